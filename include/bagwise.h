@@ -1,0 +1,355 @@
+/* bagwise: a Naive Bayes text classifier.
+ *
+ *   options -> trainer -> model -> scorer
+ *
+ * A trainer adds up labelled documents. Finishing it gives a model, which never changes and may be
+ * shared by threads. A scorer is one thread's scratch space for using a model.
+ *
+ * Text is UTF-8. A function that can fail returns a status and, if `error` is not NULL, describes
+ * the failure there; its other outputs are then NULL or unspecified. Every `_free` accepts NULL.
+ * `threads` is the most threads that a call may use, with 0 for all usable cores; it never changes
+ * a result. The library never prints or exits, and has no global state.
+ */
+#ifndef BAGWISE_H
+#define BAGWISE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BAGWISE_API __attribute__((visibility("default")))
+
+#define BAGWISE_VERSION "0.1.0"
+
+/* Past these limits a call fails with BAGWISE_ERROR_LIMIT, except that a longer token is cut. */
+#define BAGWISE_MAX_DOCUMENT_BYTES ((size_t)256 << 20)
+#define BAGWISE_MAX_LABEL_BYTES 1024
+#define BAGWISE_MAX_TOKEN_BYTES 1024
+#define BAGWISE_MAX_CLASSES 100000
+#define BAGWISE_MAX_TERMS 1000000000 /* counting a term once for each class that has it */
+#define BAGWISE_MAX_DOCUMENTS 2000000000
+#define BAGWISE_MAX_NGRAMS 8
+
+/* No such class or document. */
+#define BAGWISE_NONE SIZE_MAX
+
+typedef enum bagwise_status {
+    BAGWISE_OK,
+    BAGWISE_ERROR_MEMORY,     /* out of memory */
+    BAGWISE_ERROR_OPTION,     /* an unknown option, a bad value, or options that conflict */
+    BAGWISE_ERROR_INPUT,      /* invalid UTF-8, an empty label, no documents */
+    BAGWISE_ERROR_LIMIT,      /* past one of the limits above */
+    BAGWISE_ERROR_IO,         /* the system refused; see `system_error` */
+    BAGWISE_ERROR_FORMAT,     /* not a model, or a damaged one */
+    BAGWISE_ERROR_VERSION,    /* a model from a newer release */
+    BAGWISE_ERROR_MISMATCH,   /* models whose settings differ */
+    BAGWISE_ERROR_NOT_LEARNT, /* asked to forget a document that the model does not hold */
+    BAGWISE_ERROR_UNSUPPORTED /* this model cannot do that, e.g. predict with one class */
+} bagwise_status;
+
+typedef struct bagwise_error {
+    bagwise_status status;
+    int system_error;  /* errno for BAGWISE_ERROR_IO, else 0 */
+    size_t document;   /* which document of a batch is at fault, or BAGWISE_NONE */
+    char message[320]; /* one line with the cause and the cure; it does not name the path */
+} bagwise_error;
+
+/* A run of bytes. Only texts that the library returns as labels end in a NUL. */
+typedef struct bagwise_text {
+    const char *data;
+    size_t size;
+} bagwise_text;
+
+/* A document counts once toward each of its labels. */
+typedef struct bagwise_document {
+    bagwise_text text;
+    const bagwise_text *labels;
+    size_t label_count;
+} bagwise_document;
+
+typedef struct bagwise_options bagwise_options;
+typedef struct bagwise_trainer bagwise_trainer;
+typedef struct bagwise_model bagwise_model;
+typedef struct bagwise_scorer bagwise_scorer;
+typedef struct bagwise_lock bagwise_lock;
+
+BAGWISE_API const char *bagwise_version(void);
+
+/* The tokeniser's vector kernel: "avx512", "avx2", "neon" or "portable". The environment variable
+ * BAGWISE_KERNEL picks another that the processor supports. All give the same results. */
+BAGWISE_API const char *bagwise_kernel(void);
+
+/* The cores that this process may run on: what `threads` = 0 stands for. */
+BAGWISE_API unsigned bagwise_usable_cores(void);
+
+/* ---- Options --------------------------------------------------------------------------------
+ *
+ *   name        values (default first)
+ *   method      auto, multinomial, complement, bernoulli
+ *   weight      count, binary, tfidf      not for auto
+ *   alpha       1, any number above 0     not for auto
+ *   unseen      ignore, smooth            multinomial only
+ *   prior       data, uniform
+ *   ngrams      1 to 8                    unset, it is 1, and auto picks its own terms
+ *   tokens      words, whitespace
+ *   keep-case   false, true
+ *   stop-words  none, english             or a list
+ *   vocabulary                            a list
+ *   stem        none, or a Snowball language such as english
+ *   min-df      1, any whole number
+ *   max-df      1, any share above 0
+ *   max-terms   0 (all), any whole number
+ *   labels      folded (trimmed, normalised, any case), cased (the same, but case matters), exact
+ *   forget      true, false               whether to keep what bagwise_trainer_forget needs
+ */
+
+BAGWISE_API bagwise_status bagwise_options_new(bagwise_options **options, bagwise_error *error);
+BAGWISE_API void bagwise_options_free(bagwise_options *options);
+BAGWISE_API bagwise_status bagwise_options_set(bagwise_options *options, const char *name,
+                                               const char *value, bagwise_error *error);
+
+/* Sets "stop-words" or "vocabulary" to a copy of `lines`: a word or phrase on each line. */
+BAGWISE_API bagwise_status bagwise_options_set_list(bagwise_options *options, const char *name,
+                                                    bagwise_text lines, bagwise_error *error);
+
+/* Fails if options conflict. bagwise_trainer_new checks the same. */
+BAGWISE_API bagwise_status bagwise_options_check(const bagwise_options *options,
+                                                 bagwise_error *error);
+
+/* ---- Training ------------------------------------------------------------------------------
+ *
+ * The model depends only on which documents went in: not on their order, the thread count, or how
+ * they were shared among trainers. After a failure, a trainer can only be freed. */
+
+/* `options` may be NULL for the defaults. */
+BAGWISE_API bagwise_status bagwise_trainer_new(const bagwise_options *options,
+                                               bagwise_trainer **trainer, bagwise_error *error);
+
+/* A trainer that holds all that `model` has learnt, with its options and notes. */
+BAGWISE_API bagwise_status bagwise_trainer_resume(const bagwise_model *model,
+                                                  bagwise_trainer **trainer, bagwise_error *error);
+BAGWISE_API void bagwise_trainer_free(bagwise_trainer *trainer);
+
+/* Several threads may call this on one trainer at once. */
+BAGWISE_API bagwise_status bagwise_trainer_add(bagwise_trainer *trainer,
+                                               const bagwise_document *documents, size_t count,
+                                               unsigned threads, bagwise_error *error);
+
+/* Takes documents out exactly. Each must have been learnt, with the same labels. */
+BAGWISE_API bagwise_status bagwise_trainer_forget(bagwise_trainer *trainer,
+                                                  const bagwise_document *documents, size_t count,
+                                                  bagwise_error *error);
+
+/* Adds all that `model` has learnt. Its options must be the trainer's. */
+BAGWISE_API bagwise_status bagwise_trainer_merge(bagwise_trainer *trainer,
+                                                 const bagwise_model *model, bagwise_error *error);
+
+/* Keeps a short UTF-8 string in the model for the caller's own use, such as a column's name. Where
+ * merged models disagree on a key, the value that sorts first stays. */
+BAGWISE_API bagwise_status bagwise_trainer_set_note(bagwise_trainer *trainer, const char *key,
+                                                    const char *value, bagwise_error *error);
+
+/* Makes the model. This uses the trainer up: afterwards it can only be freed. */
+BAGWISE_API bagwise_status bagwise_trainer_finish(bagwise_trainer *trainer, unsigned threads,
+                                                  bagwise_model **model, bagwise_error *error);
+
+/* A small copy that can only predict and explain. It holds no sample or fingerprints, no term
+ * found in fewer than `min_df` documents, and at most `max_terms` terms (0 for no bound). */
+BAGWISE_API bagwise_status bagwise_model_export(const bagwise_model *model, uint64_t min_df,
+                                                uint64_t max_terms, unsigned threads,
+                                                bagwise_model **exported, bagwise_error *error);
+
+/* ---- Files --------------------------------------------------------------------------------- */
+
+BAGWISE_API bagwise_status bagwise_model_load(const char *path, bagwise_model **model,
+                                              bagwise_error *error);
+
+/* Like bagwise_model_load, but uses the file in place, which starts sooner. The file may be
+ * replaced, as saving does, but must not be overwritten in place (as by cp) while in use. */
+BAGWISE_API bagwise_status bagwise_model_map(const char *path, bagwise_model **model,
+                                             bagwise_error *error);
+
+/* A model's file in memory. The first copies `bytes`; the second's result lives with the model. */
+BAGWISE_API bagwise_status bagwise_model_from_bytes(bagwise_text bytes, bagwise_model **model,
+                                                    bagwise_error *error);
+BAGWISE_API bagwise_text bagwise_model_bytes(const bagwise_model *model);
+BAGWISE_API void bagwise_model_free(bagwise_model *model);
+
+/* Replaces the file atomically and durably, or leaves it as it was. It follows symbolic links,
+ * keeps an old file's permissions, makes a new one private, waits for other writers, and refuses
+ * to overwrite anything but a model or an empty file. */
+BAGWISE_API bagwise_status bagwise_model_save(const bagwise_model *model, const char *path,
+                                              bagwise_error *error);
+
+/* Fails as bagwise_model_save would for a path that it cannot or must not write. Call it before
+ * long work. */
+BAGWISE_API bagwise_status bagwise_check_destination(const char *path, bagwise_error *error);
+
+/* To change a saved model while others may be changing it too: lock, load, train, save through the
+ * lock (once), free the lock. Readers need no lock. */
+BAGWISE_API bagwise_status bagwise_lock_new(const char *path, bagwise_lock **lock,
+                                            bagwise_error *error);
+BAGWISE_API bagwise_status bagwise_lock_save(bagwise_lock *lock, const bagwise_model *model,
+                                             bagwise_error *error);
+BAGWISE_API void bagwise_lock_free(bagwise_lock *lock);
+
+/* ---- What a model holds. Returned pointers live as long as the model. ---------------------- */
+
+typedef struct bagwise_summary {
+    uint64_t documents;
+    size_t classes;
+    size_t terms;             /* that take part in scoring */
+    double mean_length;       /* tokens in a training document, stop words included */
+    size_t sampled;           /* auto: the documents behind expected_accuracy; may be 0 */
+    double expected_accuracy; /* on new text, as a share of 1; NaN if `sampled` is 0 */
+    bool exported;
+    unsigned format_version;
+} bagwise_summary;
+
+typedef struct bagwise_class {
+    const char *label; /* the commonest spelling */
+    uint64_t documents;
+    double total;         /* named methods: the sum of its terms' values, e.g. its word count */
+    size_t sampled;       /* auto: its documents among those behind expected_accuracy */
+    size_t sampled_right; /* how many of them were labelled rightly */
+} bagwise_class;
+
+typedef struct bagwise_term {
+    bagwise_text text;  /* tokens joined by spaces; a text's edges read <start> and <end> */
+    double count;       /* its occurrences in the text, or its sum in the model */
+    uint64_t documents; /* training documents that hold it; 0 if the model does not score it */
+} bagwise_term;
+
+BAGWISE_API bagwise_summary bagwise_model_summary(const bagwise_model *model);
+
+/* Classes are numbered from 0, in the bytewise order of their labels. */
+BAGWISE_API bagwise_class bagwise_model_class(const bagwise_model *model, size_t class_index);
+
+/* The class that training would put `label` in, or BAGWISE_NONE. */
+BAGWISE_API bagwise_status bagwise_model_find_class(const bagwise_model *model, bagwise_text label,
+                                                    size_t *class_index, bagwise_error *error);
+
+/* An option's value in a form that bagwise_options_set takes, or NULL if it is unset or does not
+ * apply to the method. A list reads "list", and bagwise_model_list gives its lines. */
+BAGWISE_API const char *bagwise_model_option(const bagwise_model *model, const char *name);
+BAGWISE_API bagwise_text bagwise_model_list(const bagwise_model *model, const char *name);
+
+/* NULL if there is no such note. */
+BAGWISE_API const char *bagwise_model_note(const bagwise_model *model, const char *key);
+
+/* The confidence from which an auto model expects the share `precision` of its answers to be right,
+ * and the share of documents that it then expects to answer. Where no confidence is enough,
+ * `*confidence` is above 1 and `*answered` is 0. */
+BAGWISE_API bagwise_status bagwise_model_threshold(const bagwise_model *model, double precision,
+                                                   double *confidence, double *answered,
+                                                   bagwise_error *error);
+
+/* `term` is valid during the call. `class_index` is BAGWISE_NONE for a whole model's terms. */
+typedef void bagwise_term_visitor(void *context, size_t class_index, const bagwise_term *term);
+
+/* Visits every scored term, shorter n-grams first, each length in bytewise order. */
+BAGWISE_API bagwise_status bagwise_model_terms(const bagwise_model *model,
+                                               bagwise_term_visitor *visit, void *context,
+                                               bagwise_error *error);
+
+/* Visits up to `top` terms for each class in turn, the most telling first. */
+BAGWISE_API bagwise_status bagwise_model_telling_terms(const bagwise_model *model, size_t top,
+                                                       bagwise_term_visitor *visit, void *context,
+                                                       bagwise_error *error);
+
+/* ---- Predicting ---------------------------------------------------------------------------- */
+
+typedef struct bagwise_answer {
+    size_t class_index; /* the best class; ties go to the lowest number */
+    double confidence;  /* its probability */
+    size_t known;       /* the text's distinct terms that the model scores */
+} bagwise_answer;
+
+/* Fills `answers[count]` and, unless it is NULL, `log_probabilities[count * classes]`. */
+BAGWISE_API bagwise_status bagwise_predict(const bagwise_model *model, const bagwise_text *texts,
+                                           size_t count, unsigned threads, bagwise_answer *answers,
+                                           double *log_probabilities, bagwise_error *error);
+
+/* Says that `bytes` more text will be scored. Once the total repays it, this builds tables that
+ * make all the model's scorers many times faster, with the same results. Any thread may call it
+ * at any time; bagwise_predict does so itself. */
+BAGWISE_API bagwise_status bagwise_model_expect(const bagwise_model *model, uint64_t bytes,
+                                                unsigned threads, bagwise_error *error);
+
+/* The model must outlive the scorer. What a scorer returns is valid until it is given another
+ * text. A failure leaves it usable. */
+BAGWISE_API bagwise_status bagwise_scorer_new(const bagwise_model *model, bagwise_scorer **scorer,
+                                              bagwise_error *error);
+BAGWISE_API void bagwise_scorer_free(bagwise_scorer *scorer);
+
+BAGWISE_API bagwise_status bagwise_score(bagwise_scorer *scorer, bagwise_text text,
+                                         bagwise_answer *answer, bagwise_error *error);
+
+/* Scores a training text of an auto model as if it had never been learnt. `copies` are all the
+ * training documents with that text's content hash. */
+BAGWISE_API bagwise_status bagwise_score_left_out(bagwise_scorer *scorer,
+                                                  const bagwise_document *copies, size_t count,
+                                                  bagwise_answer *answer, bagwise_error *error);
+
+typedef struct bagwise_guess {
+    size_t class_index;
+    double probability; /* the softmax of the scores */
+    double score;       /* for multinomial, the natural log of the joint */
+} bagwise_guess;
+
+/* For the text scored last: one class's standing, and the best `top` classes, best first. */
+BAGWISE_API bagwise_guess bagwise_scorer_guess(const bagwise_scorer *scorer, size_t class_index);
+BAGWISE_API const bagwise_guess *bagwise_scorer_rank(bagwise_scorer *scorer, size_t top);
+
+/* ---- Explaining ---------------------------------------------------------------------------- */
+
+typedef struct bagwise_terms {
+    const bagwise_term *terms; /* distinct, known or not; shorter n-grams first, in text order */
+    size_t count;
+    size_t length;         /* tokens in the text, stop words included */
+    uint64_t content_hash; /* equal for texts that the model cannot tell apart */
+} bagwise_terms;
+
+/* Splits a text into terms as the model does. This works for a model with one class too. */
+BAGWISE_API bagwise_status bagwise_analyze(bagwise_scorer *scorer, bagwise_text text,
+                                           bagwise_terms *terms, bagwise_error *error);
+
+typedef struct bagwise_reason {
+    bagwise_term term;
+    double value;        /* what the method makes of the count */
+    double contribution; /* to the class's score */
+    double likelihood;   /* multinomial and bernoulli: P(term | class); else NaN */
+    double class_sum;    /* named methods: the term's sum in the class, before smoothing */
+} bagwise_reason;
+
+/* score = base + all contributions. The terms and their order are the same for every class. */
+typedef struct bagwise_reasons {
+    double base;
+    const bagwise_reason *reasons;
+    size_t count;
+} bagwise_reasons;
+
+/* The arithmetic behind one class's score for the text last given to bagwise_score, which must
+ * still be in memory. `reasons` is valid until the next call of this function. */
+BAGWISE_API bagwise_status bagwise_explain(bagwise_scorer *scorer, size_t class_index,
+                                           bagwise_reasons *reasons, bagwise_error *error);
+
+typedef struct bagwise_word {
+    size_t offset, size; /* in bytes of the original text; in order, never overlapping */
+    double pull;         /* above 0 for the class, below 0 for its rival, in units of score */
+} bagwise_word;
+
+/* Shares the gap between two classes' contributions among the words of that same text. */
+BAGWISE_API bagwise_status bagwise_explain_words(bagwise_scorer *scorer, size_t class_index,
+                                                 size_t rival_index, const bagwise_word **words,
+                                                 size_t *count, bagwise_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

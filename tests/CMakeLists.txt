@@ -1,0 +1,6 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+add_subdirectory(library)
+if(BAGWISE_COMMAND)
+  add_subdirectory(read)
+endif()
