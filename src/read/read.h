@@ -47,6 +47,7 @@ typedef struct read_record {
     uint64_t line;           /* where it starts, from 1; 0 for a whole file */
     const char *source;      /* a file's, message's or part's place, for output; NULL for rows */
     const char *unreadable;  /* why a file gave no text, to report by name; else NULL */
+    bool extracted;          /* the text is not the file's own bytes, so it has no line numbers */
 } read_record;
 
 /* What was chosen for one INPUT, for the summary and for the model to remember. */

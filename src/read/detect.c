@@ -1,0 +1,144 @@
+#include "detect.h"
+
+#include "compress.h"
+#include "dialect.h"
+#include "sniff.h"
+#include "zip.h"
+
+static const struct {
+    const format *format;
+    const char *names, *extensions;
+} formats[] = {
+    {&table_format, "csv tsv", "csv tsv tab psv"},
+    {&json_format, "jsonl json", "jsonl ndjson json"},
+    {&xlsx_format, "xlsx", ""},
+    {&fasttext_format, "fasttext", ""},
+    {&lines_format, "lines", ""},
+    {&document_format, "document", "html htm xhtml md markdown rst pdf docx odt"},
+    {&mail_format, "mail", "eml"},
+    {&mbox_format, "mbox", "mbox mbx"},
+};
+
+const format *detect_named(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (word_in(name, formats[i].names))
+            return formats[i].format;
+    return NULL;
+}
+
+static const format *by_extension(const char *extension) {
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (word_in(extension, formats[i].extensions))
+            return formats[i].format;
+    return NULL;
+}
+
+/* A zip file is a workbook, a document or a folder, and only its list of members tells which. */
+static bool detect_zip(input *self, const format *named, read_error *error) {
+    zip package = {.name = self->name};
+    if (self->rereadable && !self->stream->below) {
+        package.path = self->path;
+    } else {
+        g_autoptr(GString) all = g_string_new(NULL);
+        if (!stream_read_all(self->stream, all, error))
+            return false;
+        stream_unread(self->stream, span_in(all));
+        if (!stream_peek(self->stream, 0, 0, &package.bytes, error))
+            return false;
+    }
+    zip_content content;
+    if (!zip_identify(&package, &content, error))
+        return false;
+    if (content == ZIP_FOLDER)
+        self->format = &archive_format;
+    else
+        self->format = content == ZIP_XLSX ? &xlsx_format : &document_format;
+    if (named == &xlsx_format && content != ZIP_XLSX)
+        return fail(error, self->name, 0, "it is not an xlsx workbook; leave out --format");
+    return true;
+}
+
+static bool has_table_options(const read_options *options) {
+    return options->text_columns || options->label_column || options->delimiter ||
+           options->header || options->no_header;
+}
+
+/* For text that neither --format nor its name has placed. */
+static const format *by_content(const input *self, read_text head) {
+    const read_options *options = self->options;
+    bool plain = !self->path || strcmp(self->extension, "txt") == 0;
+    bool paragraphs = g_strcmp0(options->split, "paragraphs") == 0;
+    const format *prose = paragraphs ? &document_format : &lines_format;
+    if (has_table_options(options))
+        return sniff_json(head) ? &json_format : &table_format;
+    if (sniff_fasttext(head))
+        return &fasttext_format;
+    if (plain && options->labels == READ_LABELS_IGNORED)
+        return prose;
+    if (sniff_json(head))
+        return &json_format;
+    if (sniff_mbox(head))
+        return &mbox_format;
+    if (sniff_mail(head))
+        return &mail_format;
+    if (sniff_html(head, ""))
+        return &document_format;
+    if (!self->stream->drained)
+        head.size = span_whole_lines(head, true);
+    return input_needs_labels(self) || dialect_is_table(self, head) ? &table_format : prose;
+}
+
+static bool detect_text(input *self, const format *chosen, read_error *error) {
+    self->format = chosen;
+    if (chosen && !chosen->is_text)
+        return true;
+    read_text head;
+    if (!encoding_open(&self->stream, self->options->encoding, &self->encoding, error) ||
+        !stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
+        return false;
+    /* A stream with no line end at all is left to meet the limit on a record's size. */
+    bool endless = !self->rereadable && !self->stream->drained && !span_whole_lines(head, true);
+    if (encoding_is_binary(head) && !endless && !self->options->delimiter) {
+        if (self->alone || self->options->labels != READ_LABELS_IGNORED || chosen)
+            return fail(error, self->name, 0, "%s", sniff_refusal(head));
+        self->format = &document_format; /* which reports it, and lets the other files go on */
+    } else if (!chosen) {
+        self->format = by_content(self, head);
+    }
+    return true;
+}
+
+bool detect_format(input *self, read_error *error) {
+    const char *option = self->options->format;
+    const format *named = option ? detect_named(option) : NULL;
+    /* A mail filter gets strangers' bytes, and must hand them back whatever they look like. */
+    if (named == &mail_format && !self->path) {
+        self->format = named;
+        return true;
+    }
+    read_text head;
+    if (!compress_open(&self->stream, error) ||
+        !stream_peek(self->stream, SNIFF_SIZE, 0, &head, error))
+        return false;
+    switch (sniff_kind(head)) {
+    case KIND_ZIP:
+        return detect_zip(self, named, error);
+    case KIND_TAR:
+        self->format = &archive_format;
+        return true;
+    case KIND_FOREIGN:
+    case KIND_PDF:
+    case KIND_IMAGE:
+        if (named && named->is_text)
+            break;
+        if (sniff_kind(head) == KIND_FOREIGN && input_needs_labels(self))
+            return fail(error, self->name, 0, "%s", sniff_refusal(head));
+        self->format = &document_format;
+        return true;
+    case KIND_TEXT:
+        break;
+    }
+    if (named == &xlsx_format)
+        return fail(error, self->name, 0, "it is not an xlsx workbook; leave out --format");
+    return detect_text(self, named ? named : by_extension(self->extension), error);
+}

@@ -1,0 +1,134 @@
+#include "grid.h"
+
+#include "encoding.h"
+
+#include <stdlib.h>
+
+static void free_row(void *row) {
+    g_ptr_array_unref(row);
+}
+
+grid grid_new(void) {
+    return (grid){g_ptr_array_new_with_free_func(free_row), g_string_chunk_new(32 << 10), false};
+}
+
+void grid_clear(grid *self) {
+    g_ptr_array_unref(self->rows);
+    g_string_chunk_free(self->strings);
+}
+
+void grid_add_row(grid *self) {
+    g_ptr_array_add(self->rows, g_ptr_array_new());
+}
+
+void grid_set(grid *self, size_t column, read_text bytes) {
+    GPtrArray *row = self->rows->pdata[self->rows->len - 1];
+    if (column >= row->len)
+        g_ptr_array_set_size(row, (int)column + 1);
+    g_autoptr(GString) text = g_string_sized_new(bytes.size);
+    encoding_append(text, bytes);
+    read_text cell = span_trim(span_in(text));
+    if (cell.size)
+        row->pdata[column] = g_string_chunk_insert_len(self->strings, cell.data, (gssize)cell.size);
+}
+
+size_t grid_height(const grid *self) {
+    return self->rows->len;
+}
+
+size_t grid_row_size(const grid *self, size_t row) {
+    return ((const GPtrArray *)self->rows->pdata[row])->len;
+}
+
+const char *grid_cell(const grid *self, size_t row, size_t column) {
+    const GPtrArray *cells = self->rows->pdata[row];
+    return column < cells->len && cells->pdata[column] ? cells->pdata[column] : "";
+}
+
+size_t grid_filled_cells(const grid *self, size_t row) {
+    size_t filled = 0;
+    for (size_t column = 0; column < grid_row_size(self, row); column++)
+        filled += *grid_cell(self, row, column) != '\0';
+    return filled;
+}
+
+static int compare_sizes(const void *one, const void *other) {
+    size_t first = *(const size_t *)one, second = *(const size_t *)other;
+    return (first > second) - (first < second);
+}
+
+size_t grid_usual_width(const grid *self, size_t first) {
+    size_t rows = grid_height(self) - first, split = 0;
+    g_autofree size_t *sizes = g_new(size_t, rows + 1);
+    for (size_t row = first; row < grid_height(self); row++)
+        if (grid_row_size(self, row) > 1)
+            sizes[split++] = grid_row_size(self, row);
+    if (!split || 3 * split < 2 * rows)
+        return 1;
+    /* Unquoted delimiters in the text only ever add cells, so the true width is near the least. */
+    qsort(sizes, split, sizeof *sizes, compare_sizes);
+    size_t width = sizes[split / 50];
+    for (; width > 1; width--) {
+        size_t filled = 0;
+        for (size_t row = first; row < grid_height(self); row++)
+            filled += *grid_cell(self, row, width - 1) != '\0';
+        if (20 * filled > rows)
+            break;
+    }
+    return width;
+}
+
+double cell_words(const char *cell) {
+    size_t spaces = 0, wide = 0;
+    for (const unsigned char *at = (const unsigned char *)cell; *at; at++) {
+        spaces += *at <= ' ' && at[1] > ' ';
+        wide += *at >= 0xE0 && *at != 0xE2; /* 0xE2 leads punctuation */
+    }
+    return MAX(1 + (double)spaces, (double)wide / 2);
+}
+
+bool cell_is_number(const char *cell) {
+    return !cell[strspn(cell, "0123456789+-.,%$ ")] && strpbrk(cell, "0123456789");
+}
+
+static bool is_fraction(const char *number) {
+    const char *point = strpbrk(number, ".,");
+    return point && strpbrk(point, "123456789");
+}
+
+/* Such as 2024-03-01, 1/3/24 09:30 and 1 March 2024: short, and mostly groups of digits. */
+bool cell_is_date(const char *cell) {
+    enum { LONGEST_DATE = 40, MOST_LETTERS = 12 };
+    size_t groups = 0, digits = 0, letters = 0, size = strnlen(cell, LONGEST_DATE);
+    for (size_t i = 0; i < size; i++) {
+        digits += g_ascii_isdigit(cell[i]);
+        groups += g_ascii_isdigit(cell[i]) && !g_ascii_isdigit(cell[i + 1]);
+        letters += g_ascii_isalpha(cell[i]) || (unsigned char)cell[i] >= 0x80;
+    }
+    if (size == LONGEST_DATE || letters > MOST_LETTERS)
+        return false;
+    return groups >= 3 ? digits >= 4 : groups == 2 && digits >= 5 && letters >= 3 && letters <= 9;
+}
+
+column_profile grid_profile(const grid *self, size_t first, size_t column) {
+    column_profile profile = {.rows = grid_height(self) - first};
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t row = first; row < grid_height(self); row++) {
+        const char *cell = grid_cell(self, row, column);
+        if (!*cell)
+            continue;
+        profile.filled++;
+        profile.distinct += g_hash_table_add(seen, (char *)cell) != FALSE;
+        profile.bytes += (double)strlen(cell);
+        profile.words += cell_words(cell);
+        if (cell_is_date(cell)) {
+            profile.dates++;
+        } else if (cell_is_number(cell)) {
+            profile.numbers++;
+            profile.fractions += is_fraction(cell);
+        }
+    }
+    profile.bytes /= (double)MAX(profile.filled, 1);
+    profile.words /= (double)MAX(profile.filled, 1);
+    return profile;
+}

@@ -1,0 +1,15 @@
+/* Which row of a table, if any, names its columns. */
+#ifndef READ_HEADER_H
+#define READ_HEADER_H
+
+#include "grid.h"
+
+#define NO_HEADER SIZE_MAX
+
+/* The header's row, or NO_HEADER. The rows above a header are titles. */
+size_t header_find(const grid *sample, const read_options *options);
+
+/* How many cells of the row are names that the options, the model or common usage give. */
+size_t header_known_names(const grid *sample, size_t row, const read_options *options);
+
+#endif

@@ -1,0 +1,74 @@
+#include "span.h"
+
+bool span_starts_caseless(read_text text, const char *prefix) {
+    size_t size = strlen(prefix);
+    return text.size >= size && g_ascii_strncasecmp(text.data, prefix, size) == 0;
+}
+
+static bool is_padding(char byte) {
+    return g_ascii_isspace(byte) || byte == '\0';
+}
+
+read_text span_trim(read_text text) {
+    static const char no_break_space[] = "\xC2\xA0";
+    const char *start = text.data, *end = span_end(text);
+    while (start < end) {
+        if (is_padding(*start))
+            start++;
+        else if (end - start >= 2 && memcmp(start, no_break_space, 2) == 0)
+            start += 2;
+        else
+            break;
+    }
+    while (start < end) {
+        if (is_padding(end[-1]))
+            end--;
+        else if (end - start >= 2 && memcmp(end - 2, no_break_space, 2) == 0)
+            end -= 2;
+        else
+            break;
+    }
+    return span_between(start, end);
+}
+
+size_t span_count(read_text text, char byte) {
+    size_t count = 0;
+    const char *end = span_end(text);
+    for (const char *at = text.data; (at = memchr(at, byte, (size_t)(end - at))); at++)
+        count++;
+    return count;
+}
+
+read_text span_take_line(read_text *rest, bool cr_ends) {
+    const char *start = rest->data, *end = span_end(*rest), *stop = start;
+    if (cr_ends) {
+        while (stop < end && *stop != '\r' && *stop != '\n')
+            stop++;
+        if (end - stop >= 2 && memcmp(stop, "\r\n", 2) == 0)
+            stop++;
+    } else if (!(stop = memchr(start, '\n', rest->size))) {
+        stop = end;
+    }
+    *rest = span_between(stop < end ? stop + 1 : end, end);
+    return span_between(start, stop > start && stop[-1] == '\r' ? stop - 1 : stop);
+}
+
+size_t span_whole_lines(read_text text, bool cr_ends) {
+    const char *last = memrchr(text.data, '\n', text.size);
+    size_t size = last ? (size_t)(last + 1 - text.data) : 0;
+    /* A CR in the last place may be half of a CRLF. */
+    if (cr_ends && size < text.size &&
+        (last = memrchr(text.data + size, '\r', text.size - size - 1)))
+        size = (size_t)(last + 1 - text.data);
+    return size;
+}
+
+bool word_in(const char *word, const char *list) {
+    size_t size = strlen(word);
+    if (!size || strchr(word, ' '))
+        return false;
+    for (const char *at = list; (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && (at[size] == ' ' || at[size] == '\0'))
+            return true;
+    return false;
+}

@@ -1,0 +1,235 @@
+#include "table.h"
+
+#include "dialect.h"
+#include "header.h"
+
+static size_t cut_rows(const input *self, read_text bytes) {
+    const table *layout = self->state;
+    return csv_whole_rows(&layout->dialect, bytes);
+}
+
+static size_t cut_any_lines(const input *self, read_text bytes) {
+    (void)self;
+    return span_whole_lines(bytes, true);
+}
+
+static bool refuse_open_quote(const input *self, uint64_t line, read_error *error) {
+    return fail(error, self->name, line,
+                "a quote opens here and is never closed; close it, or double it (\"\") inside "
+                "a quoted cell");
+}
+
+static char line_mark(const input *self) {
+    return self->cr_ends ? '\r' : '\n';
+}
+
+/* Unnamed columns at the right count only if they are well filled. Else they are overflow. */
+static void measure(table *layout, const grid *rows, size_t header, const read_options *options) {
+    size_t first = header == NO_HEADER ? 0 : header + 1;
+    for (size_t row = first; row < grid_height(rows); row++)
+        layout->widest = MAX(layout->widest, grid_row_size(rows, row));
+    size_t usual = grid_usual_width(rows, first);
+    if (header == NO_HEADER) {
+        layout->width = usual;
+        layout->full_width = MAX(usual, layout->dialect.width);
+    } else {
+        layout->width = layout->full_width = grid_row_size(rows, header);
+        while (layout->width > usual && !*grid_cell(rows, header, layout->width - 1))
+            layout->width--;
+    }
+    layout->widest = MAX(layout->widest, layout->full_width);
+    /* A column asked for by number is a column, however seldom it is filled. */
+    g_autofree char *asked = g_strjoin(",", options->text_columns ? options->text_columns : "",
+                                       options->label_column, NULL);
+    g_auto(GStrv) names = g_strsplit(asked, ",", -1);
+    guint64 number;
+    for (char **name = names; *name; name++)
+        if (g_ascii_string_to_unsigned(*name, 10, 1, MAX(layout->widest, 1), &number, NULL))
+            layout->width = MAX(layout->width, (size_t)number);
+    layout->full_width = MAX(layout->full_width, layout->width);
+}
+
+static char *describe(const input *self, const table *layout, bool has_header) {
+    char delimiter = layout->dialect.delimiter;
+    const char *charset = layout->legacy ? LEGACY_CHARSET : self->encoding.charset;
+    GString *kind = g_string_new(delimiter == '\t' ? "TSV" : "CSV");
+    if (delimiter != '\t' && delimiter != ',')
+        g_string_append_printf(kind, " with \"%c\"", delimiter);
+    if (charset)
+        g_string_append_printf(kind, " in %s", charset);
+    return g_string_free(g_string_append(kind, has_header ? "" : ", no header"), FALSE);
+}
+
+static bool find_dialect(input *self, table *layout, read_error *error) {
+    read_text sample;
+    bool complete;
+    if (layout->converted)
+        layout->dialect = (csv_dialect){',', false, 2};
+    else if (input_sample(self, cut_any_lines, &sample, &complete, error))
+        layout->dialect = dialect_find(self, sample);
+    else
+        return false;
+    self->cr_ends = layout->dialect.cr_ends || layout->converted;
+    return true;
+}
+
+bool table_open(input *self, const char *converted_from, read_error *error) {
+    table *layout = self->state = g_new0(table, 1);
+    layout->converted = converted_from != NULL;
+    g_auto(grid) rows = grid_new();
+    read_text sample;
+    if (!find_dialect(self, layout, error) ||
+        !input_sample(self, cut_rows, &sample, &rows.complete, error) ||
+        !table_find_charset(self, layout, sample, error))
+        return false;
+    char declared;
+    layout->body_at = dialect_declaration(sample, &declared);
+    g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(read_text));
+    read_text body = span_between(sample.data + layout->body_at, span_end(sample));
+    read_text unread = dialect_read(&layout->dialect, body, GRID_MAX_ROWS, &rows, spans);
+    if (unread.size && grid_height(&rows) < GRID_MAX_ROWS)
+        return refuse_open_quote(
+            self, 1 + span_count(span_between(sample.data, unread.data), line_mark(self)), error);
+    rows.complete &= !unread.size;
+
+    size_t header = header_find(&rows, self->options);
+    if (header != NO_HEADER) {
+        read_text raw = g_array_index(spans, read_text, header);
+        layout->header = g_string_new_len(raw.data, (gssize)raw.size);
+        layout->body_at = (uint64_t)(raw.data - sample.data);
+    }
+    if (grid_height(&rows) == (header == NO_HEADER ? 0 : header + 1) && rows.complete &&
+        self->options->labels == READ_LABELS_REQUIRED && self->alone)
+        return fail(error, self->name, 0, "it has no rows%s; each needs a label and a text",
+                    layout->header ? " under its header" : "");
+    if (!grid_height(&rows))
+        return true;
+    measure(layout, &rows, header, self->options);
+    g_autofree char *kind = describe(self, layout, header != NO_HEADER);
+    return columns_choose(self, &rows, header, layout->width,
+                          converted_from ? converted_from : kind, &layout->chosen, error);
+}
+
+void table_release(void *state) {
+    table *layout = state;
+    if (layout->chosen.text)
+        g_array_unref(layout->chosen.text);
+    if (layout->header)
+        g_string_free(layout->header, TRUE);
+    g_free(layout);
+}
+
+read_status table_fill(input *self, read_batch *batch, read_error *error) {
+    return input_fill(self, batch, cut_rows, error);
+}
+
+read_text table_take_titles(const table *layout, const read_batch *batch, read_text *rest) {
+    size_t size = layout->body_at > batch->offset ? layout->body_at - batch->offset : 0;
+    read_text titles = {rest->data, MIN(size, rest->size)};
+    *rest = span_between(span_end(titles), span_end(*rest));
+    return titles;
+}
+
+row_kind table_row_kind(const table *layout, const csv_row *row) {
+    if (dialect_row_is_empty(row, 0))
+        return ROW_FILLER;
+    /* Files that were joined end to end repeat their header, some with a byte-order mark. */
+    size_t mark = span_starts(row->raw, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    const GString *header = layout->header;
+    bool is_header = header &&
+                     (row->raw.size == header->len || row->raw.size == header->len + mark) &&
+                     memcmp(span_end(row->raw) - header->len, header->str, header->len) == 0;
+    return is_header ? ROW_HEADER : ROW_DOCUMENT;
+}
+
+static read_text value_at(read_batch *batch, const csv_row *row, size_t index) {
+    if (index >= row->count)
+        return span_of("");
+    read_text value = csv_value(row->cells[index], batch->scratch);
+    return batch_utf8(batch, value.data == batch->scratch->str ? batch_keep(batch, value) : value);
+}
+
+/* Cells beyond the last column are more of its text, cut off by unquoted delimiters. */
+static read_text joined_text(const table *layout, read_batch *batch, const csv_row *row,
+                             bool overflows) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < layout->chosen.text->len; i++) {
+        size_t index = g_array_index(layout->chosen.text, size_t, i);
+        read_text value = value_at(batch, row, index);
+        span_append(g_string_append(text, text->len && value.size ? "\n\n" : ""), value);
+        if (!overflows || index + 1 != layout->width)
+            continue;
+        size_t end = row->count;
+        while (!row->cells[end - 1].raw.size)
+            end--;
+        while (++index < end)
+            span_append(g_string_append_c(text, layout->dialect.delimiter),
+                        value_at(batch, row, index));
+    }
+    return batch_keep(batch, span_in(text));
+}
+
+static bool ends_in_text(const table *layout) {
+    for (size_t i = 0; i < layout->chosen.text->len; i++)
+        if (g_array_index(layout->chosen.text, size_t, i) + 1 == layout->width)
+            return true;
+    return false;
+}
+
+static bool add_row(const input *self, read_batch *batch, const csv_row *row, uint64_t line,
+                    read_error *error) {
+    const table *layout = self->state;
+    const columns *chosen = &layout->chosen;
+    bool overflows = row->count > layout->width && !dialect_row_is_empty(row, layout->width);
+    if (overflows && !ends_in_text(layout)) {
+        if (!layout->converted && !dialect_row_is_empty(row, layout->full_width))
+            return fail(error, self->name, line,
+                        "this row has %zu cells and the table has %zu; put quotes around text "
+                        "that holds the delimiter",
+                        row->count, layout->full_width);
+        overflows = false;
+    }
+    read_record record = {.line = line};
+    if (row->count == 1) {
+        /* A line with no delimiter is text that has lost its row, and must not become a class. */
+        record.text = value_at(batch, row, 0);
+    } else {
+        record.text = overflows || chosen->text->len > 1
+                          ? joined_text(layout, batch, row, overflows)
+                          : value_at(batch, row, g_array_index(chosen->text, size_t, 0));
+        if (chosen->label != NO_COLUMN)
+            batch_add_label(batch, value_at(batch, row, chosen->label));
+    }
+    batch_add(batch, record);
+    return true;
+}
+
+bool table_decode(const input *self, read_batch *batch, read_error *error) {
+    const table *layout = self->state;
+    g_auto(csv_row) row = {0};
+    read_text rest = span_in(batch->raw);
+    uint64_t line =
+        batch->line + span_count(table_take_titles(layout, batch, &rest), line_mark(self));
+    while (rest.size) {
+        if (!csv_take_row(&layout->dialect, &rest, &row))
+            return refuse_open_quote(self, line, error);
+        if (table_row_kind(layout, &row) == ROW_DOCUMENT &&
+            !add_row(self, batch, &row, line, error))
+            return false;
+        line += 1 + (row.multiline ? span_count(row.raw, line_mark(self)) : 0);
+    }
+    return true;
+}
+
+static bool open_table(input *self, read_error *error) {
+    return table_open(self, NULL, error);
+}
+
+const format table_format = {.description = "a table",
+                             .open = open_table,
+                             .fill = table_fill,
+                             .decode = table_decode,
+                             .annotate = table_annotate,
+                             .release = table_release,
+                             .is_text = true,
+                             .has_labels = true};
