@@ -1,0 +1,106 @@
+"""Training and predicting on Spark DataFrames. It needs the `spark` extra."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Iterable, Iterator
+from itertools import tee
+from typing import Any
+
+try:
+    import pyarrow as pa
+    from pyspark import TaskContext
+    from pyspark.sql import Column, DataFrame
+    from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
+    from pyspark.sql.pandas.types import from_arrow_type
+    from pyspark.sql.types import DoubleType, StructType
+except ImportError as error:
+    raise ImportError(f"bagwise.spark needs: pip install 'bagwise[spark]' ({error})") from error
+
+from ._classifier import Classifier
+
+__all__ = ["predict", "train"]
+
+_STRINGS = ("string", "varchar", "char")
+_TEXT_TYPES = (*_STRINGS, "binary")
+_LABEL_TYPES = (*_STRINGS, "boolean", "byte", "short", "integer", "long", "float", "double")
+
+
+def _column(frame: DataFrame, column: str | Column, role: str, types: Iterable[str]) -> Column:
+    found = frame[column] if isinstance(column, str) else column
+    field = frame.select(found).schema[0]
+    if (kind := field.dataType.typeName()) not in types:
+        raise TypeError(f"the {role} column {field.name!r} is {kind}; cast it to string")
+    return found
+
+
+def _texts(frame: DataFrame, text: str | Column) -> Column:
+    """As bytes, which spares decoding them only to encode them again."""
+    return _column(frame, text, "text", _TEXT_TYPES).cast("binary")
+
+
+def _on_task_cores(classifier: Classifier) -> Classifier:
+    """Spark runs a task for each core, so the library must not take them all."""
+    task = TaskContext.get()
+    return classifier.set_params(threads=task.cpus() if task else None)
+
+
+def _values(batches: Iterable[pa.RecordBatch], role: str) -> Iterator[Any]:
+    for batch in batches:
+        if batch[role].null_count:
+            raise ValueError(f"the {role} column holds a null; drop such rows with dropna")
+        yield from batch[role].to_numpy(zero_copy_only=False)
+
+
+def train(frame: DataFrame, text: str | Column, label: str | Column, **options: Any) -> Classifier:
+    """Learns a column of texts with a column of labels. `options` are those of `Classifier`.
+
+    The result is the very model that `Classifier.fit` gives on the same rows.
+    """
+    # Bad options fail here, before any job starts.
+    blank = Classifier(**options).partial_fit([], [])
+    labels = _column(frame, label, "label", _LABEL_TYPES)
+    rows = frame.select(_texts(frame, text).alias("text"), labels.alias("label"))
+
+    # A task's only effect is its result, and Spark keeps one result for each partition, so a
+    # retried task cannot count twice.
+    def learn(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for_texts, for_labels = tee(batches)
+        part = _on_task_cores(Classifier(**options))
+        part.partial_fit(_values(for_texts, "text"), _values(for_labels, "label"))
+        if part.__sklearn_is_fitted__():
+            yield pa.record_batch({"part": [pickle.dumps(part)]})
+
+    parts = rows.mapInArrow(learn, "part binary").rdd.map(lambda row: pickle.loads(row.part))
+    try:
+        total: Classifier = parts.treeReduce(Classifier.merge)
+    except ValueError:
+        if rows.isEmpty():
+            raise ValueError("the frame has no rows to learn from") from None
+        raise
+    return total.set_params(threads=blank.threads)
+
+
+def predict(model: Classifier, frame: DataFrame, text: str | Column) -> DataFrame:
+    """Adds the columns `predicted` and `confidence`, which are null where the text is null."""
+    for name in frame.columns:
+        if name.lower() in ("predicted", "confidence"):
+            raise ValueError(f"the frame already has a column {name!r}; rename or drop it")
+    texts = _texts(frame, text)
+    model.predict([""])  # A model that cannot predict fails here, before any job starts.
+    label_type = pa.array(model.classes_).type
+    if pa.types.is_unsigned_integer(label_type):  # Spark has none
+        label_type = pa.int64()
+    schema = (
+        StructType().add("predicted", from_arrow_type(label_type)).add("confidence", DoubleType())
+    )
+    shared = frame.sparkSession.sparkContext.broadcast(model)
+
+    def answer(column: pa.Array) -> pa.Array:
+        classifier = _on_task_cores(shared.value)
+        labels, confidences = classifier.predict_with_confidence(column.fill_null(b""))
+        fields = [pa.array(labels).cast(label_type), pa.array(confidences)]
+        return pa.StructArray.from_arrays(fields, schema.names, mask=column.is_null())
+
+    answers = arrow_udf(answer, schema, ArrowUDFType.SCALAR)(texts)
+    return frame.withColumns({name: answers[name] for name in schema.names})

@@ -1,0 +1,119 @@
+"""Real Spark on loopback. With CI=true, it also runs with executors in processes of their own."""
+
+import os
+import sys
+
+import numpy as np
+import pytest
+from pyspark import TaskContext
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as sql
+
+import bagwise.spark
+from bagwise import Classifier
+
+# The 2 in local[2,2] is the attempts that a task gets.
+MASTERS = ["local[2,2]", *(["local-cluster[2,1,1024]"] if os.environ.get("CI") == "true" else [])]
+
+
+@pytest.fixture(scope="module", params=MASTERS)
+def spark(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spark")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_LOCAL_HOSTNAME", "localhost")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        settings = {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.task.maxFailures": 2,
+            "spark.ui.enabled": False,
+            "spark.ui.showConsoleProgress": False,
+            "spark.sql.shuffle.partitions": 2,
+            "spark.sql.execution.arrow.maxRecordsPerBatch": 16,
+            "spark.sql.warehouse.dir": str(folder),
+        }
+        with (
+            SparkSession.builder.master(request.param).config(map=settings).getOrCreate() as session
+        ):
+            yield session
+
+
+def frame_of(spark, texts, labels, label_type="string"):
+    rows = list(zip(range(len(texts)), texts, labels, strict=True))
+    return spark.createDataFrame(rows, f"id long, body string, topic {label_type}")
+
+
+@pytest.mark.parametrize(
+    ("classes", "label_type", "dtype", "options"),
+    [
+        (("é", "b", "B"), "string", object, {}),
+        ((10, 2, 33), "int", np.int32, {"method": "complement", "ngrams": 2, "min_df": 3}),
+        ((True, False), "boolean", bool, {"method": "bernoulli", "stop_words": {"w1", "w2"}}),
+    ],
+)
+def test_it_answers_exactly_as_one_machine(
+    spark, corpus, file_bytes, classes, label_type, dtype, options
+):
+    texts, labels = corpus(200, classes)
+    frame = frame_of(spark, texts, labels, label_type)
+    expected = Classifier(**options).fit(texts, np.array(labels, dtype))
+
+    # By label, so that partitions hold one class or nothing, and enough to make a tree.
+    model = bagwise.spark.train(frame.repartition(6, "topic"), "body", "topic", **options)
+    assert file_bytes(model) == file_bytes(expected)
+    assert model.get_params() == expected.get_params()
+
+    answered = bagwise.spark.predict(model, frame, "body")
+    assert answered.dtypes == [*frame.dtypes, ("predicted", label_type), ("confidence", "double")]
+    rows = sorted(answered.collect())
+    predicted, confidences = expected.predict_with_confidence(texts)
+    assert [row.predicted for row in rows] == predicted.tolist()
+    assert [row.confidence for row in rows] == confidences.tolist()
+
+
+def test_a_retried_task_counts_once(spark, corpus, file_bytes, tmp_path):
+    def fail_late_on_the_first_attempt(batches):
+        yield from batches
+        task = TaskContext.get()
+        if task.attemptNumber() == 0:
+            (tmp_path / f"{task.partitionId()}.failed").touch()
+            raise OSError("a planned failure")
+
+    texts, labels = corpus()
+    frame = frame_of(spark, texts, labels).repartition(2)
+    flaky = frame.mapInArrow(fail_late_on_the_first_attempt, frame.schema)
+    model = bagwise.spark.train(flaky, "body", "topic")
+    assert len(list(tmp_path.glob("*.failed"))) == 2
+    assert file_bytes(model) == file_bytes(Classifier().fit(texts, labels))
+
+
+def test_a_null_text_gets_null_answers_and_each_text_is_scored_once(spark, capsys):
+    model = Classifier().fit(["up", "down"], np.uint8([1, 0]))
+    frame = frame_of(spark, ["UP", None, "down"], "abc")
+    answered = bagwise.spark.predict(model, frame, sql.lower("body"))
+    model.fit(["up", "down"], [5, 6])  # too late to matter
+    rows = sorted(answered.collect())
+    assert [row.predicted for row in rows] == [1, None, 0]
+    assert rows[1].confidence is None
+    answered.explain()
+    assert capsys.readouterr().out.count("answer(") == 1
+
+
+def test_mistakes_are_named(spark):
+    train, predict = bagwise.spark.train, bagwise.spark.predict
+    frame = frame_of(spark, ["up", "down"], [1, None], "long")
+    model = Classifier().fit(["up", "down"], [1, 0])
+    for message, attempt in {
+        "label column holds a null": lambda: train(frame, "body", "topic"),
+        "no rows": lambda: train(frame.where("id < 0"), "body", "topic"),
+        "no rows to": lambda: train(frame.limit(0), "body", "topic"),
+        "alpha": lambda: train(frame, "body", "topic", alpha=2),
+        "'id' is long": lambda: train(frame, "id", "topic"),
+        "label column.*is array": lambda: train(frame, "body", sql.array("topic")),
+        "`text`": lambda: predict(model, frame, "text"),
+        "not fitted": lambda: predict(Classifier(), frame, "body"),
+        "already has a column": lambda: predict(model, frame.toDF("a", "b", "Predicted"), "b"),
+    }.items():
+        with pytest.raises(Exception, match=message):
+            attempt()
