@@ -1,0 +1,193 @@
+#include <math.h>
+
+#include "arguments.h"
+#include "output/json.h"
+#include "output/numbers.h"
+#include "work/calculation.h"
+#include "work/excerpt.h"
+#include "work/models.h"
+#include "work/pipeline.h"
+
+enum { EXCERPT_BYTES = 1200, UNKNOWN_WORDS_SHOWN = 12 };
+
+typedef struct explanation {
+    const bagwise_model *model;
+    size_t top, terms;
+    bool json;
+} explanation;
+
+static bool json_class(const explanation *self, worker *from, const bagwise_guess *guess) {
+    bagwise_reasons found = {0};
+    if (!succeeded(bagwise_explain(from->scorer, guess->class_index, &found, &from->why.library),
+                   NULL, &from->why))
+        return false;
+    buffer *out = &from->out.text;
+    json_object(out, NULL);
+    json_string(out, "label", model_label(self->model, guess->class_index));
+    json_number(out, "probability", guess->probability);
+    json_number(out, "score", guess->score);
+    json_number(out, "base", found.base);
+    json_array(out, "terms");
+    for (size_t i = 0; i < found.count; i++) {
+        const bagwise_reason *each = &found.reasons[i];
+        json_object(out, NULL);
+        json_text(out, "term", each->term.text);
+        json_number(out, "count", each->term.count);
+        json_number(out, "value", each->value);
+        json_number(out, "contribution", each->contribution);
+        if (!isnan(each->likelihood))
+            json_number(out, "likelihood", each->likelihood);
+        json_close(out, "}");
+    }
+    json_close(out, "]}");
+    return true;
+}
+
+static bool print_json(const explanation *self, worker *from, const read_record *record,
+                       const bagwise_guess *ranked) {
+    buffer *out = &from->out.text;
+    json_object(out, NULL);
+    json_string(out, "label",
+                record->unreadable ? NULL : model_label(self->model, ranked->class_index));
+    if (record->source)
+        json_string(out, "source", record->source);
+    json_array(out, "classes");
+    for (size_t i = 0; i < self->top && !record->unreadable; i++)
+        if (!json_class(self, from, &ranked[i]))
+            return false;
+    json_close(out, "]}\n");
+    return true;
+}
+
+static style shade(double pull) {
+    static const double from[SHADES] = {0.08, 0.3, 0.6};
+    style look = STYLE_PLAIN;
+    for (int i = 0; i < SHADES; i++)
+        if (fabs(pull) >= from[i])
+            look = (style)((pull > 0 ? STYLE_SHADE_FOR : STYLE_SHADE_AGAINST) + i);
+    return look;
+}
+
+static bool print_shaded(const explanation *self, worker *from, bagwise_text text,
+                         const bagwise_guess *ranked) {
+    excerpt shown;
+    if (!succeeded(excerpt_choose(&shown, from->scorer, text, ranked[0].class_index,
+                                  ranked[1].class_index, EXCERPT_BYTES, &from->why.library),
+                   NULL, &from->why))
+        return false;
+    screen_say(&from->out, STYLE_FAINT, text_of(shown.cut_before ? "… " : ""));
+    for (piece next; excerpt_next(&shown, &next);)
+        screen_say(&from->out, shade(next.pull), next.text);
+    screen_say(&from->out, STYLE_FAINT, text_of(shown.cut_after ? " …" : ""));
+    screen_say(&from->out, STYLE_FAINT, text_of(text_is_blank(text) ? "(no text)" : ""));
+    screen_newline(&from->out);
+    if (from->out.colour && shown.strongest > 0) {
+        screen_newline(&from->out);
+        screen_say(&from->out, STYLE_FAINT, text_of("Shaded for "));
+        screen_say(&from->out, shade(0.5),
+                   text_of(model_label(self->model, ranked[0].class_index)));
+        screen_say(&from->out, STYLE_FAINT, text_of(" or for "));
+        screen_say(&from->out, shade(-0.5),
+                   text_of(model_label(self->model, ranked[1].class_index)));
+        screen_newline(&from->out);
+    }
+    return true;
+}
+
+static bool print_unknown_words(worker *from, bagwise_text text) {
+    bagwise_terms found = {0};
+    if (!succeeded(bagwise_analyze(from->scorer, text, &found, &from->why.library), NULL,
+                   &from->why))
+        return false;
+    size_t unknown = 0;
+    for (size_t i = 0; i < found.count; i++) {
+        const bagwise_term *each = &found.terms[i];
+        if (each->documents > 0 || memchr(each->text.data, ' ', each->text.size) ||
+            unknown++ >= UNKNOWN_WORDS_SHOWN)
+            continue;
+        screen_say(&from->out, STYLE_FAINT, text_of(unknown == 1 ? "Not in the model: " : ", "));
+        screen_say(&from->out, STYLE_PLAIN, each->text);
+    }
+    if (unknown > UNKNOWN_WORDS_SHOWN)
+        screen_say(
+            &from->out, STYLE_FAINT,
+            text_of(phrase_of(" and %s more", grouped(unknown - UNKNOWN_WORDS_SHOWN).text).text));
+    if (unknown > 0)
+        screen_newline(&from->out);
+    return true;
+}
+
+static bool print_for_people(const explanation *self, worker *from, const read_record *record,
+                             const bagwise_guess *ranked, bagwise_answer answer) {
+    screen *out = &from->out;
+    if (record->unreadable)
+        return true;
+    if (from->ticket > 0 || record > from->records) {
+        screen_newline(out);
+        screen_newline(out);
+    }
+    if (record->source || record->line > 1 || from->count > 1) {
+        from->scratch.size = 0;
+        record_place(&from->scratch, record);
+        screen_line(out, STYLE_FAINT, "%s", buffer_string(&from->scratch));
+    }
+    bagwise_text text = from_reader(record->text);
+    calculation sums = {self->model, from->scorer, ranked, self->top, self->terms};
+    if (!print_shaded(self, from, text, ranked) || !calculation_print(&sums, out, &from->why) ||
+        !print_unknown_words(from, text))
+        return false;
+    screen_newline(out);
+    screen_line(out, STYLE_BOLD, "Verdict: %s, with confidence %s%s",
+                model_label(self->model, answer.class_index), percent(answer.confidence).text,
+                answer.known > 0 ? "" : " (a guess: the model knows none of the terms)");
+    return allocated(!from->scratch.failed, &from->why);
+}
+
+static bool explain_batch(void *context, worker *from) {
+    const explanation *self = context;
+    for (const read_record *record = from->records; record < from->records + from->count;
+         record++) {
+        bagwise_answer answer;
+        if (!worker_score(from, record, &answer))
+            return false;
+        const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, larger(self->top, 2));
+        bool done = self->json ? print_json(self, from, record, ranked)
+                               : print_for_people(self, from, record, ranked, answer);
+        if (!done || !worker_drain(from))
+            return false;
+    }
+    return true;
+}
+
+static bool run(invocation *call) {
+    explanation self = {.top = 3, .terms = 20, .json = call->values[OPTION_JSON] != NULL};
+    bagwise_model *model = NULL;
+    bool done = options_apart(call, OPTION_TERMS, OPTION_JSON) &&
+                option_limit(call, OPTION_TOP, &self.top) &&
+                option_limit(call, OPTION_TERMS, &self.terms) && model_open_to_score(call, &model);
+    if (done) {
+        self.model = model;
+        self.top = smaller(self.top, bagwise_model_summary(model).classes);
+        done = pipeline_run(call, &(job){.activity = "Explaining",
+                                         .takes = TAKE_ANY,
+                                         .model = model,
+                                         .scores = true,
+                                         .context = &self,
+                                         .work = explain_batch});
+    }
+    bagwise_model_free(model);
+    return done;
+}
+
+const command explain_command = {
+    .name = "explain",
+    .usage = "MODEL [INPUT...]",
+    .summary = "Show the terms and the arithmetic behind each label",
+    .about = "Shades each document's words by their pull, and sets out the whole calculation for "
+             "the best 3 classes, or the best --top.",
+    .examples = "bagwise explain tickets.bw --text \"my card never arrived\"\n"
+                "bagwise explain spam.bw message.eml --terms 40",
+    .operands = MODEL_AND_ANY_INPUTS,
+    .options = SPAN(OPTION_TEXT, OPTION_TERMS) | ONLY(OPTION_JSON) | INPUT_OPTIONS,
+    .run = run,
+};

@@ -1,0 +1,57 @@
+#include <sys/stat.h>
+
+#include "arguments.h"
+#include "work/advice.h"
+#include "work/models.h"
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static bool run(invocation *call) {
+    failure *why = &call->why;
+    const char *path = call->values[OPTION_OUTPUT];
+    size_t min_df = 3;
+    size_t max_terms = 0;
+    if (!option_integer(call, OPTION_MIN_DF, 1, BAGWISE_MAX_DOCUMENTS, &min_df) ||
+        !option_integer(call, OPTION_MAX_TERMS, 0, BAGWISE_MAX_TERMS, &max_terms))
+        return false;
+    if (is_same_file(call->model_path, path))
+        return FAIL(why,
+                    "%s: the copy cannot learn, so it must not replace the model; give -o "
+                    "another name",
+                    path);
+    bagwise_model *model = NULL;
+    bagwise_model *copy = NULL;
+    bool done = model_check_destination(call) && model_open(call, call->model_path, &model) &&
+                succeeded(bagwise_model_export(model, min_df, max_terms, call->threads, &copy,
+                                               &why->library),
+                          call->model_path, why);
+    if (done && bagwise_model_summary(copy).terms == 0)
+        done = FAIL(why,
+                    "%s: no term is found in %zu documents, so the copy would know nothing; "
+                    "lower --min-df",
+                    call->model_path, min_df);
+    done = done && succeeded(bagwise_model_save(copy, path, &why->library), path, why);
+    if (done)
+        advise_saved(&call->log, "Wrote", path, copy);
+    bagwise_model_free(copy);
+    bagwise_model_free(model);
+    return done;
+}
+
+const command export_command = {
+    .name = "export",
+    .usage = "MODEL -o SMALL",
+    .summary = "Write a small copy that can only predict, for shipping",
+    .about = "Writes the copy to hand out. It holds no sample or fingerprints of the training "
+             "documents, and no term found in fewer than 3 of them (--min-df).",
+    .examples = "bagwise export tickets.bw -o public.bw\n"
+                "bagwise export reviews.bw -o small.bw --max-terms 100000",
+    .operands = MODEL_ALONE,
+    .options = ONLY(OPTION_OUTPUT) | ONLY(OPTION_MIN_DF) | ONLY(OPTION_MAX_TERMS),
+    .run = run,
+};

@@ -1,0 +1,85 @@
+/* learn and forget, which differ only in the direction of the change. */
+#include "work/advice.h"
+#include "work/models.h"
+#include "work/training.h"
+
+enum { CLASSES_NAMED = 10 };
+
+/* A new class is often a slip in --label, so it is worth a line. */
+static void name_classes_only_in(screen *log, const char *title, const bagwise_model *model,
+                                 const bagwise_model *other) {
+    size_t named = 0;
+    for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
+        size_t match = 0;
+        if (bagwise_model_find_class(other, text_of(model_label(model, i)), &match, NULL) ==
+                BAGWISE_OK &&
+            match == BAGWISE_NONE && named++ < CLASSES_NAMED)
+            screen_line(log, STYLE_PLAIN, "%s: %s", title, model_label(model, i));
+    }
+    if (named > CLASSES_NAMED)
+        screen_line(log, STYLE_PLAIN, "and %zu more.", named - CLASSES_NAMED);
+}
+
+static bool change(invocation *call, lesson kind) {
+    failure *why = &call->why;
+    const char *path = call->model_path;
+    bagwise_lock *lock = NULL;
+    bagwise_model *before = NULL;
+    bagwise_model *after = NULL;
+    bagwise_trainer *trainer = NULL;
+    bool done = succeeded(bagwise_lock_new(path, &lock, &why->library), path, why) &&
+                succeeded(bagwise_model_load(path, &before, &why->library), path, why) &&
+                succeeded(bagwise_trainer_resume(before, &trainer, &why->library), path, why) &&
+                training_read(call, kind, trainer, before) &&
+                training_finish(call, trainer, &after) &&
+                succeeded(bagwise_lock_save(lock, after, &why->library), path, why);
+    bagwise_lock_free(lock);
+    if (done) {
+        advise_saved(&call->log, "Updated", path, after);
+        name_classes_only_in(&call->log, "New class", after, before);
+        name_classes_only_in(&call->log, "Class gone", before, after);
+        if (bagwise_model_summary(after).classes > bagwise_model_summary(before).classes)
+            advise_similar_labels(&call->log, after);
+    }
+    bagwise_model_free(after);
+    bagwise_trainer_free(trainer);
+    bagwise_model_free(before);
+    return done;
+}
+
+static bool learn(invocation *call) {
+    return change(call, LESSON_MORE);
+}
+
+static bool forget(invocation *call) {
+    return change(call, LESSON_FORGET);
+}
+
+const command learn_command = {
+    .name = "learn",
+    .usage = "MODEL INPUT...",
+    .summary = "Add documents to a model",
+    .about =
+        "Adds documents in place, new words and classes included. The result is the very model "
+        "that train would give on all the documents. The change is all or nothing.",
+    .examples = "bagwise learn tickets.bw this-week.csv\n"
+                "bagwise learn spam.bw --label spam message.eml\n"
+                "bagwise learn tickets.bw --label billing --text \"charged twice\"",
+    .operands = MODEL_AND_INPUTS,
+    .options = ONLY(OPTION_TEXT) | LABELLED_INPUT_OPTIONS,
+    .run = learn,
+};
+
+const command forget_command = {
+    .name = "forget",
+    .usage = "MODEL INPUT...",
+    .summary = "Take documents out of a model",
+    .about = "Takes documents out exactly, as if they had never been learnt. Each must have been "
+             "learnt with the same label; otherwise nothing changes. To correct a label, forget "
+             "the old one and learn the new.",
+    .examples = "bagwise forget tickets.bw mistakes.csv\n"
+                "bagwise forget spam.bw --label ham message.eml",
+    .operands = MODEL_AND_INPUTS,
+    .options = ONLY(OPTION_TEXT) | LABELLED_INPUT_OPTIONS,
+    .run = forget,
+};

@@ -1,0 +1,40 @@
+#include "work/advice.h"
+#include "work/models.h"
+#include "work/training.h"
+
+static bool run(invocation *call) {
+    failure *why = &call->why;
+    const char *path = call->values[OPTION_OUTPUT];
+    bagwise_options *options = NULL;
+    bagwise_trainer *trainer = NULL;
+    bagwise_model *model = NULL;
+    bool done = model_options(call, &options) && model_check_destination(call) &&
+                succeeded(bagwise_trainer_new(options, &trainer, &why->library), NULL, why) &&
+                training_read(call, LESSON_FIRST, trainer, NULL) &&
+                training_finish(call, trainer, &model) &&
+                succeeded(bagwise_model_save(model, path, &why->library), path, why);
+    if (done) {
+        advise_saved(&call->log, "Wrote", path, model);
+        advise_similar_labels(&call->log, model);
+        advise_weak_classes(&call->log, model);
+    }
+    bagwise_model_free(model);
+    bagwise_trainer_free(trainer);
+    bagwise_options_free(options);
+    return done;
+}
+
+const command train_command = {
+    .name = "train",
+    .usage = "INPUT... -o MODEL",
+    .summary = "Learn a model from labelled documents",
+    .about = "Learns a model in one pass, and says what it read and how well it expects to do. The "
+             "model is as private as its training data, so only its owner may read it.",
+    .examples = "bagwise train tickets.csv -o tickets.bw\n"
+                "bagwise train mail/ -o spam.bw\n"
+                "bagwise train reviews.tsv -o textbook.bw --method multinomial",
+    .operands = INPUTS,
+    .options =
+        ONLY(OPTION_OUTPUT) | LABELLED_INPUT_OPTIONS | MODEL_OPTIONS | ONLY(OPTION_NO_FORGET),
+    .run = run,
+};

@@ -1,0 +1,72 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "arguments.h"
+#include "help.h"
+
+const command *const commands[] = {&train_command,   &predict_command,
+                                   &explain_command, &test_command,
+                                   &cv_command,      &audit_command,
+                                   &inspect_command, &vectorize_command,
+                                   &learn_command,   &forget_command,
+                                   &merge_command,   &export_command,
+                                   &report_command,  NULL};
+
+/* If a standard descriptor were closed, a model could be opened in its place and be written over.
+ * Each stand-in faces the wrong way, so that using it is still an error. */
+static void occupy_closed_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            (void)open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+static bool is_any(const char *word, const char *one, const char *two, const char *three) {
+    return strcmp(word, one) == 0 || strcmp(word, two) == 0 || strcmp(word, three) == 0;
+}
+
+static bool dispatch(invocation *call, int count, char **words) {
+    if (is_any(words[0], "--version", "-V", "version")) {
+        screen_line(&call->out, STYLE_PLAIN, "bagwise %s (%s kernel)", bagwise_version(),
+                    bagwise_kernel());
+        return true;
+    }
+    bool help = is_any(words[0], "--help", "-h", "help");
+    if (help && count == 1) {
+        help_overview(&call->out);
+        return true;
+    }
+    if (!arguments_find_command(call, words[help]) ||
+        (!help && !arguments_parse(call, count, words)))
+        return false;
+    if (help || call->values[OPTION_HELP]) {
+        help_command(&call->out, call->command);
+        return true;
+    }
+    call->log.muted = call->values[OPTION_QUIET] != NULL;
+    return call->command->run(call);
+}
+
+int main(int argc, char **argv) {
+    occupy_closed_descriptors();
+    (void)signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error like a full disk */
+    invocation call = {.out = screen_open(STDOUT_FILENO), .log = screen_open(STDERR_FILENO)};
+    call.progress = progress_start(&call.log);
+    int status = EXIT_USAGE;
+    if (argc < 2) {
+        help_overview(&call.log);
+    } else {
+        bool done = dispatch(&call, argc - 1, argv + 1);
+        progress_erase(&call.progress);
+        done = done && screen_flush(&call.out, &call.why);
+        if (!done)
+            screen_failure(&call.log, &call.why);
+        status = done ? EXIT_SUCCESS : call.why.status;
+    }
+    screen_show(&call.log);
+    free(call.inputs);
+    buffer_free(&call.out.text);
+    buffer_free(&call.log.text);
+    return status;
+}

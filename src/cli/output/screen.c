@@ -1,0 +1,142 @@
+#include "output/screen.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "output/text.h"
+
+/* Blue and orange stay apart for colour-blind readers, and "against" is underlined as well. */
+static const char *const style_codes[] = {
+    [STYLE_BOLD] = "1",
+    [STYLE_FAINT] = "2",
+    [STYLE_WARNING] = "33",
+    [STYLE_ERROR] = "1;31",
+    [STYLE_FOR] = "38;5;33",
+    [STYLE_AGAINST] = "38;5;166",
+    [STYLE_SHADE_FOR] = "38;5;16;48;5;195",
+    [STYLE_SHADE_FOR + 1] = "38;5;16;48;5;153",
+    [STYLE_SHADE_FOR + 2] = "38;5;16;48;5;75",
+    [STYLE_SHADE_AGAINST] = "4;38;5;16;48;5;230",
+    [STYLE_SHADE_AGAINST + 1] = "4;38;5;16;48;5;223",
+    [STYLE_SHADE_AGAINST + 2] = "4;38;5;16;48;5;215",
+};
+
+screen screen_open(int descriptor) {
+    screen self = {.descriptor = descriptor, .terminal = isatty(descriptor), .width = SIZE_MAX};
+    struct stat status;
+    self.file = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    if (self.terminal) {
+        struct winsize size = {0};
+        bool known = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+        self.width = known ? larger(size.ws_col, 20) : 80;
+        const char *no_colour = getenv("NO_COLOR");
+        const char *kind = getenv("TERM");
+        self.colour = !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0);
+    }
+    return self;
+}
+
+void screen_styled(screen *self, style look, bagwise_text text) {
+    bool coloured = self->colour && look != STYLE_PLAIN && text.size > 0;
+    if (coloured)
+        buffer_format(&self->text, "\033[%sm", style_codes[look]);
+    buffer_add(&self->text, text.data, text.size);
+    if (coloured)
+        buffer_put(&self->text, "\033[0m");
+}
+
+void screen_newline(screen *self) {
+    buffer_put(&self->text, "\n");
+    self->column = 0;
+}
+
+/* What goes on this line: whole words, or part of one that no line could hold. */
+static bagwise_text next_line(const screen *self, bagwise_text text) {
+    bagwise_text part = text_fit(text, self->width - smaller(self->column, self->width));
+    if (part.size == text.size)
+        return part;
+    const char *space = memrchr(text.data, ' ', part.size + 1);
+    if (space)
+        part.size = (size_t)(space - text.data);
+    else if (self->column > self->indent)
+        part.size = 0;
+    return part;
+}
+
+static void wrap(screen *self, style look, bagwise_text text) {
+    for (;;) {
+        bagwise_text part = next_line(self, text);
+        screen_styled(self, look, part);
+        self->column += text_width(part);
+        if (part.size == text.size)
+            return;
+        size_t used = part.size + (text.data[part.size] == ' ');
+        text = (bagwise_text){text.data + used, text.size - used};
+        screen_newline(self);
+        buffer_repeat(&self->text, " ", self->indent);
+        self->column = self->indent;
+    }
+}
+
+void screen_say(screen *self, style look, bagwise_text text) {
+    buffer flat = {0};
+    text_flatten(&flat, text);
+    wrap(self, look, buffer_text(&flat));
+    self->text.failed |= flat.failed;
+    buffer_free(&flat);
+}
+
+void screen_line(screen *self, style look, const char *format, ...) {
+    buffer raw = {0};
+    buffer escaped = {0};
+    va_list values;
+    va_start(values, format);
+    buffer_vformat(&raw, format, values);
+    va_end(values);
+    text_escape(&escaped, buffer_text(&raw));
+    wrap(self, look, buffer_text(&escaped));
+    screen_newline(self);
+    self->text.failed |= raw.failed || escaped.failed;
+    buffer_free(&raw);
+    buffer_free(&escaped);
+}
+
+bool write_all(int descriptor, bagwise_text bytes) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool screen_flush(screen *self, failure *why) {
+    bagwise_text text = buffer_text(&self->text);
+    self->text.size = 0;
+    return allocated(!self->text.failed, why) &&
+           (self->muted || write_all(self->descriptor, text) ||
+            FAIL(why, "cannot write to standard output: %s", strerror(errno)));
+}
+
+void screen_show(screen *self) {
+    failure ignored;
+    screen_flush(self, &ignored);
+}
+
+void screen_failure(screen *self, const failure *why) {
+    screen_show(self);
+    self->muted = false;
+    screen_say(self, STYLE_ERROR, text_of("bagwise: "));
+    screen_line(self, STYLE_PLAIN, "%s", why->message);
+    if (self->text.failed)
+        write_all(self->descriptor, text_of("bagwise: out of memory\n"));
+    screen_show(self);
+}

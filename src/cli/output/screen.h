@@ -1,0 +1,53 @@
+/* Text on its way to standard output or standard error, which may or may not be a terminal. */
+#ifndef CLI_OUTPUT_SCREEN_H
+#define CLI_OUTPUT_SCREEN_H
+
+#include "base/failure.h"
+
+typedef enum style {
+    STYLE_PLAIN,
+    STYLE_BOLD,
+    STYLE_FAINT,
+    STYLE_WARNING,
+    STYLE_ERROR,
+    STYLE_FOR,
+    STYLE_AGAINST,
+    STYLE_SHADE_FOR, /* the first of SHADES, palest first */
+    STYLE_SHADE_AGAINST = STYLE_SHADE_FOR + 3
+} style;
+
+enum { SHADES = STYLE_SHADE_AGAINST - STYLE_SHADE_FOR };
+
+typedef struct screen {
+    int descriptor;
+    bool terminal, file, colour;
+    bool muted;    /* what is flushed is dropped */
+    size_t width;  /* SIZE_MAX for a file or pipe, where nothing is wrapped or cut */
+    size_t column; /* where screen_say has got to */
+    size_t indent; /* of the lines that screen_say wraps */
+    buffer text;
+} screen;
+
+screen screen_open(int descriptor);
+
+/* Adds text that is already escaped, as it is. */
+void screen_styled(screen *self, style look, bagwise_text text);
+
+/* Adds running text to a paragraph, escaped and wrapped. */
+void screen_say(screen *self, style look, bagwise_text text);
+void screen_newline(screen *self);
+
+/* Adds a paragraph, escaped and wrapped. */
+void screen_line(screen *self, style look, const char *format, ...) PRINTF_LIKE(3);
+
+bool screen_flush(screen *self, failure *why);
+
+/* Flushes standard error, whose own failure there is nowhere to report. */
+void screen_show(screen *self);
+
+void screen_failure(screen *self, const failure *why);
+
+/* Sets errno on failure. */
+bool write_all(int descriptor, bagwise_text bytes);
+
+#endif

@@ -1,0 +1,138 @@
+// Axes in percent. x runs from 0 to 1, and y from `floor` to 1.
+function plot({ width, height, floor, steps, xTitle, yTitle, description }) {
+  const [left, right, top, bottom] = [58, width - 18, 16, height - 44];
+  const x = (share) => left + share * (right - left);
+  const y = (share) => bottom - ((share - floor) / (1 - floor)) * (bottom - top);
+  const root = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description });
+  const label = (text, attributes) =>
+    root.append(svg("text", { "text-anchor": "middle", ...attributes }, text));
+  const tick = (share) => `${+(100 * share).toFixed(1)}%`;
+  for (let i = 0; i <= steps; i++) {
+    const level = floor + (i / steps) * (1 - floor);
+    root.append(svg("line", { class: "grid", x1: left, x2: right, y1: y(level), y2: y(level) }));
+    label(tick(level), { x: left - 8, y: y(level) + 4, "text-anchor": "end" });
+  }
+  for (let i = 0; i <= 5; i++) label(tick(i / 5), { x: x(i / 5), y: bottom + 18 });
+  label(xTitle, { x: x(0.5), y: height - 4 });
+  label(yTitle, { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)` });
+  const path = (points) => `M${points.map(([a, b]) => `${x(a)} ${y(b)}`).join("L")}`;
+  const shareAt = (event) => (event.clientX - root.getBoundingClientRect().left - left) / (right - left);
+  return { root, x, y, path, shareAt };
+}
+
+const cutoffs = data.curve.map(([confidence, answered, right]) => (
+  { confidence, answered, right, share: answered / data.documents, precision: right / answered }));
+
+function drawCurve(width, chosen) {
+  // The first few answers make a noisy precision, which should not set the scale.
+  const settled = cutoffs.filter((each) => each.share >= 0.05 || each === cutoffs.at(-1));
+  const lowest = Math.min(...settled.map((each) => each.precision));
+  const floor = [0.99, 0.975, 0.95, 0.9, 0.75, 0.5].find((level) => level < lowest) ?? 0;
+  const chart = plot({
+    width, height: 280, floor, steps: 5, xTitle: "Documents answered", yTitle: "Answers that are right",
+    description: "Precision against the share of documents answered",
+  });
+  const points = cutoffs.map((each) => [each.share, Math.max(each.precision, floor)]);
+  const [share, level] = points[chosen];
+  const under = [[0, floor], [0, points[0][1]], ...points.slice(0, chosen + 1), [share, floor]];
+  chart.root.append(
+    svg("path", { class: "area", d: chart.path(under) }),
+    svg("path", { class: "guide", d: chart.path([[0, level], [share, level], [share, floor]]) }),
+    svg("path", { class: "line", d: chart.path(points) }),
+    svg("circle", { class: "dot", cx: chart.x(share), cy: chart.y(level), r: 6.5 }));
+  byId("curve").replaceChildren(chart.root);
+  return chart;
+}
+
+function describeCutoff({ confidence, answered, share, precision }) {
+  byId("trade").replaceChildren(
+    "It answers ", bold(percent(share)), " of documents and gets ", bold(percent(precision)),
+    ` of those right, leaving ${grouped(data.documents - answered)} for a person.`);
+  byId("option").textContent = `--min-confidence ${confidence}`;
+  byId("copy").textContent = "Copy";
+}
+
+async function copyOption() {
+  getSelection().selectAllChildren(byId("option"));
+  try {
+    await navigator.clipboard.writeText(byId("option").textContent);
+    byId("copy").textContent = "Copied";
+  } catch {
+    byId("copy").textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl-C";
+  }
+}
+
+function showCurve() {
+  if (cutoffs.length === 0) {
+    byId("picker").hidden = true;
+    byId("curve").append("None: the model knows no term in these documents.");
+    return;
+  }
+  const slider = byId("threshold");
+  const indexOf = (goal) => cutoffs.findIndex((each) => each.confidence === goal.min_confidence);
+  const goals = data.coverage.map((goal) => ({
+    index: indexOf(goal),
+    button: html("button", { type: "button" }, `${100 * goal.precision}% right`),
+  }));
+  let chart;
+  let pressed = goals[data.coverage.indexOf(headlineGoal())];
+  const redraw = () => {
+    const chosen = slider.valueAsNumber;
+    chart = drawCurve(byId("curve").clientWidth, chosen);
+    describeCutoff(cutoffs[chosen]);
+    slider.setAttribute("aria-valuetext", percent(cutoffs[chosen].share));
+    for (const goal of goals)
+      goal.button.setAttribute("aria-pressed", goal === pressed && goal.index === chosen);
+  };
+  const choose = (index) => {
+    slider.value = index;
+    redraw();
+  };
+  for (const goal of goals) {
+    goal.button.disabled = goal.index < 0;
+    goal.button.addEventListener("click", () => choose((pressed = goal).index));
+    byId("goals").append(goal.button);
+  }
+  slider.max = cutoffs.length - 1;
+  slider.value = pressed.index >= 0 ? pressed.index : slider.max;
+  slider.addEventListener("input", redraw);
+  onDrag(byId("curve"), (event) => {
+    const share = chart.shareAt(event);
+    const gaps = cutoffs.map((each) => Math.abs(each.share - share));
+    choose(gaps.indexOf(Math.min(...gaps)));
+  });
+  byId("copy").addEventListener("click", copyOption);
+  drawToFit(byId("curve"), redraw);
+}
+
+function drawReliability(width, bins) {
+  const chart = plot({
+    width, height: Math.min(width, 350), floor: 0, steps: 5, xTitle: "How sure it was",
+    yTitle: "How often it was right", description: "Accuracy against confidence",
+  });
+  const largest = Math.max(...bins.map((bin) => bin.documents));
+  chart.root.append(
+    svg("path", { class: "guide", d: chart.path([[0, 0], [1, 1]]) }),
+    svg("path", { class: "line thin", d: chart.path(bins.map((bin) => [bin.confidence, bin.accuracy])) }));
+  for (const bin of bins.slice().sort((a, b) => b.documents - a.documents)) {
+    const r = 3.5 + 11 * Math.sqrt(bin.documents / largest);
+    const dot = svg("circle", { class: "dot", cx: chart.x(bin.confidence), cy: chart.y(bin.accuracy), r });
+    addTip(dot, () => [
+      `${counted(bin.documents, "document")}: ${percent(bin.confidence)} sure, ${percent(bin.accuracy)} right`]);
+    chart.root.append(dot);
+  }
+  byId("reliability").replaceChildren(chart.root);
+}
+
+function showReliability() {
+  const bins = data.calibration.filter((bin) => bin.documents > 0);
+  const claimed = bins.reduce((sum, bin) => sum + bin.confidence * bin.documents, 0) / data.documents;
+  const excess = claimed - data.accuracy;
+  let verdict = "Only roughly.";
+  if (data.calibration_error < 0.03) verdict = "Yes.";
+  else if (Math.abs(excess) > data.calibration_error / 2)
+    verdict = excess > 0 ? "It is too sure of itself." : "It is better than it thinks.";
+  byId("trust").append(bold(verdict),
+    ` On average it was ${percent(claimed)} sure, and ${percent(data.accuracy)} right.`);
+  drawToFit(byId("reliability"), (width) => drawReliability(width, bins));
+}

@@ -1,0 +1,65 @@
+// Users' text reaches the page only as text nodes, never as markup.
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat());
+  return node;
+}
+const html = (tag, attributes, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+// Controls and direction overrides are shown, not obeyed.
+const visible = (text) =>
+  text.replace(/[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "\ufffd");
+const userText = (text, attributes = {}) => html("bdi", attributes, visible(text));
+const bold = (...children) => html("b", {}, ...children);
+const faint = (...children) => html("span", { class: "faint" }, ...children);
+
+const ratio = (part, whole) => (whole > 0 ? part / whole : NaN);
+const grouped = (number) => number.toLocaleString("en-US");
+const counted = (number, noun) =>
+  `${grouped(number)} ${noun}${number === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
+
+// 0% and 100% are kept for when they are exact.
+function percent(share) {
+  if (Number.isNaN(share)) return "–";
+  if (share === 0 || share === 1) return `${100 * share}%`;
+  if (share >= 0.9995) return ">99.9%";
+  return share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+}
+
+// `describe` gives what to say about the spot under the pointer, or nothing.
+function addTip(node, describe) {
+  const tip = byId("tip");
+  const show = (event) => {
+    const content = describe(event);
+    tip.hidden = !content;
+    if (!content) return;
+    tip.replaceChildren(...content);
+    tip.style.left = "0";
+    const left = Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20);
+    tip.style.left = `${Math.max(4, left)}px`;
+    tip.style.top = `${event.clientY - tip.offsetHeight - 10}px`;
+  };
+  node.addEventListener("pointermove", show);
+  node.addEventListener("pointerdown", show);
+  node.addEventListener("pointerleave", () => (tip.hidden = true));
+}
+
+function onDrag(node, move) {
+  node.addEventListener("pointerdown", move);
+  node.addEventListener("pointermove", (event) => event.buttons && move(event));
+}
+
+// Drawing at the real width keeps labels legible on a narrow screen.
+function drawToFit(node, draw) {
+  let width = node.clientWidth;
+  draw(width);
+  new ResizeObserver(() => {
+    if (node.clientWidth !== width) requestAnimationFrame(() => draw((width = node.clientWidth)));
+  }).observe(node);
+}

@@ -1,0 +1,149 @@
+#include "work/advice.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <utf8proc.h>
+
+#include "output/numbers.h"
+#include "output/text.h"
+#include "work/models.h"
+
+enum { CLASSES_NAMED = 5, SMALL_CLASS = 10, ENOUGH_TO_JUDGE = 10 };
+static const double weak_recall = 0.6;
+
+void advise_saved(screen *log, const char *verb, const char *path, const bagwise_model *model) {
+    bagwise_summary summary = bagwise_model_summary(model);
+    screen_line(log, STYLE_PLAIN, "%s %s: %s, %s, %s, %s.", verb, path,
+                counted(summary.documents, "document").text, counted(summary.classes, "class").text,
+                counted(summary.terms, "term").text,
+                byte_size(bagwise_model_bytes(model).size).text);
+    if (summary.classes == 1)
+        screen_line(log, STYLE_WARNING,
+                    "With only the class \"%s\" it cannot predict yet; add another with learn or "
+                    "merge.",
+                    model_label(model, 0));
+    else if (model_is_method(model, "auto"))
+        advise_accuracy(log, model);
+}
+
+/* The margin is half the 95% Wilson interval: z sqrt(n p (1 - p) + z^2 / 4) / (n + z^2). */
+void advise_accuracy(screen *out, const bagwise_model *model) {
+    bagwise_summary summary = bagwise_model_summary(model);
+    if (summary.sampled < ENOUGH_TO_JUDGE) {
+        screen_line(out, STYLE_PLAIN,
+                    "There are too few documents to say how accurate it will be.");
+        return;
+    }
+    double z = 1.96;
+    double n = (double)summary.sampled;
+    double p = summary.expected_accuracy;
+    double margin = z * sqrt(n * p * (1 - p) + z * z / 4) / (n + z * z);
+    screen_say(out, STYLE_BOLD,
+               text_of(phrase_of("Expected accuracy on new text: %s", percent(p).text).text));
+    screen_line(out, STYLE_PLAIN, " (±%.1f, from %s left out in turn).", 100 * margin,
+                counted(summary.sampled, "document").text);
+}
+
+typedef struct bare_label {
+    const char *label;
+    buffer letters;
+} bare_label;
+
+static void strip_punctuation(bare_label *self, bool fold_case) {
+    bagwise_text text = text_of(self->label);
+    for (size_t at = 0; at < text.size;) {
+        character next = text_character(text, at);
+        char category = *utf8proc_category_string(next.code);
+        int32_t code = fold_case ? utf8proc_tolower(next.code) : next.code;
+        if (category != 'P' && category != 'Z')
+            buffer_add(&self->letters, &code, sizeof code);
+        at += next.size;
+    }
+}
+
+static int compare_letters(const bare_label *a, const bare_label *b) {
+    bagwise_text left = buffer_text(&a->letters);
+    bagwise_text right = buffer_text(&b->letters);
+    return left.size != right.size ? ORDER(left.size, right.size)
+                                   : memcmp(left.data, right.data, left.size);
+}
+
+static int compare_bare(const void *left, const void *right) {
+    const bare_label *a = left;
+    const bare_label *b = right;
+    int order = compare_letters(a, b);
+    return order != 0 ? order : strcmp(a->label, b->label);
+}
+
+void advise_similar_labels(screen *log, const bagwise_model *model) {
+    size_t count = bagwise_model_summary(model).classes;
+    bare_label *labels = calloc(count, sizeof *labels);
+    if (!labels)
+        return;
+    bool fold_case = strcmp(bagwise_model_option(model, "labels"), "folded") == 0;
+    for (size_t i = 0; i < count; i++) {
+        labels[i].label = model_label(model, i);
+        strip_punctuation(&labels[i], fold_case);
+    }
+    qsort(labels, count, sizeof *labels, compare_bare);
+    size_t pairs = 0;
+    for (size_t i = 1; i < count; i++)
+        if (labels[i].letters.size > 0 && compare_letters(&labels[i - 1], &labels[i]) == 0 &&
+            pairs++ < CLASSES_NAMED)
+            screen_line(log, STYLE_WARNING,
+                        "The labels \"%s\" and \"%s\" differ only in punctuation, and are kept as "
+                        "two classes.",
+                        labels[i - 1].label, labels[i].label);
+    if (pairs > CLASSES_NAMED)
+        screen_line(log, STYLE_WARNING, "The same goes for %s.",
+                    counted(pairs - CLASSES_NAMED, "more pair").text);
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&labels[i].letters);
+    free(labels);
+}
+
+/* The few classes with the lowest figure, lowest first, and how many were offered. */
+typedef struct shortlist {
+    size_t offered;
+    struct listed {
+        double figure;
+        const char *label;
+    } lowest[CLASSES_NAMED + 1];
+} shortlist;
+
+static void offer(shortlist *self, double figure, const char *label) {
+    size_t at = smaller(self->offered++, CLASSES_NAMED);
+    for (; at > 0 && figure < self->lowest[at - 1].figure; at--)
+        self->lowest[at] = self->lowest[at - 1];
+    self->lowest[at] = (struct listed){figure, label};
+}
+
+static void say_list(screen *log, const shortlist *list, const char *title, bool shares) {
+    if (list->offered == 0)
+        return;
+    buffer names = {0};
+    for (size_t i = 0; i < smaller(list->offered, CLASSES_NAMED); i++)
+        buffer_format(&names, "%s%s (%.0f%s)", i > 0 ? ", " : "", list->lowest[i].label,
+                      list->lowest[i].figure * (shares ? 100 : 1), shares ? "%" : "");
+    if (list->offered > CLASSES_NAMED)
+        buffer_format(&names, " and %s more", grouped(list->offered - CLASSES_NAMED).text);
+    screen_line(log, STYLE_WARNING, "%s: %s.", title, buffer_string(&names));
+    buffer_free(&names);
+}
+
+void advise_weak_classes(screen *log, const bagwise_model *model) {
+    shortlist small = {0};
+    shortlist weak = {0};
+    for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
+        bagwise_class each = bagwise_model_class(model, i);
+        double recall = ratio(each.sampled_right, each.sampled);
+        if (each.documents < SMALL_CLASS)
+            offer(&small, (double)each.documents, each.label);
+        else if (each.sampled >= ENOUGH_TO_JUDGE && recall < weak_recall)
+            offer(&weak, recall, each.label);
+    }
+    say_list(log, &weak, "Weak classes, by the share of their documents found", true);
+    say_list(log, &small,
+             phrase_of("Too small to learn well, with under %d documents", SMALL_CLASS).text,
+             false);
+}

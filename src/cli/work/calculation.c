@@ -1,0 +1,224 @@
+#include "work/calculation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "output/numbers.h"
+#include "output/table.h"
+#include "work/models.h"
+
+enum { CLASSES_PER_TABLE = 3, BAR_COLUMNS = 8, ROOM_FOR_BARS = 76 };
+
+typedef struct row {
+    size_t term;
+    double pull; /* its contribution to the best class, less that to the runner-up */
+} row;
+
+/* One table: some classes side by side. */
+typedef struct sheet {
+    const calculation *work;
+    bool multiplies; /* multinomial shows probabilities to multiply; the rest, scores to add */
+    double alpha;
+    const row *rows; /* hardest pull first */
+    size_t row_count, shown;
+    const bagwise_guess *guesses;
+    size_t class_count;
+    double bases[CLASSES_PER_TABLE];
+    buffer reasons[CLASSES_PER_TABLE];
+    bool pulls, bars;
+    double strongest;
+    table cells;
+} sheet;
+
+static const bagwise_reason *reason_at(const sheet *self, size_t column, size_t rank) {
+    return (const bagwise_reason *)self->reasons[column].data + self->rows[rank].term;
+}
+
+/* e^power, which may be far below the smallest double. */
+static phrase exponential(double power) {
+    double digits = power / M_LN10;
+    if (digits > -3 || !isfinite(digits))
+        return phrase_of("%.5g", exp(power));
+    double exponent = floor(digits + 1e-6);
+    return phrase_of("%.4fe%.0f", pow(10, digits - exponent), exponent);
+}
+
+static bool is_whole(double value) {
+    return value < 1e9 && fabs(value - rint(value)) < 1e-4;
+}
+
+/* P(term | class) = (its sum in the class + alpha) / the smoothed total. */
+static phrase likelihood(const sheet *self, const bagwise_reason *reason) {
+    double above = reason->class_sum + self->alpha;
+    double below = above / reason->likelihood;
+    if (is_whole(above) && is_whole(below) && above >= 1)
+        return phrase_of("%.0f/%.0f", above, below);
+    return phrase_of("%.4g", reason->likelihood);
+}
+
+static void end_row(sheet *self, double pull, bool has_pull) {
+    style look = pull < 0 ? STYLE_AGAINST : STYLE_FOR;
+    if (self->pulls)
+        table_cell(&self->cells, look, "%s", has_pull ? phrase_of("%+.2f", pull).text : "");
+    if (self->bars)
+        table_cell(&self->cells, look, "%s",
+                   self->strongest > 0 ? bar(fabs(pull) / self->strongest, BAR_COLUMNS).text : "");
+}
+
+static void begin_row(sheet *self, style look, const char *title) {
+    table_cell(&self->cells, look, "%s", title);
+    table_put(&self->cells, "");
+}
+
+/* A row that stands for a sum of logs, one for each class. */
+static void add_sum_row(sheet *self, const char *title, const double *sums, double pull) {
+    begin_row(self, STYLE_FAINT, title);
+    for (size_t c = 0; c < self->class_count; c++)
+        table_put(&self->cells,
+                  (self->multiplies ? exponential(sums[c]) : phrase_of("%+.3f", sums[c])).text);
+    end_row(self, pull, true);
+}
+
+static void add_term_row(sheet *self, size_t rank) {
+    const bagwise_reason *first = reason_at(self, 0, rank);
+    table_text(&self->cells, STYLE_PLAIN, first->term.text);
+    table_cell(&self->cells, STYLE_PLAIN, "%.6g",
+               self->multiplies ? first->value : first->term.count);
+    for (size_t c = 0; c < self->class_count; c++) {
+        const bagwise_reason *each = reason_at(self, c, rank);
+        if (self->multiplies)
+            table_put(&self->cells, likelihood(self, each).text);
+        else if (isnan(each->likelihood))
+            table_cell(&self->cells, STYLE_PLAIN, "%+.3f", each->contribution);
+        else
+            table_cell(&self->cells, STYLE_PLAIN, "(%s) %+.3f", likelihood(self, each).text,
+                       each->contribution);
+    }
+    end_row(self, self->rows[rank].pull, true);
+}
+
+static void add_other_terms(sheet *self) {
+    double sums[CLASSES_PER_TABLE] = {0};
+    double pull = 0;
+    for (size_t rank = self->shown; rank < self->row_count; rank++) {
+        pull += self->rows[rank].pull;
+        for (size_t c = 0; c < self->class_count; c++)
+            sums[c] += reason_at(self, c, rank)->contribution;
+    }
+    add_sum_row(self, counted(self->row_count - self->shown, "other term").text, sums, pull);
+}
+
+static void add_totals(sheet *self) {
+    table_rule(&self->cells);
+    self->strongest = 0;
+    begin_row(self, STYLE_PLAIN, self->multiplies ? "Joint" : "Score");
+    for (size_t c = 0; c < self->class_count; c++) {
+        double score = self->guesses[c].score;
+        table_put(&self->cells,
+                  (self->multiplies ? exponential(score) : phrase_of("%+.3f", score)).text);
+    }
+    end_row(self, self->work->ranked[0].score - self->work->ranked[1].score, true);
+    begin_row(self, STYLE_BOLD, "Probability");
+    for (size_t c = 0; c < self->class_count; c++)
+        table_cell(&self->cells, STYLE_BOLD, "%s", percent(self->guesses[c].probability).text);
+    end_row(self, 0, false);
+}
+
+static void print_sheet(sheet *self, double base_pull, screen *out) {
+    const bagwise_model *model = self->work->model;
+    bool counts = !self->multiplies || strcmp(bagwise_model_option(model, "weight"), "count") == 0;
+    table_column(&self->cells, COLUMN_TEXT, "Term");
+    table_column(&self->cells, COLUMN_NUMBER, counts ? "Count" : "Value");
+    for (size_t c = 0; c < self->class_count; c++)
+        table_column(&self->cells, COLUMN_NUMBER, model_label(model, self->guesses[c].class_index));
+    if (self->pulls)
+        table_column(&self->cells, COLUMN_NUMBER, "Pull");
+    if (self->bars)
+        table_column(&self->cells, COLUMN_TEXT, "");
+    self->strongest = fmax(fabs(base_pull), self->row_count > 0 ? fabs(self->rows[0].pull) : 0);
+    add_sum_row(self, self->multiplies ? "Prior" : "Base", self->bases, base_pull);
+    for (size_t rank = 0; rank < self->shown; rank++)
+        add_term_row(self, rank);
+    if (self->shown < self->row_count)
+        add_other_terms(self);
+    add_totals(self);
+    screen_newline(out);
+    table_print(&self->cells, out);
+}
+
+static bool fetch(const calculation *work, size_t rank, bagwise_reasons *reasons, failure *why) {
+    return succeeded(
+        bagwise_explain(work->scorer, work->ranked[rank].class_index, reasons, &why->library), NULL,
+        why);
+}
+
+static bool print_classes(sheet self, size_t first, double base_pull, screen *out, failure *why) {
+    self.guesses = self.work->ranked + first;
+    self.class_count = smaller(self.work->classes_shown - first, CLASSES_PER_TABLE);
+    self.pulls = first == 0;
+    self.bars = self.pulls && out->width >= ROOM_FOR_BARS;
+    bool done = true;
+    for (size_t c = 0; done && c < self.class_count; c++) {
+        bagwise_reasons found = {0};
+        done = fetch(self.work, first + c, &found, why);
+        self.bases[c] = found.base;
+        buffer_add(&self.reasons[c], found.reasons, done ? found.count * sizeof *found.reasons : 0);
+        done = done && allocated(!self.reasons[c].failed, why);
+    }
+    if (done)
+        print_sheet(&self, base_pull, out);
+    for (size_t c = 0; c < CLASSES_PER_TABLE; c++)
+        buffer_free(&self.reasons[c]);
+    return done;
+}
+
+static int by_pull(const void *left, const void *right) {
+    const row *a = left;
+    const row *b = right;
+    double gap = fabs(b->pull) - fabs(a->pull);
+    return gap != 0 ? ORDER(gap, 0) : ORDER(a->term, b->term);
+}
+
+static void print_legend(const sheet *self, screen *out) {
+    const calculation *work = self->work;
+    const char *method =
+        "Each score is the base plus its column; the probabilities are their softmax.";
+    if (self->multiplies)
+        method = "Each term shows P(term | class). The joint is the prior times those, each to the "
+                 "power beside it; the probabilities are the joints over their sum.";
+    else if (model_is_method(work->model, "bernoulli"))
+        method = "In brackets is P(term | class). Each score is the base, for a text with no term, "
+                 "plus its column; the probabilities are their softmax.";
+    screen_newline(out);
+    screen_line(out, STYLE_FAINT, "%s Pull is the log odds for %s over %s.", method,
+                model_label(work->model, work->ranked[0].class_index),
+                model_label(work->model, work->ranked[1].class_index));
+}
+
+bool calculation_print(const calculation *self, screen *out, failure *why) {
+    bagwise_reasons found = {0};
+    if (!fetch(self, 0, &found, why))
+        return false;
+    row *rows = calloc(found.count + 1, sizeof *rows);
+    if (!allocated(rows, why))
+        return false;
+    const char *alpha = bagwise_model_option(self->model, "alpha");
+    sheet blank = {.work = self,
+                   .multiplies = model_is_method(self->model, "multinomial"),
+                   .alpha = alpha ? strtod(alpha, NULL) : 0,
+                   .rows = rows,
+                   .row_count = found.count,
+                   .shown = smaller(found.count, self->terms_shown)};
+    double best_base = found.base;
+    for (size_t i = 0; i < blank.row_count; i++)
+        rows[i] = (row){i, found.reasons[i].contribution};
+    bool done = fetch(self, 1, &found, why);
+    for (size_t i = 0; done && i < blank.row_count; i++)
+        rows[i].pull -= found.reasons[i].contribution;
+    qsort(rows, blank.row_count, sizeof *rows, by_pull);
+    for (size_t first = 0; done && first < self->classes_shown; first += CLASSES_PER_TABLE)
+        done = print_classes(blank, first, best_base - found.base, out, why);
+    print_legend(&blank, out);
+    free(rows);
+    return done;
+}

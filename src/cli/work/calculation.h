@@ -1,0 +1,16 @@
+/* The arithmetic behind a label, set out for a person. */
+#ifndef CLI_WORK_CALCULATION_H
+#define CLI_WORK_CALCULATION_H
+
+#include "output/screen.h"
+
+typedef struct calculation {
+    const bagwise_model *model;
+    bagwise_scorer *scorer;      /* which has just scored the text */
+    const bagwise_guess *ranked; /* the best classes: at least two, even if one is shown */
+    size_t classes_shown, terms_shown;
+} calculation;
+
+bool calculation_print(const calculation *self, screen *out, failure *why);
+
+#endif

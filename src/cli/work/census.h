@@ -1,0 +1,47 @@
+/* Which records a command uses, and an account of those that it does not. */
+#ifndef CLI_WORK_CENSUS_H
+#define CLI_WORK_CENSUS_H
+
+#include "command.h"
+#include "read.h"
+
+typedef enum selection {
+    TAKE_ANY,       /* labels are not read */
+    TAKE_ALL,       /* with their labels, if they have any */
+    TAKE_LABELLED,  /* to be scored, even with no text */
+    TAKE_LEARNABLE, /* with a label and a text */
+} selection;
+
+typedef struct skipped {
+    uint64_t count;
+    buffer places; /* of the first few */
+} skipped;
+
+typedef struct census {
+    selection takes;
+    uint64_t records, taken, unreadable;
+    skipped unlabelled, blank;
+} census;
+
+static inline bagwise_text from_reader(read_text text) {
+    return (bagwise_text){text.data ? text.data : "", text.size};
+}
+
+bool text_is_blank(bagwise_text text);
+bool selection_takes(selection takes, const read_record *record);
+
+/* Adds where a record came from, such as tickets.csv:17. */
+void record_place(buffer *out, const read_record *record);
+
+/* Puts the record's place before the message in `why`. These two are always false. */
+bool record_failure(const read_record *record, failure *why);
+bool read_failure(const read_error *error, failure *why);
+
+/* Counts records, and names at once the files that gave no text. */
+void census_count(census *self, invocation *call, const read_record *records, size_t count);
+
+/* Says what was read and skipped. Fails if the command needs documents and has none. */
+bool census_conclude(census *self, invocation *call, const reader *input);
+void census_free(census *self);
+
+#endif

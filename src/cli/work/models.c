@@ -1,0 +1,113 @@
+#include "work/models.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "output/json.h"
+#include "work/census.h"
+
+const char *const model_settings[] = {"method",     "weight", "alpha",     "unseen",     "prior",
+                                      "ngrams",     "tokens", "keep-case", "stop-words", "stem",
+                                      "vocabulary", "min-df", "max-df",    "max-terms",  "labels",
+                                      "forget",     NULL};
+
+bool model_open(invocation *call, const char *path, bagwise_model **model) {
+    return succeeded(bagwise_model_map(path, model, &call->why.library), path, &call->why);
+}
+
+static bool is_stream(const char *path) {
+    struct stat status;
+    int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status);
+    return result == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+static bool may_wait_for_input(const invocation *call) {
+    const char *format = call->values[OPTION_FORMAT];
+    if (call->values[OPTION_TEXT] || (format && strcmp(format, "mail") == 0))
+        return false;
+    for (size_t i = 0; i < call->input_count; i++)
+        if (is_stream(call->inputs[i]))
+            return true;
+    return call->input_count == 0 && is_stream("-");
+}
+
+/* A process that sits on a stream takes its own copy, which overwriting the file cannot harm. */
+bool model_open_to_score(invocation *call, bagwise_model **model) {
+    bagwise_error *error = &call->why.library;
+    bagwise_status status = may_wait_for_input(call)
+                                ? bagwise_model_load(call->model_path, model, error)
+                                : bagwise_model_map(call->model_path, model, error);
+    if (!succeeded(status, call->model_path, &call->why))
+        return false;
+    return bagwise_model_summary(*model).classes > 1 ||
+           FAIL(&call->why,
+                "%s: the model knows only the class \"%s\", so it has nothing to choose from; "
+                "teach it another with bagwise learn",
+                call->model_path, model_label(*model, 0));
+}
+
+static bool set_list(bagwise_options *options, const char *name, const char *path, failure *why) {
+    char *lines = NULL;
+    size_t size = 0;
+    read_error error;
+    if (!read_text_file(path, &lines, &size, &error))
+        return read_failure(&error, why);
+    bagwise_status status =
+        bagwise_options_set_list(options, name, (bagwise_text){lines, size}, &why->library);
+    free(lines);
+    return succeeded(status, path, why);
+}
+
+static bool set_option(bagwise_options *options, option_id id, const char *value, failure *why) {
+    const char *name = option_specs[id].name;
+    if (id == OPTION_VOCABULARY ||
+        (id == OPTION_STOP_WORDS && strcmp(value, "english") != 0 && strcmp(value, "none") != 0))
+        return set_list(options, name, value, why);
+    if (id == OPTION_KEEP_LABEL_CASE) {
+        name = "labels";
+        value = "cased";
+    } else if (id == OPTION_NO_FORGET) {
+        name = "forget";
+        value = "false";
+    } else if (id == OPTION_KEEP_CASE) {
+        value = "true";
+    }
+    return succeeded(bagwise_options_set(options, name, value, &why->library), NULL, why);
+}
+
+bool model_options(invocation *call, bagwise_options **options) {
+    failure *why = &call->why;
+    if (!succeeded(bagwise_options_new(options, &why->library), NULL, why))
+        return false;
+    for (option_id id = OPTION_METHOD; id < OPTION_COUNT; id++)
+        if (call->values[id] && !set_option(*options, id, call->values[id], why))
+            return false;
+    return succeeded(bagwise_options_check(*options, &why->library), NULL, why);
+}
+
+bool model_check_destination(invocation *call) {
+    const char *path = call->values[OPTION_OUTPUT];
+    return succeeded(bagwise_check_destination(path, &call->why.library), path, &call->why);
+}
+
+bool model_is_method(const bagwise_model *model, const char *method) {
+    return strcmp(bagwise_model_option(model, "method"), method) == 0;
+}
+
+void model_json_summary(buffer *out, const bagwise_model *model) {
+    bagwise_summary summary = bagwise_model_summary(model);
+    json_string(out, "method", bagwise_model_option(model, "method"));
+    json_integer(out, "documents", summary.documents);
+    json_integer(out, "terms", summary.terms);
+    if (model_is_method(model, "auto"))
+        json_number(out, "expected_accuracy", summary.expected_accuracy);
+    json_number(out, "mean_length", summary.mean_length);
+    json_boolean(out, "exported", summary.exported);
+    json_integer(out, "format_version", summary.format_version);
+    json_object(out, "options");
+    for (const char *const *name = model_settings; *name; name++)
+        if (bagwise_model_option(model, *name))
+            json_string(out, *name, bagwise_model_option(model, *name));
+    json_close(out, "}");
+}

@@ -1,0 +1,230 @@
+#include "work/pipeline.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "work/models.h"
+
+enum { OUTPUT_HELD_BYTES = 4 << 20 };
+
+struct pipeline {
+    invocation *call;
+    const job *task;
+    atomic_bool failed;
+
+    pthread_mutex_t reading; /* guards this group */
+    reader *input;
+    bool ended;
+    uint64_t tickets;
+    pthread_t *helpers;
+    size_t helper_count;
+
+    pthread_mutex_t ordering; /* guards `turn`; whose turn it is owns the rest */
+    pthread_cond_t turn_passed;
+    uint64_t turn;
+    census census;
+};
+
+typedef struct position {
+    uint64_t done, total;
+} position;
+
+static void *work_until_done(void *shared);
+
+/* Each batch after the first starts a thread, so a small job starts none. */
+static read_status take_batch(worker *self, position *reached) {
+    pipeline *line = self->owner;
+    read_status status = READ_END;
+    read_error error;
+    pthread_mutex_lock(&line->reading);
+    if (!line->ended && !line->failed)
+        status = reader_fill(line->input, self->batch, &error);
+    line->ended = status != READ_MORE;
+    if (status != READ_END) {
+        self->ticket = line->tickets++;
+        reader_progress(line->input, &reached->done, &reached->total);
+    }
+    if (status == READ_MORE && self->ticket > 0 && line->helper_count + 1 < line->call->threads &&
+        pthread_create(&line->helpers[line->helper_count], NULL, work_until_done, line) == 0)
+        line->helper_count++;
+    pthread_mutex_unlock(&line->reading);
+    if (status == READ_FAILED)
+        read_failure(&error, &self->why);
+    return status;
+}
+
+static bool prepare_scorer(worker *self, uint64_t input_bytes) {
+    const bagwise_model *model = self->owner->task->model;
+    uint64_t coming = self->ticket == 0 ? input_bytes : 0;
+    for (size_t i = 0; input_bytes == 0 && i < self->count; i++)
+        coming += self->records[i].text.size;
+    bagwise_error *error = &self->why.library;
+    bagwise_status status = BAGWISE_OK;
+    if (coming > 0)
+        status = bagwise_model_expect(model, coming, self->owner->call->threads, error);
+    if (status == BAGWISE_OK && !self->scorer)
+        status = bagwise_scorer_new(model, &self->scorer, error);
+    return succeeded(status, self->owner->call->model_path, &self->why);
+}
+
+static bool work_on_batch(worker *self, uint64_t input_bytes) {
+    const job *task = self->owner->task;
+    read_error error;
+    self->scratch.size = 0;
+    if (!read_batch_decode(self->batch, &self->records, &self->count, &error))
+        return read_failure(&error, &self->why);
+    return (!task->scores || prepare_scorer(self, input_bytes)) &&
+           (!task->work || task->work(task->context, self));
+}
+
+/* False if an earlier batch failed. */
+static bool wait_for_turn(const worker *self) {
+    pipeline *line = self->owner;
+    pthread_mutex_lock(&line->ordering);
+    while (line->turn != self->ticket && !line->failed)
+        pthread_cond_wait(&line->turn_passed, &line->ordering);
+    pthread_mutex_unlock(&line->ordering);
+    return !line->failed;
+}
+
+static void pass_turn(pipeline *line, bool failed) {
+    pthread_mutex_lock(&line->ordering);
+    line->turn++;
+    line->failed = failed;
+    pthread_mutex_unlock(&line->ordering);
+    pthread_cond_broadcast(&line->turn_passed);
+}
+
+static bool write_output(worker *self) {
+    if (self->out.text.size > 0 && self->out.terminal)
+        progress_erase(&self->owner->call->progress);
+    return screen_flush(&self->out, &self->why);
+}
+
+static bool emit_batch(worker *self, position reached) {
+    pipeline *line = self->owner;
+    const job *task = line->task;
+    self->records_before = line->census.records;
+    census_count(&line->census, line->call, self->records, self->count);
+    if (task->emit && !task->emit(task->context, self))
+        return false;
+    /* Answers show their own progress, on the terminal or in a pager at the end of a pipe. */
+    if (task->takes != TAKE_ANY || self->out.file)
+        progress_update(&line->call->progress, reached.done, reached.total, task->activity,
+                        line->census.records);
+    return write_output(self);
+}
+
+/* Another worker may be waiting on a pipe that stays open for ever, and nothing can call it back.
+ * No file is being written while input is read, so leaving at once loses nothing. */
+static void exit_if_reader_is_stuck(pipeline *line) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    if (pthread_mutex_timedlock(&line->reading, &deadline) != 0) {
+        screen_failure(&line->call->log, &line->call->why);
+        _exit(line->call->why.status);
+    }
+    pthread_mutex_unlock(&line->reading);
+}
+
+static void *work_until_done(void *shared) {
+    pipeline *line = shared;
+    worker self = {.owner = line, .batch = read_batch_new(), .out = screen_open(STDOUT_FILENO)};
+    position reached = {0};
+    read_status status = READ_END;
+    while (self.batch && (status = take_batch(&self, &reached)) != READ_END) {
+        bool done = status == READ_MORE && work_on_batch(&self, reached.total);
+        if (!wait_for_turn(&self))
+            break;
+        done = done && emit_batch(&self, reached);
+        if (!done) {
+            line->call->why = self.why;
+            progress_erase(&line->call->progress);
+        }
+        pass_turn(line, !done);
+        if (!done)
+            exit_if_reader_is_stuck(line);
+    }
+    read_batch_free(self.batch);
+    bagwise_scorer_free(self.scorer);
+    buffer_free(&self.scratch);
+    buffer_free(&self.out.text);
+    return NULL;
+}
+
+bool worker_score(worker *self, const read_record *record, bagwise_answer *answer) {
+    bagwise_status status =
+        bagwise_score(self->scorer, from_reader(record->text), answer, &self->why.library);
+    return succeeded(status, NULL, &self->why) || record_failure(record, &self->why);
+}
+
+bool worker_drain(worker *self) {
+    return self->out.text.size < OUTPUT_HELD_BYTES || (wait_for_turn(self) && write_output(self));
+}
+
+static read_options choose_read_options(const invocation *call, const job *task) {
+    const char *const *values = call->values;
+    read_options options = {.labels = READ_LABELS_REQUIRED,
+                            .format = values[OPTION_FORMAT],
+                            .text_columns = values[OPTION_TEXT_COLUMN],
+                            .label_column = values[OPTION_LABEL_COLUMN],
+                            .delimiter = values[OPTION_DELIMITER],
+                            .encoding = values[OPTION_ENCODING],
+                            .sheet = values[OPTION_SHEET],
+                            .label = values[OPTION_LABEL],
+                            .split = values[OPTION_SPLIT],
+                            .header = values[OPTION_HEADER] != NULL,
+                            .no_header = values[OPTION_NO_HEADER] != NULL,
+                            .text = values[OPTION_TEXT],
+                            .annotate = values[OPTION_ANNOTATE] != NULL};
+    if (task->takes == TAKE_ANY || task->takes == TAKE_ALL)
+        options.labels = task->takes == TAKE_ANY ? READ_LABELS_IGNORED : READ_LABELS_OPTIONAL;
+    if (task->model) {
+        options.remembered_text_columns = bagwise_model_note(task->model, NOTE_TEXT_COLUMN);
+        options.remembered_label_column = bagwise_model_note(task->model, NOTE_LABEL_COLUMN);
+    }
+    return options;
+}
+
+static bool run_workers(pipeline *line) {
+    invocation *call = line->call;
+    if (call->input_count == 0 && !call->values[OPTION_TEXT] && isatty(STDIN_FILENO)) {
+        screen_line(&call->log, STYLE_FAINT, "Reading what you type. Ctrl-D ends it.");
+        screen_show(&call->log);
+    }
+    work_until_done(line);
+    pthread_mutex_lock(&line->reading);
+    bool ended = line->ended; /* unless this thread had no memory for a batch */
+    line->ended = true;
+    pthread_mutex_unlock(&line->reading);
+    for (size_t i = 0; i < line->helper_count; i++)
+        pthread_join(line->helpers[i], NULL);
+    progress_erase(&call->progress);
+    return !line->failed && allocated(ended, &call->why);
+}
+
+bool pipeline_run(invocation *call, const job *task) {
+    read_options options = choose_read_options(call, task);
+    read_error error;
+    pipeline line = {.call = call,
+                     .task = task,
+                     .reading = PTHREAD_MUTEX_INITIALIZER,
+                     .input = reader_open(call->inputs, call->input_count, &options, &error),
+                     .helpers = calloc(call->threads, sizeof(pthread_t)),
+                     .ordering = PTHREAD_MUTEX_INITIALIZER,
+                     .turn_passed = PTHREAD_COND_INITIALIZER,
+                     .census.takes = task->takes};
+    bool done = (line.input || read_failure(&error, &call->why)) &&
+                allocated(line.helpers, &call->why) && run_workers(&line) &&
+                census_conclude(&line.census, call, line.input) &&
+                (!task->finish || task->finish(task->context, line.input, &call->why));
+    if (line.input)
+        reader_close(line.input);
+    free(line.helpers);
+    census_free(&line.census);
+    return done;
+}

@@ -1,0 +1,46 @@
+/* Runs a job over the command's input, a batch at a time.
+ *
+ * Each worker loops: read (one at a time), decode and work (all at once), emit (in input order).
+ * So memory is one batch for each worker, results never depend on the number of workers, and the
+ * error that is reported is the first in the input.
+ */
+#ifndef CLI_WORK_PIPELINE_H
+#define CLI_WORK_PIPELINE_H
+
+#include "work/census.h"
+
+typedef struct pipeline pipeline;
+
+typedef struct worker {
+    read_batch *batch;
+    const read_record *records; /* all of them: see selection_takes */
+    size_t count;
+    uint64_t records_before; /* in earlier batches; known only to `emit` */
+    bagwise_scorer *scorer;
+    buffer scratch; /* the job's own; empty at the start of each batch */
+    screen out;     /* written to standard output in the batch's turn */
+    failure why;
+    pipeline *owner;
+    uint64_t ticket;
+} worker;
+
+typedef struct job {
+    const char *activity; /* for the progress bar */
+    selection takes;
+    const bagwise_model *model; /* for the columns that it remembers; may be NULL */
+    bool scores;                /* whether workers need a scorer for that model */
+    void *context;
+    /* Each may be NULL. `work` runs on many threads at once, and must not change the context. */
+    bool (*work)(void *context, worker *self);
+    bool (*emit)(void *context, worker *self);
+    bool (*finish)(void *context, const reader *input, failure *why);
+} job;
+
+bool pipeline_run(invocation *call, const job *task);
+
+bool worker_score(worker *self, const read_record *record, bagwise_answer *answer);
+
+/* Call this between documents. It keeps `out` small, by waiting for the batch's turn if need be. */
+bool worker_drain(worker *self);
+
+#endif
