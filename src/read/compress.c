@@ -1,7 +1,10 @@
 #include "compress.h"
 
 #include <archive.h>
+#include <archive_entry.h>
 #include <limits.h>
+#include <locale.h>
+#include <pthread.h>
 #include <zlib.h>
 
 static bool fail_damaged(read_error *error, const char *name, const char *detail) {
@@ -85,6 +88,25 @@ bool feed_open(feed *self, stream *source, struct archive *unpacker) {
     self->source = source;
     self->failed = false;
     return archive_read_open(unpacker, self, NULL, feed_more, NULL) == ARCHIVE_OK;
+}
+
+static locale_t utf8_locale;
+
+static void make_utf8_locale(void) {
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+int unpack_next(struct archive *unpacker, struct archive_entry **entry, const char **name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_utf8_locale);
+    locale_t previous = uselocale(utf8_locale);
+    int status = archive_read_next_header(unpacker, entry);
+    if (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
+        *name = archive_entry_pathname(*entry);
+        status = *name ? ARCHIVE_OK : ARCHIVE_FATAL;
+    }
+    uselocale(previous);
+    return status;
 }
 
 bool feed_fail(const feed *self, struct archive *unpacker, const char *name, read_error *error) {

@@ -5,6 +5,7 @@
 #include "stream.h"
 
 struct archive;
+struct archive_entry;
 
 bool compress_is_packed(read_text head);
 
@@ -23,6 +24,9 @@ typedef struct feed {
 } feed;
 
 bool feed_open(feed *self, stream *source, struct archive *unpacker);
+
+/* archive_read_next_header, with names in UTF-8 whatever the locale. A name is never NULL. */
+int unpack_next(struct archive *unpacker, struct archive_entry **entry, const char **name);
 
 /* Reports why libarchive stopped. `self` is NULL if it had no feed. */
 bool feed_fail(const feed *self, struct archive *unpacker, const char *name, read_error *error);

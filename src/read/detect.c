@@ -33,31 +33,6 @@ static const format *by_extension(const char *extension) {
     return NULL;
 }
 
-/* A zip file is a workbook, a document or a folder, and only its list of members tells which. */
-static bool detect_zip(input *self, const format *named, read_error *error) {
-    zip package = {.name = self->name};
-    if (self->rereadable && !self->stream->below) {
-        package.path = self->path;
-    } else {
-        g_autoptr(GString) all = g_string_new(NULL);
-        if (!stream_read_all(self->stream, all, error))
-            return false;
-        stream_unread(self->stream, span_in(all));
-        if (!stream_peek(self->stream, 0, 0, &package.bytes, error))
-            return false;
-    }
-    zip_content content;
-    if (!zip_identify(&package, &content, error))
-        return false;
-    if (content == ZIP_FOLDER)
-        self->format = &archive_format;
-    else
-        self->format = content == ZIP_XLSX ? &xlsx_format : &document_format;
-    if (named == &xlsx_format && content != ZIP_XLSX)
-        return fail(error, self->name, 0, "it is not an xlsx workbook; leave out --format");
-    return true;
-}
-
 static bool has_table_options(const read_options *options) {
     return options->text_columns || options->label_column || options->delimiter ||
            options->header || options->no_header;
@@ -108,6 +83,40 @@ static bool detect_text(input *self, const format *chosen, read_error *error) {
     return true;
 }
 
+static bool refuse_as_workbook(const input *self, read_error *error) {
+    return fail(error, self->name, 0, "it is not an xlsx workbook; leave out --format");
+}
+
+/* A zip file is a workbook, a document, one table or a folder; its list of members tells which. */
+static bool detect_zip(input *self, const format *named, read_error *error) {
+    zip package;
+    zip_content content;
+    g_autofree char *table_name = NULL;
+    if (!zip_of_input(self, &package, error) ||
+        !zip_identify(&package, &content, &table_name, error))
+        return false;
+    if (named == &xlsx_format && content != ZIP_XLSX)
+        return refuse_as_workbook(self, error);
+    if (content == ZIP_FOREIGN && input_needs_labels(self))
+        return fail(error, self->name, 0, ZIP_FOREIGN_REFUSAL);
+    if (content == ZIP_TABLE) {
+        stream *inside = zip_open_member(&package, table_name, error);
+        if (!inside)
+            return false;
+        inside->below = self->stream; /* which may hold the zip file's bytes */
+        self->stream = inside;
+        self->rereadable = false;
+        g_free(self->extension);
+        self->extension = sniff_extension(table_name);
+        return detect_text(self, named ? named : by_extension(self->extension), error);
+    }
+    if (content == ZIP_FOLDER)
+        self->format = &packed_folder_format;
+    else
+        self->format = content == ZIP_XLSX ? &xlsx_format : &document_format;
+    return true;
+}
+
 bool detect_format(input *self, read_error *error) {
     const char *option = self->options->format;
     const format *named = option ? detect_named(option) : NULL;
@@ -124,7 +133,7 @@ bool detect_format(input *self, read_error *error) {
     case KIND_ZIP:
         return detect_zip(self, named, error);
     case KIND_TAR:
-        self->format = &archive_format;
+        self->format = &packed_folder_format;
         return true;
     case KIND_FOREIGN:
     case KIND_PDF:
@@ -139,6 +148,6 @@ bool detect_format(input *self, read_error *error) {
         break;
     }
     if (named == &xlsx_format)
-        return fail(error, self->name, 0, "it is not an xlsx workbook; leave out --format");
+        return refuse_as_workbook(self, error);
     return detect_text(self, named ? named : by_extension(self->extension), error);
 }

@@ -53,7 +53,7 @@ read_text dialect_read(const csv_dialect *dialect, read_text sample, size_t limi
             continue;
         grid_add_row(rows);
         for (size_t i = 0; i < row.count; i++)
-            grid_set(rows, i, csv_value(row.cells[i], scratch));
+            grid_set(rows, grid_height(rows) - 1, i, csv_value(row.cells[i], scratch));
         if (spans)
             g_array_append_val(spans, row.raw);
     }

@@ -4,8 +4,8 @@
 
 #include "input.h"
 
-/* Whether a file or folder of this name is passed over. */
-bool member_is_hidden(const char *name);
+/* Whether the path has a part that is hidden, or is an operating system's clutter. */
+bool member_is_hidden(const char *path);
 
 /* Adds a member, with copies of its strings. */
 void member_add(read_batch *batch, member file);
@@ -14,8 +14,5 @@ void member_add(read_batch *batch, member file);
 bool member_batch_is_full(const read_batch *batch, size_t size);
 
 bool member_decode_all(const input *self, read_batch *batch, read_error *error);
-
-/* Puts all of the input in one batch. */
-read_status document_fill(input *self, read_batch *batch, read_error *error);
 
 #endif

@@ -168,6 +168,24 @@ void encoding_append(GString *out, read_text bytes) {
     }
 }
 
+void encoding_append_declared(GString *out, read_text bytes, const char *charset) {
+    encoding_start_gmime();
+    /* These names are often put on text that is really UTF-8 or Windows-1252. */
+    g_autofree char *name = g_ascii_strdown(charset ? g_mime_charset_canon_name(charset) : "", -1);
+    bool vague = !*name || word_in(name, "us-ascii ascii iso-8859-1 utf-8");
+    GMimeFilter *filter = vague || !bytes.size ? NULL : g_mime_filter_charset_new(charset, "UTF-8");
+    if (filter) {
+        char *converted = NULL;
+        size_t spare = 0;
+        g_mime_filter_complete(filter, (char *)bytes.data, bytes.size, 0, &converted, &bytes.size,
+                               &spare);
+        bytes.data = converted;
+    }
+    encoding_append(out, bytes);
+    if (filter)
+        g_object_unref(filter);
+}
+
 bool encoding_append_as(GString *out, read_text text, const char *charset) {
     gsize size = 0;
     g_autofree char *converted =

@@ -30,6 +30,9 @@ bool encoding_is_binary(read_text head);
 /* Appends undeclared bytes as UTF-8: they are that already, or else Windows-1252. */
 void encoding_append(GString *out, read_text bytes);
 
+/* Likewise, for bytes that a page or a mail says are in `charset`, which may be NULL or wrong. */
+void encoding_append_declared(GString *out, read_text bytes, const char *charset);
+
 /* Appends UTF-8 text in another charset. False if the charset lacks one of its characters. */
 bool encoding_append_as(GString *out, read_text text, const char *charset);
 

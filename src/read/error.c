@@ -14,7 +14,7 @@ bool fail(read_error *error, const char *file, uint64_t line, const char *format
     g_string_append_vprintf(message, format, arguments);
     va_end(arguments);
     g_strlcpy(error->message, g_strdelimit(message->str, "\r\n", ' '), sizeof error->message);
-    error->usage = false;
+    error->usage = error->grave = false;
     return false;
 }
 
@@ -23,7 +23,7 @@ bool fail_usage(read_error *error, const char *format, ...) {
     va_start(arguments, format);
     g_vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
-    error->usage = true;
+    error->usage = error->grave = true;
     return false;
 }
 
@@ -31,10 +31,15 @@ bool fail_errno(read_error *error, const char *file) {
     const char *cure = errno == ENOENT   ? "; check the name and the folder"
                        : errno == EACCES ? "; check its permissions"
                                          : "";
-    return fail(error, file, 0, "%s%s", g_strerror(errno), cure);
+    bool broken_link = errno == ENOENT || errno == ELOOP;
+    fail(error, file, 0, "%s%s", g_strerror(errno), cure);
+    error->grave = !broken_link;
+    return false;
 }
 
 bool fail_too_large(read_error *error, const char *file, uint64_t line) {
-    return fail(error, file, line, "a document or record is over the limit of 256 MiB; %s",
-                line ? "split it, or check --format and that no quote is left open" : "split it");
+    fail(error, file, line, "a document or record is over the limit of 256 MiB; %s",
+         line ? "split it, or check --format and that no quote is left open" : "split it");
+    error->grave = true;
+    return false;
 }

@@ -52,7 +52,8 @@ static bool enter(GArray *levels, const char *path, level inner, read_error *err
     inner.names = g_ptr_array_new_with_free_func(g_free);
     const struct dirent *entry;
     for (errno = 0; (entry = readdir(folder)); errno = 0)
-        if (inner.is_maildir ? word_in(entry->d_name, "cur new") : !member_is_hidden(entry->d_name))
+        if (inner.is_maildir ? word_in(entry->d_name, "cur new")
+                             : *entry->d_name != '.' && !member_is_hidden(entry->d_name))
             g_ptr_array_add(inner.names, g_strdup(entry->d_name));
     bool ok = !errno || fail_errno(error, path);
     closedir(folder);

@@ -21,15 +21,16 @@ void grid_add_row(grid *self) {
     g_ptr_array_add(self->rows, g_ptr_array_new());
 }
 
-void grid_set(grid *self, size_t column, read_text bytes) {
-    GPtrArray *row = self->rows->pdata[self->rows->len - 1];
-    if (column >= row->len)
-        g_ptr_array_set_size(row, (int)column + 1);
+void grid_set(grid *self, size_t row, size_t column, read_text bytes) {
+    GPtrArray *cells = self->rows->pdata[row];
+    if (column >= cells->len)
+        g_ptr_array_set_size(cells, (int)column + 1);
     g_autoptr(GString) text = g_string_sized_new(bytes.size);
     encoding_append(text, bytes);
     read_text cell = span_trim(span_in(text));
     if (cell.size)
-        row->pdata[column] = g_string_chunk_insert_len(self->strings, cell.data, (gssize)cell.size);
+        cells->pdata[column] =
+            g_string_chunk_insert_len(self->strings, cell.data, (gssize)cell.size);
 }
 
 size_t grid_height(const grid *self) {

@@ -24,8 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grid, grid_clear)
 
 void grid_add_row(grid *self);
 
-/* Sets a cell of the last row. */
-void grid_set(grid *self, size_t column, read_text bytes);
+void grid_set(grid *self, size_t row, size_t column, read_text bytes);
 
 size_t grid_height(const grid *self);
 size_t grid_row_size(const grid *self, size_t row);

@@ -3,7 +3,7 @@
 /* Room to see where a record of the greatest size ends. */
 #define BUFFER_LIMIT (RECORD_LIMIT + 4096)
 
-/* How long a pipe may pause, in milliseconds, before we go on with what it has given. */
+/* How long we wait for a pipe, in milliseconds, before we go on with what it has given. */
 enum { PATIENCE = 50 };
 
 read_status input_fill(input *self, read_batch *batch, cutter *cut, read_error *error) {
@@ -42,9 +42,9 @@ read_status input_fill_lines(input *self, read_batch *batch, read_error *error) 
 
 bool input_sample(input *self, cutter *cut, read_text *sample, bool *complete, read_error *error) {
     enum { ENOUGH_LINES = 8, ENOUGH_BYTES = 16 << 20 };
-    for (size_t size = BATCH_SIZE, round = 0;; round++) {
+    for (size_t size = BATCH_SIZE;;) {
         read_text head;
-        if (!stream_peek(self->stream, size, round ? PATIENCE : 0, &head, error))
+        if (!stream_peek(self->stream, size, PATIENCE, &head, error))
             return false;
         *complete = self->stream->drained;
         *sample = (read_text){head.data, *complete ? head.size : cut(self, head)};
@@ -57,6 +57,8 @@ bool input_sample(input *self, cutter *cut, read_text *sample, bool *complete, r
             return fail_too_large(error, self->name, 1);
         if (!paused)
             size = MIN(2 * head.size, BUFFER_LIMIT);
+        else if (!stream_peek(self->stream, head.size + 1, STREAM_WAIT, &head, error))
+            return false;
     }
 }
 

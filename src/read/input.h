@@ -24,7 +24,7 @@ typedef struct format {
 } format;
 
 extern const format argument_format, lines_format, fasttext_format, table_format, json_format,
-    xlsx_format, document_format, mail_format, mbox_format, folder_format, archive_format;
+    xlsx_format, document_format, mail_format, mbox_format, folder_format, packed_folder_format;
 
 struct input {
     const read_options *options;
@@ -33,6 +33,7 @@ struct input {
     char *extension; /* in lower case, and from before any ".gz" or the like */
     bool alone;      /* there is no other INPUT */
     bool rereadable; /* a regular file */
+    uint64_t size;   /* of a regular file */
     const format *format;
     void *state; /* the format's */
     stream *stream;
@@ -45,7 +46,7 @@ struct input {
 /* A file of a folder or archive. Its strings belong to the batch. */
 typedef struct member {
     const char *name, *label;
-    bool is_mail;
+    bool is_mail, is_link;
     bool in_batch; /* its content is the `size` bytes at `at` in `raw`, and not on disk */
     size_t at, size;
 } member;

@@ -18,6 +18,7 @@ typedef struct read_text {
 
 typedef struct read_error {
     bool usage;         /* the options are at fault, not the file */
+    bool grave;         /* for the readers: too serious to pass over as one unreadable file */
     char message[2048]; /* one line: the file, the line where the record starts, cause and cure */
 } read_error;
 

@@ -119,6 +119,7 @@ static bool open_source(input *self, read_error *error) {
         return true;
     }
     self->rereadable = S_ISREG(status.st_mode) && self->path;
+    self->size = (uint64_t)status.st_size;
     self->stream->live = !S_ISREG(status.st_mode) && options->labels == READ_LABELS_IGNORED;
 #ifdef F_SETPIPE_SZ
     /* A pipe that holds a few batches lets its writer work while we do. */

@@ -8,7 +8,7 @@ static const struct signature {
     {"PK\3\4", KIND_ZIP, NULL},
     {"PK\5\6", KIND_ZIP, NULL},
     {"%PDF-", KIND_PDF, NULL},
-    {"\x89PNG", KIND_IMAGE, NULL},
+    {"\x89PNG\r\n\x1A\n", KIND_IMAGE, NULL},
     {"\xFF\xD8\xFF", KIND_IMAGE, NULL},
     {"GIF87a", KIND_IMAGE, NULL},
     {"GIF89a", KIND_IMAGE, NULL},

@@ -63,6 +63,11 @@ size_t span_whole_lines(read_text text, bool cr_ends) {
     return size;
 }
 
+void span_end_paragraph(GString *buffer) {
+    if (buffer->len && (buffer->len < 2 || memcmp(buffer->str + buffer->len - 2, "\n\n", 2) != 0))
+        g_string_append(buffer, "\n\n");
+}
+
 bool word_in(const char *word, const char *list) {
     size_t size = strlen(word);
     if (!size || strchr(word, ' '))

@@ -32,6 +32,10 @@ static inline bool span_starts(read_text text, const char *prefix) {
     return text.size >= size && memcmp(text.data, prefix, size) == 0;
 }
 
+static inline bool span_is(read_text text, const char *string) {
+    return text.size == strlen(string) && span_starts(text, string);
+}
+
 /* Like span_starts, whatever the case of ASCII letters. */
 bool span_starts_caseless(read_text text, const char *prefix);
 
@@ -46,6 +50,9 @@ read_text span_take_line(read_text *rest, bool cr_ends);
 
 /* The size of the whole lines with which `text` starts, given that more may follow it. */
 size_t span_whole_lines(read_text text, bool cr_ends);
+
+/* Makes a buffer that has any text end in a blank line. */
+void span_end_paragraph(GString *buffer);
 
 /* Whether `word` is in a list separated by spaces. */
 bool word_in(const char *word, const char *list);

@@ -27,7 +27,7 @@ static ssize_t pull_memory(stream *self, char *into, size_t size, read_error *er
     return (ssize_t)size;
 }
 
-static stream *stream_new(const stream_layer *layer, void *state, const char *name) {
+stream *stream_new(const stream_layer *layer, void *state, const char *name) {
     stream *self = g_new(stream, 1);
     *self = (stream){.layer = layer,
                      .state = state,
@@ -96,7 +96,8 @@ ssize_t stream_read(stream *self, char *into, size_t size, read_error *error) {
     return (ssize_t)size;
 }
 
-static bool is_ready(const stream *self, int patience) {
+static bool is_ready(const stream *self, gint64 deadline) {
+    int patience = (int)(MAX(deadline - g_get_monotonic_time(), 0) / 1000);
     for (; self->below; self = self->below)
         if (ahead_of(self->below).size)
             return true;
@@ -109,8 +110,10 @@ static bool pull_into(stream *self, GString *buffer, size_t size, int patience, 
     if (filled >= size || self->drained)
         return true;
     g_string_set_size(buffer, size);
+    bool hurried = self->live && patience != STREAM_WAIT;
+    gint64 deadline = hurried ? g_get_monotonic_time() + (gint64)patience * 1000 : 0;
     ssize_t got = 1;
-    while (got > 0 && filled < size && (must_wait || !self->live || is_ready(self, patience))) {
+    while (got > 0 && filled < size && (must_wait || !hurried || is_ready(self, deadline))) {
         got = pull(self, buffer->str + filled, size - filled, error);
         filled += (size_t)MAX(got, 0);
         must_wait = false;
@@ -130,8 +133,7 @@ bool stream_gather(stream *self, GString *buffer, size_t size, int patience, rea
 bool stream_peek(stream *self, size_t size, int patience, read_text *head, read_error *error) {
     g_string_erase(self->ahead, 0, (gssize)self->ahead_at);
     self->ahead_at = 0;
-    bool ok =
-        pull_into(self, self->ahead, size, patience, patience > 0 || !self->ahead->len, error);
+    bool ok = pull_into(self, self->ahead, size, patience, !self->ahead->len, error);
     *head = ahead_of(self);
     return ok;
 }
@@ -155,7 +157,7 @@ bool stream_read_all(stream *self, GString *buffer, read_error *error) {
     size_t start = buffer->len;
     while (!stream_ended(self)) {
         size_t size = CLAMP(2 * (buffer->len - start), (size_t)16 << 10, RECORD_LIMIT + 1);
-        if (!stream_gather(self, buffer, start + size, -1, error))
+        if (!stream_gather(self, buffer, start + size, STREAM_WAIT, error))
             return false;
         if (buffer->len - start > RECORD_LIMIT)
             return fail_too_large(error, self->name, 0);

@@ -7,6 +7,8 @@
 
 #include <sys/types.h>
 
+enum { STREAM_WAIT = -1 }; /* endless patience */
+
 typedef struct stream stream;
 
 typedef struct stream_layer {
@@ -31,6 +33,7 @@ struct stream {
 /* A NULL path is standard input. `name` is for messages, and must outlive the stream. */
 stream *stream_open(const char *path, const char *name, read_error *error);
 stream *stream_of_memory(read_text bytes, const char *name);
+stream *stream_new(const stream_layer *layer, void *state, const char *name);
 
 /* A layer on top of `below`, which it then owns. */
 stream *stream_stack(stream *below, const stream_layer *layer, void *state);
@@ -39,8 +42,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(stream, stream_close)
 
 ssize_t stream_read(stream *self, char *into, size_t size, read_error *error);
 
-/* Appends to `buffer` until it holds `size` bytes or the stream ends. A live stream also stops once
- * it has given something and then been silent for `patience` milliseconds. */
+/* Appends to `buffer` until it holds `size` bytes or the stream ends. A live stream also stops when
+ * it has given something, has no more ready, and `patience` milliseconds have passed. */
 bool stream_gather(stream *self, GString *buffer, size_t size, int patience, read_error *error);
 
 /* Shows at least the next `size` bytes, or what there is, as stream_gather would. */

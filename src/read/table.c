@@ -103,7 +103,8 @@ bool table_open(input *self, const char *converted_from, read_error *error) {
         return fail(error, self->name, 0, "it has no rows%s; each needs a label and a text",
                     layout->header ? " under its header" : "");
     if (!grid_height(&rows))
-        return true;
+        return rows.complete ||
+               fail(error, self->name, 1, "it starts with too many empty rows; remove them");
     measure(layout, &rows, header, self->options);
     g_autofree char *kind = describe(self, layout, header != NO_HEADER);
     return columns_choose(self, &rows, header, layout->width,
@@ -176,6 +177,14 @@ static bool ends_in_text(const table *layout) {
     return false;
 }
 
+/* What a failed lookup leaves in a cell is no class. */
+static bool is_spreadsheet_error(read_text cell) {
+    if (!span_starts(cell, "#"))
+        return false;
+    g_autofree char *word = g_strndup(cell.data, cell.size);
+    return word_in(word, "#N/A #REF! #VALUE! #NAME? #DIV/0! #NUM! #NULL!");
+}
+
 static bool add_row(const input *self, read_batch *batch, const csv_row *row, uint64_t line,
                     read_error *error) {
     const table *layout = self->state;
@@ -197,8 +206,9 @@ static bool add_row(const input *self, read_batch *batch, const csv_row *row, ui
         record.text = overflows || chosen->text->len > 1
                           ? joined_text(layout, batch, row, overflows)
                           : value_at(batch, row, g_array_index(chosen->text, size_t, 0));
-        if (chosen->label != NO_COLUMN)
-            batch_add_label(batch, value_at(batch, row, chosen->label));
+        read_text label = value_at(batch, row, chosen->label);
+        if (!is_spreadsheet_error(label))
+            batch_add_label(batch, label);
     }
     batch_add(batch, record);
     return true;

@@ -1,0 +1,157 @@
+#include "mail.h"
+
+#include "answer.h"
+#include "html.h"
+
+#include <gmime/gmime.h>
+
+#define OUR_HEADER "X-Bagwise"
+
+enum { DEEPEST = 64 };
+
+static bool is_verdict(const char *name) {
+    return g_ascii_strcasecmp(name, OUR_HEADER) == 0 || g_ascii_strcasecmp(name, "X-Spam") == 0 ||
+           g_ascii_strcasecmp(name, "X-Bogosity") == 0 ||
+           span_starts_caseless(span_of(name), "X-Spam-");
+}
+
+/* A mail client adds these as a message is read and filed, and `forget` must still know it. */
+static bool is_mailbox_state(const char *name) {
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return word_in(lower, "status x-status x-keywords x-uid x-mozilla-status x-mozilla-status2 "
+                          "x-mozilla-keys content-length");
+}
+
+static void append_headers(GMimeObject *object, GString *out) {
+    GMimeHeaderList *headers = g_mime_object_get_header_list(object);
+    for (int i = 0; i < g_mime_header_list_get_count(headers); i++) {
+        GMimeHeader *header = g_mime_header_list_get_header_at(headers, i);
+        const char *name = g_mime_header_get_name(header);
+        if (is_verdict(name) || is_mailbox_state(name))
+            continue;
+        const char *value = g_mime_header_get_value(header);
+        encoding_append(out, span_of(name));
+        encoding_append(g_string_append(out, ": "), span_of(value ? value : ""));
+        g_string_append_c(out, '\n');
+    }
+}
+
+static void append_body(GMimePart *part, GString *out) {
+    GMimeObject *object = GMIME_OBJECT(part);
+    GMimeContentType *type = g_mime_object_get_content_type(object);
+    GMimeDataWrapper *content = g_mime_part_get_content(part);
+    if (!content || !g_mime_content_type_is_type(type, "text", "*"))
+        return;
+    GMimeStream *memory = g_mime_stream_mem_new();
+    g_mime_data_wrapper_write_to_stream(content, memory);
+    const GByteArray *bytes = g_mime_stream_mem_get_byte_array(GMIME_STREAM_MEM(memory));
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (bytes->len)
+        encoding_append_declared(text, (read_text){(const char *)bytes->data, bytes->len},
+                                 g_mime_content_type_get_parameter(type, "charset"));
+    g_object_unref(memory);
+    span_end_paragraph(out);
+    if (!g_mime_content_type_is_type(type, "text", "html") || !html_text(span_in(text), true, out))
+        span_append(out, span_in(text));
+    span_end_paragraph(out);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MIME is a tree, and DEEPEST bounds it. */
+static void append_object(GMimeObject *object, int depth, GString *out) {
+    if (!object || depth > DEEPEST)
+        return;
+    append_headers(object, out);
+    if (GMIME_IS_MESSAGE(object)) {
+        append_object(g_mime_message_get_mime_part(GMIME_MESSAGE(object)), depth + 1, out);
+    } else if (GMIME_IS_MESSAGE_PART(object)) {
+        GMimeMessage *inner = g_mime_message_part_get_message(GMIME_MESSAGE_PART(object));
+        append_object((GMimeObject *)inner, depth + 1, out);
+    } else if (GMIME_IS_MULTIPART(object)) {
+        GMimeMultipart *parts = GMIME_MULTIPART(object);
+        int count = g_mime_multipart_get_count(parts);
+        for (int i = 0; i < count; i++)
+            append_object(g_mime_multipart_get_part(parts, i), depth + 1, out);
+        /* Where the boundary never comes, all of the body is prologue. */
+        const char *prologue = count ? NULL : g_mime_multipart_get_prologue(parts);
+        if (prologue)
+            encoding_append(out, span_of(prologue));
+    } else if (GMIME_IS_PART(object)) {
+        append_body(GMIME_PART(object), out);
+    }
+}
+
+static read_text without_envelope(read_text message) {
+    if (span_starts(message, BYTE_ORDER_MARK))
+        message = span_between(message.data + strlen(BYTE_ORDER_MARK), span_end(message));
+    if (span_starts(message, "From "))
+        span_take_line(&message, false);
+    return message;
+}
+
+static bool is_our_header(read_text line) {
+    if (!span_starts_caseless(line, OUR_HEADER))
+        return false;
+    return span_starts(span_trim(span_between(line.data + strlen(OUR_HEADER), span_end(line))),
+                       ":");
+}
+
+/* Copies the header, less our own fields, and returns the blank line and the body. */
+static read_text copy_header(read_text rest, GString *out) {
+    for (bool dropping = false; rest.size;) {
+        read_text from_here = rest, line = span_take_line(&rest, false);
+        if (!line.size)
+            return from_here;
+        if (*line.data != ' ' && *line.data != '\t')
+            dropping = is_our_header(line);
+        if (!dropping)
+            span_append(out, span_between(line.data, rest.data));
+    }
+    return rest;
+}
+
+void mail_text(read_text message, GString *out) {
+    encoding_start_gmime();
+    message = without_envelope(message);
+    GMimeStream *memory = g_mime_stream_mem_new_with_buffer(message.data, message.size);
+    GMimeParser *parser = g_mime_parser_new_with_stream(memory);
+    GMimeMessage *parsed = g_mime_parser_construct_message(parser, NULL);
+    if (parsed) {
+        append_object(GMIME_OBJECT(parsed), 0, out);
+        g_object_unref(parsed);
+    } else {
+        g_autoptr(GString) plain = g_string_new(NULL);
+        span_append(plain, copy_header(message, plain));
+        encoding_append(out, span_in(plain));
+    }
+    g_object_unref(parser);
+    g_object_unref(memory);
+}
+
+static void append_label(read_text label, GString *out) {
+    g_autofree char *text = g_strndup(label.size ? label.data : "", label.size);
+    bool plain = true;
+    for (char *at = text; *at; at++) {
+        if (g_ascii_iscntrl(*at))
+            *at = ' ';
+        plain &= g_ascii_isprint(*at);
+    }
+    if (plain) {
+        g_string_append(out, text);
+        return;
+    }
+    encoding_start_gmime();
+    g_autofree char *encoded = g_mime_utils_header_encode_text(NULL, text, "utf-8");
+    g_string_append(out, encoded);
+}
+
+void mail_annotate(read_text message, const read_answer *answer, GString *out) {
+    read_text rest = without_envelope(message), first = span_take_line(&rest, false);
+    const char *line_end = rest.data - span_end(first) == 2 ? "\r\n" : "\n";
+    size_t start = out->len;
+    read_text body = copy_header(message, out);
+    if (out->len > start && out->str[out->len - 1] != '\n')
+        g_string_append(out, line_end);
+    append_label(answer->label, g_string_append(out, OUR_HEADER ": "));
+    answer_append_confidence(g_string_append(out, "; " CONFIDENCE "="), answer->confidence);
+    span_append(g_string_append(out, line_end), body);
+}
