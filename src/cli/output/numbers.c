@@ -67,7 +67,7 @@ void add_integer(buffer *out, uint64_t number) {
 }
 
 void add_confidence(buffer *out, double confidence) {
-    unsigned scaled = (unsigned)lrint(confidence * 10000);
+    unsigned scaled = (unsigned)floor(confidence * 10000 + 0.5);
     char digits[] = {(char)('0' + scaled / 10000),     '.',
                      (char)('0' + scaled / 1000 % 10), (char)('0' + scaled / 100 % 10),
                      (char)('0' + scaled / 10 % 10),   (char)('0' + scaled % 10)};
