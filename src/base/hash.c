@@ -1,0 +1,23 @@
+#include "base/hash.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t bw_hash_bytes(const void *data, size_t size, uint64_t seed) {
+    return XXH3_64bits_withSeed(data, size, seed);
+}
+
+bw_seed bw_random_seed(void) {
+    bw_seed seed;
+    if (getentropy(&seed, sizeof seed) != 0) {
+        /* Some sandboxes forbid the call. The clock and the stack's address are still unknown. */
+        struct timespec now = {0};
+        (void)timespec_get(&now, TIME_UTC);
+        seed.first = bw_hash_bytes(&now, sizeof now, (uintptr_t)&now);
+        seed.second = bw_hash_bytes(&now, sizeof now, seed.first);
+    }
+    return seed;
+}

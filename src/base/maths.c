@@ -1,0 +1,64 @@
+#include "base/maths.h"
+
+/* Sums run in this many lanes, so that their order is fixed and yet suits any vector width. */
+enum { LANES = 8 };
+
+static double sum_lanes(const double *lanes) {
+    return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) +
+           ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
+}
+
+BW_VECTORISED static void log_all(double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = bw_log(values[i]);
+}
+
+BW_VECTORISED static void add_scaled(double *restrict sums, const double *restrict values,
+                                     double factor, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sums[i] += factor * values[i];
+}
+
+BW_VECTORISED static double dot(const double *a, const double *b, size_t count) {
+    double lanes[LANES] = {0}, tail = 0;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += a[i + lane] * b[i + lane];
+    for (; i < count; i++)
+        tail += a[i] * b[i];
+    return sum_lanes(lanes) + tail;
+}
+
+BW_VECTORISED static double softmax(const double *restrict scores, double *restrict probabilities,
+                                    size_t count) {
+    double best = scores[0], total = 0;
+    for (size_t i = 1; i < count; i++)
+        best = bw_at_least(scores[i], best);
+    for (size_t i = 0; i < count; i++)
+        probabilities[i] = bw_exp(scores[i] - best);
+    for (size_t i = 0; i < count; i++)
+        total += probabilities[i];
+    for (size_t i = 0; i < count; i++)
+        probabilities[i] /= total;
+    return best + bw_log(total);
+}
+
+/* The clones are static, since GCC would export them from the shared library. */
+
+void bw_log_all(double *values, size_t count) {
+    log_all(values, count);
+}
+
+void bw_add_scaled(double *restrict sums, const double *restrict values, double factor,
+                   size_t count) {
+    add_scaled(sums, values, factor, count);
+}
+
+double bw_dot(const double *a, const double *b, size_t count) {
+    return dot(a, b, count);
+}
+
+double bw_softmax(const double *restrict scores, double *restrict probabilities, size_t count) {
+    return softmax(scores, probabilities, count);
+}

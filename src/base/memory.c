@@ -1,0 +1,75 @@
+#include "base/memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
+               "bagwise needs a little-endian, 64-bit processor");
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+static bool padded_size(size_t count, size_t size, size_t *bytes) {
+    return !__builtin_mul_overflow(count, size, bytes) &&
+           !__builtin_add_overflow(*bytes, BW_SLACK, bytes);
+}
+
+/* The advice covers whole pages, since realloc cannot remap a block that it has split. */
+static void *prefer_huge_pages(void *block, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    if (block && bytes >= HUGE_PAGE) {
+        size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        (void)madvise((char *)block - lead, bytes + lead, MADV_HUGEPAGE);
+    }
+#else
+    (void)bytes;
+#endif
+    return block;
+}
+
+void *bw_allocate(size_t count, size_t size) {
+    size_t bytes;
+    return padded_size(count, size, &bytes) ? prefer_huge_pages(malloc(bytes), bytes) : NULL;
+}
+
+void *bw_allocate_zeroed(size_t count, size_t size) {
+    size_t bytes;
+    return padded_size(count, size, &bytes) ? prefer_huge_pages(calloc(bytes, 1), bytes) : NULL;
+}
+
+char *bw_copy_text(const char *data, size_t size) {
+    char *copy = bw_allocate_zeroed(size + 1, 1);
+    if (copy && size)
+        memcpy(copy, data, size);
+    return copy;
+}
+
+void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
+    size_t grown = bw_max(wanted + 16, 2 * *capacity), bytes;
+    void *moved = padded_size(grown, size, &bytes) ? realloc(items, bytes) : NULL;
+    if (!moved)
+        return items;
+    *capacity = grown;
+    return prefer_huge_pages(moved, bytes);
+}
+
+bool bw_append(bw_bytes *bytes, const void *data, size_t size) {
+    if (!BW_RESERVE(*bytes, bytes->count + size))
+        return false;
+    if (size)
+        memcpy(bytes->items + bytes->count, data, size);
+    bytes->count += size;
+    return true;
+}
+
+void *bw_pool_keep(bw_pool *pool, void *block) {
+    if (block && BW_PUSH(*pool, block))
+        return block;
+    free(block);
+    return NULL;
+}
+
+void bw_pool_release(bw_pool *pool) {
+    for (size_t i = 0; i < pool->count; i++)
+        free(pool->items[i]);
+    BW_RELEASE(*pool);
+}

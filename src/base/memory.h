@@ -1,0 +1,73 @@
+/* Allocation, and arrays that grow. All of it is released with free(). */
+#ifndef BW_BASE_MEMORY_H
+#define BW_BASE_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Every block may be read this far past its end, so that loads need no tail cases. */
+#define BW_SLACK 16
+
+/* NULL only on failure. Large blocks are put on huge pages. */
+void *bw_allocate(size_t count, size_t size);
+void *bw_allocate_zeroed(size_t count, size_t size);
+
+/* A copy that ends in a NUL. */
+char *bw_copy_text(const char *data, size_t size);
+
+#define BW_ARRAY(type)                                                                             \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+typedef BW_ARRAY(char) bw_bytes;
+typedef BW_ARRAY(uint32_t) bw_ids;
+typedef BW_ARRAY(uint64_t) bw_words;
+
+/* Returns the block, moved if need be. On failure, it and `*capacity` are unchanged. */
+void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size);
+
+/* Makes room for more than `wanted` items in all; false if memory runs out. */
+#define BW_RESERVE(array, wanted)                                                                  \
+    ((wanted) < (array).capacity ||                                                                \
+     ((array).items =                                                                              \
+          bw_grow((array).items, &(array).capacity, (wanted), sizeof(__typeof__(*(array).items))), \
+      (wanted) < (array).capacity))
+
+#define BW_PUSH(array, ...)                                                                        \
+    (BW_RESERVE(array, (array).count) && ((array).items[(array).count++] = (__VA_ARGS__), true))
+
+#define BW_RELEASE(array) (free((array).items), memset(&(array), 0, sizeof(array)))
+
+bool bw_append(bw_bytes *bytes, const void *data, size_t size);
+
+/* Blocks that are freed together. */
+typedef BW_ARRAY(void *) bw_pool;
+
+/* Takes `block` over, and returns it; NULL if it is NULL or memory runs out. */
+void *bw_pool_keep(bw_pool *pool, void *block);
+void bw_pool_release(bw_pool *pool);
+
+static inline void *bw_pool_zeroed(bw_pool *pool, size_t count, size_t size) {
+    return bw_pool_keep(pool, bw_allocate_zeroed(count, size));
+}
+
+static inline uint64_t bw_load64(const void *from) {
+    uint64_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+static inline size_t bw_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t bw_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+#endif

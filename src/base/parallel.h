@@ -1,0 +1,34 @@
+/* Sharing numbered tasks among threads. */
+#ifndef BW_BASE_PARALLEL_H
+#define BW_BASE_PARALLEL_H
+
+#include "bagwise.h"
+
+#define BW_MAX_THREADS 256
+
+/* `worker` is below the thread count, and no two tasks run under one at the same time. */
+typedef bagwise_status bw_task(void *context, size_t task, unsigned worker, bagwise_error *error);
+
+/* How many threads a call's `threads` argument allows. */
+unsigned bw_thread_count(unsigned threads);
+
+/* Runs tasks in order until one fails, and reports the lowest that did. If a thread cannot be
+ * started, the others do its work. */
+bagwise_status bw_parallel(unsigned threads, size_t tasks, bw_task *run, void *context,
+                           bagwise_error *error);
+
+/* Items [first, end) of a task, when `count` items are cut into stretches of `size`. */
+typedef struct bw_stretch {
+    size_t first, end;
+} bw_stretch;
+
+static inline size_t bw_stretch_count(size_t count, size_t size) {
+    return (count + size - 1) / size;
+}
+
+static inline bw_stretch bw_stretch_at(size_t count, size_t size, size_t task) {
+    size_t first = task * size;
+    return (bw_stretch){first, count - first < size ? count : first + size};
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Radix sorting. Its time is linear in any input, which qsort's is not. */
+#ifndef BW_BASE_SORT_H
+#define BW_BASE_SORT_H
+
+#include "bagwise.h"
+
+/* Sorts records of `size` bytes (8, 16 or 24) by the uint64_t that each starts with. It is stable.
+ */
+bagwise_status bw_sort(void *records, size_t count, size_t size, unsigned threads);
+
+/* The same on one thread, with `scratch` as large as the records. */
+void bw_sort_with(void *records, void *scratch, size_t count, size_t size);
+
+/* Sorts `texts` bytewise by giving each its `ranks` entry; equal texts share a rank. Each text must
+ * be followed by 8 readable bytes. */
+bagwise_status bw_rank_texts(const bagwise_text *texts, size_t count, unsigned threads,
+                             uint32_t *ranks, size_t *distinct);
+
+int bw_compare_texts(bagwise_text a, bagwise_text b);
+
+/* The first place in sorted `values` that is not below `value`. */
+size_t bw_lower_bound(const uint64_t *values, size_t count, uint64_t value);
+
+#endif

@@ -1,0 +1,16 @@
+/* The right to replace a model file. */
+#ifndef BW_MODEL_LOCK_H
+#define BW_MODEL_LOCK_H
+
+#include "bagwise.h"
+
+struct bagwise_lock {
+    char *path;       /* with symbolic links followed */
+    const char *name; /* its last part */
+    int folder;
+    int file;         /* the locked file, or -1 if there is none yet */
+    bool holds_model; /* rather than nothing */
+    bool used;
+};
+
+#endif

@@ -1,0 +1,236 @@
+#include "model/options.h"
+
+#include "base/error.h"
+#include "base/sort.h"
+#include "text/analyzer.h"
+
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+
+typedef enum option_kind { CHOICE, WHOLE, REAL, LANGUAGE, LIST } option_kind;
+
+typedef struct option_rule {
+    const char *name;
+    option_kind kind;
+    const char *initial; /* NULL for unset */
+    const char *wanted;  /* for messages */
+    const char *choices[5];
+    double least, most;
+} option_rule;
+
+#define CHOICES(...) .choices = {__VA_ARGS__}
+#define BETWEEN(low, high) .least = (low), .most = (high)
+
+static const option_rule rules[BW_OPTIONS] = {
+    {"method", CHOICE, "auto", "auto, multinomial, complement or bernoulli",
+     CHOICES("auto", "multinomial", "complement", "bernoulli")},
+    {"weight", CHOICE, "count", "count, binary or tfidf", CHOICES("count", "binary", "tfidf")},
+    {"alpha", REAL, "1", "a number above 0, such as 1 or 0.1", BETWEEN(1e-100, 1e100)},
+    {"unseen", CHOICE, "ignore", "ignore or smooth", CHOICES("ignore", "smooth")},
+    {"prior", CHOICE, "data", "data or uniform", CHOICES("data", "uniform")},
+    {"ngrams", WHOLE, NULL, "a whole number from 1 to 8", BETWEEN(1, BAGWISE_MAX_NGRAMS)},
+    {"tokens", CHOICE, "words", "words or whitespace", CHOICES("words", "whitespace")},
+    {"keep-case", CHOICE, "false", "true or false", CHOICES("false", "true")},
+    {"stop-words", LIST, "none", "none, english or a list", CHOICES("none", "english")},
+    {"vocabulary", LIST, NULL, "a list", CHOICES(NULL)},
+    {"stem", LANGUAGE, "none", "none or a Snowball language, such as english, german or spanish",
+     CHOICES("none")},
+    {"min-df", WHOLE, "1", "a whole number of documents, from 1", BETWEEN(1, 1e15)},
+    {"max-df", REAL, "1", "a share above 0 and up to 1, such as 0.9", BETWEEN(1e-100, 1)},
+    {"max-terms", WHOLE, "0", "a whole number, or 0 for all", BETWEEN(0, 1e15)},
+    {"labels", CHOICE, "folded", "folded, cased or exact", CHOICES("folded", "cased", "exact")},
+    {"forget", CHOICE, "true", "true or false", CHOICES("false", "true")},
+};
+
+const char *bw_option_name(bw_option option) {
+    return rules[option].name;
+}
+
+bw_option bw_find_option(const char *name) {
+    bw_option option = 0;
+    while (option < BW_OPTIONS && strcmp(rules[option].name, name) != 0)
+        option++;
+    return option;
+}
+
+/* Reads and spells a number with a decimal point, whatever the program's locale. */
+static bagwise_status read_number(const option_rule *rule, const char *text,
+                                  bw_option_value *value) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    BW_NEED(plain);
+    locale_t before = uselocale(plain);
+    char *end;
+    double number = value->number = strtod(text, &end) + 0.0;
+    for (int digits = 15; digits <= 17; digits++) {
+        (void)snprintf(value->text, sizeof value->text, "%.*g", digits, number);
+        if (strtod(value->text, NULL) == number)
+            break;
+    }
+    uselocale(before);
+    freelocale(plain);
+    bool valid = end != text && !*end && number >= rule->least && number <= rule->most &&
+                 (rule->kind == REAL || number == floor(number));
+    return valid ? BAGWISE_OK : BAGWISE_ERROR_OPTION;
+}
+
+static int compare_lines(const void *a, const void *b) {
+    return bw_compare_texts(*(const bagwise_text *)a, *(const bagwise_text *)b);
+}
+
+static bool is_blank(char byte) {
+    return byte == ' ' || byte == '\t';
+}
+
+/* Lists that differ only in order, spacing or line ends give the same model. */
+static bagwise_status tidy_list(bagwise_text text, bw_bytes *list) {
+    BW_ARRAY(bagwise_text) lines = {0};
+    bool ok = true;
+    for (size_t at = 0, end; ok && at < text.size; at = end + 1) {
+        while (at < text.size && is_blank(text.data[at]))
+            at++;
+        for (end = at; end < text.size && text.data[end] != '\n' && text.data[end] != '\r';)
+            end++;
+        bagwise_text line = {text.data + at, end - at};
+        while (line.size && is_blank(line.data[line.size - 1]))
+            line.size--;
+        ok = !line.size || BW_PUSH(lines, line);
+    }
+    if (lines.count)
+        qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
+    for (size_t i = 0; ok && i < lines.count; i++)
+        if (i == 0 || bw_compare_texts(lines.items[i - 1], lines.items[i]) != 0)
+            ok = bw_append(list, lines.items[i].data, lines.items[i].size) &&
+                 bw_append(list, "\n", 1);
+    free(lines.items);
+    return ok ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
+}
+
+static bagwise_status read_value(const option_rule *rule, const char *text,
+                                 bw_option_value *value) {
+    if (rule->kind == WHOLE || rule->kind == REAL)
+        return read_number(rule, text, value);
+    size_t place = 0;
+    while (rule->choices[place] && strcmp(rule->choices[place], text) != 0)
+        place++;
+    const char *choice = rule->choices[place];
+    if (!choice && rule->kind == LANGUAGE)
+        choice = bw_find_stemmer(text);
+    if (!choice)
+        return BAGWISE_ERROR_OPTION;
+    (void)snprintf(value->text, sizeof value->text, "%s", choice);
+    value->number = (double)place;
+    if (rule->kind != LIST || place == 0)
+        return BAGWISE_OK;
+    return tidy_list((bagwise_text){bw_english_stop_words, strlen(bw_english_stop_words)},
+                     &value->list);
+}
+
+/* Keeps `value` if it was read without fault, and frees what is left over. */
+static bagwise_status settle(bw_option_value *held, bw_option_value value, bagwise_status status) {
+    free(status == BAGWISE_OK ? held->list.items : value.list.items);
+    if (status == BAGWISE_OK)
+        *held = value;
+    return status;
+}
+
+bagwise_status bagwise_options_set(bagwise_options *options, const char *name, const char *value,
+                                   bagwise_error *error) {
+    bw_option option = bw_find_option(name);
+    if (option == BW_OPTIONS)
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION, "there is no option \"%.60s\"", name);
+    bw_option_value read = {.given = true};
+    bagwise_status status = read_value(&rules[option], value, &read);
+    if (status == BAGWISE_ERROR_OPTION)
+        bw_describe(error, status, "%s must be %s, not \"%.60s\"", name, rules[option].wanted,
+                    value);
+    return bw_report(error, settle(&options->values[option], read, status));
+}
+
+bagwise_status bagwise_options_set_list(bagwise_options *options, const char *name,
+                                        bagwise_text lines, bagwise_error *error) {
+    bw_option option = bw_find_option(name);
+    if (option == BW_OPTIONS || rules[option].kind != LIST)
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION, "\"%.60s\" is not an option that takes a list",
+                       name);
+    if (!bw_is_utf8(lines))
+        return BW_FAIL(error, BAGWISE_ERROR_INPUT, "the %s list is not valid UTF-8", name);
+    bw_option_value read = {.text = "list", .number = 1, .given = true};
+    bagwise_status status = tidy_list(lines, &read.list);
+    return bw_report(error, settle(&options->values[option], read, status));
+}
+
+bagwise_status bw_options_set_whole(bagwise_options *options, bw_option option, uint64_t number,
+                                    bagwise_error *error) {
+    char text[24];
+    (void)snprintf(text, sizeof text, "%" PRIu64, number);
+    return bagwise_options_set(options, rules[option].name, text, error);
+}
+
+bool bw_option_applies(const bagwise_options *options, bw_option option) {
+    bw_method method = (bw_method)options->values[BW_OPTION_METHOD].number;
+    if (option == BW_OPTION_WEIGHT || option == BW_OPTION_ALPHA)
+        return method != BW_AUTO;
+    if (option == BW_OPTION_UNSEEN)
+        return method == BW_MULTINOMIAL;
+    return option != BW_OPTION_PRIOR || method != BW_COMPLEMENT;
+}
+
+bagwise_status bw_options_check_conflicts(const bagwise_options *options, bagwise_error *error) {
+    const bw_option_value *values = options->values;
+    const char *method = values[BW_OPTION_METHOD].text;
+    for (bw_option option = 0; option < BW_OPTIONS; option++) {
+        if (!values[option].given || bw_option_applies(options, option))
+            continue;
+        const char *methods = option == BW_OPTION_UNSEEN  ? "multinomial"
+                              : option == BW_OPTION_PRIOR ? "auto, multinomial or bernoulli"
+                                                          : "multinomial, complement or bernoulli";
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION, "%s does not apply to %s; it needs method %s",
+                       rules[option].name, method, methods);
+    }
+    if (values[BW_OPTION_METHOD].number == BW_BERNOULLI &&
+        values[BW_OPTION_WEIGHT].number == BW_WEIGHT_TFIDF)
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
+                       "weight tfidf does not apply to bernoulli, which only asks whether a term "
+                       "is present; it needs method multinomial or complement");
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_options_init(bagwise_options *options) {
+    for (bw_option option = 0; option < BW_OPTIONS; option++)
+        if (rules[option].initial)
+            BW_TRY(read_value(&rules[option], rules[option].initial, &options->values[option]));
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_options_copy(bagwise_options *options, const bagwise_options *source) {
+    for (bw_option option = 0; option < BW_OPTIONS; option++) {
+        const bw_bytes *list = &source->values[option].list;
+        options->values[option] = source->values[option];
+        options->values[option].list = (bw_bytes){0};
+        BW_NEED(!list->count || bw_append(&options->values[option].list, list->items, list->count));
+    }
+    return BAGWISE_OK;
+}
+
+void bw_options_release(bagwise_options *options) {
+    for (bw_option option = 0; option < BW_OPTIONS; option++)
+        BW_RELEASE(options->values[option].list);
+}
+
+bagwise_status bagwise_options_new(bagwise_options **options, bagwise_error *error) {
+    *options = bw_allocate_zeroed(1, sizeof **options);
+    bagwise_status status = *options ? bw_options_init(*options) : BAGWISE_ERROR_MEMORY;
+    if (status != BAGWISE_OK) {
+        bagwise_options_free(*options);
+        *options = NULL;
+    }
+    return bw_report(error, status);
+}
+
+void bagwise_options_free(bagwise_options *options) {
+    if (options)
+        bw_options_release(options);
+    free(options);
+}

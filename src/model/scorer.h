@@ -1,0 +1,67 @@
+/* One thread's scratch space for using a model. */
+#ifndef BW_MODEL_SCORER_H
+#define BW_MODEL_SCORER_H
+
+#include "model/row.h"
+#include "model/trial.h"
+#include "model/values.h"
+
+/* A token's nodes in the model, each of which may be BW_NO_ID. */
+typedef struct bw_meaning {
+    uint32_t token, family;
+} bw_meaning;
+
+struct bagwise_scorer {
+    const bagwise_model *model;
+    bw_pool pool;
+    bw_analyzer analyzer;
+    BW_ARRAY(bw_meaning) meanings; /* by the analyzer's numbers */
+    bw_term term;
+    bw_row *row;
+
+    /* The last text. */
+    bagwise_text text;
+    bool scored;
+    bw_bag bag;
+    bw_ids nodes; /* for each gram: its node or, with an index, its row */
+    double *sums, *scores, *probabilities;
+    double divisor, log_total;
+    size_t known, best;
+    bagwise_guess *guesses;
+
+    /* What explaining hands out. */
+    bw_bytes spellings;
+    BW_ARRAY(bagwise_term) terms;
+    BW_ARRAY(bagwise_reason) reasons;
+    BW_ARRAY(bagwise_word) words;
+    BW_ARRAY(double) parts; /* by gram */
+
+    bw_trial trial;
+};
+
+/* Fills the bag from a text, or from tokens that are in the analyzer already. */
+bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise_error *error);
+bagwise_status bw_scorer_fill_bag(bagwise_scorer *scorer);
+
+/* Searches the tables for each gram's node. */
+void bw_scorer_find_nodes(bagwise_scorer *scorer);
+
+/* Turns the scores into probabilities and an answer. */
+bagwise_status bw_scorer_conclude(bagwise_scorer *scorer, bagwise_answer *answer,
+                                  bagwise_error *error);
+
+static inline bw_meaning bw_meaning_of(const bagwise_scorer *scorer, size_t gram) {
+    return scorer->meanings.items[scorer->bag.grams.items[gram].token];
+}
+
+/* What a term's count is worth in the last text, before any IDF. */
+static inline double bw_query_value(const bagwise_scorer *scorer, uint32_t count) {
+    const bagwise_model *model = scorer->model;
+    if (model->settings.method == BW_AUTO)
+        return bw_damped(count);
+    if (model->settings.weight == BW_WEIGHT_TFIDF)
+        return count * (model->unit * BW_TF_UNITS) / (double)bw_max(scorer->analyzer.length, 1);
+    return model->settings.weight == BW_WEIGHT_BINARY ? count != 0 : count;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* Options that have been checked, in the form that the code uses and the form that a model stores.
+ */
+#ifndef BW_MODEL_SETTINGS_H
+#define BW_MODEL_SETTINGS_H
+
+#include "model/options.h"
+#include "model/tables.h"
+#include "text/analyzer.h"
+
+/* It points into itself, so it must not be moved. */
+typedef struct bw_settings {
+    bagwise_options options;
+    bw_text_rules text;
+    bw_method method;
+    bw_weight weight;
+    bw_label_rule labels;
+    double alpha, max_df;
+    uint64_t min_df, max_terms;
+    bool smooths_unseen, uniform_prior, can_forget;
+} bw_settings;
+
+/* Either fills zeroed settings, which must be released even after a failure. `options` may be NULL
+ * for the defaults. */
+bagwise_status bw_settings_init(bw_settings *settings, const bagwise_options *options,
+                                bagwise_error *error);
+bagwise_status bw_settings_load(bw_settings *settings, const bw_tables *tables,
+                                bagwise_error *error);
+void bw_settings_release(bw_settings *settings);
+
+/* The tables then point into both the settings and the pool. */
+bagwise_status bw_settings_store(const bw_settings *settings, bw_tables *tables, bw_pool *pool);
+
+bagwise_status bw_settings_match(const bw_settings *ours, const bw_settings *theirs,
+                                 bagwise_error *error);
+
+#endif

@@ -1,0 +1,118 @@
+/* What a model tells about itself. */
+#include "base/error.h"
+#include "base/sort.h"
+#include "model/format.h"
+#include "model/labels.h"
+#include "model/model.h"
+
+bagwise_text bagwise_model_bytes(const bagwise_model *model) {
+    return model->image;
+}
+
+bagwise_summary bagwise_model_summary(const bagwise_model *model) {
+    const bw_tables *tables = &model->tables;
+    const bw_column *credits = &tables->derived.trial_credit;
+    double right = 0;
+    for (size_t i = 0; i < credits->count; i++)
+        right += bw_real_at(credits, i);
+    return (bagwise_summary){
+        .documents = bw_at(&tables->counts, BW_COUNT_DOCUMENTS),
+        .classes = model->classes,
+        .terms = bw_term_count(model),
+        .mean_length = (double)bw_at(&tables->counts, BW_COUNT_TOKENS) / model->documents,
+        .sampled = credits->count,
+        .expected_accuracy = credits->count ? right / (double)credits->count : NAN,
+        .exported = bw_at(&tables->stamps, BW_STAMP_EXPORTED) != 0,
+        .format_version = BW_FORMAT_VERSION};
+}
+
+static bagwise_text class_name(const bw_tables *tables, size_t class) {
+    bagwise_text name = bw_string_at(&tables->spellings, bw_at(&tables->first_spelling, class));
+    name.size--;
+    return name;
+}
+
+bagwise_class bagwise_model_class(const bagwise_model *model, size_t class_index) {
+    const bw_derived_table *derived = &model->tables.derived;
+    bool tried = derived->class_trials.count;
+    return (bagwise_class){.label = class_name(&model->tables, class_index).data,
+                           .documents = (uint64_t)model->class_documents[class_index],
+                           .total = bw_class_total(model, class_index),
+                           .sampled = tried ? bw_at(&derived->class_trials, class_index) : 0,
+                           .sampled_right =
+                               tried ? bw_at(&derived->class_successes, class_index) : 0};
+}
+
+static size_t find_by_name(const bagwise_model *model, bagwise_text label) {
+    for (size_t low = 0, high = model->classes; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = bw_compare_texts(class_name(&model->tables, middle), label);
+        if (order == 0)
+            return middle;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return BAGWISE_NONE;
+}
+
+bagwise_status bagwise_model_find_class(const bagwise_model *model, bagwise_text label,
+                                        size_t *class_index, bagwise_error *error) {
+    *class_index = find_by_name(model, label);
+    if (*class_index != BAGWISE_NONE)
+        return BAGWISE_OK;
+    bw_labels labels = {0};
+    uint32_t spelling;
+    bagwise_status status = bw_labels_add(&labels, model->settings.labels, label, &spelling, NULL);
+    if (status == BAGWISE_OK) {
+        uint64_t hash = bw_key_hash(&labels, labels.names.items[spelling].key);
+        for (size_t class = 0; class < model->classes; class ++)
+            if (bw_at(&model->tables.class_hash, class) == hash)
+                *class_index = class;
+    }
+    bw_labels_release(&labels);
+    /* A label that training would refuse is in no class. */
+    return status == BAGWISE_ERROR_MEMORY ? bw_report(error, status) : BAGWISE_OK;
+}
+
+const char *bagwise_model_option(const bagwise_model *model, const char *name) {
+    return bw_find_value(&model->tables.options, name);
+}
+
+bagwise_text bagwise_model_list(const bagwise_model *model, const char *name) {
+    bw_option option = bw_find_option(name);
+    const bw_bytes *list =
+        option < BW_OPTIONS ? &model->settings.options.values[option].list : NULL;
+    return list && list->count ? (bagwise_text){list->items, list->count} : (bagwise_text){"", 0};
+}
+
+const char *bagwise_model_note(const bagwise_model *model, const char *key) {
+    return bw_find_value(&model->tables.notes, key);
+}
+
+bagwise_status bagwise_model_threshold(const bagwise_model *model, double precision,
+                                       double *confidence, double *answered, bagwise_error *error) {
+    if (model->settings.method != BW_AUTO)
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "only a model of method auto knows how often it is right; train with auto, "
+                       "or set a least confidence");
+    if (!(precision >= 0 && precision <= 1))
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION, "precision must be a share, such as 0.95");
+    const bw_derived_table *derived = &model->tables.derived;
+    size_t trials = derived->trial_credit.count;
+    *confidence = 2;
+    *answered = 0;
+    double right = 0;
+    for (size_t i = 0; i < trials; i++) {
+        right += bw_real_at(&derived->trial_credit, i);
+        double least = bw_real_at(&derived->trial_confidence, i);
+        bool tied = i + 1 < trials && bw_real_at(&derived->trial_confidence, i + 1) == least;
+        /* The next answer is counted as wrong, so that a few lucky ones promise nothing. */
+        if (!tied && right >= precision * (double)(i + 2)) {
+            *confidence = least;
+            *answered = (double)(i + 1) / (double)trials;
+        }
+    }
+    return BAGWISE_OK;
+}

@@ -1,0 +1,144 @@
+/* All that a model holds, as columns of whole numbers. A column is only a view: of a native array
+ * while a model is being made, or of the file afterwards. docs/model-format.md describes each. */
+#ifndef BW_MODEL_TABLES_H
+#define BW_MODEL_TABLES_H
+
+#include "bagwise.h"
+#include "base/maths.h"
+#include "base/slots.h"
+
+/* Eight bytes past the last value are readable. */
+typedef struct bw_column {
+    const char *data;
+    size_t count;
+    size_t width; /* bytes in a value, 1 to 8 */
+    uint64_t mask;
+} bw_column;
+
+static inline bw_column bw_column_of(const void *data, size_t count, size_t width) {
+    return (bw_column){data, count, width, UINT64_MAX >> (64 - 8 * width)};
+}
+
+/* A view of an array from bw_allocate. */
+#define BW_COLUMN(array, count) bw_column_of(array, count, sizeof *(array))
+
+static inline uint64_t bw_at(const bw_column *column, size_t i) {
+    return bw_load64(column->data + i * column->width) & column->mask;
+}
+
+static inline double bw_real_at(const bw_column *column, size_t i) {
+    return bw_from_bits(bw_at(column, i));
+}
+
+/* Group i of some other column is its rows [first, end). */
+typedef struct bw_range {
+    size_t first, end;
+} bw_range;
+
+static inline bw_range bw_range_at(const bw_column *starts, size_t i) {
+    return (bw_range){bw_at(starts, i), bw_at(starts, i + 1)};
+}
+
+typedef struct bw_strings {
+    bw_column starts, bytes;
+} bw_strings;
+
+static inline size_t bw_string_count(const bw_strings *strings) {
+    return strings->starts.count - 1;
+}
+
+static inline bagwise_text bw_string_at(const bw_strings *strings, size_t i) {
+    bw_range range = bw_range_at(&strings->starts, i);
+    return (bagwise_text){strings->bytes.data + range.first, range.end - range.first};
+}
+
+/* The terms form a tree. Level n has a node for each run of n + 1 tokens, ordered by parent and
+ * then by last token; at level 0 a node's number is its token's. A node has a cell for each class
+ * in which its term was seen, and one with no cells only leads to longer terms. */
+typedef struct bw_level {
+    bw_column documents, last_token, first_child, first_cell;
+    bw_column cell_class, cell_sum;
+} bw_level;
+
+/* Texts in order of content hash. A vote says how many copies had some class. */
+typedef struct bw_sample_table {
+    bw_column hash, copies, first_token, first_vote;
+    bw_column tokens, vote_class, vote_documents;
+} bw_sample_table;
+
+typedef enum bw_count {
+    BW_COUNT_DOCUMENTS,
+    BW_COUNT_TOKENS, /* stop words included */
+    BW_COUNT_NORM,   /* auto: the sum of the documents' unscaled lengths, in fixed point */
+    BW_COUNTS
+} bw_count;
+
+/* A term is scored if its document count is within these bounds. Where max-terms cuts through the
+ * terms at the lower bound, those up to BW_LAST_TIE (level << 32 | node) stay. */
+typedef enum bw_bound { BW_LEAST_DOCUMENTS, BW_MOST_DOCUMENTS, BW_LAST_TIE, BW_BOUNDS } bw_bound;
+
+#define BW_NO_TIE ((uint64_t)BAGWISE_MAX_NGRAMS << 32)
+
+/* What follows from the sums, kept so that a model opens at once. */
+typedef struct bw_derived_table {
+    bw_column bounds;
+    bw_column terms;      /* scored, by view: each level is one, and the leads are one more */
+    bw_column totals;     /* reals, by view and then class: the sum of the scored terms' values */
+    bw_column biases;     /* reals, by class */
+    bw_column parameters; /* auto: reals */
+    /* auto: the sample's left-out answers, the most confident first. */
+    bw_column trial_confidence, trial_credit; /* reals */
+    bw_column class_trials, class_successes;
+} bw_derived_table;
+
+typedef enum bw_stamp { BW_STAMP_TOKENIZER, BW_STAMP_EXPORTED, BW_STAMPS } bw_stamp;
+
+typedef struct bw_tables {
+    bw_column stamps;
+    bw_strings options, notes; /* keys and values in turn, each with its NUL */
+    bw_column stop_words, vocabulary;
+    bw_column counts;
+    bw_column class_hash, first_spelling;
+    bw_strings spellings; /* with their NULs; a class's commonest comes first */
+    bw_column spelling_documents;
+    bw_column fingerprints;
+    bw_sample_table sample;
+    bw_derived_table derived;
+    bw_strings tokens, families;
+    /* The level after the tree's last is derived: a node for each family. */
+    bw_level level[BAGWISE_MAX_NGRAMS + 1];
+    unsigned levels;
+} bw_tables;
+
+/* The strings that a level's nodes stand for, or NULL where they stand for runs of tokens. */
+static inline const bw_strings *bw_level_names(const bw_tables *tables, unsigned level) {
+    return level == 0 ? &tables->tokens : level == tables->levels ? &tables->families : NULL;
+}
+
+/* These give BW_NO_ID for what is absent. */
+uint32_t bw_find_string(const bw_strings *sorted, bagwise_text text);
+uint32_t bw_find_child(const bw_tables *tables, unsigned level, uint32_t parent, uint32_t token);
+
+/* The leads (see BW_LEAD_TOKENS) are this many nodes at the start of level 2. */
+size_t bw_lead_count(const bw_tables *tables);
+
+/* The node of the level above that a node extends. */
+uint32_t bw_parent_of(const bw_tables *tables, unsigned level, size_t node);
+
+/* The value after `key` in a list of keys and values, or NULL. */
+const char *bw_find_value(const bw_strings *pairs, const char *key);
+
+/* Builds bw_strings one string at a time. */
+typedef struct bw_string_list {
+    bw_words starts;
+    bw_bytes bytes;
+    bool failed;
+} bw_string_list;
+
+void bw_string_list_add(bw_string_list *list, bagwise_text text, bool terminated);
+void bw_string_list_add_pair(bw_string_list *list, const char *key, const char *value);
+
+/* Hands the list's memory to `pool`, even if it fails. */
+bagwise_status bw_string_list_finish(bw_string_list *list, bw_pool *pool, bw_strings *strings);
+
+#endif

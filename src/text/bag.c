@@ -1,0 +1,196 @@
+#include "text/bag.h"
+
+#include "base/error.h"
+
+/* Runs are counted a stretch at a time, so that memory follows the distinct ones. */
+enum { STRETCH = 4096, SPREAD = 6 };
+
+typedef struct level_table {
+    const bw_gram *grams;
+    bw_seed seed;
+} level_table;
+
+/* Tokens are counted in their own lexemes, which the look-up has just brought into the cache. */
+static bagwise_status count_tokens(bw_bag *bag, bw_analyzer *analyzer) {
+    size_t kept = bw_analyzer_kept(analyzer), distinct = 0;
+    BW_NEED(BW_RESERVE(bag->grams, bw_min(kept, analyzer->lexicon.lexemes.count) + 1));
+    bw_gram *grams = bag->grams.items;
+    bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
+    const uint32_t *tokens = analyzer->tokens.items + 1;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < kept; i++) {
+        bw_lexeme *lexeme = &lexemes[tokens[i]];
+        hash = bw_hash_chain(hash, lexeme->hash);
+        grams[distinct].token = tokens[i];
+        distinct += lexeme->scratch++ == 0;
+    }
+    if (analyzer->rules.edges && kept)
+        grams[distinct++].token = BW_EDGE;
+    for (size_t i = 0; i < distinct; i++) {
+        grams[i].parent = BW_NO_ID;
+        grams[i].count = lexemes[grams[i].token].scratch;
+        lexemes[grams[i].token].scratch = 0;
+    }
+    bag->grams.count = distinct;
+    bag->content_hash = hash;
+    return BAGWISE_OK;
+}
+
+/* Starts a run of one token at every position. */
+static bagwise_status start_runs(bw_bag *bag, bw_analyzer *analyzer) {
+    bool edges = analyzer->rules.edges && bw_analyzer_kept(analyzer);
+    size_t first = !edges, count = bw_analyzer_kept(analyzer) + edges;
+    BW_NEED(BW_RESERVE(bag->starts, count) && BW_RESERVE(bag->prefixes, count));
+    bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
+    for (size_t i = 0; i < bag->grams.count; i++)
+        lexemes[bag->grams.items[i].token].scratch = (uint32_t)i;
+    for (size_t i = 0; i < count; i++) {
+        bag->starts.items[i] = (uint32_t)(first + i);
+        bag->prefixes.items[i] = lexemes[analyzer->tokens.items[first + i]].scratch;
+    }
+    for (size_t i = 0; i < bag->grams.count; i++)
+        lexemes[bag->grams.items[i].token].scratch = 0;
+    bag->starts.count = count;
+    return BAGWISE_OK;
+}
+
+/* All triples would treble a model. These repay their room: those near the start, where a question
+ * shows its kind, and those of unspaced characters, which approach whole words. */
+static void select_runs(bw_bag *bag, const bw_analyzer *analyzer) {
+    const bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < bag->starts.count; i++) {
+        uint32_t start = bag->starts.items[i];
+        const uint32_t *run = analyzer->tokens.items + start;
+        bag->starts.items[kept] = start;
+        bag->prefixes.items[kept] = bag->prefixes.items[i];
+        kept += start < BW_LEAD_TOKENS ||
+                (lexemes[run[0]].unspaced && lexemes[run[1]].unspaced && lexemes[run[2]].unspaced);
+    }
+    bag->starts.count = kept;
+}
+
+static inline uint64_t run_hash(bw_seed seed, uint32_t parent, uint32_t token) {
+    return bw_hash_words(seed, parent, token);
+}
+
+static inline uint64_t gram_hash(const void *context, uint32_t entry) {
+    const level_table *table = context;
+    return run_hash(table->seed, table->grams[entry].parent, table->grams[entry].token);
+}
+
+/* Extends runs [first, end) by the token `level` places after their start. */
+static void extend_stretch(bw_bag *bag, const bw_analyzer *analyzer, unsigned level, size_t first,
+                           size_t end) {
+    const bw_slots index = bag->index;
+    const bw_seed seed = analyzer->lexicon.seed;
+    const uint32_t *next_tokens = analyzer->tokens.items + level, *starts = bag->starts.items;
+    uint32_t *prefixes = bag->prefixes.items, base = (uint32_t)bag->level_start[level];
+    bw_gram *grams = bag->grams.items + base;
+    uint32_t distinct = (uint32_t)bag->grams.count - base;
+    for (size_t i = first; i < end; i++) {
+        uint32_t parent = prefixes[i], token = next_tokens[starts[i]], found;
+        bw_probe probe = bw_probe_start(&index, run_hash(seed, parent, token));
+        do
+            found = bw_probe_next(&index, &probe);
+        while (found != BW_NO_ID && (grams[found].parent != parent || grams[found].token != token));
+        if (found == BW_NO_ID) {
+            found = distinct++;
+            grams[found] = (bw_gram){parent, token, 1};
+            bw_probe_fill(&index, probe, found);
+        } else {
+            grams[found].count++;
+        }
+        prefixes[i] = base + found;
+    }
+    bag->grams.count = base + distinct;
+}
+
+static bagwise_status extend_runs(bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
+    size_t last = bw_analyzer_kept(analyzer) + analyzer->rules.edges, base = bag->grams.count;
+    while (bag->starts.count && bag->starts.items[bag->starts.count - 1] + level > last)
+        bag->starts.count--;
+    if (analyzer->rules.selective && level + 1 == bag->levels)
+        select_runs(bag, analyzer);
+    size_t runs = bag->starts.count, slots = SPREAD * bw_min(runs, STRETCH);
+    BW_NEED(bw_slots_reset(&bag->index, slots, slots));
+    for (size_t first = 0; first < runs; first += STRETCH) {
+        size_t end = bw_min(runs, first + STRETCH), distinct = bag->grams.count - base;
+        BW_NEED(bag->grams.count < BW_NO_ID / 2);
+        BW_NEED(BW_RESERVE(bag->grams, bag->grams.count + end - first));
+        level_table table = {bag->grams.items + base, analyzer->lexicon.seed};
+        BW_NEED(
+            bw_slots_reserve(&bag->index, distinct + end - first, 2, distinct, gram_hash, &table));
+        extend_stretch(bag, analyzer, level, first, end);
+    }
+    return BAGWISE_OK;
+}
+
+/* At level 1 this adds the pair of edges, and at level 2 each lead token as its child. */
+static bagwise_status add_leads(bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
+    uint32_t parent = (uint32_t)bag->level_start[level] - 1;
+    if (level == 1)
+        return BW_PUSH(bag->grams, (bw_gram){parent, BW_EDGE, 0}) ? BAGWISE_OK
+                                                                  : BAGWISE_ERROR_MEMORY;
+    BW_NEED(BW_RESERVE(bag->grams, bag->grams.count + BW_LEAD_TOKENS));
+    for (size_t i = 1; i <= bw_min(bw_analyzer_kept(analyzer), BW_LEAD_TOKENS); i++) {
+        size_t place = bag->grams.count - bag->leads;
+        while (place < bag->grams.count &&
+               bag->grams.items[place].token != analyzer->tokens.items[i])
+            place++;
+        if (place == bag->grams.count) {
+            bag->grams.items[bag->grams.count++] = (bw_gram){parent, analyzer->tokens.items[i], 0};
+            bag->leads++;
+        }
+        bag->grams.items[place].count++;
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status keep_places(bw_bag *bag, size_t positions, unsigned level) {
+    BW_NEED(BW_RESERVE(bag->places, (level + 1) * positions));
+    uint32_t *places = memset(bag->places.items + level * positions, 0xFF, positions * 4);
+    for (size_t i = 0; i < bag->starts.count; i++)
+        places[bag->starts.items[i]] = bag->prefixes.items[i];
+    return BAGWISE_OK;
+}
+
+static bagwise_status keep_vocabulary(bw_bag *bag, const bw_analyzer *analyzer) {
+    BW_NEED(BW_RESERVE(bag->hashes, bag->grams.count));
+    for (size_t i = 0; i < bag->grams.count; i++) {
+        bw_gram *gram = &bag->grams.items[i];
+        bag->hashes.items[i] =
+            bw_hash_chain(gram->parent == BW_NO_ID ? 0 : bag->hashes.items[gram->parent],
+                          analyzer->lexicon.lexemes.items[gram->token].hash);
+        if (!bw_phrase_set_has(&analyzer->vocabulary, bag->hashes.items[i]))
+            gram->count = 0;
+    }
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_bag_fill(bw_bag *bag, bw_analyzer *analyzer) {
+    bag->levels = analyzer->rules.ngrams;
+    bag->leads = 0;
+    BW_TRY(count_tokens(bag, analyzer));
+    if (bag->levels > 1 || bag->keeps_places)
+        BW_TRY(start_runs(bag, analyzer));
+    for (unsigned level = 0; level < bag->levels; level++) {
+        if (level)
+            BW_TRY(extend_runs(bag, analyzer, level));
+        if (level && analyzer->rules.selective && bw_analyzer_kept(analyzer))
+            BW_TRY(add_leads(bag, analyzer, level));
+        if (bag->keeps_places)
+            BW_TRY(keep_places(bag, analyzer->tokens.count, level));
+        bag->level_start[level + 1] = bag->grams.count;
+    }
+    return analyzer->rules.vocabulary.data ? keep_vocabulary(bag, analyzer) : BAGWISE_OK;
+}
+
+void bw_bag_release(bw_bag *bag) {
+    free(bag->grams.items);
+    free(bag->places.items);
+    free(bag->starts.items);
+    free(bag->prefixes.items);
+    free(bag->hashes.items);
+    free(bag->index.slots);
+}

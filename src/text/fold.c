@@ -1,0 +1,224 @@
+#include "text/fold.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+
+enum {
+    CACHED_CODES = 0x20000,
+    CLUSTER_CACHE_BITS = 13,
+    CACHED_CLUSTER = 3, /* characters: 21 bits each make a key */
+    ZERO_WIDTH_JOINER = 0x200D,
+    CLUSTER_ROOM = 8 * BW_MAX_FOLDED
+};
+
+typedef struct cached_cluster {
+    uint64_t key;
+    bw_glyph glyphs[CACHED_CLUSTER]; /* up to the first of size 0 */
+} cached_cluster;
+
+/* Only the pages for the scripts in use are ever touched. */
+struct bw_fold_cache {
+    bw_glyph characters[CACHED_CODES];
+    cached_cluster clusters[1 << CLUSTER_CACHE_BITS];
+};
+
+typedef struct character {
+    uint32_t code;
+    uint32_t size; /* 0 if it is not UTF-8 */
+    bw_glyph glyph;
+} character;
+
+/* The folder's output while a word is read, held apart so that it can stay in registers. */
+typedef struct writer {
+    char *bytes;
+    uint32_t *starts, *ends;
+    uint32_t size;
+    size_t count;
+    bw_role open; /* the role that began the last token, while more may join it */
+} writer;
+
+void bw_spans_release(bw_spans *spans) {
+    free(spans->starts.items);
+    free(spans->ends.items);
+}
+
+void bw_folder_release(bw_folder *folder) {
+    free(folder->cache);
+    free(folder->bytes.items);
+    bw_spans_release(&folder->tokens);
+    bw_spans_release(&folder->sources);
+}
+
+/* A word is followed by an ASCII byte, which ends any sequence that the word cuts short. */
+static inline character decode(const char *at) {
+    uint32_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    bytes = __builtin_bswap32(bytes);
+    uint32_t tail = (bytes >> 4 & 0x3F000) | (bytes >> 2 & 0xFC0) | (bytes & 0x3F), code;
+    if (bytes < 0x80000000)
+        return (character){.code = bytes >> 24, .size = 1};
+    if ((bytes & 0xE0C00000) == 0xC0800000) {
+        code = (bytes >> 18 & 0x7C0) | tail >> 12;
+        return (character){.code = code, .size = code >= 0x80 ? 2 : 0};
+    }
+    if ((bytes & 0xF0C0C000) == 0xE0808000) {
+        code = (bytes >> 12 & 0xF000) | tail >> 6;
+        return (character){.code = code, .size = code >= 0x800 && code >> 11 != 0x1B ? 3 : 0};
+    }
+    code = (bytes >> 6 & 0x1C0000) | tail;
+    bool valid = (bytes & 0xF8C0C0C0) == 0xF0808080 && code >= 0x10000 && code <= 0x10FFFF;
+    return (character){.code = code, .size = valid ? 4 : 0};
+}
+
+static inline character read_character(const bw_folder *folder, const char *at) {
+    character read = decode(at);
+    if (read.size && read.code < CACHED_CODES)
+        read.glyph = folder->cache->characters[read.code];
+    if (__builtin_expect(read.size && !read.glyph.size, 0)) {
+        read.glyph = bw_fold_character((bagwise_text){at, read.size}, folder->style);
+        if (read.code < CACHED_CODES)
+            folder->cache->characters[read.code] = read.glyph;
+    }
+    return read;
+}
+
+/* `key` is 0 for a cluster too long to cache. */
+static size_t fold_cluster(const bw_folder *folder, bagwise_text cluster, uint64_t key,
+                           bw_glyph *glyphs) {
+    cached_cluster *cached =
+        &folder->cache->clusters[key * BW_GOLDEN_RATIO >> (64 - CLUSTER_CACHE_BITS)];
+    if (key && cached->key == key) {
+        memcpy(glyphs, cached->glyphs, sizeof cached->glyphs);
+        return (size_t)(glyphs[0].size != 0) + (glyphs[1].size != 0) + (glyphs[2].size != 0);
+    }
+    size_t count = bw_fold_cluster(cluster, folder->style, glyphs);
+    if (key && count <= CACHED_CLUSTER) {
+        *cached = (cached_cluster){.key = key};
+        memcpy(cached->glyphs, glyphs, count * sizeof *glyphs);
+    }
+    return count;
+}
+
+static inline bool continues(bw_role open, bw_role role, bool after_joiner) {
+    switch (role) {
+    case BW_LETTER:
+    case BW_FLAG_HALF:
+        return open == role;
+    case BW_MARK:
+        return open == BW_LETTER || open == BW_UNSPACED;
+    case BW_EMOJI:
+        return open == BW_EMOJI && after_joiner;
+    case BW_SKIN_TONE:
+        return open == BW_EMOJI;
+    default:
+        return false;
+    }
+}
+
+/* Returns whether the glyph became part of a token. */
+static inline bool write_glyph(writer *out, bw_glyph glyph, bool after_joiner) {
+    if (glyph.role == BW_LETTER && out->open == BW_LETTER) {
+        /* By far the commonest case. */
+    } else if (!continues(out->open, glyph.role, after_joiner)) {
+        out->open = glyph.role;
+        if (glyph.role == BW_SEPARATOR || glyph.role == BW_MARK)
+            return false;
+        out->starts[out->count++] = out->size;
+    } else if (glyph.role == BW_FLAG_HALF) {
+        out->open = BW_SEPARATOR;
+    } else if (glyph.role == BW_EMOJI) {
+        memcpy(out->bytes + out->size, u8"\u200D", 4);
+        out->size += 3;
+    }
+    memcpy(out->bytes + out->size, glyph.bytes, sizeof glyph.bytes);
+    out->size += glyph.size;
+    out->ends[out->count - 1] = out->size;
+    return true;
+}
+
+/* Makes room for one cluster, and for `plain` more bytes of source that do not grow but by case. */
+static inline bool make_room(bw_folder *folder, writer *out, size_t plain) {
+    size_t tokens = out->count + plain + BW_MAX_FOLDED;
+    if (!BW_RESERVE(folder->bytes, out->size + 2 * plain + CLUSTER_ROOM) ||
+        !bw_spans_reserve(&folder->tokens, tokens) ||
+        (folder->keeps_sources && !bw_spans_reserve(&folder->sources, tokens)))
+        return false;
+    out->bytes = folder->bytes.items;
+    out->starts = folder->tokens.starts.items;
+    out->ends = folder->tokens.ends.items;
+    return true;
+}
+
+/* Tokens from `first` on began at `start`, and the last of all now reaches `end`. */
+static void note_sources(bw_folder *folder, size_t first, size_t count, size_t start, size_t end) {
+    for (size_t i = first; i < count; i++)
+        folder->sources.starts.items[i] = (uint32_t)start;
+    for (size_t i = bw_min(first, count - 1); i < count; i++)
+        folder->sources.ends.items[i] = (uint32_t)end;
+}
+
+static inline bagwise_status fold_word(bw_folder *folder, writer *out, const char *text, size_t at,
+                                       size_t end) {
+    character next = read_character(folder, text + at);
+    bool after_joiner = false;
+    out->open = BW_SEPARATOR;
+    while (at < end) {
+        size_t start = at, members = 0, tokens_before = out->count;
+        bw_glyph first = next.glyph;
+        uint64_t key = 0;
+        do {
+            if (!next.size)
+                return BAGWISE_ERROR_INPUT;
+            key = key << 21 | (next.code + 1);
+            at += next.size;
+            next = read_character(folder, text + at);
+        } while (++members < BW_MAX_CLUSTER && next.glyph.joins && at < end);
+
+        bool written = false;
+        if (members == 1 && !first.complex) {
+            written = write_glyph(out, first, after_joiner);
+        } else {
+            bw_glyph glyphs[BW_MAX_FOLDED];
+            size_t count = fold_cluster(folder, (bagwise_text){text + start, at - start},
+                                        members <= CACHED_CLUSTER ? key : 0, glyphs);
+            BW_NEED(make_room(folder, out, end - at));
+            for (size_t i = 0; i < count; i++)
+                written |= write_glyph(out, glyphs[i], after_joiner);
+        }
+        after_joiner = (key & 0x1FFFFF) == ZERO_WIDTH_JOINER + 1;
+        if (folder->keeps_sources && written)
+            note_sources(folder, tokens_before, out->count, start, at);
+    }
+    return BAGWISE_OK;
+}
+
+/* Bytes just past a short word may give a false no, which only costs time. */
+static inline bool is_short_ascii(const char *word, size_t size) {
+    uint64_t second = size > 8 ? bw_load64(word + 8) : 0;
+    return size <= 16 && !((bw_load64(word) | second) & UINT64_C(0x8080808080808080));
+}
+
+bagwise_status bw_fold_words(bw_folder *folder, const bw_scan *scan) {
+    /* Not bw_allocate_zeroed, whose huge pages would all be touched at once. */
+    BW_NEED(folder->cache || (folder->cache = calloc(1, sizeof *folder->cache)));
+    writer out = {0};
+    const char *text = scan->lowered;
+    size_t size = scan->count ? scan->ends[scan->count - 1] : 0;
+    BW_NEED(make_room(folder, &out, size));
+    for (size_t i = 0; i < scan->count; i++) {
+        uint32_t start = scan->starts[i], end = scan->ends[i];
+        if (!is_short_ascii(text + start, end - start)) {
+            BW_TRY(fold_word(folder, &out, text, start, end));
+            BW_NEED(make_room(folder, &out, size - end));
+            continue;
+        }
+        memcpy(out.bytes + out.size, text + start, 16);
+        out.starts[out.count] = out.size;
+        out.size += end - start;
+        out.ends[out.count++] = out.size;
+        if (folder->keeps_sources)
+            note_sources(folder, out.count - 1, out.count, start, end);
+    }
+    folder->count = out.count;
+    return BAGWISE_OK;
+}

@@ -1,0 +1,44 @@
+/* The first step of tokenising, 64 bytes at a time: lower-case the ASCII and find the words.
+ * Every byte outside ASCII counts as part of a word here; fold.c looks at those words again. */
+#ifndef BW_TEXT_SCAN_H
+#define BW_TEXT_SCAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A kernel may write this many items past what it produces. */
+#define BW_SCAN_BLOCK 64
+
+typedef struct bw_token_style {
+    bool whitespace, keep_case;
+} bw_token_style;
+
+typedef struct bw_scan {
+    char *lowered;
+    uint32_t *starts, *ends;
+    size_t count;
+    bool ascii;
+} bw_scan;
+
+typedef void bw_scan_kernel(const char *text, size_t size, bw_token_style style, bw_scan *scan);
+
+bw_scan_kernel bw_scan_portable, bw_scan_avx2, bw_scan_avx512, bw_scan_neon;
+
+/* The best kernel for this processor, or the one that BAGWISE_KERNEL names. */
+bw_scan_kernel *bw_choose_kernel(void);
+
+static inline bool bw_is_word_byte(uint8_t byte, bw_token_style style) {
+    if (style.whitespace)
+        return byte != ' ' && (uint8_t)(byte - '\t') > '\r' - '\t';
+    return byte >= 0x80 || (uint8_t)((byte | 0x20) - 'a') < 26 || (uint8_t)(byte - '0') < 10;
+}
+
+/* One bit for each byte of a block. */
+typedef struct bw_block_masks {
+    uint64_t word;
+    uint64_t single; /* ! ? and $, which are tokens by themselves */
+    uint64_t high;   /* outside ASCII */
+} bw_block_masks;
+
+#endif

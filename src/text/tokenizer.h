@@ -1,0 +1,33 @@
+/* Bytes to folded tokens, one cache-sized piece of a text at a time. */
+#ifndef BW_TEXT_TOKENIZER_H
+#define BW_TEXT_TOKENIZER_H
+
+#include "text/fold.h"
+
+/* Models record this. It changes whenever some text would give other terms. */
+#define BW_TOKENIZER_VERSION 1
+
+typedef struct bw_tokenizer {
+    bw_scan_kernel *scan;
+    bw_bytes lowered;
+    bw_spans words;
+    bw_folder folder;
+} bw_tokenizer;
+
+/* Token i is bytes [starts[i], ends[i]), which are followed by BW_SLACK readable bytes. */
+typedef struct bw_piece {
+    const char *bytes;
+    const uint32_t *starts, *ends;
+    const uint32_t *source_starts, *source_ends; /* in the piece, if the folder keeps sources */
+    size_t count;
+    size_t size; /* of the text that it covers */
+} bw_piece;
+
+void bw_tokenizer_init(bw_tokenizer *tokenizer, bw_token_style style);
+void bw_tokenizer_release(bw_tokenizer *tokenizer);
+
+/* Tokenises the start of `text`, which is not empty. Fails with BAGWISE_ERROR_INPUT unless it is
+ * UTF-8. The piece is valid until the next call. */
+bagwise_status bw_tokenize_piece(bw_tokenizer *tokenizer, bagwise_text text, bw_piece *piece);
+
+#endif
