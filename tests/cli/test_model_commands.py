@@ -55,7 +55,7 @@ def test_refused_changes_change_nothing(bagwise, things):
     assert other in bagwise.refused("merge", model, other, "-o", model)
     assert "settings" in bagwise.refused("learn", model, mixed, "--ngrams", 2, status=2)
     assert "another name" in bagwise.refused("export", model, "-o", model, "--min-df", 1)
-    assert "--min-df" in bagwise.refused("export", model, "-o", "small.bw")
+    assert "min-df" in bagwise.refused("export", model, "-o", "small.bw")
     assert "missing.bw" in bagwise.refused("learn", "missing.bw", mixed)
     assert (bagwise.read(model), bagwise.files()) == before
 

@@ -19,7 +19,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const texts = (selector) => all(selector).map((node) => node.textContent);
 const found = (() => {{ {probe} }})();
 const overflow = document.documentElement.scrollWidth > innerWidth;
-parent.document.getElementById("result").textContent = JSON.stringify({{ found, errors, overflow }});
+parent.document.querySelector("pre").textContent = JSON.stringify({{ found, errors, overflow }});
 </script>"""
 WATCH = "<script>const errors = []; onerror = (message) => errors.push(message);</script>"
 
@@ -72,7 +72,8 @@ def test_the_page_shows_what_test_finds(bagwise, topics, browse):
         return { options, byF1, reversed: texts("#classes tbody th"), headline: texts("h1")[0],
                  cells: all("#matrix td").map((cell) => +(cell.firstChild?.textContent ?? 0)),
                  mistakes: [first, all("#mistakes li").length], notices: texts("#notices")[0],
-                 shaded: all("blockquote mark.wrong").length, dots: all("#reliability .dot").length };
+                 shaded: all("blockquote mark.wrong").length,
+                 dots: all("#reliability .dot").length };
     """)
     labels = sorted(result["classes"])
     assert f"{result['accuracy']:.1%}" in page["headline"]
@@ -94,8 +95,9 @@ def test_text_stays_text_on_a_narrow_screen(bagwise, browse):
     bagwise.run("report", model, bagwise.jsonl(swapped, "<img src=x>.jsonl"), "-o", "r.html")
     page = browse(
         """return { images: all("img").length, title: document.title,
-                    labels: texts("#classes tbody th"), quotes: Object.fromEntries(all("blockquote")
-                      .map((quote) => [getComputedStyle(quote).direction, quote.textContent])) };""",
+                    labels: texts("#classes tbody th"),
+                    quotes: Object.fromEntries(all("blockquote").map(
+                      (quote) => [getComputedStyle(quote).direction, quote.textContent])) };""",
         width=360,
     )
     assert page["images"] == 0 and page["title"] == "model.bw: bagwise report"

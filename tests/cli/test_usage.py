@@ -37,7 +37,7 @@ def commands(bagwise):
         ("test m", "needs an INPUT"),
         ("inspect m n", "one MODEL"),
         ("train a", "needs -o"),
-        ("train a -o m --alpha 2", "multinomial"),
+        ("train a -o m --alpha 2", "--method multinomial"),
         ("train a -o m --method multinomial --alpha 0", "above 0"),
         ("train a -o m --method complement --unseen smooth", "multinomial"),
         ("train a -o m --format nonsense", "csv"),

@@ -29,13 +29,8 @@ static bool run(invocation *call) {
     bool done = model_check_destination(call) && model_open(call, call->model_path, &model) &&
                 succeeded(bagwise_model_export(model, min_df, max_terms, call->threads, &copy,
                                                &why->library),
-                          call->model_path, why);
-    if (done && bagwise_model_summary(copy).terms == 0)
-        done = FAIL(why,
-                    "%s: no term is found in %zu documents, so the copy would know nothing; "
-                    "lower --min-df",
-                    call->model_path, min_df);
-    done = done && succeeded(bagwise_model_save(copy, path, &why->library), path, why);
+                          call->model_path, why) &&
+                succeeded(bagwise_model_save(copy, path, &why->library), path, why);
     if (done)
         advise_saved(&call->log, "Wrote", path, copy);
     bagwise_model_free(copy);

@@ -59,6 +59,16 @@ static bool set_list(bagwise_options *options, const char *name, const char *pat
     return succeeded(status, path, why);
 }
 
+/* The library's complaints start with an option's name, and spell no option with dashes. */
+static bool accepted(bagwise_status status, failure *why) {
+    if (status != BAGWISE_ERROR_OPTION)
+        return succeeded(status, NULL, why);
+    const char *message = why->library.message;
+    const char *needed = strstr(message, "needs method");
+    int split = (int)(needed ? (size_t)(needed - message) + strlen("needs ") : strlen(message));
+    return FAIL_USAGE(why, "--%.*s%s%s", split, message, needed ? "--" : "", message + split);
+}
+
 static bool set_option(bagwise_options *options, option_id id, const char *value, failure *why) {
     const char *name = option_specs[id].name;
     if (id == OPTION_VOCABULARY ||
@@ -73,7 +83,7 @@ static bool set_option(bagwise_options *options, option_id id, const char *value
     } else if (id == OPTION_KEEP_CASE) {
         value = "true";
     }
-    return succeeded(bagwise_options_set(options, name, value, &why->library), NULL, why);
+    return accepted(bagwise_options_set(options, name, value, &why->library), why);
 }
 
 bool model_options(invocation *call, bagwise_options **options) {
@@ -83,7 +93,7 @@ bool model_options(invocation *call, bagwise_options **options) {
     for (option_id id = OPTION_METHOD; id < OPTION_COUNT; id++)
         if (call->values[id] && !set_option(*options, id, call->values[id], why))
             return false;
-    return succeeded(bagwise_options_check(*options, &why->library), NULL, why);
+    return accepted(bagwise_options_check(*options, &why->library), why);
 }
 
 bool model_check_destination(invocation *call) {

@@ -37,12 +37,18 @@ static bool blame_record(worker *self) {
     return false;
 }
 
+/* Once one batch has failed, the trainer gives that error to all, earlier ones included. The batch
+ * at fault, which can name the record, reports it in its turn, or else finishing does. */
+static bool is_another_batchs(const bagwise_error *error) {
+    return error->document == BAGWISE_NONE && error->status != BAGWISE_ERROR_MEMORY;
+}
+
 static bool add_batch(void *trainer, worker *self) {
     size_t count = 0;
     const bagwise_document *documents = gather(self, &count);
     return documents &&
            (bagwise_trainer_add(trainer, documents, count, 1, &self->why.library) == BAGWISE_OK ||
-            blame_record(self));
+            is_another_batchs(&self->why.library) || blame_record(self));
 }
 
 static bool forget_batch(void *trainer, worker *self) {
