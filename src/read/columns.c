@@ -15,7 +15,7 @@ typedef struct chooser {
     input *source;
     column *all;
     size_t width;
-    bool complete, named;
+    bool complete, named, text_is_doubtful;
     columns *chosen;
     read_error *error;
 } chooser;
@@ -163,33 +163,39 @@ static bool is_label_name(name_role role) {
     return role >= NAME_MAYBE_LABEL && role <= NAME_THE_LABEL;
 }
 
-enum { TEXT_LAST_RESORT = 1, TEXT_REPEATED, TEXT_BY_CONTENT, TEXT_BY_NAME, TEXT_ITSELF };
+enum {
+    TEXT_LAST_RESORT = 1,
+    TEXT_UNLIKELY,
+    TEXT_BLANK,
+    TEXT_BY_CONTENT,
+    TEXT_BY_NAME,
+    TEXT_ITSELF
+};
 
 static int rank_as_text(const chooser *self, const column *candidate) {
-    (void)self;
     const column_profile *profile = &candidate->profile;
     if (candidate->role == NAME_THE_TEXT)
         return TEXT_ITSELF;
-    if (candidate->role == NAME_TEXT && !profile->rows)
-        return TEXT_BY_NAME;
+    if (candidate->role == NAME_TEXT && !profile->filled)
+        return profile->rows ? TEXT_BLANK : TEXT_BY_NAME;
     if (candidate->role == NAME_OURS || (profile->rows && !profile->filled))
         return 0;
     if (2 * (profile->numbers + profile->dates) > profile->filled ||
         candidate->role == NAME_LABEL || candidate->role == NAME_THE_LABEL)
-        return TEXT_LAST_RESORT;
+        return self->named && self->width > 1 ? 0 : TEXT_LAST_RESORT;
     if (candidate->role == NAME_TEXT && 2 * profile->filled > profile->rows)
         return TEXT_BY_NAME;
     bool wordy = profile->words > 5;
-    if (!wordy &&
-        (repeats(profile) || is_label_name(candidate->role) || candidate->role == NAME_METADATA))
-        return TEXT_REPEATED;
+    if (!wordy && (repeats(profile) || is_label_name(candidate->role) ||
+                   candidate->role == NAME_METADATA || 2 * profile->codes > profile->filled))
+        return TEXT_UNLIKELY;
     return TEXT_BY_CONTENT;
 }
 
 enum { LABEL_LAST_RESORT = 1, LABEL_UNREPEATED, LABEL_BY_CONTENT, LABEL_BY_NAME, LABEL_ITSELF };
 
 static int rank_as_label(const chooser *self, const column *candidate) {
-    enum { LONGEST_LABEL = 100, FEW_NUMBERS = 4, FEW_WORDS = 30 };
+    enum { LONGEST_LABEL = 100, FEW_NUMBERS = 4, FEW_WORDS = 30, MOST_WORDS = 4 };
     const column_profile *profile = &candidate->profile;
     if (candidate->role == NAME_THE_LABEL)
         return LABEL_ITSELF;
@@ -206,7 +212,9 @@ static int rank_as_label(const chooser *self, const column *candidate) {
     if (is_label_name(candidate->role) ||
         (repeats(profile) && 10 * profile->filled > profile->rows))
         return LABEL_BY_CONTENT;
-    if (profile->numbers == profile->filled)
+    if (candidate->role == NAME_MAYBE_TEXT || profile->words > MOST_WORDS)
+        return 0;
+    if (profile->numbers + profile->codes == profile->filled)
         return profile->filled <= FEW_NUMBERS && (*candidate->name || !self->named)
                    ? LABEL_LAST_RESORT
                    : 0;
@@ -217,6 +225,12 @@ static int rank_as_label(const chooser *self, const column *candidate) {
 static double bulk(const column *candidate) {
     const column_profile *profile = &candidate->profile;
     return profile->words * (double)profile->filled / (double)MAX(profile->rows, 1);
+}
+
+/* Of two equally wordy columns, the more varied is more like text. */
+static bool is_wordier(const column *one, const column *other) {
+    return bulk(one) == bulk(other) ? one->profile.distinct >= other->profile.distinct
+                                    : bulk(one) > bulk(other);
 }
 
 typedef struct contest {
@@ -232,10 +246,10 @@ static contest hold_contest(const chooser *self, ranking *rank_of) {
         if (rank > result.rank) {
             result = (contest){rank, i, NO_COLUMN};
         } else if (rank && rank == result.rank) {
-            if (bulk(each) >= bulk(&self->all[result.best])) {
+            if (is_wordier(each, &self->all[result.best])) {
                 result.second = result.best;
                 result.best = i;
-            } else if (result.second == NO_COLUMN || bulk(each) > bulk(&self->all[result.second])) {
+            } else if (result.second == NO_COLUMN || is_wordier(each, &self->all[result.second])) {
                 result.second = i;
             }
         }
@@ -255,8 +269,13 @@ static bool refuse(const chooser *self, const char *job, ranking *rank_of, int r
 
 static bool infer_text(chooser *self) {
     contest result = hold_contest(self, rank_as_text);
-    if (!result.rank)
+    /* Where the column that the model knows has gone, a status or a name is no stand-in. */
+    bool missed = self->named && self->source->options->remembered_text_columns &&
+                  result.rank == TEXT_UNLIKELY && self->all[result.best].profile.words < 2 &&
+                  self->width > 1;
+    if (!result.rank || missed)
         return refuse(self, "text", rank_as_text, 0);
+    self->text_is_doubtful = result.rank <= TEXT_UNLIKELY;
     if (result.second != NO_COLUMN) {
         double best = bulk(&self->all[result.best]), second = bulk(&self->all[result.second]);
         /* Of two bare columns with nothing to tell them apart, custom puts the label first. */
@@ -280,6 +299,8 @@ static bool infer_label(chooser *self) {
     }
     if (options->labels == READ_LABELS_OPTIONAL && result.rank <= LABEL_LAST_RESORT)
         return true;
+    if (!result.rank && self->text_is_doubtful)
+        return refuse(self, "text", rank_as_text, 0);
     if (!result.rank || result.second != NO_COLUMN)
         return refuse(self, "label", rank_as_label, result.rank);
     take_label(self, result.best);
@@ -342,7 +363,7 @@ bool columns_choose(input *source, const grid *sample, size_t header, size_t wid
         all[i].profile = grid_profile(sample, first, i);
     }
     *chosen = (columns){g_array_new(FALSE, FALSE, sizeof(size_t)), NO_COLUMN};
-    chooser self = {source, all, width, sample->complete, named, chosen, error};
+    chooser self = {source, all, width, sample->complete, named, false, chosen, error};
     if (!choose(&self))
         return false;
     describe(&self, kind);

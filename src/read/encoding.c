@@ -97,6 +97,9 @@ bool encoding_open(stream **source, const char *declared, encoding *found, read_
         found->charset = NULL;
     if (!found->charset)
         return true;
+    /* Under this name, iconv would put a mark before each piece that --annotate writes. */
+    if (g_ascii_strcasecmp(found->charset, "UTF-16") == 0)
+        found->charset = "UTF-16LE";
     converter state = {
         .handle = g_iconv_open("UTF-8", found->charset), .charset = found->charset, .line = 1};
     if ((intptr_t)state.handle == -1)

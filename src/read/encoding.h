@@ -4,7 +4,6 @@
 
 #include "stream.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define LEGACY_CHARSET "Windows-1252"
 
 typedef struct encoding {

@@ -33,6 +33,10 @@ void grid_set(grid *self, size_t row, size_t column, read_text bytes) {
             g_string_chunk_insert_len(self->strings, cell.data, (gssize)cell.size);
 }
 
+void grid_shift_right(grid *self, size_t row) {
+    g_ptr_array_insert(self->rows->pdata[row], 0, NULL);
+}
+
 size_t grid_height(const grid *self) {
     return self->rows->len;
 }
@@ -66,9 +70,12 @@ size_t grid_usual_width(const grid *self, size_t first) {
             sizes[split++] = grid_row_size(self, row);
     if (!split || 3 * split < 2 * rows)
         return 1;
-    /* Unquoted delimiters in the text only ever add cells, so the true width is near the least. */
     qsort(sizes, split, sizeof *sizes, compare_sizes);
-    size_t width = sizes[split / 50];
+    size_t median = sizes[split / 2], alike = 0;
+    for (size_t i = 0; i < split; i++)
+        alike += sizes[i] == median;
+    /* Where rows differ, unquoted delimiters have added cells, and the true width is the least. */
+    size_t width = 4 * alike >= 3 * split ? median : sizes[split / 50];
     for (; width > 1; width--) {
         size_t filled = 0;
         for (size_t row = first; row < grid_height(self); row++)
@@ -127,6 +134,8 @@ column_profile grid_profile(const grid *self, size_t first, size_t column) {
         } else if (cell_is_number(cell)) {
             profile.numbers++;
             profile.fractions += is_fraction(cell);
+        } else if (!strchr(cell, ' ') && strpbrk(cell, "0123456789@")) {
+            profile.codes += encoding_ascii_prefix(span_of(cell)) == strlen(cell);
         }
     }
     profile.bytes /= (double)MAX(profile.filled, 1);

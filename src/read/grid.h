@@ -15,6 +15,7 @@ typedef struct grid {
 typedef struct column_profile {
     size_t rows, filled, distinct;
     size_t numbers, fractions, dates; /* among the filled cells; fractions are numbers too */
+    size_t codes;                     /* such as T-1042 and ann@example.org */
     double bytes, words;              /* the means of the filled cells */
 } column_profile;
 
@@ -25,6 +26,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grid, grid_clear)
 void grid_add_row(grid *self);
 
 void grid_set(grid *self, size_t row, size_t column, read_text bytes);
+
+void grid_shift_right(grid *self, size_t row);
 
 size_t grid_height(const grid *self);
 size_t grid_row_size(const grid *self, size_t row);

@@ -42,6 +42,13 @@ static bool could_be_name(const char *cell) {
            !cell_is_date(cell);
 }
 
+/* One word, or a few that start with a capital; and not a sentence. */
+static bool is_heading(const char *cell) {
+    return *cell && !strchr(".!?", cell[strlen(cell) - 1]) &&
+           (!strchr(cell, ' ') ||
+            (g_unichar_isupper(g_utf8_get_char(cell)) && cell_words(cell) <= 3));
+}
+
 /* Whether the cell's value comes again below, other than in a copy of its row. */
 static bool recurs(const grid *sample, size_t row, size_t column) {
     size_t other = column ? 0 : 1;
@@ -91,13 +98,14 @@ static bool stands_out(const grid *sample, size_t row, const read_options *optio
         if (below.words >= wordiest.words) {
             wordiest = below;
             over_wordiest = cell;
-            text_name = role >= NAME_MAYBE_TEXT;
+            text_name = role >= NAME_MAYBE_TEXT && (below.rows || grid_row_size(sample, row) == 1);
         }
     }
     if (over_figures || text_name)
         return true;
     double words = cell_words(over_wordiest);
-    bool terse = wordiest.filled >= 3 && grid_filled_cells(sample, row) > 1 &&
+    bool terse = is_heading(over_wordiest) && wordiest.filled >= 3 &&
+                 grid_filled_cells(sample, row) > 1 &&
                  wordiest.words >= (over_classes ? 2 : 4) * words;
     return all_names && (known || terse);
 }

@@ -69,6 +69,9 @@ static void on_text(void *data, const xmlChar *text, int size) {
     if (self->unseen)
         return;
     size_t at = self->out->len;
+    if ((!at || self->out->str[at - 1] == '\n') &&
+        !span_trim((read_text){(const char *)text, (size_t)size}).size)
+        return;
     span_append(self->out, (read_text){(const char *)text, (size_t)size});
     for (; at < self->out->len; at++)
         if (g_ascii_isspace(self->out->str[at]))

@@ -82,7 +82,6 @@ static gboolean same_key(const void *one, const void *other) {
     return g_ascii_strcasecmp(one, other) == 0;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST bounds it. */
 static json_object *value_of(json_object *object, const char *key) {
     json_object *value = NULL;
     if (!json_object_is_type(object, json_type_object) ||
@@ -99,7 +98,6 @@ static json_object *value_of(json_object *object, const char *key) {
     return NULL;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_COLUMN bounds it. */
 static void add_cells(grid *rows, GPtrArray *keys, json_object *object, const char *outer,
                       int depth) {
     json_object_iter each;

@@ -2,6 +2,7 @@
 
 #include "answer.h"
 #include "html.h"
+#include "sniff.h"
 
 #include <gmime/gmime.h>
 
@@ -56,7 +57,6 @@ static void append_body(GMimePart *part, GString *out) {
     span_end_paragraph(out);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): MIME is a tree, and DEEPEST bounds it. */
 static void append_object(GMimeObject *object, int depth, GString *out) {
     if (!object || depth > DEEPEST)
         return;
@@ -109,6 +109,13 @@ static read_text copy_header(read_text rest, GString *out) {
     return rest;
 }
 
+/* GMime drops what is no field, such as a body with no blank line before it. */
+static void append_strays(read_text rest, GString *out) {
+    for (read_text line; (line = span_take_line(&rest, false)).size;)
+        if (!g_ascii_isspace(*line.data) && !sniff_header_field(line) && !is_our_header(line))
+            encoding_append(g_string_append_c(out, '\n'), line);
+}
+
 void mail_text(read_text message, GString *out) {
     encoding_start_gmime();
     message = without_envelope(message);
@@ -117,6 +124,7 @@ void mail_text(read_text message, GString *out) {
     GMimeMessage *parsed = g_mime_parser_construct_message(parser, NULL);
     if (parsed) {
         append_object(GMIME_OBJECT(parsed), 0, out);
+        append_strays(message, out);
         g_object_unref(parsed);
     } else {
         g_autoptr(GString) plain = g_string_new(NULL);

@@ -23,11 +23,12 @@ void mbox_add_records(read_batch *batch, read_text mbox, const char *file, uint6
                   g_string_truncate(batch->scratch, 0));
         if (label)
             batch_add_label(batch, batch_utf8(batch, span_of(label)));
-        batch_add(batch, (read_record){.text = batch_keep(batch, span_in(batch->scratch)),
-                                       .file = file,
-                                       .line = line,
-                                       .source = batch_printf(batch, "%s:%" PRIu64, file, line),
-                                       .extracted = true});
+        batch_add(batch, (read_record){
+                             .text = batch_utf8(batch, batch_keep(batch, span_in(batch->scratch))),
+                             .file = file,
+                             .line = line,
+                             .source = batch_printf(batch, "%s:%" PRIu64, file, line),
+                             .extracted = true});
         line += span_count(message, '\n');
     }
 }
@@ -56,6 +57,7 @@ static read_status fill_mbox(input *self, read_batch *batch, read_error *error) 
 
 static bool decode_mbox(const input *self, read_batch *batch, read_error *error) {
     (void)error;
+    batch->is_utf8 = false; /* what is decoded from it need not be */
     mbox_add_records(batch, span_in(batch->raw), self->name, batch->line, NULL);
     return true;
 }
@@ -79,4 +81,5 @@ const format mbox_format = {.description = "an mbox",
                             .open = open_mbox,
                             .fill = fill_mbox,
                             .decode = decode_mbox,
-                            .annotate = annotate_mbox};
+                            .annotate = annotate_mbox,
+                            .is_text = true};

@@ -153,6 +153,11 @@ static bool begin_input(reader *self, read_error *error) {
                     .line = 1};
     if (!open_source(next, error) || (options->annotate && !check_annotate(self, next, error)))
         return false;
+    if (next->format->decode == folder_format.decode && next->format->has_labels &&
+        options->format && !word_in(options->format, "document mail mbox"))
+        return fail_usage(
+            error, "each file in %s is one document; for --format %s, name the files themselves",
+            next->name, options->format);
     if (!next->format->has_labels && input_needs_labels(next))
         return input_refuse_unlabelled(next, next->format->description, error);
     if (next->format->open && !next->format->open(next, error))

@@ -63,7 +63,7 @@ bool sniff_html(read_text head, const char *extension) {
            span_starts_caseless(head, "<html");
 }
 
-static bool is_header_line(read_text line) {
+bool sniff_header_field(read_text line) {
     size_t size = 0;
     while (size < line.size && g_ascii_isgraph(line.data[size]) && line.data[size] != ':')
         size++;
@@ -80,7 +80,7 @@ bool sniff_mail(read_text head) {
         span_take_line(&head, false);
     for (bool first = true; head.size; first = false) {
         read_text line = span_take_line(&head, false);
-        if (!line.size || (!is_header_line(line) && (first || !g_ascii_isspace(*line.data))))
+        if (!line.size || (!sniff_header_field(line) && (first || !g_ascii_isspace(*line.data))))
             break;
         for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
             seen |= (unsigned)span_starts_caseless(line, usual[i]) << i;
@@ -98,7 +98,7 @@ bool sniff_mbox(read_text head) {
     for (size_t i = 1; i + 2 < line.size && !timed; i++)
         timed = line.data[i] == ':' && g_ascii_isdigit(line.data[i - 1]) &&
                 g_ascii_isdigit(line.data[i + 1]) && g_ascii_isdigit(line.data[i + 2]);
-    return timed && is_header_line(span_take_line(&head, false));
+    return timed && sniff_header_field(span_take_line(&head, false));
 }
 
 bool sniff_json(read_text head) {

@@ -25,6 +25,7 @@ const char *sniff_refusal(read_text head);
 
 bool sniff_html(read_text head, const char *extension);
 bool sniff_mail(read_text head);
+bool sniff_header_field(read_text line);
 bool sniff_json(read_text head);
 bool sniff_fasttext(read_text head);
 

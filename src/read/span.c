@@ -12,11 +12,15 @@ static bool is_padding(char byte) {
 read_text span_trim(read_text text) {
     static const char no_break_space[] = "\xC2\xA0";
     const char *start = text.data, *end = span_end(text);
+    if (start < end && (signed char)*start > ' ' && (signed char)end[-1] > ' ')
+        return text;
     while (start < end) {
         if (is_padding(*start))
             start++;
         else if (end - start >= 2 && memcmp(start, no_break_space, 2) == 0)
             start += 2;
+        else if (span_starts(span_between(start, end), BYTE_ORDER_MARK))
+            start += strlen(BYTE_ORDER_MARK);
         else
             break;
     }
@@ -32,10 +36,16 @@ read_text span_trim(read_text text) {
 }
 
 size_t span_count(read_text text, char byte) {
-    size_t count = 0;
-    const char *end = span_end(text);
-    for (const char *at = text.data; (at = memchr(at, byte, (size_t)(end - at))); at++)
-        count++;
+    enum { BLOCK = 192 }; /* few enough for a byte to count, so that compilers use wide vectors */
+    size_t count = 0, at = 0;
+    for (; text.size - at >= BLOCK; at += BLOCK) {
+        uint8_t found = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            found += text.data[at + i] == byte;
+        count += found;
+    }
+    for (; at < text.size; at++)
+        count += text.data[at] == byte;
     return count;
 }
 

@@ -7,6 +7,8 @@
 #include <glib.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 static inline read_text span_between(const char *start, const char *end) {
     return (read_text){start, (size_t)(end - start)};
 }
@@ -39,7 +41,7 @@ static inline bool span_is(read_text text, const char *string) {
 /* Like span_starts, whatever the case of ASCII letters. */
 bool span_starts_caseless(read_text text, const char *prefix);
 
-/* Without the white space, no-break spaces and NULs at either end. */
+/* Without the white space, no-break spaces and NULs at either end, or a leading byte-order mark. */
 read_text span_trim(read_text text);
 
 size_t span_count(read_text text, char byte);

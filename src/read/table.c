@@ -2,6 +2,7 @@
 
 #include "dialect.h"
 #include "header.h"
+#include "names.h"
 
 static size_t cut_rows(const input *self, read_text bytes) {
     const table *layout = self->state;
@@ -24,17 +25,23 @@ static char line_mark(const input *self) {
 }
 
 /* Unnamed columns at the right count only if they are well filled. Else they are overflow. */
+static bool is_overflow(const grid *rows, size_t header, size_t column) {
+    if (*grid_cell(rows, header, column))
+        return false;
+    column_profile below = grid_profile(rows, header + 1, column);
+    return 2 * below.filled <= below.rows;
+}
+
 static void measure(table *layout, const grid *rows, size_t header, const read_options *options) {
     size_t first = header == NO_HEADER ? 0 : header + 1;
     for (size_t row = first; row < grid_height(rows); row++)
         layout->widest = MAX(layout->widest, grid_row_size(rows, row));
-    size_t usual = grid_usual_width(rows, first);
+
     if (header == NO_HEADER) {
-        layout->width = usual;
-        layout->full_width = MAX(usual, layout->dialect.width);
+        layout->width = layout->full_width = grid_usual_width(rows, first);
     } else {
         layout->width = layout->full_width = grid_row_size(rows, header);
-        while (layout->width > usual && !*grid_cell(rows, header, layout->width - 1))
+        while (layout->width > 1 && is_overflow(rows, header, layout->width - 1))
             layout->width--;
     }
     layout->widest = MAX(layout->widest, layout->full_width);
@@ -47,6 +54,31 @@ static void measure(table *layout, const grid *rows, size_t header, const read_o
         if (g_ascii_string_to_unsigned(*name, 10, 1, MAX(layout->widest, 1), &number, NULL))
             layout->width = MAX(layout->width, (size_t)number);
     layout->full_width = MAX(layout->full_width, layout->width);
+}
+
+/* R writes row numbers with no name over them, so its header is one cell short. */
+static bool lacks_corner(const grid *rows, size_t header) {
+    column_profile first = grid_profile(rows, header + 1, 0);
+    return first.rows > 1 && first.numbers == first.rows && first.distinct == first.rows &&
+           grid_usual_width(rows, header + 1) == grid_row_size(rows, header) + 1 &&
+           name_role_of(grid_cell(rows, header, 0), true) != NAME_METADATA &&
+           *grid_cell(rows, header, 0);
+}
+
+static bool is_code_fence(read_text line) {
+    return span_starts(line, "```");
+}
+
+/* With no header under them, lone cells are titles only if they are comments, or a gap follows. */
+static size_t count_titles(const input *self, const grid *rows, const GArray *spans) {
+    size_t titles = 0, height = grid_usual_width(rows, 0) > 1 ? grid_height(rows) : 0;
+    for (size_t row = 0; row + 1 < height && grid_filled_cells(rows, row) == 1; row++) {
+        read_text raw = g_array_index(spans, read_text, row);
+        read_text gap = span_between(span_end(raw), g_array_index(spans, read_text, row + 1).data);
+        if (span_starts(raw, "# ") || is_code_fence(raw) || span_count(gap, line_mark(self)) > 1)
+            titles = row + 1;
+    }
+    return titles;
 }
 
 static char *describe(const input *self, const table *layout, bool has_header) {
@@ -97,6 +129,12 @@ bool table_open(input *self, const char *converted_from, read_error *error) {
         read_text raw = g_array_index(spans, read_text, header);
         layout->header = g_string_new_len(raw.data, (gssize)raw.size);
         layout->body_at = (uint64_t)(raw.data - sample.data);
+        if (lacks_corner(&rows, header))
+            grid_shift_right(&rows, header);
+    } else if (grid_height(&rows)) {
+        size_t titles = count_titles(self, &rows, spans);
+        layout->body_at = (uint64_t)(g_array_index(spans, read_text, titles).data - sample.data);
+        g_ptr_array_remove_range(rows.rows, 0, (guint)titles);
     }
     if (grid_height(&rows) == (header == NO_HEADER ? 0 : header + 1) && rows.complete &&
         self->options->labels == READ_LABELS_REQUIRED && self->alone)
@@ -131,16 +169,20 @@ read_text table_take_titles(const table *layout, const read_batch *batch, read_t
     return titles;
 }
 
-row_kind table_row_kind(const table *layout, const csv_row *row) {
-    if (dialect_row_is_empty(row, 0))
+row_kind table_row_kind(const table *layout, const read_batch *batch, const csv_row *row) {
+    if (dialect_row_is_empty(row, 0) ||
+        (row->count == 1 && layout->width > 1 && is_code_fence(row->raw)))
         return ROW_FILLER;
-    /* Files that were joined end to end repeat their header, some with a byte-order mark. */
-    size_t mark = span_starts(row->raw, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    const GString *header = layout->header;
-    bool is_header = header &&
-                     (row->raw.size == header->len || row->raw.size == header->len + mark) &&
-                     memcmp(span_end(row->raw) - header->len, header->str, header->len) == 0;
-    return is_header ? ROW_HEADER : ROW_DOCUMENT;
+    if (!layout->header)
+        return ROW_DOCUMENT;
+    if (layout->width == 1) {
+        uint64_t offset = batch->offset + (uint64_t)(row->raw.data - batch->raw->str);
+        return offset == layout->body_at ? ROW_HEADER : ROW_DOCUMENT;
+    }
+    /* Files that were joined end to end repeat their header, some after a byte-order mark. */
+    read_text header = span_trim(span_in(layout->header)), raw = span_trim(row->raw);
+    return raw.size == header.size && memcmp(raw.data, header.data, raw.size) == 0 ? ROW_HEADER
+                                                                                   : ROW_DOCUMENT;
 }
 
 static read_text value_at(read_batch *batch, const csv_row *row, size_t index) {
@@ -223,7 +265,7 @@ bool table_decode(const input *self, read_batch *batch, read_error *error) {
     while (rest.size) {
         if (!csv_take_row(&layout->dialect, &rest, &row))
             return refuse_open_quote(self, line, error);
-        if (table_row_kind(layout, &row) == ROW_DOCUMENT &&
+        if (table_row_kind(layout, batch, &row) == ROW_DOCUMENT &&
             !add_row(self, batch, &row, line, error))
             return false;
         line += 1 + (row.multiline ? span_count(row.raw, line_mark(self)) : 0);

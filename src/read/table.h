@@ -9,7 +9,7 @@ typedef struct table {
     csv_dialect dialect;
     columns chosen;
     size_t width;      /* columns that have a name or a regular content */
-    size_t full_width; /* cells in the header, or in a usual row, empty ones included */
+    size_t full_width; /* cells in the header, unnamed ones included */
     size_t widest;     /* cells in the sample's widest row */
     uint64_t body_at;  /* the offset at which titles end and the header or first row starts */
     GString *header;   /* as it came; NULL if there is none */
@@ -29,7 +29,7 @@ void table_release(void *state);
 
 /* Takes the batch's titles, if it has any, off the front of `rest`. */
 read_text table_take_titles(const table *layout, const read_batch *batch, read_text *rest);
-row_kind table_row_kind(const table *layout, const csv_row *row);
+row_kind table_row_kind(const table *layout, const read_batch *batch, const csv_row *row);
 
 /* Sets `legacy`, reading ahead in the file if the sample is all ASCII. */
 bool table_find_charset(const input *self, table *layout, read_text sample, read_error *error);

@@ -72,7 +72,7 @@ bool table_annotate(const input *self, read_batch *batch, const read_answer *ans
     read_text rest = span_in(batch->raw);
     append_titles(layout, batch, table_take_titles(layout, batch, &rest), &row);
     while (rest.size && csv_take_row(&layout->dialect, &rest, &row)) {
-        row_kind kind = table_row_kind(layout, &row);
+        row_kind kind = table_row_kind(layout, batch, &row);
         /* The answers always stand in the same two columns: a short row is padded, and what a
          * long one has beyond them follows. */
         size_t before = kind == ROW_FILLER ? row.count : MIN(row.count, layout->widest);

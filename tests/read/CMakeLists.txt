@@ -1,0 +1,24 @@
+pkg_check_modules(fixture_tools REQUIRED IMPORTED_TARGET glib-2.0 libarchive)
+
+add_library(read_packing STATIC packing.c)
+target_link_libraries(read_packing PUBLIC bagwise_read PkgConfig::fixture_tools)
+
+add_library(read_harness STATIC harness.c)
+target_link_libraries(read_harness PUBLIC read_packing PkgConfig::cmocka)
+
+foreach(topic annotate columns documents folders json mail streams tables xlsx)
+  add_executable(test_read_${topic} test_${topic}.c)
+  target_link_libraries(test_read_${topic} PRIVATE read_harness)
+  add_test(NAME read_${topic} COMMAND test_read_${topic})
+endforeach()
+
+if(BAGWISE_FUZZ)
+  foreach(target cutting reader)
+    add_executable(fuzz_${target} fuzz_${target}.c)
+    target_link_libraries(fuzz_${target} PRIVATE read_packing)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME fuzz_${target} COMMAND fuzz_${target} -seed=1 -runs=20000 -max_len=1024
+                                         -dict=${CMAKE_CURRENT_SOURCE_DIR}/fuzz.dict)
+    set_tests_properties(fuzz_${target} PROPERTIES LABELS fuzz)
+  endforeach()
+endif()
