@@ -40,7 +40,8 @@ class Classifier(Estimator):
         Smoothing. Not for "auto".
     unseen : "ignore" (if None) or "smooth"
         What a term outside the vocabulary does. For "multinomial" only.
-    prior : "data" or "uniform"
+    prior : "data" (if None) or "uniform"
+        Not for "complement", which uses no prior.
     ngrams : int from 1 to 8
         The longest run of tokens that is a term. If None, 1, and "auto" picks its own.
     tokens : "words" or "whitespace"
@@ -69,7 +70,7 @@ class Classifier(Estimator):
         weight: str | None = None,
         alpha: float | None = None,
         unseen: str | None = None,
-        prior: str = "data",
+        prior: str | None = None,
         ngrams: int | None = None,
         tokens: str = "words",
         keep_case: bool = False,

@@ -45,7 +45,8 @@ def test_a_loaded_model_has_its_parameters_and_learns_on(corpus, file_bytes, tmp
     model = Classifier(**options).fit(texts[:60], labels[:60])
     model.save(tmp_path / "m.bw")
     loaded = bagwise.load(str(tmp_path / "m.bw"))
-    assert loaded.get_params() == model.get_params()
+    given = {name: value for name, value in model.get_params().items() if value is not None}
+    assert given.items() <= loaded.get_params().items()
     loaded.partial_fit(texts[60:], labels[60:])
     assert file_bytes(loaded) == file_bytes(model.fit(texts, labels))
 

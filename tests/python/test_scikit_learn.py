@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -37,21 +38,22 @@ def peer(method="multinomial", alpha=1.0, prior="data", weight="count", ngrams=1
     return make_pipeline(vectorizer, PEERS[method](alpha=alpha, fit_prior=prior == "data"))
 
 
+OPTIONS = [
+    {},
+    {"alpha": 0.01},
+    {"weight": "binary"},
+    {"ngrams": 2},
+    {"ngrams": 3, "alpha": 2.5, "min_df": 2},
+    {"max_df": 0.2},
+    {"vocabulary": ["w1", "w2", "w5", "w30"]},
+    {"stop_words": ["w0", "w3"]},
+]
+
+
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("method", PEERS)
 @pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"alpha": 0.01},
-        {"weight": "binary"},
-        {"prior": "uniform"},
-        {"ngrams": 2},
-        {"ngrams": 3, "alpha": 2.5, "min_df": 2},
-        {"max_df": 0.2},
-        {"vocabulary": ["w1", "w2", "w5", "w30"]},
-        {"stop_words": ["w0", "w3"]},
-    ],
+    ("method", "options"),
+    [*product(PEERS, OPTIONS), *product(["multinomial", "bernoulli"], [{"prior": "uniform"}])],
     ids=str,
 )
 def test_a_named_method_equals_scikit_learn(corpus, method, options, seed):
