@@ -1,11 +1,9 @@
 /* A zip or tar archive of a folder, read in its own order and never unpacked to disk. */
 #include "compress.h"
 #include "document.h"
+#include "libraries.h"
 #include "sniff.h"
 #include "zip.h"
-
-#include <archive.h>
-#include <archive_entry.h>
 
 typedef struct walk {
     struct archive *unpacker;
@@ -26,7 +24,7 @@ typedef struct archive_state {
 } archive_state;
 
 static void walk_clear(walk *self) {
-    archive_read_free(self->unpacker);
+    libarchive()->read_free(self->unpacker);
     g_free(self->feed);
     g_strfreev(self->folders);
     *self = (walk){0};
@@ -44,9 +42,9 @@ static bool walk_open(walk *self, const zip *package, stream *source, read_error
         self->unpacker = zip_open(package, error);
         return self->unpacker != NULL;
     }
-    self->unpacker = archive_read_new();
+    self->unpacker = libarchive()->read_new();
     self->feed = g_new(feed, 1);
-    archive_read_support_format_tar(self->unpacker);
+    libarchive()->read_support_format_tar(self->unpacker);
     return feed_open(self->feed, source, self->unpacker) || walk_fail(self, error);
 }
 
@@ -72,12 +70,13 @@ static bool place_entry(walk *self) {
 }
 
 static bool is_link(struct archive_entry *entry) {
-    return archive_entry_filetype(entry) == AE_IFLNK || archive_entry_hardlink(entry);
+    return libarchive()->entry_filetype(entry) == AE_IFLNK || libarchive()->entry_hardlink(entry);
 }
 
 /* tar has no checksum and its end mark is optional to libarchive, so both are looked for here. */
 static bool finish_tar(const walk *self, read_error *error) {
-    if (archive_filter_bytes(self->unpacker, 0) == archive_read_header_position(self->unpacker))
+    if (libarchive()->filter_bytes(self->unpacker, 0) ==
+        libarchive()->read_header_position(self->unpacker))
         return walk_fail(self, error);
     ssize_t got;
     do
@@ -90,7 +89,7 @@ static bool finish_tar(const walk *self, read_error *error) {
 static read_status walk_next(walk *self, read_error *error) {
     int status;
     while ((status = unpack_next(self->unpacker, &self->entry, &self->path)) == ARCHIVE_OK)
-        if ((archive_entry_filetype(self->entry) == AE_IFREG || is_link(self->entry)) &&
+        if ((libarchive()->entry_filetype(self->entry) == AE_IFREG || is_link(self->entry)) &&
             !member_is_hidden(self->path) && place_entry(self))
             return READ_MORE;
     bool ok =
@@ -191,7 +190,7 @@ static bool take_member(input *self, read_batch *batch, read_error *error) {
     if (self->options->labels != READ_LABELS_IGNORED && !find_label(self, &file.label, error))
         return false;
     char chunk[32 << 10];
-    for (la_ssize_t got; (got = archive_read_data(current->unpacker, chunk, sizeof chunk));) {
+    for (la_ssize_t got; (got = libarchive()->read_data(current->unpacker, chunk, sizeof chunk));) {
         if (got < 0)
             return walk_fail(current, error);
         if ((file.size += (size_t)got) > RECORD_LIMIT)

@@ -1,7 +1,7 @@
 #include "compress.h"
 
-#include <archive.h>
-#include <archive_entry.h>
+#include "libraries.h"
+
 #include <limits.h>
 #include <locale.h>
 #include <pthread.h>
@@ -87,7 +87,7 @@ static la_ssize_t feed_more(struct archive *unpacker, void *data, const void **b
 bool feed_open(feed *self, stream *source, struct archive *unpacker) {
     self->source = source;
     self->failed = false;
-    return archive_read_open(unpacker, self, NULL, feed_more, NULL) == ARCHIVE_OK;
+    return libarchive()->read_open(unpacker, self, NULL, feed_more, NULL) == ARCHIVE_OK;
 }
 
 static locale_t utf8_locale;
@@ -100,9 +100,9 @@ int unpack_next(struct archive *unpacker, struct archive_entry **entry, const ch
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_utf8_locale);
     locale_t previous = uselocale(utf8_locale);
-    int status = archive_read_next_header(unpacker, entry);
+    int status = libarchive()->read_next_header(unpacker, entry);
     if (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
-        *name = archive_entry_pathname(*entry);
+        *name = libarchive()->entry_pathname(*entry);
         status = *name ? ARCHIVE_OK : ARCHIVE_FATAL;
     }
     uselocale(previous);
@@ -111,7 +111,7 @@ int unpack_next(struct archive *unpacker, struct archive_entry **entry, const ch
 
 bool feed_fail(const feed *self, struct archive *unpacker, const char *name, read_error *error) {
     if (!self || !self->failed)
-        return fail_damaged(error, name, archive_error_string(unpacker));
+        return fail_damaged(error, name, libarchive()->error_string(unpacker));
     *error = self->error;
     return false;
 }
@@ -123,7 +123,7 @@ typedef struct filter {
 
 static ssize_t pull_filter(stream *self, char *into, size_t size, read_error *error) {
     filter *state = self->state;
-    la_ssize_t got = archive_read_data(state->unpacker, into, size);
+    la_ssize_t got = libarchive()->read_data(state->unpacker, into, size);
     if (got < 0) {
         feed_fail(&state->feed, state->unpacker, self->name, error);
         return -1;
@@ -132,7 +132,7 @@ static ssize_t pull_filter(stream *self, char *into, size_t size, read_error *er
 }
 
 static void release_filter(void *state) {
-    archive_read_free(((filter *)state)->unpacker);
+    libarchive()->read_free(((filter *)state)->unpacker);
     g_free(state);
 }
 
@@ -140,12 +140,12 @@ typedef int filter_support(struct archive *);
 
 static filter_support *filter_for(read_text head) {
     if (span_starts(head, "\x28\xB5\x2F\xFD") || span_starts(head, "\x50\x2A\x4D\x18"))
-        return archive_read_support_filter_zstd;
+        return libarchive()->read_support_filter_zstd;
     if (span_starts(head, "\3757zXZ"))
-        return archive_read_support_filter_xz;
+        return libarchive()->read_support_filter_xz;
     if (span_starts(head, "BZh") && head.size >= 10 &&
         (memcmp(head.data + 4, "1AY&SY", 6) == 0 || memcmp(head.data + 4, "\x17rE8P\x90", 6) == 0))
-        return archive_read_support_filter_bzip2;
+        return libarchive()->read_support_filter_bzip2;
     return NULL;
 }
 
@@ -153,20 +153,20 @@ static bool open_filter(stream **source, filter_support *support, read_error *er
     static const stream_layer layer = {pull_filter, release_filter};
     filter *state = g_new0(filter, 1);
     stream *packed = *source;
-    struct archive *unpacker = state->unpacker = archive_read_new();
+    struct archive *unpacker = state->unpacker = libarchive()->read_new();
     *source = stream_stack(packed, &layer, state);
     /* Anything but OK means that libarchive would run another program. */
     if (support(unpacker) != ARCHIVE_OK)
         return fail(error, packed->name, 0, "this libarchive cannot unpack it; unpack it first");
-    archive_read_support_format_raw(unpacker);
-    archive_read_support_format_empty(unpacker);
+    libarchive()->read_support_format_raw(unpacker);
+    libarchive()->read_support_format_empty(unpacker);
     struct archive_entry *entry;
     int status = feed_open(&state->feed, packed, unpacker)
-                     ? archive_read_next_header(unpacker, &entry)
+                     ? libarchive()->read_next_header(unpacker, &entry)
                      : ARCHIVE_FATAL;
     (*source)->drained = status == ARCHIVE_EOF;
     return ((status == ARCHIVE_OK || status == ARCHIVE_EOF) &&
-            archive_filter_count(unpacker) > 1) ||
+            libarchive()->filter_count(unpacker) > 1) ||
            feed_fail(&state->feed, unpacker, packed->name, error);
 }
 

@@ -1,20 +1,8 @@
 #include "encoding.h"
 
+#include "libraries.h"
+
 #include <errno.h>
-#include <gmime/gmime.h>
-#include <pthread.h>
-#include <unicode/ucnv.h>
-
-static void start_gmime(void) {
-    const char *charsets[] = {"utf-8", LEGACY_CHARSET, NULL};
-    g_mime_init();
-    g_mime_parser_options_set_fallback_charsets(g_mime_parser_options_get_default(), charsets);
-}
-
-void encoding_start_gmime(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_gmime);
-}
 
 bool encoding_is_known(const char *charset) {
     g_autofree char *converted = g_convert("", 0, "UTF-8", charset, NULL, NULL, NULL);
@@ -69,11 +57,14 @@ static void release_converter(void *data) {
     g_free(state);
 }
 
-/* ICU also knows marks such as UTF-7's, which plain text could start with. */
+/* ICU also knows marks such as UTF-7's, which plain text could start with. None of ours starts with
+ * a character of ASCII. */
 static const char *marked_charset(read_text head, int32_t *size) {
+    if (!head.size || (signed char)*head.data > 0)
+        return NULL;
     UErrorCode status = U_ZERO_ERROR;
     const char *charset =
-        ucnv_detectUnicodeSignature(head.data, (int32_t)MIN(head.size, 4), size, &status);
+        icu()->ucnv_detectUnicodeSignature(head.data, (int32_t)MIN(head.size, 4), size, &status);
     return charset && word_in(charset, "UTF-8 UTF-16LE UTF-16BE UTF-32LE UTF-32BE") ? charset
                                                                                     : NULL;
 }
@@ -156,12 +147,11 @@ void encoding_append(GString *out, read_text bytes) {
         span_append(out, bytes);
         return;
     }
-    encoding_start_gmime();
     /* GMime's result ends at a NUL, so it gets the pieces between them. */
     for (const char *at = bytes.data, *end = span_end(bytes); at < end;) {
         size_t size = strnlen(at, (size_t)(end - at));
         if (size) {
-            g_autofree char *decoded = g_mime_utils_decode_8bit(NULL, at, size);
+            g_autofree char *decoded = gmime()->utils_decode_8bit(NULL, at, size);
             g_autofree char *valid = g_utf8_make_valid(decoded, -1);
             g_string_append(out, valid);
         } else {
@@ -172,21 +162,22 @@ void encoding_append(GString *out, read_text bytes) {
 }
 
 void encoding_append_declared(GString *out, read_text bytes, const char *charset) {
-    encoding_start_gmime();
     /* These names are often put on text that is really UTF-8 or Windows-1252. */
-    g_autofree char *name = g_ascii_strdown(charset ? g_mime_charset_canon_name(charset) : "", -1);
+    g_autofree char *name =
+        g_ascii_strdown(charset ? gmime()->charset_canon_name(charset) : "", -1);
     bool vague = !*name || word_in(name, "us-ascii ascii iso-8859-1 utf-8");
-    GMimeFilter *filter = vague || !bytes.size ? NULL : g_mime_filter_charset_new(charset, "UTF-8");
+    GMimeFilter *filter =
+        vague || !bytes.size ? NULL : gmime()->filter_charset_new(charset, "UTF-8");
     if (filter) {
         char *converted = NULL;
         size_t spare = 0;
-        g_mime_filter_complete(filter, (char *)bytes.data, bytes.size, 0, &converted, &bytes.size,
-                               &spare);
+        gmime()->filter_complete(filter, (char *)bytes.data, bytes.size, 0, &converted, &bytes.size,
+                                 &spare);
         bytes.data = converted;
     }
     encoding_append(out, bytes);
     if (filter)
-        g_object_unref(filter);
+        gmime()->g_object_unref(filter);
 }
 
 bool encoding_append_as(GString *out, read_text text, const char *charset) {

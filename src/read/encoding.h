@@ -11,9 +11,6 @@ typedef struct encoding {
     bool marked;         /* it started with a byte-order mark */
 } encoding;
 
-/* Starts GMime, once, with our charsets for undeclared text. */
-void encoding_start_gmime(void);
-
 bool encoding_is_known(const char *charset);
 
 /* Takes off a byte-order mark, and converts from the charset that it names, or else `declared`. */

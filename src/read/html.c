@@ -1,10 +1,7 @@
 #include "html.h"
 
 #include "encoding.h"
-#include "xml.h"
-
-#include <libxml/HTMLparser.h>
-#include <libxml/parserInternals.h>
+#include "libraries.h"
 
 enum { DEEPEST = 5000 };
 
@@ -53,7 +50,7 @@ static void on_start(void *data, const xmlChar *tag, const xmlChar **attributes)
     /* libxml2 searches all the open elements at each end tag. */
     if (++self->depth > DEEPEST) {
         self->too_deep = true;
-        xmlStopParser(self->context);
+        libxml()->xmlStopParser(self->context);
     }
 }
 
@@ -81,8 +78,7 @@ static void on_text(void *data, const xmlChar *text, int size) {
 /* Returns the charset that the page declares, if any, for the caller to free. */
 static char *gather(read_text utf8, bool links, GString *out, bool *too_deep) {
     g_autoptr(GString) targets = g_string_new(NULL);
-    xml_start_library();
-    gatherer self = {.context = htmlCreateMemoryParserCtxt(utf8.data, (int)utf8.size),
+    gatherer self = {.context = libxml()->htmlCreateMemoryParserCtxt(utf8.data, (int)utf8.size),
                      .out = out,
                      .links = links ? targets : NULL};
     if (!self.context)
@@ -92,11 +88,12 @@ static char *gather(read_text utf8, bool links, GString *out, bool *too_deep) {
                                           .characters = on_text,
                                           .ignorableWhitespace = on_text};
     self.context->userData = &self;
-    htmlCtxtUseOptions(self.context, HTML_PARSE_NONET | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING |
-                                         HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
-    xmlSwitchEncoding(self.context, XML_CHAR_ENCODING_UTF8);
-    htmlParseDocument(self.context);
-    htmlFreeParserCtxt(self.context);
+    libxml()->htmlCtxtUseOptions(self.context, HTML_PARSE_NONET | HTML_PARSE_NOERROR |
+                                                   HTML_PARSE_NOWARNING | HTML_PARSE_IGNORE_ENC |
+                                                   XML_PARSE_HUGE);
+    libxml()->xmlSwitchEncoding(self.context, XML_CHAR_ENCODING_UTF8);
+    libxml()->htmlParseDocument(self.context);
+    libxml()->htmlFreeParserCtxt(self.context);
     span_append(out, span_in(targets));
     *too_deep = self.too_deep;
     return self.charset;

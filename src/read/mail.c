@@ -2,9 +2,8 @@
 
 #include "answer.h"
 #include "html.h"
+#include "libraries.h"
 #include "sniff.h"
-
-#include <gmime/gmime.h>
 
 #define OUR_HEADER "X-Bagwise"
 
@@ -24,13 +23,13 @@ static bool is_mailbox_state(const char *name) {
 }
 
 static void append_headers(GMimeObject *object, GString *out) {
-    GMimeHeaderList *headers = g_mime_object_get_header_list(object);
-    for (int i = 0; i < g_mime_header_list_get_count(headers); i++) {
-        GMimeHeader *header = g_mime_header_list_get_header_at(headers, i);
-        const char *name = g_mime_header_get_name(header);
+    GMimeHeaderList *headers = gmime()->object_get_header_list(object);
+    for (int i = 0; i < gmime()->header_list_get_count(headers); i++) {
+        GMimeHeader *header = gmime()->header_list_get_header_at(headers, i);
+        const char *name = gmime()->header_get_name(header);
         if (is_verdict(name) || is_mailbox_state(name))
             continue;
-        const char *value = g_mime_header_get_value(header);
+        const char *value = gmime()->header_get_value(header);
         encoding_append(out, span_of(name));
         encoding_append(g_string_append(out, ": "), span_of(value ? value : ""));
         g_string_append_c(out, '\n');
@@ -38,45 +37,50 @@ static void append_headers(GMimeObject *object, GString *out) {
 }
 
 static void append_body(GMimePart *part, GString *out) {
-    GMimeObject *object = GMIME_OBJECT(part);
-    GMimeContentType *type = g_mime_object_get_content_type(object);
-    GMimeDataWrapper *content = g_mime_part_get_content(part);
-    if (!content || !g_mime_content_type_is_type(type, "text", "*"))
+    GMimeObject *object = (GMimeObject *)part;
+    GMimeContentType *type = gmime()->object_get_content_type(object);
+    GMimeDataWrapper *content = gmime()->part_get_content(part);
+    if (!content || !gmime()->content_type_is_type(type, "text", "*"))
         return;
-    GMimeStream *memory = g_mime_stream_mem_new();
-    g_mime_data_wrapper_write_to_stream(content, memory);
-    const GByteArray *bytes = g_mime_stream_mem_get_byte_array(GMIME_STREAM_MEM(memory));
+    GMimeStream *memory = gmime()->stream_mem_new();
+    gmime()->data_wrapper_write_to_stream(content, memory);
+    const GByteArray *bytes = gmime()->stream_mem_get_byte_array((GMimeStreamMem *)memory);
     g_autoptr(GString) text = g_string_new(NULL);
     if (bytes->len)
         encoding_append_declared(text, (read_text){(const char *)bytes->data, bytes->len},
-                                 g_mime_content_type_get_parameter(type, "charset"));
-    g_object_unref(memory);
+                                 gmime()->content_type_get_parameter(type, "charset"));
+    gmime()->g_object_unref(memory);
     span_end_paragraph(out);
-    if (!g_mime_content_type_is_type(type, "text", "html") || !html_text(span_in(text), true, out))
+    if (!gmime()->content_type_is_type(type, "text", "html") ||
+        !html_text(span_in(text), true, out))
         span_append(out, span_in(text));
     span_end_paragraph(out);
+}
+
+static bool is_a(GMimeObject *object, GType type) {
+    return gmime()->g_type_check_instance_is_a((GTypeInstance *)object, type);
 }
 
 static void append_object(GMimeObject *object, int depth, GString *out) {
     if (!object || depth > DEEPEST)
         return;
     append_headers(object, out);
-    if (GMIME_IS_MESSAGE(object)) {
-        append_object(g_mime_message_get_mime_part(GMIME_MESSAGE(object)), depth + 1, out);
-    } else if (GMIME_IS_MESSAGE_PART(object)) {
-        GMimeMessage *inner = g_mime_message_part_get_message(GMIME_MESSAGE_PART(object));
+    if (is_a(object, gmime()->message_get_type())) {
+        append_object(gmime()->message_get_mime_part((GMimeMessage *)object), depth + 1, out);
+    } else if (is_a(object, gmime()->message_part_get_type())) {
+        GMimeMessage *inner = gmime()->message_part_get_message((GMimeMessagePart *)object);
         append_object((GMimeObject *)inner, depth + 1, out);
-    } else if (GMIME_IS_MULTIPART(object)) {
-        GMimeMultipart *parts = GMIME_MULTIPART(object);
-        int count = g_mime_multipart_get_count(parts);
+    } else if (is_a(object, gmime()->multipart_get_type())) {
+        GMimeMultipart *parts = (GMimeMultipart *)object;
+        int count = gmime()->multipart_get_count(parts);
         for (int i = 0; i < count; i++)
-            append_object(g_mime_multipart_get_part(parts, i), depth + 1, out);
+            append_object(gmime()->multipart_get_part(parts, i), depth + 1, out);
         /* Where the boundary never comes, all of the body is prologue. */
-        const char *prologue = count ? NULL : g_mime_multipart_get_prologue(parts);
+        const char *prologue = count ? NULL : gmime()->multipart_get_prologue(parts);
         if (prologue)
             encoding_append(out, span_of(prologue));
-    } else if (GMIME_IS_PART(object)) {
-        append_body(GMIME_PART(object), out);
+    } else if (is_a(object, gmime()->part_get_type())) {
+        append_body((GMimePart *)object, out);
     }
 }
 
@@ -117,22 +121,21 @@ static void append_strays(read_text rest, GString *out) {
 }
 
 void mail_text(read_text message, GString *out) {
-    encoding_start_gmime();
     message = without_envelope(message);
-    GMimeStream *memory = g_mime_stream_mem_new_with_buffer(message.data, message.size);
-    GMimeParser *parser = g_mime_parser_new_with_stream(memory);
-    GMimeMessage *parsed = g_mime_parser_construct_message(parser, NULL);
+    GMimeStream *memory = gmime()->stream_mem_new_with_buffer(message.data, message.size);
+    GMimeParser *parser = gmime()->parser_new_with_stream(memory);
+    GMimeMessage *parsed = gmime()->parser_construct_message(parser, NULL);
     if (parsed) {
-        append_object(GMIME_OBJECT(parsed), 0, out);
+        append_object((GMimeObject *)parsed, 0, out);
         append_strays(message, out);
-        g_object_unref(parsed);
+        gmime()->g_object_unref(parsed);
     } else {
         g_autoptr(GString) plain = g_string_new(NULL);
         span_append(plain, copy_header(message, plain));
         encoding_append(out, span_in(plain));
     }
-    g_object_unref(parser);
-    g_object_unref(memory);
+    gmime()->g_object_unref(parser);
+    gmime()->g_object_unref(memory);
 }
 
 static void append_label(read_text label, GString *out) {
@@ -147,8 +150,7 @@ static void append_label(read_text label, GString *out) {
         g_string_append(out, text);
         return;
     }
-    encoding_start_gmime();
-    g_autofree char *encoded = g_mime_utils_header_encode_text(NULL, text, "utf-8");
+    g_autofree char *encoded = gmime()->utils_header_encode_text(NULL, text, "utf-8");
     g_string_append(out, encoded);
 }
 

@@ -1,8 +1,8 @@
 #include "split.h"
 
+#include "libraries.h"
+
 #include <inttypes.h>
-#include <unicode/ubrk.h>
-#include <unicode/utext.h>
 
 typedef struct splitter {
     read_batch *batch;
@@ -37,12 +37,12 @@ static bool add_sentences(splitter *self, read_text paragraph) {
         if (g_ascii_isspace(flowed->str[i]))
             flowed->str[i] = ' ';
     UErrorCode status = U_ZERO_ERROR;
-    UText *text = utext_openUTF8(NULL, flowed->str, (int64_t)flowed->len, &status);
-    ubrk_setUText(self->sentences, text, &status);
+    UText *text = icu()->utext_openUTF8(NULL, flowed->str, (int64_t)flowed->len, &status);
+    icu()->ubrk_setUText(self->sentences, text, &status);
     for (int32_t start = 0, end;
-         U_SUCCESS(status) && (end = ubrk_next(self->sentences)) != UBRK_DONE; start = end)
+         U_SUCCESS(status) && (end = icu()->ubrk_next(self->sentences)) != UBRK_DONE; start = end)
         add_part(self, span_between(paragraph.data + start, paragraph.data + end));
-    utext_close(text);
+    icu()->utext_close(text);
     return U_SUCCESS(status);
 }
 
@@ -81,12 +81,12 @@ bool split_records(read_batch *batch, const char *unit, read_error *error) {
     splitter self = {.batch = batch};
     /* "ss=standard" keeps abbreviations such as "Mr." from ending a sentence. */
     if (strcmp(unit, "sentences") == 0)
-        self.sentences = ubrk_open(UBRK_SENTENCE, "en@ss=standard", NULL, 0, &status);
+        self.sentences = icu()->ubrk_open(UBRK_SENTENCE, "en@ss=standard", NULL, 0, &status);
     g_autoptr(GArray) wholes = g_array_copy(batch->records);
     g_array_set_size(batch->records, 0);
     bool ok = U_SUCCESS(status);
     for (size_t i = 0; ok && i < wholes->len; i++)
         ok = add_parts(&self, &g_array_index(wholes, read_record, i));
-    ubrk_close(self.sentences);
+    icu()->ubrk_close(self.sentences);
     return ok || fail(error, batch->input->name, 0, "ICU could not find the sentences");
 }

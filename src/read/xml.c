@@ -1,7 +1,6 @@
 #include "xml.h"
 
-#include <libxml/parser.h>
-#include <pthread.h>
+#include "libraries.h"
 
 enum { DEEPEST = 256, GREATEST_GROWTH = 100 };
 
@@ -15,14 +14,9 @@ struct xml_parser {
     const char *refusal;
 };
 
-void xml_start_library(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, xmlInitParser);
-}
-
 static void refuse(xml_parser *self, const char *why) {
     self->refusal = why;
-    xmlStopParser(self->context);
+    libxml()->xmlStopParser(self->context);
 }
 
 static void on_doctype(void *data, const xmlChar *name, const xmlChar *public_id,
@@ -75,21 +69,21 @@ xml_parser *xml_open(const zip *package, const char *member_name, const xml_hand
     stream *source = zip_open_member(package, member_name, error);
     if (!source)
         return NULL;
-    xml_start_library();
     xml_parser *self = g_new(xml_parser, 1);
     *self = (xml_parser){.source = source,
                          .handler = handler,
                          .state = state,
                          .limit = MAX(RECORD_LIMIT, GREATEST_GROWTH * package->size)};
-    self->context = xmlCreatePushParserCtxt(&events, self, NULL, 0, NULL);
-    xmlCtxtUseOptions(self->context, XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
+    self->context = libxml()->xmlCreatePushParserCtxt(&events, self, NULL, 0, NULL);
+    libxml()->xmlCtxtUseOptions(self->context,
+                                XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
     return self;
 }
 
 void xml_close(xml_parser *self) {
     if (!self)
         return;
-    xmlFreeParserCtxt(self->context);
+    libxml()->xmlFreeParserCtxt(self->context);
     stream_close(self->source);
     g_free(self);
 }
@@ -101,7 +95,7 @@ read_status xml_step(xml_parser *self, read_error *error) {
     ssize_t got = stream_read(self->source, chunk, sizeof chunk, error);
     if (got < 0)
         return READ_FAILED;
-    xmlParseChunk(self->context, chunk, (int)got, got == 0);
+    libxml()->xmlParseChunk(self->context, chunk, (int)got, got == 0);
     if (!self->refusal && (!self->context->wellFormed || self->context->disableSAX))
         self->refusal = "is damaged";
     if (self->source->pulled > self->limit)

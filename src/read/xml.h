@@ -19,9 +19,6 @@ typedef struct xml_handler {
 
 typedef struct xml_parser xml_parser;
 
-/* Starts libxml2, once. */
-void xml_start_library(void);
-
 /* A member that is not there has no elements. */
 xml_parser *xml_open(const zip *package, const char *member_name, const xml_handler *handler,
                      void *state, read_error *error);

@@ -2,10 +2,8 @@
 
 #include "compress.h"
 #include "document.h"
+#include "libraries.h"
 #include "sniff.h"
-
-#include <archive.h>
-#include <archive_entry.h>
 
 bool zip_of_input(input *source, zip *package, read_error *error) {
     *package = (zip){.name = source->name};
@@ -27,15 +25,15 @@ bool zip_of_input(input *source, zip *package, read_error *error) {
 }
 
 struct archive *zip_open(const zip *package, read_error *error) {
-    struct archive *unpacker = archive_read_new();
-    archive_read_support_format_zip_seekable(unpacker);
-    int status = package->path
-                     ? archive_read_open_filename(unpacker, package->path, 64 << 10)
-                     : archive_read_open_memory(unpacker, package->bytes.data, package->bytes.size);
+    struct archive *unpacker = libarchive()->read_new();
+    libarchive()->read_support_format_zip_seekable(unpacker);
+    int status = package->path ? libarchive()->read_open_filename(unpacker, package->path, 64 << 10)
+                               : libarchive()->read_open_memory(unpacker, package->bytes.data,
+                                                                package->bytes.size);
     if (status == ARCHIVE_OK)
         return unpacker;
     feed_fail(NULL, unpacker, package->name, error);
-    archive_read_free(unpacker);
+    libarchive()->read_free(unpacker);
     return NULL;
 }
 
@@ -49,7 +47,7 @@ static zip_content content_by_member(struct archive *unpacker, const char *name)
     if (strcmp(name, "mimetype") != 0)
         return ZIP_FOLDER;
     char type[64] = "";
-    archive_read_data(unpacker, type, sizeof type - 1);
+    libarchive()->read_data(unpacker, type, sizeof type - 1);
     return g_str_has_prefix(type, "application/vnd.oasis.opendocument.text") ? ZIP_ODT
                                                                              : ZIP_FOREIGN;
 }
@@ -67,11 +65,11 @@ bool zip_identify(const zip *package, zip_content *content, char **table_name, r
     while (*content == ZIP_FOLDER &&
            (status = unpack_next(unpacker, &entry, &name)) == ARCHIVE_OK) {
         *content = content_by_member(unpacker, name);
-        if (archive_entry_filetype(entry) == AE_IFREG && !member_is_hidden(name) && !files++)
+        if (libarchive()->entry_filetype(entry) == AE_IFREG && !member_is_hidden(name) && !files++)
             first = g_strdup(name);
     }
     bool ok = status >= ARCHIVE_OK || feed_fail(NULL, unpacker, package->name, error);
-    archive_read_free(unpacker);
+    libarchive()->read_free(unpacker);
     g_autofree char *extension = sniff_extension(files == 1 ? first : "");
     if (*content == ZIP_FOLDER && word_in(extension, "csv tsv jsonl ndjson json")) {
         *content = ZIP_TABLE;
@@ -81,7 +79,7 @@ bool zip_identify(const zip *package, zip_content *content, char **table_name, r
 }
 
 static ssize_t pull_member(stream *self, char *into, size_t size, read_error *error) {
-    la_ssize_t got = archive_read_data(self->state, into, size);
+    la_ssize_t got = libarchive()->read_data(self->state, into, size);
     if (got >= 0)
         return got;
     feed_fail(NULL, self->state, self->name, error);
@@ -89,7 +87,7 @@ static ssize_t pull_member(stream *self, char *into, size_t size, read_error *er
 }
 
 static void release_member(void *unpacker) {
-    archive_read_free(unpacker);
+    libarchive()->read_free(unpacker);
 }
 
 stream *zip_open_member(const zip *package, const char *name, read_error *error) {
