@@ -72,7 +72,7 @@ def test_train_says_what_it_found(bagwise, topics):
     expected = bagwise.record("inspect", "m.bw")["expected_accuracy"]
     assert "Read 631 documents from table.tsv" in log
     assert "no label: table.tsv:2." in log and "no text: table.tsv:3." in log
-    assert f"Expected accuracy on new text: {expected:.1%}" in log
+    assert f"Expected accuracy on similar text: {expected:.1%}" in log
     assert '"c-1" and "c1" differ only in punctuation' in log
     assert "found: muddle (" in log
     assert bagwise.log("train", "table.tsv", "-o", "m.bw", "-q") == ""

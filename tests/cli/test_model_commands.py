@@ -153,3 +153,10 @@ def test_closed_descriptors_do_not_reach_the_model(bagwise, things):
     model = bagwise.textbook(things)
     bagwise.succeed("learn", model, bagwise.table(things), preexec_fn=lambda: os.closerange(0, 3))
     assert bagwise.record("inspect", model)["documents"] == 4
+
+
+def test_inspect_does_not_show_one_phrase_many_ways(bagwise):
+    rows = [("a", "wren wren wren wren"), ("a", "wrench"), ("b", "saw")]
+    model = bagwise.textbook(rows, "--ngrams", 2)
+    assert "wren wren" in bagwise.record("inspect", model)["classes"]["a"]["terms"]
+    assert "  wren, wrench\n" in bagwise.run("inspect", model)

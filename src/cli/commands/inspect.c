@@ -116,9 +116,9 @@ static bool run(invocation *call) {
     size_t top = 8;
     bagwise_model *model = NULL;
     telling terms = {0};
-    bool done =
-        option_limit(call, OPTION_TOP, &top) && model_open(call, call->model_path, &model) &&
-        telling_gather(&terms, model, smaller(top, bagwise_model_summary(model).terms), &call->why);
+    bool done = option_limit(call, OPTION_TOP, &top) &&
+                model_open(call, call->model_path, &model) &&
+                telling_gather(&terms, model, top, !call->values[OPTION_JSON], &call->why);
     if (done && call->values[OPTION_JSON]) {
         print_json(&call->out.text, model, &terms);
     } else if (done) {

@@ -15,6 +15,9 @@ static bool run(invocation *call) {
                 succeeded(bagwise_model_save(model, path, &why->library), path, why);
     if (done) {
         advise_saved(&call->log, "Wrote", path, model);
+        if (!model_is_method(model, "auto"))
+            screen_line(&call->log, STYLE_PLAIN,
+                        "To measure its accuracy, run cv with the same input and options.");
         advise_similar_labels(&call->log, model);
         advise_weak_classes(&call->log, model);
     }

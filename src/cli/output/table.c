@@ -57,13 +57,19 @@ static void choose_widths(const table *self, size_t limit, size_t *widths) {
         total += widths[column];
     }
     for (; total > limit; total--) {
-        size_t *widest = NULL;
-        for (size_t column = 0; column < self->columns; column++)
-            if (widths[column] > least[column] && (!widest || widths[column] >= *widest))
-                widest = &widths[column];
-        if (!widest)
+        size_t giver = 0;
+        size_t most = 0;
+        for (size_t column = 0; column < self->columns; column++) {
+            /* A long title over numbers is missed less than text is. */
+            size_t claim = widths[column] * (self->kinds[column] == COLUMN_NUMBER ? 3 : 2);
+            if (widths[column] > least[column] && claim >= most) {
+                giver = column;
+                most = claim;
+            }
+        }
+        if (most == 0)
             return;
-        --*widest;
+        widths[giver]--;
     }
 }
 

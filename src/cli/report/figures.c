@@ -11,8 +11,8 @@
  * terms to 2.4 MB, the confusions to 0.5 MB and the quotes to 0.6 MB. */
 enum {
     CLASSES_SHOWN = 1000,
-    TERMS_PER_CLASS = 10,
-    TERM_BYTES = 36,
+    TERMS_PER_CLASS = 8,
+    TERM_BYTES = 48,
     CONFUSIONS_SHOWN = 20000,
     INPUTS_NAMED = 5
 };
@@ -148,7 +148,7 @@ bool figures_write(buffer *out, invocation *call, const metrics *totals, const q
     telling terms = {0};
     size_t *places = choose_classes(totals);
     bool done = allocated(places, &call->why) &&
-                telling_gather(&terms, totals->model, TERMS_PER_CLASS, &call->why);
+                telling_gather(&terms, totals->model, TERMS_PER_CLASS, true, &call->why);
     if (done) {
         json_object(out, NULL);
         write_origins(out, call, totals);

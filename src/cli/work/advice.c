@@ -39,7 +39,7 @@ void advise_accuracy(screen *out, const bagwise_model *model) {
     double p = summary.expected_accuracy;
     double margin = z * sqrt(n * p * (1 - p) + z * z / 4) / (n + z * z);
     screen_say(out, STYLE_BOLD,
-               text_of(phrase_of("Expected accuracy on new text: %s", percent(p).text).text));
+               text_of(phrase_of("Expected accuracy on similar text: %s", percent(p).text).text));
     screen_line(out, STYLE_PLAIN, " (±%.1f, from %s left out in turn).", 100 * margin,
                 counted(summary.sampled, "document").text);
 }

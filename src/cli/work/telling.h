@@ -6,11 +6,15 @@
 
 typedef struct telling {
     buffer terms, text;
-    size_t next;
+    size_t top, next;
+    size_t class_start; /* in `terms`, of the class being gathered */
+    bool varied;
 } telling;
 
-/* The caller frees `self` even after a failure. */
-bool telling_gather(telling *self, const bagwise_model *model, size_t top, failure *why);
+/* With `varied`, a term is passed over if it is part of a better one or holds one, so that people
+ * are not shown one phrase eight ways. The caller frees `self` even after a failure. */
+bool telling_gather(telling *self, const bagwise_model *model, size_t top, bool varied,
+                    failure *why);
 void telling_free(telling *self);
 
 /* Gives a class's terms one by one, the most telling first. Ask for classes in rising order. */

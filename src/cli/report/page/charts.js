@@ -1,6 +1,6 @@
 // Axes in percent. x runs from 0 to 1, and y from `floor` to 1.
 function plot({ width, height, floor, steps, xTitle, yTitle, description }) {
-  const [left, right, top, bottom] = [58, width - 18, 16, height - 44];
+  const [left, right, top, bottom] = [62, width - 18, 16, height - 44];
   const x = (share) => left + share * (right - left);
   const y = (share) => bottom - ((share - floor) / (1 - floor)) * (bottom - top);
   const root = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description });
@@ -47,7 +47,7 @@ function drawCurve(width, chosen) {
 function describeCutoff({ confidence, answered, share, precision }) {
   byId("trade").replaceChildren(
     "It answers ", bold(percent(share)), " of documents and gets ", bold(percent(precision)),
-    ` of those right, leaving ${grouped(data.documents - answered)} for a person.`);
+    ` right, leaving ${answered < data.documents ? grouped(data.documents - answered) : "none"} for a person.`);
   byId("option").textContent = `--min-confidence ${confidence}`;
   byId("copy").textContent = "Copy";
 }
@@ -76,33 +76,40 @@ function showCurve() {
   }));
   let chart;
   let pressed = goals[data.coverage.indexOf(headlineGoal())];
+  let chosen = pressed.index >= 0 ? pressed.index : cutoffs.length - 1;
   const redraw = () => {
-    const chosen = slider.valueAsNumber;
     chart = drawCurve(byId("curve").clientWidth, chosen);
     describeCutoff(cutoffs[chosen]);
     slider.setAttribute("aria-valuetext", percent(cutoffs[chosen].share));
     for (const goal of goals)
       goal.button.setAttribute("aria-pressed", goal === pressed && goal.index === chosen);
   };
-  const choose = (index) => {
-    slider.value = index;
+  const chooseNear = (share) => {
+    const gaps = cutoffs.map((each) => Math.abs(each.share - share));
+    chosen = gaps.indexOf(Math.min(...gaps));
+    slider.value = 100 * share;
     redraw();
   };
   for (const goal of goals) {
     goal.button.disabled = goal.index < 0;
-    goal.button.addEventListener("click", () => choose((pressed = goal).index));
+    goal.button.addEventListener("click", () => {
+      pressed = goal;
+      chooseNear(cutoffs[goal.index].share);
+    });
     byId("goals").append(goal.button);
   }
-  slider.max = cutoffs.length - 1;
-  slider.value = pressed.index >= 0 ? pressed.index : slider.max;
-  slider.addEventListener("input", redraw);
-  onDrag(byId("curve"), (event) => {
-    const share = chart.shareAt(event);
-    const gaps = cutoffs.map((each) => Math.abs(each.share - share));
-    choose(gaps.indexOf(Math.min(...gaps)));
-  });
+  slider.value = 100 * cutoffs[chosen].share;
+  slider.addEventListener("input", () => chooseNear(slider.value / 100));
+  onDrag(byId("curve"), (event) => chooseNear(chart.shareAt(event)));
   byId("copy").addEventListener("click", copyOption);
   drawToFit(byId("curve"), redraw);
+}
+
+// The 95% Wilson interval of a bin's accuracy.
+function wilson({ documents: n, accuracy: p }) {
+  const z = 1.96;
+  const spread = z * Math.sqrt(n * p * (1 - p) + (z * z) / 4);
+  return [-spread, spread].map((offset) => (n * p + (z * z) / 2 + offset) / (n + z * z));
 }
 
 function drawReliability(width, bins) {
@@ -111,12 +118,14 @@ function drawReliability(width, bins) {
     yTitle: "How often it was right", description: "Accuracy against confidence",
   });
   const largest = Math.max(...bins.map((bin) => bin.documents));
-  chart.root.append(
-    svg("path", { class: "guide", d: chart.path([[0, 0], [1, 1]]) }),
-    svg("path", { class: "line thin", d: chart.path(bins.map((bin) => [bin.confidence, bin.accuracy])) }));
+  const whiskers = bins.map((bin) =>
+    svg("path", { class: "whisker", d: chart.path(wilson(bin).map((end) => [bin.confidence, end])) }));
+  chart.root.append(svg("path", { class: "guide", d: chart.path([[0, 0], [1, 1]]) }), ...whiskers);
   for (const bin of bins.slice().sort((a, b) => b.documents - a.documents)) {
-    const r = 3.5 + 11 * Math.sqrt(bin.documents / largest);
-    const dot = svg("circle", { class: "dot", cx: chart.x(bin.confidence), cy: chart.y(bin.accuracy), r });
+    const dot = svg("circle", {
+      class: bin.documents < 10 ? "dot few" : "dot", cx: chart.x(bin.confidence),
+      cy: chart.y(bin.accuracy), r: 3 + 11 * Math.sqrt(bin.documents / largest),
+    });
     addTip(dot, () => [
       `${counted(bin.documents, "document")}: ${percent(bin.confidence)} sure, ${percent(bin.accuracy)} right`]);
     chart.root.append(dot);
@@ -129,7 +138,9 @@ function showReliability() {
   const claimed = bins.reduce((sum, bin) => sum + bin.confidence * bin.documents, 0) / data.documents;
   const excess = claimed - data.accuracy;
   let verdict = "Only roughly.";
-  if (data.calibration_error < 0.03) verdict = "Yes.";
+  if (data.documents < FEW_DOCUMENTS) verdict = "There are too few documents to tell.";
+  else if (data.calibration_error < 0.03) verdict = "Yes.";
+  else if (data.calibration_error < 0.05) verdict = "Mostly.";
   else if (Math.abs(excess) > data.calibration_error / 2)
     verdict = excess > 0 ? "It is too sure of itself." : "It is better than it thinks.";
   byId("trust").append(bold(verdict),

@@ -31,7 +31,7 @@ function compareClasses(column, direction) {
 function showClasses() {
   const table = byId("classes");
   const more = byId("all-classes");
-  const view = { column: classColumns.at(-1), direction: 1, all: data.classes.length <= WHOLE_MATRIX };
+  const view = { column: classColumns.at(-1), direction: 1, all: data.classes.length <= CLASSES_AT_FIRST };
   const redraw = () => {
     const wanted = byId("filter").value.trim().toLowerCase();
     const matching = data.classes

@@ -1,6 +1,6 @@
-// Past WHOLE_MATRIX classes, the labelled grid is a window that slides over a map of them all.
-const WHOLE_MATRIX = 24;
-const WINDOW = 18;
+// Where the labelled grid cannot hold every class, it is a window that slides over a map of them all.
+const WIDEST_WINDOW = 18;
+const SMALLEST_CELL = 26;
 const LARGEST_CLUSTER = 6;
 
 const cellKey = (truth, answer) => truth * data.classes.length + answer;
@@ -67,10 +67,15 @@ function gridRow(truth, shown, partial, roomy) {
   return html("tr", {}, html("th", { scope: "row", title: visible(label) }, userText(label)), cells);
 }
 
+// In pixels, beside the row labels.
+function roomForCells() {
+  const width = byId("matrix").clientWidth;
+  return width - (innerWidth > 640 ? 165 : 110);
+}
+
 function drawGrid(shown, partial) {
   const columns = shown.map((i) => data.classes[i].label).concat(partial ? ["(all others)"] : []);
-  const width = byId("matrix").clientWidth;
-  const size = Math.floor((width - Math.min(165, width / 3)) / columns.length) - 2;
+  const size = Math.floor(roomForCells() / columns.length) - 2;
   const roomy = size >= 72;
   const heads = columns.map((label) => html("th", { scope: "col", title: visible(label) }, userText(label)));
   byId("matrix").replaceChildren(
@@ -91,33 +96,37 @@ function drawMap(order) {
       class: truth === answer ? "right" : "wrong", opacity: 0.15 + 0.85 * heat(truth, answer),
       x: placeOf.get(answer) - (size - 1) / 2, y: placeOf.get(truth) - (size - 1) / 2, width: size, height: size,
     }));
-  const frame = svg("rect", { class: "frame", width: WINDOW, height: WINDOW });
+  const frame = svg("rect", { class: "frame" });
   map.append(frame);
   byId("map").append(map);
   return frame;
 }
 
-function showWindowed(order) {
+function showGridAndMap(occurring) {
   const slider = byId("window");
-  byId("overview").hidden = false;
-  byId("overview-title").textContent = `All ${grouped(order.length)} classes`;
-  byId("matrix-note").append(`The grid shows ${WINDOW} classes, the most confused first; `
-    + "drag the frame on the map to see others.");
+  const order = clusteredOrder(occurring);
   const frame = drawMap(order);
   const redraw = () => {
+    const fitting = Math.floor(roomForCells() / SMALLEST_CELL);
+    const whole = order.length <= Math.max(fitting, 4);
+    byId("overview").hidden = byId("window-note").hidden = whole;
+    byId("commonest").className = whole ? "" : "brief";
+    if (whole) return drawGrid(occurring, false);
+    const size = Math.max(3, Math.min(fitting - 1, WIDEST_WINDOW));
+    slider.max = order.length - size;
     const first = slider.valueAsNumber;
-    fill(frame, { x: first, y: first }, []);
-    drawGrid(order.slice(first, first + WINDOW), true);
+    fill(frame, { x: first, y: first, width: size, height: size }, []);
+    drawGrid(order.slice(first, first + size), true);
   };
   const placesAt = (event) => {
     const box = byId("map").getBoundingClientRect();
     return [(event.clientY - box.top) / box.height, (event.clientX - box.left) / box.width]
       .map((share) => Math.max(0, Math.min(order.length - 1, Math.floor(share * order.length))));
   };
-  slider.max = order.length - WINDOW;
+  byId("overview-title").textContent = `All ${grouped(order.length)} classes`;
   slider.addEventListener("input", redraw);
   onDrag(byId("map"), (event) => {
-    slider.value = placesAt(event)[0] - WINDOW / 2;
+    slider.value = placesAt(event)[0] - frame.getAttribute("width") / 2;
     redraw();
   });
   addTip(byId("map"), (event) => {
@@ -128,14 +137,11 @@ function showWindowed(order) {
 }
 
 function showMatrix() {
-  const occurring = [...data.classes.keys()]
-    .filter((i) => data.classes[i].support + data.classes[i].predicted > 0);
-  const windowed = occurring.length > WHOLE_MATRIX;
-  if (windowed) showWindowed(clusteredOrder(occurring));
-  else drawToFit(byId("matrix"), () => drawGrid(occurring, false));
+  showGridAndMap([...data.classes.keys()]
+    .filter((i) => data.classes[i].support + data.classes[i].predicted > 0));
   if (data.hidden_confusions > 0)
     byId("matrix-note").append(` It leaves out ${counted(data.hidden_confusions, "rarer mix-up")}.`);
-  const listed = windowed ? 5 : Math.max(6, Math.min(occurring.length, 12));
+  const listed = Math.max(6, Math.min(data.classes.length, 12));
   const items = data.confusions.slice(0, listed).map(([truth, answer, n]) =>
     html("li", {},
       html("span", {}, userText(data.classes[truth].label), faint(" taken for "), userText(data.classes[answer].label)),

@@ -1,5 +1,5 @@
 const MISTAKES_AT_FIRST = 8;
-const WEAKEST_PULL = 8;
+const WEAKEST_PULL = 12;
 
 // `text` alternates a string and its pull: up to 100 toward the wrong answer, or -100 toward the label.
 function shaded({ text, cut_before, cut_after }) {

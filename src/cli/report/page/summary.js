@@ -1,3 +1,5 @@
+const FEW_DOCUMENTS = 100;
+
 function figure(title, value, meaning) {
   return html("section", { class: "figure" },
     html("h2", {}, title), html("strong", {}, value), html("p", {}, meaning));
@@ -30,7 +32,7 @@ function showNotices() {
   if (data.quotes_text)
     notice(bold(`This page quotes ${counted(data.mistakes.length, "document")}.`),
       " Share it as you would share them, or make it again with ", html("code", {}, "--no-text"), ".");
-  if (data.documents < 100)
+  if (data.documents < FEW_DOCUMENTS)
     notice(`With only ${counted(data.documents, "document")} to test on, these figures are rough.`);
   const strangers = data.classes.filter((each) => !each.learnt);
   if (strangers.length > 0)
