@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/spelling.h"
 #include "output/numbers.h"
@@ -59,6 +60,10 @@ static bool refuse_misplaced(invocation *call, option_id id) {
                           "%s does not take --%s: a model keeps the settings that it was trained "
                           "with; train a new one to change them",
                           call->command->name, name);
+    if (id == OPTION_OUTPUT && (call->command->options & ONLY(OPTION_JSON)))
+        return FAIL_USAGE(&call->why,
+                          "%s writes to standard output; in place of -o FILE, add > FILE",
+                          call->command->name);
     buffer owners = {0};
     for (const command *const *each = commands; *each; each++)
         if (takes(*each, id))
@@ -131,7 +136,7 @@ static const char *operand_fault(const invocation *call) {
     if (wanted == MODEL_ALONE && call->input_count > 0)
         return "takes one MODEL and no INPUT";
     if (call->values[OPTION_TEXT] && call->input_count > 0)
-        return "takes --text or an INPUT, not both";
+        return "takes --text (in quotes, if it has spaces) or an INPUT, not both";
     bool has_input = call->input_count > 0 || call->values[OPTION_TEXT];
     bool piped_lesson = wanted == MODEL_AND_INPUTS && call->values[OPTION_LABEL];
     if ((wanted == INPUTS || wanted == MODEL_AND_INPUTS) && !has_input && !piped_lesson)
@@ -140,6 +145,14 @@ static const char *operand_fault(const invocation *call) {
     if (takes(call->command, OPTION_OUTPUT) && (!output || !*output || strcmp(output, "-") == 0))
         return "needs -o and the name of a file to write";
     return NULL;
+}
+
+/* Words that name no file, where --text would take them. */
+static bool is_misplaced_text(const invocation *call) {
+    const char *first = call->input_count > 0 ? call->inputs[0] : "";
+    const char *last_word = strrchr(first, ' ');
+    return takes(call->command, OPTION_TEXT) && last_word && !strchr(first, '/') &&
+           !strchr(last_word, '.') && access(first, F_OK) != 0;
 }
 
 bool arguments_parse(invocation *call, int count, char **words) {
@@ -157,6 +170,11 @@ bool arguments_parse(invocation *call, int count, char **words) {
     if (fault)
         return FAIL_USAGE(&call->why, "%s %s: bagwise %s %s", chosen->name, fault, chosen->name,
                           chosen->usage);
+    if (is_misplaced_text(call))
+        return FAIL(
+            &call->why,
+            "%s: No such file or directory; if this is the document itself, put --text before it",
+            call->inputs[0]);
     size_t threads = bagwise_usable_cores();
     if (!option_integer(call, OPTION_THREADS, 1, MAX_THREADS, &threads))
         return false;

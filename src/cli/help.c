@@ -4,6 +4,30 @@
 
 enum { HELP_WIDTH = 80, COMMAND_COLUMN = 13, OPTION_COLUMN = 30 };
 
+/* Options whose meaning or default depends on the command. */
+static const struct {
+    const command *chosen;
+    option_id id;
+    const char *value, *help;
+} special_cases[] = {
+    {&predict_command, OPTION_TOP, "K|all", "Print the K best labels (1)"},
+    {&explain_command, OPTION_TOP, "K|all", "How many classes to set out (3)"},
+    {&audit_command, OPTION_TOP, "K|all", "How many documents to list (20; all with --json)"},
+    {&inspect_command, OPTION_TOP, "K|all", "How many terms to list for each class (8)"},
+    {&export_command, OPTION_MIN_DF, "N", "Keep terms found in N documents or more (3)"},
+    {&vectorize_command, OPTION_WEIGHT, "count|binary|tf|tfidf", "Show this value alone"},
+};
+
+static option_spec spec_for(const command *chosen, option_id id) {
+    option_spec spec = option_specs[id];
+    for (size_t i = 0; i < LENGTH_OF(special_cases); i++)
+        if (special_cases[i].chosen == chosen && special_cases[i].id == id) {
+            spec.value = special_cases[i].value;
+            spec.help = special_cases[i].help;
+        }
+    return spec;
+}
+
 static void heading(screen *out, const char *title) {
     screen_newline(out);
     screen_line(out, STYLE_BOLD, "%s:", title);
@@ -40,14 +64,11 @@ static void option_group(screen *out, const char *title, option_set options,
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         if (!(options & ONLY(id)))
             continue;
-        const option_spec *spec = &option_specs[id];
-        const char *value = spec->value;
-        if (id == OPTION_WEIGHT && chosen == &vectorize_command)
-            value = "count|binary|tf|tfidf";
+        option_spec spec = spec_for(chosen, id);
         phrase name =
-            phrase_of("%s--%s%s%s", spec->letter ? phrase_of("-%c, ", spec->letter).text : "",
-                      spec->name, value ? " " : "", value ? value : "");
-        entry(out, name.text, OPTION_COLUMN, spec->help);
+            phrase_of("%s--%s%s%s", spec.letter ? phrase_of("-%c, ", spec.letter).text : "",
+                      spec.name, spec.value ? " " : "", spec.value ? spec.value : "");
+        entry(out, name.text, OPTION_COLUMN, spec.help);
     }
 }
 

@@ -6,11 +6,11 @@
     { name, value, help, 0 }
 
 /* The shells' completions read a value's choices from its name here: lower-case words between bars.
- */
+ * help.c has the wording that depends on the command. */
 const option_spec option_specs[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "FILE", "Where to write the result", 'o'},
     [OPTION_TEXT] = OPTION("text", "TEXT", "One document, in place of any INPUT"),
-    [OPTION_TOP] = OPTION("top", "K|all", "How many to show"),
+    [OPTION_TOP] = OPTION("top", "K|all", NULL),
     [OPTION_TERMS] = OPTION("terms", "N|all", "How many terms the table lists (20)"),
     [OPTION_MIN_CONFIDENCE] =
         OPTION("min-confidence", "P", "Give no label below P, or when no term is known"),

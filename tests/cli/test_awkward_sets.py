@@ -1,7 +1,9 @@
 """The default method, on training sets that trip classifiers up."""
 
 import random
+import re
 
+import pytest
 from pytest import approx
 
 
@@ -76,3 +78,31 @@ def test_train_says_what_it_found(bagwise, topics):
     assert '"c-1" and "c1" differ only in punctuation' in log
     assert "found: muddle (" in log
     assert bagwise.log("train", "table.tsv", "-o", "m.bw", "-q") == ""
+
+
+@pytest.mark.parametrize("kind", ["two", "lone", "copies", "thousand", "wordless"])
+def test_every_command_copes(bagwise, things, topics, kind):
+    rows = {
+        "two": things,
+        "lone": [*topics(30), ("lone", "zither")],
+        "copies": topics(6) * 50,
+        "thousand": topics(2000, classes=1000, signal=0.7),
+        "wordless": [("a", "..."), ("b", "---"), ("a", "apple"), ("b", "saw")],
+    }[kind]
+    model, table = bagwise.train(rows), bagwise.table(rows)
+    for view in (
+        ("predict", model, "--text", "zebra", "--precision", 0.9, "--top", "all"),
+        ("explain", model, "--text", rows[0][1], "--top", "all"),
+        ("test", model, table),
+        ("cv", table, "--folds", 2),
+        ("audit", table),
+        ("inspect", model),
+        ("vectorize", table),
+    ):
+        assert not re.search(r"\b(nan|inf)\b", bagwise.run(*view)), view
+        bagwise.records(*view)
+    bagwise.run("report", model, table, "-o", "r.html")
+    before = bagwise.read(model)
+    bagwise.run("merge", model, model, "-o", "twice.bw")
+    bagwise.run("learn", model, table)
+    assert bagwise.read(model) == bagwise.read("twice.bw") != before

@@ -1,4 +1,7 @@
+import json
+import math
 import select
+import signal
 import subprocess
 
 from pytest import approx
@@ -39,6 +42,22 @@ def test_a_printed_confidence_is_the_exact_threshold(bagwise, topics):
     for _, text in topics(5, seed=2):
         answer = bagwise.answer(model, text)
         assert bagwise.answer(model, text, "--min-confidence", answer["confidence"]) == answer
+
+
+def test_json_numbers_are_the_shortest_that_round_trip(bagwise, topics):
+    model = bagwise.textbook(topics(300))
+    output = bagwise.run("explain", model, bagwise.table(topics(300, length=30, seed=2)), "--json")
+    numbers = []
+    for line in output.splitlines():
+        for each in json.loads(line, parse_float=lambda n: numbers.append(n) or float(n))[
+            "classes"
+        ]:
+            for term in each["terms"]:
+                assert term["likelihood"] == approx(
+                    math.exp(term["contribution"] / term["count"]), rel=1e-6
+                )
+    usual = [number for number in numbers if abs(float(number)) >= 1e-4]
+    assert len(set(usual)) > 1000 and usual == [repr(float(number)) for number in usual]
 
 
 def test_precision_is_met(bagwise, topics):
@@ -129,3 +148,12 @@ def test_a_full_standard_output_is_a_failure(bagwise, things):
     with open("/dev/full", "wb") as full:
         for command in ("predict", model, table), ("inspect", model), ("vectorize", table):
             assert "standard output" in bagwise.refused(*command, stdout=full)
+
+
+def test_a_closed_pipe_ends_the_run_quietly(bagwise, things):
+    lines = bagwise.write("lines.txt", "apple\n" * 300_000)
+    arguments = "predict", bagwise.textbook(things), lines, "--threads", 3
+    with bagwise.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        assert next_line(child).startswith(b"fruit")
+        child.stdout.close()
+        assert child.wait(30) == -signal.SIGPIPE and child.stderr.read() == b""

@@ -127,3 +127,14 @@ def test_audit_feeds_forget_and_learn(bagwise, topics):
     bagwise.run("forget", model, *source, "label")
     bagwise.run("learn", model, *source, "suggested")
     assert bagwise.read(model) == bagwise.read(bagwise.train(rows, name="right.bw"))
+
+
+def test_scoring_on_the_training_data_gets_a_warning(bagwise, topics):
+    rows = [
+        (label, f"{text} only{i}")
+        for i, (label, text) in enumerate(topics(600, signal=0.5, length=3))
+    ]
+    model = bagwise.train(rows)
+    assert "test it on others" in bagwise.log("test", model, bagwise.table(rows))
+    fresh = bagwise.table(topics(600, signal=0.5, length=3, seed=2))
+    assert "test it on others" not in bagwise.log("test", model, fresh)

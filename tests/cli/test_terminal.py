@@ -84,3 +84,37 @@ def test_a_long_text_is_shown_where_it_pulls_hardest(bagwise, things):
     text = "zebra " * 2000 + "hammer saw " + "yak " * 2000
     excerpt = bagwise.run("explain", bagwise.textbook(things), "--text", text).splitlines()[0]
     assert "hammer saw" in excerpt and excerpt[0] == excerpt[-1] == "…"
+
+
+def test_a_narrow_table_wraps_and_loses_nothing(bagwise):
+    labels = ["card_payment_fee_charged_twice_abroad", "card_payment_fee_charged_twice_at_home"]
+    rows = list(zip(labels, ["apple", "saw"], strict=True))
+    view = "test", bagwise.textbook(rows), bagwise.table(rows), "-q"
+    shown = OUR_CODES.sub("", bagwise.on_terminal(*view, columns=50))
+    classes = shown.split("\n\n")[1].splitlines()
+    assert classes[0].split() == ["Class", "Documents", "Precision", "Recall", "F1"]
+    assert "".join(line.split()[0] for line in classes[2:]) == "".join(labels)
+    assert "…" not in shown
+
+
+def test_a_word_and_its_punctuation_wrap_together(bagwise, things):
+    text = "apple, (saw) pear's " * 12
+    model = bagwise.textbook(things)
+    for columns in range(40, 60):
+        shown = bagwise.on_terminal("explain", model, "--text", text, columns=columns)
+        lines = OUR_CODES.sub("", shown).split("\n\n")[0].splitlines()
+        assert " ".join(lines).split() == text.split() and max(map(len, lines)) <= columns
+
+
+def test_right_to_left_labels_leave_the_columns_in_order(bagwise):
+    rows = [("شكاوى", "apple"), ("billing", "saw")]
+    view = "test", bagwise.textbook(rows), bagwise.table(rows)
+    assert "شكاوى\u200e " in bagwise.on_terminal(*view)
+    assert "\u200e" not in bagwise.run(*view)
+
+
+def test_explain_names_only_single_new_words(bagwise):
+    model = bagwise.train([("food", "很好吃 apples"), ("tool", "锤子 saw")])
+    shown = bagwise.run("explain", model, "--text", "好很子 zebra applesauce")
+    assert "New to the model: zebra, applesauce." in shown
+    assert "applesauce (new)" in shown

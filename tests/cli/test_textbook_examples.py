@@ -37,7 +37,7 @@ def test_sentiment_is_set_out_as_on_paper(bagwise):
     assert rows["love"][:4] == ["1", "2/14", "1/13", "+0.62"]
     assert rows["Joint"] == ["1.0625e-6", "4.1435e-7", "+0.94"]
     assert rows["Probability"] == ["71.9%", "28.1%"]
-    assert "Not in the model: zebra" in output
+    assert "New to the model: zebra" in output
     assert "Verdict: Positive, with confidence 71.9%" in output
 
 

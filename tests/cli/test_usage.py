@@ -25,6 +25,7 @@ def commands(bagwise):
         ("predict m -json", "did you mean --json?"),
         ("predict m --json=yes", "takes no value"),
         ("predict m --folds 3", "cv, audit"),
+        ("predict m a -o out.csv", "> FILE"),
         ("predict m --text a --text b", "twice"),
         ("predict m a --text b", "not both"),
         ("predict m --top 0", "above 0"),
@@ -49,6 +50,15 @@ def commands(bagwise):
 def test_wrong_usage(bagwise, line, advice):
     assert advice in bagwise.refused(*line.split(), status=2)
     assert bagwise.files() == []
+
+
+def test_likely_slips_get_their_own_cure(bagwise, things):
+    model, table = bagwise.textbook(things), bagwise.table(things)
+    assert "--text" in bagwise.refused("predict", model, "my card never arrived")
+    assert "--text" not in bagwise.refused("predict", model, "new tickets.csv")
+    assert "model.bw, comes first" in bagwise.refused("test", table, model, status=2)
+    assert "english" in bagwise.refused("train", table, "-o", "m.bw", "--stop-words", "french")
+    assert "no terms" in bagwise.log("train", table, "-o", "m.bw", "--min-df", 9)
 
 
 def test_a_missing_value_or_command(bagwise):

@@ -94,18 +94,19 @@ static bool print_shaded(const explanation *self, worker *from, bagwise_text tex
     return true;
 }
 
-static bool print_unknown_words(worker *from, bagwise_text text) {
+static bool print_unknown_words(const explanation *self, worker *from, bagwise_text text) {
     bagwise_terms found = {0};
     if (!succeeded(bagwise_analyze(from->scorer, text, &found, &from->why.library), NULL,
                    &from->why))
         return false;
     size_t unknown = 0;
-    for (size_t i = 0; i < found.count; i++) {
+    for (size_t i = 0; i < smaller(found.count, found.length); i++) {
         const bagwise_term *each = &found.terms[i];
-        if (each->documents > 0 || memchr(each->text.data, ' ', each->text.size) ||
-            unknown++ >= UNKNOWN_WORDS_SHOWN)
+        if (memchr(each->text.data, ' ', each->text.size))
+            break; /* the words are over, and runs of them follow */
+        if (each->documents > 0 || unknown++ >= UNKNOWN_WORDS_SHOWN)
             continue;
-        screen_say(&from->out, STYLE_FAINT, text_of(unknown == 1 ? "Not in the model: " : ", "));
+        screen_say(&from->out, STYLE_FAINT, text_of(unknown == 1 ? "New to the model: " : ", "));
         screen_say(&from->out, STYLE_PLAIN, each->text);
     }
     if (unknown > UNKNOWN_WORDS_SHOWN)
@@ -113,7 +114,10 @@ static bool print_unknown_words(worker *from, bagwise_text text) {
             &from->out, STYLE_FAINT,
             text_of(phrase_of(" and %s more", grouped(unknown - UNKNOWN_WORDS_SHOWN).text).text));
     if (unknown > 0)
-        screen_newline(&from->out);
+        screen_line(&from->out, STYLE_FAINT, "%s",
+                    model_is_method(self->model, "auto")
+                        ? ". These count only through known words that start alike."
+                        : ".");
     return true;
 }
 
@@ -134,7 +138,7 @@ static bool print_for_people(const explanation *self, worker *from, const read_r
     bagwise_text text = from_reader(record->text);
     calculation sums = {self->model, from->scorer, ranked, self->top, self->terms};
     if (!print_shaded(self, from, text, ranked) || !calculation_print(&sums, out, &from->why) ||
-        !print_unknown_words(from, text))
+        !print_unknown_words(self, from, text))
         return false;
     screen_newline(out);
     screen_line(out, STYLE_BOLD, "Verdict: %s, with confidence %s%s",
@@ -160,7 +164,9 @@ static bool explain_batch(void *context, worker *from) {
 }
 
 static bool run(invocation *call) {
-    explanation self = {.top = 3, .terms = 20, .json = call->values[OPTION_JSON] != NULL};
+    bool json = call->values[OPTION_JSON] != NULL;
+    explanation self = {
+        .top = json ? 3 : calculation_columns(&call->out), .terms = 20, .json = json};
     bagwise_model *model = NULL;
     bool done = options_apart(call, OPTION_TERMS, OPTION_JSON) &&
                 option_limit(call, OPTION_TOP, &self.top) &&

@@ -106,7 +106,6 @@ static void print_classes(screen *out, const bagwise_model *model, telling *term
         }
         table_text(&rows, STYLE_PLAIN, buffer_text(&list));
     }
-    rows.wraps = true;
     table_print(&rows, out);
     out->text.failed |= list.failed;
     buffer_free(&list);

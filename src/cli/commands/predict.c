@@ -207,7 +207,7 @@ const command predict_command = {
     .usage = "MODEL [INPUT...]",
     .summary = "Label documents",
     .about = "Prints a label, a tab and a confidence for each document, in input order. With no "
-             "INPUT, each line of standard input is a document. --top adds the next best labels.",
+             "INPUT, each line of standard input is a document.",
     .examples = "bagwise predict tickets.bw --text \"my card never arrived\"\n"
                 "bagwise predict tickets.bw new.csv --annotate --precision 0.95 > routed.csv\n"
                 "bagwise predict spam.bw --format mail --annotate < message.eml",

@@ -77,17 +77,14 @@ void json_integer(buffer *out, const char *key, uint64_t value) {
     add_integer(out, value);
 }
 
-/* 17 digits always round-trip; 15 do for a short decimal, and keep 0.9 from 0.90000000000000002. */
 void json_number(buffer *out, const char *key, double value) {
-    if (!isfinite(value)) {
-        json_string(out, key, NULL);
-    } else if (value >= 0 && value < 1e15 && value == rint(value)) {
-        json_integer(out, key, (uint64_t)value);
-    } else {
-        bool brief = fabs(value) < 1000 && rint(value * 1e12) / 1e12 == value;
-        begin(out, key);
-        buffer_format(out, "%.*g", brief ? 15 : 17, value);
-    }
+    begin(out, key);
+    if (!isfinite(value))
+        buffer_put(out, "null");
+    else if (value == 0)
+        buffer_put(out, "0");
+    else
+        add_exact(out, value);
 }
 
 void json_boolean(buffer *out, const char *key, bool value) {

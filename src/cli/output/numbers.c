@@ -56,20 +56,53 @@ phrase bar(double share, size_t columns) {
     return result;
 }
 
-void add_integer(buffer *out, uint64_t number) {
-    char digits[20];
+/* number / 10^decimals, with all those decimals, of which there are up to 22. */
+static void add_fixed(buffer *out, uint64_t number, unsigned decimals) {
+    char digits[24];
     size_t start = sizeof digits;
-    do {
+    for (unsigned place = 0; number > 0 || place <= decimals; place++, number /= 10) {
+        if (place > 0 && place == decimals)
+            digits[--start] = '.';
         digits[--start] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number > 0);
+    }
     buffer_add(out, digits + start, sizeof digits - start);
 }
 
+void add_integer(buffer *out, uint64_t number) {
+    add_fixed(out, number, 0);
+}
+
 void add_confidence(buffer *out, double confidence) {
-    unsigned scaled = (unsigned)floor(confidence * 10000 + 0.5);
-    char digits[] = {(char)('0' + scaled / 10000),     '.',
-                     (char)('0' + scaled / 1000 % 10), (char)('0' + scaled / 100 % 10),
-                     (char)('0' + scaled / 10 % 10),   (char)('0' + scaled % 10)};
-    buffer_add(out, digits, sizeof digits);
+    char *digits = buffer_extend(out, 6);
+    if (!digits)
+        return;
+    unsigned scaled = (unsigned)(confidence * 20000 + 1) / 2;
+    digits[0] = (char)('0' + scaled / 10000);
+    digits[1] = '.';
+    for (size_t at = 5; at > 1; at--, scaled /= 10)
+        digits[at] = (char)('0' + scaled % 10);
+}
+
+/* printf would take longer than scoring a line does. With |value| = m / 2^s, the first k for which
+ * m 10^k lies within 10^k / 2 of a multiple of 2^s gives the fewest decimals that read back as it.
+ * In this range k stays under 22, so that 128 bits hold the product. */
+void add_exact(buffer *out, double value) {
+    __extension__ typedef unsigned __int128 wide;
+    double size = fabs(value);
+    if (size < 0x1p-16 || size >= 0x1p52) {
+        buffer_format(out, "%.17g", value);
+        return;
+    }
+    int exponent = 0;
+    wide scaled = (uint64_t)(frexp(size, &exponent) * 0x1p53);
+    int shift = 53 - exponent;
+    wide unit = (wide)1 << shift;
+    unsigned decimals = 0;
+    for (wide power = 1;; power *= 10, scaled *= 10, decimals++) {
+        wide rest = scaled & (unit - 1);
+        if (2 * rest < power || 2 * (unit - rest) < power)
+            break;
+    }
+    buffer_put(out, value < 0 ? "-" : "");
+    add_fixed(out, (uint64_t)((scaled + unit / 2) >> shift), decimals);
 }

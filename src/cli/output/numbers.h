@@ -16,9 +16,10 @@ phrase percent(double share);                      /* 93.1%, and 0% or 100% only
 phrase byte_size(uint64_t bytes);                  /* 1.4 MB */
 phrase bar(double share, size_t columns);          /* up to 24 columns of blocks */
 
-/* These two are quick enough for once a document. */
+/* These are quick enough for once a document. */
 void add_integer(buffer *out, uint64_t number);
 void add_confidence(buffer *out, double confidence); /* 0.7194 */
+void add_exact(buffer *out, double value);           /* finite; reads back as the same double */
 
 static inline double ratio(uint64_t part, uint64_t whole) {
     return whole > 0 ? (double)part / (double)whole : 0;

@@ -1,5 +1,6 @@
 #include "output/screen.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -51,7 +52,32 @@ void screen_styled(screen *self, style look, bagwise_text text) {
 
 void screen_newline(screen *self) {
     buffer_put(&self->text, "\n");
-    self->column = 0;
+    self->column = self->word_column = 0;
+}
+
+static void add_to_line(screen *self, style look, bagwise_text part) {
+    screen_styled(self, look, part);
+    self->column += text_width(part);
+    const char *space = memrchr(part.data, ' ', part.size);
+    if (space) {
+        bagwise_text word = {space + 1, (size_t)(part.data + part.size - space - 1)};
+        self->word_column = self->column - text_width(word);
+    }
+}
+
+/* A word may come in several styles, as "twice" and "," do. This moves down its first pieces. */
+static void carry_word(screen *self) {
+    size_t width = self->column - self->word_column;
+    size_t end = self->text.size;
+    if (!buffer_extend(&self->text, self->indent))
+        return;
+    char *space = memrchr(self->text.data, ' ', end);
+    char *word = space + 1;
+    memmove(word + self->indent, word, (size_t)((char *)self->text.data + end - word));
+    memset(word, ' ', self->indent);
+    *space = '\n';
+    self->column = self->indent + width;
+    self->word_column = 0;
 }
 
 /* What goes on this line: whole words, or part of one that no line could hold. */
@@ -70,8 +96,12 @@ static bagwise_text next_line(const screen *self, bagwise_text text) {
 static void wrap(screen *self, style look, bagwise_text text) {
     for (;;) {
         bagwise_text part = next_line(self, text);
-        screen_styled(self, look, part);
-        self->column += text_width(part);
+        if (part.size == 0 && text.size > 0 && isgraph((unsigned char)*text.data) &&
+            self->word_column > self->indent && !self->text.failed) {
+            carry_word(self);
+            continue;
+        }
+        add_to_line(self, look, part);
         if (part.size == text.size)
             return;
         size_t used = part.size + (text.data[part.size] == ' ');

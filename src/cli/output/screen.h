@@ -21,10 +21,11 @@ enum { SHADES = STYLE_SHADE_AGAINST - STYLE_SHADE_FOR };
 typedef struct screen {
     int descriptor;
     bool terminal, file, colour;
-    bool muted;    /* what is flushed is dropped */
-    size_t width;  /* SIZE_MAX for a file or pipe, where nothing is wrapped or cut */
-    size_t column; /* where screen_say has got to */
-    size_t indent; /* of the lines that screen_say wraps */
+    bool muted;         /* what is flushed is dropped */
+    size_t width;       /* SIZE_MAX for a file or pipe, where nothing is wrapped or cut */
+    size_t column;      /* where screen_say has got to */
+    size_t word_column; /* where its last word starts, if that follows a space; else 0 */
+    size_t indent;      /* of the lines that screen_say wraps */
     buffer text;
 } screen;
 

@@ -2,7 +2,7 @@
 
 #include "output/text.h"
 
-enum { GAP = 2, NARROWEST_TEXT = 6 };
+enum { GAP = 2, NARROWEST_TEXT = 6, LONGEST_WORD = 14 };
 
 typedef struct cell {
     size_t offset, size, width;
@@ -42,35 +42,91 @@ void table_rule(table *self) {
     self->rule_before = cell_count(self);
 }
 
-/* Gives each column its natural width, then takes from the widest that can give until all fit. */
+static bagwise_text text_in(const table *self, const cell *each) {
+    return (bagwise_text){buffer_text(&self->text).data + each->offset, each->size};
+}
+
+static bool ends_word(char byte) {
+    return byte == ' ' || byte == '_' || byte == '-' || byte == '/';
+}
+
+static size_t widest_word(bagwise_text text) {
+    size_t widest = 0;
+    for (size_t start = 0, at = 0; at < text.size; at++) {
+        if (!ends_word(text.data[at]) && at + 1 < text.size)
+            continue;
+        size_t size = at - start + (text.data[at] != ' ');
+        widest = larger(widest, text_width((bagwise_text){text.data + start, size}));
+        start = at + 1;
+    }
+    return widest;
+}
+
+/* Takes from the widest column that is above its floor, until `excess` is gone or none is. */
+static size_t narrow(size_t columns, size_t *widths, const size_t *floors, size_t excess) {
+    for (; excess > 0; excess--) {
+        size_t *widest = NULL;
+        for (size_t column = 0; column < columns; column++)
+            if (widths[column] > floors[column] && (!widest || widths[column] >= *widest))
+                widest = &widths[column];
+        if (!widest)
+            break;
+        --*widest;
+    }
+    return excess;
+}
+
+/* Where the natural widths are too much, the titles over numbers wrap first, then text between its
+ * words, and only then within them. */
 static void choose_widths(const table *self, size_t limit, size_t *widths) {
     const cell *cells = self->cells.data;
-    size_t least[TABLE_MAX_COLUMNS] = {0};
     size_t total = GAP * (self->columns - 1);
     for (size_t column = 0; column < self->columns; column++) {
-        least[column] = NARROWEST_TEXT;
-        for (size_t i = column; i < cell_count(self); i += self->columns) {
+        for (size_t i = column; i < cell_count(self); i += self->columns)
             widths[column] = larger(widths[column], cells[i].width);
-            if (self->kinds[column] == COLUMN_NUMBER && i != column)
-                least[column] = larger(least[column], cells[i].width);
-        }
         total += widths[column];
     }
-    for (; total > limit; total--) {
-        size_t giver = 0;
-        size_t most = 0;
-        for (size_t column = 0; column < self->columns; column++) {
-            /* A long title over numbers is missed less than text is. */
-            size_t claim = widths[column] * (self->kinds[column] == COLUMN_NUMBER ? 3 : 2);
-            if (widths[column] > least[column] && claim >= most) {
-                giver = column;
-                most = claim;
-            }
+    if (total <= limit)
+        return;
+    size_t floors[3][TABLE_MAX_COLUMNS] = {{0}};
+    for (size_t column = 0; column < self->columns; column++) {
+        bool numbers = self->kinds[column] == COLUMN_NUMBER;
+        size_t least = NARROWEST_TEXT;
+        size_t word = 0;
+        for (size_t i = column; i < cell_count(self); i += self->columns) {
+            if (numbers && i != column)
+                least = larger(least, cells[i].width);
+            else
+                word = larger(word, widest_word(text_in(self, &cells[i])));
         }
-        if (most == 0)
-            return;
-        widths[giver]--;
+        word = larger(least, smaller(word, LONGEST_WORD));
+        floors[0][column] = numbers ? word : SIZE_MAX;
+        floors[1][column] = word;
+        floors[2][column] = least;
     }
+    for (size_t step = 0, excess = total - limit; step < LENGTH_OF(floors); step++)
+        excess = narrow(self->columns, widths, floors[step], excess);
+}
+
+/* Takes the next line off a cell's text. */
+static bagwise_text take_line(bagwise_text *rest, size_t width) {
+    bagwise_text line = text_fit(*rest, width);
+    if (line.size < rest->size && rest->data[line.size] != ' ') {
+        size_t size = line.size;
+        while (size > 1 && !ends_word(line.data[size - 1]))
+            size--;
+        line.size = size > 1 ? size - (line.data[size - 1] == ' ') : line.size;
+    }
+    size_t used = line.size + (line.size < rest->size && rest->data[line.size] == ' ');
+    *rest = (bagwise_text){rest->data + used, rest->size - used};
+    return line;
+}
+
+static size_t count_lines(bagwise_text text, size_t width) {
+    size_t lines = 0;
+    for (; text.size > 0; lines++)
+        take_line(&text, width);
+    return lines;
 }
 
 static void print_rule(const table *self, const size_t *widths, screen *out) {
@@ -82,38 +138,43 @@ static void print_rule(const table *self, const size_t *widths, screen *out) {
     buffer_free(&rule);
 }
 
-static void print_row(const table *self, const cell *row, const size_t *widths, screen *out) {
-    size_t start = 0;
+static void print_line(const table *self, const cell *row, const bagwise_text *parts,
+                       const size_t *widths, screen *out) {
     size_t spaces = 0; /* held back, so that no line ends in any */
     for (size_t column = 0; column < self->columns; column++) {
-        bagwise_text text = {buffer_text(&self->text).data + row[column].offset, row[column].size};
-        if (self->wraps && column + 1 == self->columns && text.size > 0 &&
-            start + NARROWEST_TEXT <= out->width) {
-            buffer_repeat(&out->text, " ", spaces);
-            out->column = out->indent = start;
-            screen_say(out, row[column].look, text);
-            out->indent = 0;
-            break;
-        }
-        start += widths[column] + GAP;
-        size_t width = row[column].width;
-        bool cut = width > widths[column];
-        if (cut) {
-            text = text_fit(text, widths[column] - 1);
-            width = text_width(text) + 1;
-        }
-        size_t slack = widths[column] - width;
+        size_t slack = widths[column] - text_width(parts[column]);
         size_t before = self->kinds[column] == COLUMN_NUMBER ? slack : 0;
         spaces += before;
-        if (text.size > 0) {
+        if (parts[column].size > 0) {
             buffer_repeat(&out->text, " ", spaces);
-            screen_styled(out, row[column].look, text);
-            screen_styled(out, STYLE_FAINT, text_of(cut ? "…" : ""));
+            screen_styled(out, row[column].look, parts[column]);
+            /* A left-to-right mark, or a terminal would reverse the columns that follow as well. */
+            if (out->terminal && text_has_right_to_left(parts[column]))
+                buffer_put(&out->text, "\u200e");
             spaces = 0;
         }
         spaces += slack - before + GAP;
     }
     screen_newline(out);
+}
+
+/* Titles sit on their row's last line, and other cells hang from its first. */
+static void print_row(const table *self, const cell *row, const size_t *widths, screen *out) {
+    bagwise_text rests[TABLE_MAX_COLUMNS];
+    size_t lines[TABLE_MAX_COLUMNS];
+    size_t height = 1;
+    for (size_t column = 0; column < self->columns; column++) {
+        rests[column] = text_in(self, &row[column]);
+        lines[column] = count_lines(rests[column], widths[column]);
+        height = larger(height, lines[column]);
+    }
+    for (; height > 0; height--) {
+        bagwise_text parts[TABLE_MAX_COLUMNS] = {{0}};
+        for (size_t column = 0; column < self->columns; column++)
+            if (row != self->cells.data || height <= lines[column])
+                parts[column] = take_line(&rests[column], widths[column]);
+        print_line(self, row, parts, widths, out);
+    }
 }
 
 static void print_rows(const table *self, screen *out) {

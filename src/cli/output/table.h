@@ -6,13 +6,12 @@
 
 enum { TABLE_MAX_COLUMNS = 10 };
 
-/* On a narrow terminal, text is cut short and numbers never are. */
+/* On a narrow terminal, text wraps within its column, and numbers stay whole. */
 typedef enum column_kind { COLUMN_TEXT, COLUMN_NUMBER } column_kind;
 
 typedef struct table {
     size_t columns;
     column_kind kinds[TABLE_MAX_COLUMNS];
-    bool wraps;         /* the last column runs on to further lines instead of being cut */
     size_t rule_before; /* the cell that starts the totals, or 0 */
     buffer cells, text;
 } table;

@@ -60,6 +60,17 @@ void text_escape_controls(buffer *out, bagwise_text text) {
     add_text(out, text, SPACE_KEPT);
 }
 
+bool text_has_right_to_left(bagwise_text text) {
+    for (size_t at = 0; at < text.size;) {
+        character next = text_character(text, at);
+        int direction = next.code < 0x80 ? 0 : utf8proc_get_property(next.code)->bidi_class;
+        if (direction == UTF8PROC_BIDI_CLASS_R || direction == UTF8PROC_BIDI_CLASS_AL)
+            return true;
+        at += next.size;
+    }
+    return false;
+}
+
 static size_t measure(bagwise_text *text, size_t limit) {
     size_t width = 0;
     for (size_t at = 0; at < text->size;) {

@@ -24,6 +24,8 @@ void text_flatten(buffer *out, bagwise_text text);
 /* The same for a whole file, whose tabs and line ends stay. */
 void text_escape_controls(buffer *out, bagwise_text text);
 
+bool text_has_right_to_left(bagwise_text text);
+
 /* The columns that escaped text takes up. */
 size_t text_width(bagwise_text text);
 

@@ -154,6 +154,7 @@ bool figures_write(buffer *out, invocation *call, const metrics *totals, const q
         write_origins(out, call, totals);
         scorecard_json_headline(out, totals);
         json_integer(out, "right", totals->right);
+        json_boolean(out, "rehearsed", metrics_look_rehearsed(totals));
         write_classes(out, totals, places, &terms);
         write_confusions(out, totals, places);
         write_curve(out, totals);

@@ -22,6 +22,10 @@ void advise_saved(screen *log, const char *verb, const char *path, const bagwise
                     "With only the class \"%s\" it cannot predict yet; add another with learn or "
                     "merge.",
                     model_label(model, 0));
+    else if (summary.terms == 0)
+        screen_line(log, STYLE_WARNING,
+                    "With no terms it can only guess; check --text-column, --min-df, --max-df and "
+                    "--vocabulary.");
     else if (model_is_method(model, "auto"))
         advise_accuracy(log, model);
 }
@@ -40,8 +44,8 @@ void advise_accuracy(screen *out, const bagwise_model *model) {
     double margin = z * sqrt(n * p * (1 - p) + z * z / 4) / (n + z * z);
     screen_say(out, STYLE_BOLD,
                text_of(phrase_of("Expected accuracy on similar text: %s", percent(p).text).text));
-    screen_line(out, STYLE_PLAIN, " (±%.1f, from %s left out in turn).", 100 * margin,
-                counted(summary.sampled, "document").text);
+    screen_line(out, STYLE_PLAIN, " (±%.1f, from %s).", 100 * margin,
+                counted(summary.sampled, "held-out document").text);
 }
 
 typedef struct bare_label {

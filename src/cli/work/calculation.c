@@ -7,7 +7,7 @@
 #include "output/table.h"
 #include "work/models.h"
 
-enum { CLASSES_PER_TABLE = 3, BAR_COLUMNS = 8, ROOM_FOR_BARS = 76 };
+enum { CLASSES_PER_TABLE = 3, BAR_COLUMNS = 8, ROOM_FOR_ALL_CLASSES = 64, ROOM_FOR_BARS = 76 };
 
 typedef struct row {
     size_t term;
@@ -81,7 +81,8 @@ static void add_sum_row(sheet *self, const char *title, const double *sums, doub
 
 static void add_term_row(sheet *self, size_t rank) {
     const bagwise_reason *first = reason_at(self, 0, rank);
-    table_text(&self->cells, STYLE_PLAIN, first->term.text);
+    table_cell(&self->cells, STYLE_PLAIN, "%.*s%s", (int)first->term.text.size,
+               first->term.text.data, first->term.documents == 0 ? " (new)" : "");
     table_cell(&self->cells, STYLE_PLAIN, "%.6g",
                self->multiplies ? first->value : first->term.count);
     for (size_t c = 0; c < self->class_count; c++) {
@@ -146,6 +147,10 @@ static void print_sheet(sheet *self, double base_pull, screen *out) {
     table_print(&self->cells, out);
 }
 
+size_t calculation_columns(const screen *out) {
+    return out->width >= ROOM_FOR_ALL_CLASSES ? CLASSES_PER_TABLE : 2;
+}
+
 static bool fetch(const calculation *work, size_t rank, bagwise_reasons *reasons, failure *why) {
     return succeeded(
         bagwise_explain(work->scorer, work->ranked[rank].class_index, reasons, &why->library), NULL,
@@ -154,7 +159,7 @@ static bool fetch(const calculation *work, size_t rank, bagwise_reasons *reasons
 
 static bool print_classes(sheet self, size_t first, double base_pull, screen *out, failure *why) {
     self.guesses = self.work->ranked + first;
-    self.class_count = smaller(self.work->classes_shown - first, CLASSES_PER_TABLE);
+    self.class_count = smaller(self.work->classes_shown - first, calculation_columns(out));
     self.pulls = first == 0;
     self.bars = self.pulls && out->width >= ROOM_FOR_BARS;
     bool done = true;
@@ -216,7 +221,7 @@ bool calculation_print(const calculation *self, screen *out, failure *why) {
     for (size_t i = 0; done && i < blank.row_count; i++)
         rows[i].pull -= found.reasons[i].contribution;
     qsort(rows, blank.row_count, sizeof *rows, by_pull);
-    for (size_t first = 0; done && first < self->classes_shown; first += CLASSES_PER_TABLE)
+    for (size_t first = 0; done && first < self->classes_shown; first += calculation_columns(out))
         done = print_classes(blank, first, best_base - found.base, out, why);
     print_legend(&blank, out);
     free(rows);

@@ -11,6 +11,9 @@ typedef struct calculation {
     size_t classes_shown, terms_shown;
 } calculation;
 
+/* How many classes fit side by side. */
+size_t calculation_columns(const screen *out);
+
 bool calculation_print(const calculation *self, screen *out, failure *why);
 
 #endif

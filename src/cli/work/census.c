@@ -22,6 +22,13 @@ bool selection_takes(selection takes, const read_record *record) {
             (takes == TAKE_LABELLED || !text_is_blank(from_reader(record->text))));
 }
 
+bool selection_takes_all(selection takes, const read_record *records, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (records[i].unreadable || !selection_takes(takes, &records[i]))
+            return false;
+    return true;
+}
+
 void record_place(buffer *out, const read_record *record) {
     buffer_put(out, record->source ? record->source : record->file);
     if (!record->source && record->line > 0) {
@@ -73,6 +80,11 @@ void census_count(census *self, invocation *call, const read_record *records, si
             skip(record->label_count == 0 ? &self->unlabelled : &self->blank, record);
         }
     }
+}
+
+void census_count_taken(census *self, size_t count) {
+    self->records += count;
+    self->taken += count;
 }
 
 static void say_skipped(skipped *self, const char *lack, screen *log) {

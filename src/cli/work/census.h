@@ -30,6 +30,9 @@ static inline bagwise_text from_reader(read_text text) {
 bool text_is_blank(bagwise_text text);
 bool selection_takes(selection takes, const read_record *record);
 
+/* Whether a census would have nothing to say of these records, so census_count_taken will do. */
+bool selection_takes_all(selection takes, const read_record *records, size_t count);
+
 /* Adds where a record came from, such as tickets.csv:17. */
 void record_place(buffer *out, const read_record *record);
 
@@ -39,6 +42,7 @@ bool read_failure(const read_error *error, failure *why);
 
 /* Counts records, and names at once the files that gave no text. */
 void census_count(census *self, invocation *call, const read_record *records, size_t count);
+void census_count_taken(census *self, size_t count);
 
 /* Says what was read and skipped. Fails if the command needs documents and has none. */
 bool census_conclude(census *self, invocation *call, const reader *input);

@@ -1,24 +1,58 @@
 #include "work/evaluation.h"
 
 #include "output/numbers.h"
+#include "work/models.h"
 
 enum { STRANGERS_NAMED = 5 };
 
 typedef struct evaluation {
+    const bagwise_model *model;
+    size_t classes;
     metrics *totals;
     mistake_visitor *visit;
     void *context;
 } evaluation;
 
+typedef struct scored {
+    bagwise_answer answer;
+    size_t truth; /* BAGWISE_NONE where it is left to find_truth */
+} scored;
+
+/* Most records have one label, spelt as the model spells it. Any thread can settle those. */
+static size_t plain_truth(const evaluation *all, const read_record *record, size_t answer) {
+    if (record->label_count > 1)
+        return BAGWISE_NONE;
+    bagwise_text label = from_reader(record->labels[0]);
+    size_t low = 0;
+    size_t high = all->classes;
+    for (size_t probe = answer; low < high; probe = low + (high - low) / 2) {
+        bagwise_text known = text_of(model_label(all->model, probe));
+        int order = memcmp(label.data, known.data, smaller(label.size, known.size));
+        order = order != 0 ? order : ORDER(label.size, known.size);
+        if (order == 0)
+            return probe;
+        if (order < 0)
+            high = probe;
+        else
+            low = probe + 1;
+    }
+    return BAGWISE_NONE;
+}
+
 static bool score_batch(void *context, worker *self) {
-    (void)context;
-    bagwise_answer *answers = buffer_extend(&self->scratch, self->count * sizeof *answers);
-    if (!allocated(answers, &self->why))
+    const evaluation *all = context;
+    scored *results = buffer_extend(&self->scratch, self->count * sizeof *results);
+    if (!allocated(results, &self->why))
         return false;
-    for (size_t i = 0; i < self->count; i++)
-        if (selection_takes(TAKE_LABELLED, &self->records[i]) &&
-            !worker_score(self, &self->records[i], &answers[i]))
+    for (size_t i = 0; i < self->count; i++) {
+        const read_record *record = &self->records[i];
+        results[i].truth = BAGWISE_NONE;
+        if (!selection_takes(TAKE_LABELLED, record))
+            continue;
+        if (!worker_score(self, record, &results[i].answer))
             return false;
+        results[i].truth = plain_truth(all, record, results[i].answer.class_index);
+    }
     return true;
 }
 
@@ -36,12 +70,13 @@ static bool find_truth(metrics *totals, mistake *judged, failure *why) {
 
 static bool tally_batch(void *context, worker *self) {
     const evaluation *all = context;
-    const bagwise_answer *answers = self->scratch.data;
+    const scored *results = self->scratch.data;
     for (size_t i = 0; i < self->count; i++) {
-        if (!selection_takes(TAKE_LABELLED, &self->records[i]))
+        bool settled = results[i].truth != BAGWISE_NONE;
+        if (!settled && !selection_takes(TAKE_LABELLED, &self->records[i]))
             continue;
-        mistake judged = {.record = &self->records[i], .answer = answers[i]};
-        if (!find_truth(all->totals, &judged, &self->why) ||
+        mistake judged = {&self->records[i], results[i].truth, results[i].answer};
+        if ((!settled && !find_truth(all->totals, &judged, &self->why)) ||
             !metrics_add(all->totals, judged.truth, judged.answer, &self->why))
             return false;
         if (all->visit && judged.truth != judged.answer.class_index &&
@@ -66,13 +101,12 @@ static void say_strangers(screen *log, const metrics *totals) {
     if (labels > 0)
         screen_line(log, STYLE_WARNING, "Counted as wrong: %s whose label the model lacks (%s).",
                     counted(documents, "document").text, buffer_string(&names));
-    screen_show(log);
     buffer_free(&names);
 }
 
 bool evaluate(invocation *call, const bagwise_model *model, metrics *totals, mistake_visitor *visit,
               void *context) {
-    evaluation all = {totals, visit, context};
+    evaluation all = {model, bagwise_model_summary(model).classes, totals, visit, context};
     job task = {.activity = "Testing",
                 .takes = TAKE_LABELLED,
                 .model = model,
@@ -84,5 +118,11 @@ bool evaluate(invocation *call, const bagwise_model *model, metrics *totals, mis
         !metrics_finish(totals, &call->why))
         return false;
     say_strangers(&call->log, totals);
+    if (metrics_look_rehearsed(totals))
+        screen_line(&call->log, STYLE_WARNING,
+                    "This is far above the %s that the model expects. If it learnt from these "
+                    "documents, test it on others, or run cv.",
+                    percent(bagwise_model_summary(model).expected_accuracy).text);
+    screen_show(&call->log);
     return true;
 }

@@ -179,6 +179,14 @@ double metrics_calibration_error(const metrics *self) {
     return gap / (double)self->documents;
 }
 
+/* With fewer documents or mistakes, chance alone could do it. */
+bool metrics_look_rehearsed(const metrics *self) {
+    bagwise_summary summary = bagwise_model_summary(self->model);
+    double expected = (1 - summary.expected_accuracy) * (double)self->documents;
+    return summary.sampled >= 100 && expected >= 20 &&
+           (double)(self->documents - self->right) < expected / 3;
+}
+
 bool metrics_lower_cutoff(const metrics *self, size_t step, cutoff *running) {
     running->confidence = threshold(step);
     running->answered += self->steps[step].count;

@@ -57,6 +57,9 @@ double class_f1(const class_tally *self);
 double metrics_macro_f1(const metrics *self);
 double metrics_calibration_error(const metrics *self);
 
+/* Whether the model did so much better than it expects that it may have seen the documents. */
+bool metrics_look_rehearsed(const metrics *self);
+
 /* What --min-confidence would give at one threshold. */
 typedef struct cutoff {
     double confidence;

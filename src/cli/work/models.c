@@ -1,5 +1,6 @@
 #include "work/models.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,6 +39,11 @@ bool model_open_to_score(invocation *call, bagwise_model **model) {
     bagwise_status status = may_wait_for_input(call)
                                 ? bagwise_model_load(call->model_path, model, error)
                                 : bagwise_model_map(call->model_path, model, error);
+    if (status == BAGWISE_ERROR_FORMAT && call->input_count > 0 && !may_wait_for_input(call) &&
+        bagwise_model_map(call->inputs[call->input_count - 1], model, NULL) == BAGWISE_OK)
+        return FAIL_USAGE(&call->why, "the model, %s, comes first: bagwise %s %s",
+                          call->inputs[call->input_count - 1], call->command->name,
+                          call->command->usage);
     if (!succeeded(status, call->model_path, &call->why))
         return false;
     return bagwise_model_summary(*model).classes > 1 ||
@@ -51,6 +57,9 @@ static bool set_list(bagwise_options *options, const char *name, const char *pat
     char *lines = NULL;
     size_t size = 0;
     read_error error;
+    if (strcmp(name, "stop-words") == 0 && access(path, F_OK) != 0)
+        return FAIL(why, "%s: %s; --stop-words takes english, or a file with a word on each line",
+                    path, strerror(errno));
     if (!read_text_file(path, &lines, &size, &error))
         return read_failure(&error, why);
     bagwise_status status =

@@ -8,7 +8,7 @@
 
 #include "work/models.h"
 
-enum { OUTPUT_HELD_BYTES = 4 << 20 };
+enum { OUTPUT_HELD_BYTES = 4 << 20, WORKERS_PER_THREAD = 2 };
 
 struct pipeline {
     invocation *call;
@@ -22,20 +22,20 @@ struct pipeline {
     pthread_t *helpers;
     size_t helper_count;
 
-    pthread_mutex_t ordering; /* guards `turn`; whose turn it is owns the rest */
+    pthread_mutex_t ordering; /* guards this group */
     pthread_cond_t turn_passed;
     uint64_t turn;
-    census census;
-};
+    worker *workers, *idle;
+    worker **waiting; /* for their turn, at ticket % worker_count */
+    size_t worker_count;
 
-typedef struct position {
-    uint64_t done, total;
-} position;
+    census census; /* belongs to the batch whose turn it is */
+};
 
 static void *work_until_done(void *shared);
 
 /* Each batch after the first starts a thread, so a small job starts none. */
-static read_status take_batch(worker *self, position *reached) {
+static read_status take_batch(worker *self) {
     pipeline *line = self->owner;
     read_status status = READ_END;
     read_error error;
@@ -45,7 +45,7 @@ static read_status take_batch(worker *self, position *reached) {
     line->ended = status != READ_MORE;
     if (status != READ_END) {
         self->ticket = line->tickets++;
-        reader_progress(line->input, &reached->done, &reached->total);
+        reader_progress(line->input, &self->bytes_read, &self->input_bytes);
     }
     if (status == READ_MORE && self->ticket > 0 && line->helper_count + 1 < line->call->threads &&
         pthread_create(&line->helpers[line->helper_count], NULL, work_until_done, line) == 0)
@@ -56,10 +56,10 @@ static read_status take_batch(worker *self, position *reached) {
     return status;
 }
 
-static bool prepare_scorer(worker *self, uint64_t input_bytes) {
+static bool prepare_scorer(worker *self) {
     const bagwise_model *model = self->owner->task->model;
-    uint64_t coming = self->ticket == 0 ? input_bytes : 0;
-    for (size_t i = 0; input_bytes == 0 && i < self->count; i++)
+    uint64_t coming = self->ticket == 0 ? self->input_bytes : 0;
+    for (size_t i = 0; self->input_bytes == 0 && i < self->count; i++)
         coming += self->records[i].text.size;
     bagwise_error *error = &self->why.library;
     bagwise_status status = BAGWISE_OK;
@@ -70,13 +70,14 @@ static bool prepare_scorer(worker *self, uint64_t input_bytes) {
     return succeeded(status, self->owner->call->model_path, &self->why);
 }
 
-static bool work_on_batch(worker *self, uint64_t input_bytes) {
+static bool work_on_batch(worker *self) {
     const job *task = self->owner->task;
     read_error error;
     self->scratch.size = 0;
     if (!read_batch_decode(self->batch, &self->records, &self->count, &error))
         return read_failure(&error, &self->why);
-    return (!task->scores || prepare_scorer(self, input_bytes)) &&
+    self->all_taken = selection_takes_all(task->takes, self->records, self->count);
+    return (!task->scores || prepare_scorer(self)) &&
            (!task->work || task->work(task->context, self));
 }
 
@@ -90,35 +91,30 @@ static bool wait_for_turn(const worker *self) {
     return !line->failed;
 }
 
-static void pass_turn(pipeline *line, bool failed) {
-    pthread_mutex_lock(&line->ordering);
-    line->turn++;
-    line->failed = failed;
-    pthread_mutex_unlock(&line->ordering);
-    pthread_cond_broadcast(&line->turn_passed);
-}
-
 static bool write_output(worker *self) {
     if (self->out.text.size > 0 && self->out.terminal)
         progress_erase(&self->owner->call->progress);
     return screen_flush(&self->out, &self->why);
 }
 
-static bool emit_batch(worker *self, position reached) {
+static bool emit_batch(worker *self) {
     pipeline *line = self->owner;
     const job *task = line->task;
     self->records_before = line->census.records;
-    census_count(&line->census, line->call, self->records, self->count);
+    if (self->all_taken)
+        census_count_taken(&line->census, self->count);
+    else
+        census_count(&line->census, line->call, self->records, self->count);
     if (task->emit && !task->emit(task->context, self))
         return false;
     /* Answers show their own progress, on the terminal or in a pager at the end of a pipe. */
     if (task->takes != TAKE_ANY || self->out.file)
-        progress_update(&line->call->progress, reached.done, reached.total, task->activity,
+        progress_update(&line->call->progress, self->bytes_read, self->input_bytes, task->activity,
                         line->census.records);
     return write_output(self);
 }
 
-/* Another worker may be waiting on a pipe that stays open for ever, and nothing can call it back.
+/* Another thread may be waiting on a pipe that stays open for ever, and nothing can call it back.
  * No file is being written while input is read, so leaving at once loses nothing. */
 static void exit_if_reader_is_stuck(pipeline *line) {
     struct timespec deadline;
@@ -131,28 +127,73 @@ static void exit_if_reader_is_stuck(pipeline *line) {
     pthread_mutex_unlock(&line->reading);
 }
 
-static void *work_until_done(void *shared) {
-    pipeline *line = shared;
-    worker self = {.owner = line, .batch = read_batch_new(), .out = screen_open(STDOUT_FILENO)};
-    position reached = {0};
-    read_status status = READ_END;
-    while (self.batch && (status = take_batch(&self, &reached)) != READ_END) {
-        bool done = status == READ_MORE && work_on_batch(&self, reached.total);
-        if (!wait_for_turn(&self))
-            break;
-        done = done && emit_batch(&self, reached);
+/* NULL once a batch has failed. The last to fall idle is used first, as its memory is warm. */
+static worker *claim_worker(pipeline *line) {
+    pthread_mutex_lock(&line->ordering);
+    while (!line->idle && !line->failed)
+        pthread_cond_wait(&line->turn_passed, &line->ordering);
+    worker *claimed = line->failed ? NULL : line->idle;
+    if (claimed)
+        line->idle = claimed->next_idle;
+    pthread_mutex_unlock(&line->ordering);
+    return claimed;
+}
+
+/* Call this with `ordering` held. */
+static void release_worker(worker *self) {
+    self->next_idle = self->owner->idle;
+    self->owner->idle = self;
+    pthread_cond_broadcast(&self->owner->turn_passed);
+}
+
+/* Emits the batch if it is its turn, and then those that were waiting behind it. If not, leaves it
+ * for the thread that is holding it up, so that a slow batch or core keeps no other idle. */
+static void hand_in(worker *self) {
+    pipeline *line = self->owner;
+    bagwise_scorer *scorer = self->scorer;
+    bool done = true;
+    pthread_mutex_lock(&line->ordering);
+    if (self->ticket != line->turn) {
+        line->waiting[self->ticket % line->worker_count] = self;
+        self = NULL;
+    }
+    while (self && !line->failed) {
+        pthread_mutex_unlock(&line->ordering);
+        self->scorer = scorer;
+        done = self->worked && emit_batch(self);
         if (!done) {
-            line->call->why = self.why;
+            line->call->why = self->why;
             progress_erase(&line->call->progress);
         }
-        pass_turn(line, !done);
-        if (!done)
-            exit_if_reader_is_stuck(line);
+        pthread_mutex_lock(&line->ordering);
+        line->failed = !done;
+        release_worker(self);
+        worker **next = &line->waiting[++line->turn % line->worker_count];
+        self = *next;
+        *next = NULL;
     }
-    read_batch_free(self.batch);
-    bagwise_scorer_free(self.scorer);
-    buffer_free(&self.scratch);
-    buffer_free(&self.out.text);
+    pthread_mutex_unlock(&line->ordering);
+    if (!done)
+        exit_if_reader_is_stuck(line);
+}
+
+static void *work_until_done(void *shared) {
+    pipeline *line = shared;
+    bagwise_scorer *scorer = NULL;
+    for (worker *self; (self = claim_worker(line));) {
+        read_status status = take_batch(self);
+        if (status == READ_END) {
+            pthread_mutex_lock(&line->ordering);
+            release_worker(self);
+            pthread_mutex_unlock(&line->ordering);
+            break;
+        }
+        self->scorer = scorer;
+        self->worked = status == READ_MORE && work_on_batch(self);
+        scorer = self->scorer;
+        hand_in(self);
+    }
+    bagwise_scorer_free(scorer);
     return NULL;
 }
 
@@ -190,7 +231,37 @@ static read_options choose_read_options(const invocation *call, const job *task)
     return options;
 }
 
-static bool run_workers(pipeline *line) {
+static bool hire_workers(pipeline *line) {
+    size_t count = (size_t)line->call->threads * WORKERS_PER_THREAD;
+    line->helpers = calloc(line->call->threads, sizeof(pthread_t));
+    line->workers = calloc(count, sizeof(worker));
+    line->waiting = calloc(count, sizeof(worker *));
+    bool enough = line->helpers && line->workers && line->waiting;
+    screen out = screen_open(STDOUT_FILENO);
+    for (; enough && line->worker_count < count; line->worker_count++) {
+        worker *added = &line->workers[line->worker_count];
+        added->owner = line;
+        added->batch = read_batch_new();
+        added->out = out;
+        added->next_idle = line->idle;
+        line->idle = added;
+        enough = added->batch != NULL;
+    }
+    return allocated(enough, &line->call->why);
+}
+
+static void dismiss_workers(pipeline *line) {
+    for (size_t i = 0; i < line->worker_count; i++) {
+        read_batch_free(line->workers[i].batch);
+        buffer_free(&line->workers[i].scratch);
+        buffer_free(&line->workers[i].out.text);
+    }
+    free(line->waiting);
+    free(line->workers);
+    free(line->helpers);
+}
+
+static bool run_threads(pipeline *line) {
     invocation *call = line->call;
     if (call->input_count == 0 && !call->values[OPTION_TEXT] && isatty(STDIN_FILENO)) {
         screen_line(&call->log, STYLE_FAINT, "Reading what you type. Ctrl-D ends it.");
@@ -198,13 +269,12 @@ static bool run_workers(pipeline *line) {
     }
     work_until_done(line);
     pthread_mutex_lock(&line->reading);
-    bool ended = line->ended; /* unless this thread had no memory for a batch */
-    line->ended = true;
+    size_t helpers = line->helper_count; /* final, as the input has ended or a batch has failed */
     pthread_mutex_unlock(&line->reading);
-    for (size_t i = 0; i < line->helper_count; i++)
+    for (size_t i = 0; i < helpers; i++)
         pthread_join(line->helpers[i], NULL);
     progress_erase(&call->progress);
-    return !line->failed && allocated(ended, &call->why);
+    return !line->failed;
 }
 
 bool pipeline_run(invocation *call, const job *task) {
@@ -214,17 +284,15 @@ bool pipeline_run(invocation *call, const job *task) {
                      .task = task,
                      .reading = PTHREAD_MUTEX_INITIALIZER,
                      .input = reader_open(call->inputs, call->input_count, &options, &error),
-                     .helpers = calloc(call->threads, sizeof(pthread_t)),
                      .ordering = PTHREAD_MUTEX_INITIALIZER,
                      .turn_passed = PTHREAD_COND_INITIALIZER,
                      .census.takes = task->takes};
-    bool done = (line.input || read_failure(&error, &call->why)) &&
-                allocated(line.helpers, &call->why) && run_workers(&line) &&
-                census_conclude(&line.census, call, line.input) &&
+    bool done = (line.input || read_failure(&error, &call->why)) && hire_workers(&line) &&
+                run_threads(&line) && census_conclude(&line.census, call, line.input) &&
                 (!task->finish || task->finish(task->context, line.input, &call->why));
+    dismiss_workers(&line);
     if (line.input)
         reader_close(line.input);
-    free(line.helpers);
     census_free(&line.census);
     return done;
 }

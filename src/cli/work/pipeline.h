@@ -1,8 +1,9 @@
 /* Runs a job over the command's input, a batch at a time.
  *
- * Each worker loops: read (one at a time), decode and work (all at once), emit (in input order).
- * So memory is one batch for each worker, results never depend on the number of workers, and the
- * error that is reported is the first in the input.
+ * A worker carries one batch through three steps: read (one at a time), decode and work (all at
+ * once), emit (in input order). Threads take up idle workers, of which there are a few for each. So
+ * memory is bounded, results never depend on the number of threads, and the error that is reported
+ * is the first in the input.
  */
 #ifndef CLI_WORK_PIPELINE_H
 #define CLI_WORK_PIPELINE_H
@@ -16,12 +17,17 @@ typedef struct worker {
     const read_record *records; /* all of them: see selection_takes */
     size_t count;
     uint64_t records_before; /* in earlier batches; known only to `emit` */
-    bagwise_scorer *scorer;
-    buffer scratch; /* the job's own; empty at the start of each batch */
-    screen out;     /* written to standard output in the batch's turn */
+    bagwise_scorer *scorer;  /* lent by the thread: `emit` may get another than `work` had */
+    buffer scratch;          /* the job's own; empty at the start of each batch */
+    screen out;              /* written to standard output in the batch's turn */
     failure why;
+    uint64_t ticket; /* the batch's number, from 0 */
+
+    /* The pipeline's own. */
     pipeline *owner;
-    uint64_t ticket;
+    struct worker *next_idle;
+    uint64_t bytes_read, input_bytes;
+    bool worked, all_taken;
 } worker;
 
 typedef struct job {

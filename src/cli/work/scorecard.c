@@ -6,8 +6,15 @@
 #include "output/json.h"
 #include "output/numbers.h"
 #include "output/table.h"
+#include "output/text.h"
 
-enum { CONFUSIONS_SHOWN = 10, BINS_PER_ROW = 3, BAR_COLUMNS = 10 };
+enum {
+    CONFUSIONS_SHOWN = 10,
+    BINS_PER_ROW = 3,
+    BAR_COLUMNS = 10,
+    ROOM_FOR_FIGURES = 40,
+    FEW_DOCUMENTS = 500
+};
 static const double precisions[] = {0.9, 0.95, 0.99};
 
 static void print_headline(screen *out, const metrics *totals) {
@@ -24,7 +31,8 @@ static void print_headline(screen *out, const metrics *totals) {
     table_cell(&lines, STYLE_FAINT, "every class counts the same");
     table_put(&lines, "Calibration error");
     table_put(&lines, percent(metrics_calibration_error(totals)).text);
-    table_cell(&lines, STYLE_FAINT, "how far confidence is from accuracy");
+    table_cell(&lines, STYLE_FAINT, "how far confidence is from accuracy%s",
+               totals->documents < FEW_DOCUMENTS ? " (a rough figure)" : "");
     table_print(&lines, out);
 }
 
@@ -39,7 +47,10 @@ static void print_classes(screen *out, const metrics *totals) {
     table_column(&rows, COLUMN_NUMBER, "Precision");
     table_column(&rows, COLUMN_NUMBER, "Recall");
     table_column(&rows, COLUMN_NUMBER, "F1");
-    bool bars = out->width >= 72;
+    size_t widest = 0;
+    for (size_t i = 0; i < totals->class_count; i++)
+        widest = larger(widest, text_width(text_of(totals->classes[i].label)));
+    bool bars = out->width >= widest + ROOM_FOR_FIGURES + BAR_COLUMNS;
     if (bars)
         table_column(&rows, COLUMN_TEXT, "");
     for (size_t i = 0; i < totals->class_count; i++) {

@@ -8,12 +8,20 @@ const classColumns = [
   { title: "F1", value: (each) => ratio(2 * each.right, each.support + each.predicted), format: percent },
 ];
 
+// The auto method marks a text's edges with <start> and <end>.
+function termChip(term) {
+  const [, start, words, end] = term.match(/^(<start> )?(.*?)( <end>)?$/s);
+  const place = start && end ? "is just " : start ? "starts " : end ? "ends " : "";
+  const marked = place && data.model.method === "auto";
+  return html("span", { class: "chip" }, marked ? [faint(place), userText(words)] : userText(term));
+}
+
 function classRow(each) {
   const numbers = classColumns.slice(1).map(({ value, format }) =>
     html("td", { class: "number" }, format(value(each))));
   const f1 = classColumns.at(-1).value(each) || 0;
   numbers.at(-1).append(html("span", { class: "meter", style: `--fill: ${100 * f1}%` }));
-  const terms = each.terms.map((term) => userText(term, { class: "chip" }));
+  const terms = each.terms.map(termChip);
   return html("tr", {}, html("th", { scope: "row" }, userText(each.label)), numbers,
     html("td", { class: "terms" }, each.learnt ? terms : faint("not in the model")));
 }

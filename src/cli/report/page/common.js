@@ -15,7 +15,7 @@ const svg = (tag, attributes, ...children) =>
 // Controls and direction overrides are shown, not obeyed.
 const visible = (text) =>
   text.replace(/[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "\ufffd");
-const userText = (text, attributes = {}) => html("bdi", attributes, visible(text));
+const userText = (text) => html("bdi", {}, visible(text));
 const bold = (...children) => html("b", {}, ...children);
 const faint = (...children) => html("span", { class: "faint" }, ...children);
 

@@ -34,6 +34,9 @@ function showNotices() {
       " Share it as you would share them, or make it again with ", html("code", {}, "--no-text"), ".");
   if (data.documents < FEW_DOCUMENTS)
     notice(`With only ${counted(data.documents, "document")} to test on, these figures are rough.`);
+  if (data.rehearsed)
+    notice(`This is far above the ${percent(data.model.expected_accuracy)} that the model expects. `,
+      "If it learnt from these documents, the figures flatter it.");
   const strangers = data.classes.filter((each) => !each.learnt);
   if (strangers.length > 0)
     notice(`The model never learnt ${counted(strangers.length, "label")} found here, such as `,
