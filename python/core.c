@@ -18,7 +18,7 @@
 
 static PyObject *fail_in_batch(const bagwise_error *error, Py_ssize_t start) {
     PyObject *type = error->status == BAGWISE_ERROR_MEMORY ? PyExc_MemoryError : PyExc_ValueError;
-    if (error->document == BAGWISE_NONE)
+    if (error->document == BAGWISE_NONE || error->status == BAGWISE_ERROR_UNSUPPORTED)
         return PyErr_Format(type, "%s", error->message);
     return PyErr_Format(type, "the document at position %zu: %s", (size_t)start + error->document,
                         error->message);

@@ -61,7 +61,7 @@ need() {
 
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
-    cmake -S . -B "$@" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
+    cmake -B "$@" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
 }
 
 # compile FOLDER [--target TARGET...]

@@ -27,8 +27,8 @@ Labels: TypeAlias = Iterable[Any]
 class Classifier(Estimator):
     """A Naive Bayes classifier of raw text, and a scikit-learn estimator.
 
-    Texts and labels come in lists, arrays, data frame columns or generators. Labels are all str,
-    all int, all float or all bool. A call that fails or is interrupted changes nothing.
+    Texts and labels come in lists, arrays, data frame columns or generators. Labels are all of
+    one type: str, bytes, int, float or bool. A call that fails or is interrupted changes nothing.
 
     Parameters
     ----------
@@ -166,11 +166,14 @@ class Classifier(Estimator):
         """The share of the texts that are labelled rightly."""
         model, threads = self._fitted(), self._threads()
         batches = Examples(X, y, model.label_type).batches(model.batch_texts)
-        right = [model.is_right(batch, threads) for batch in batches]
-        if not right:
+        parts = [model.is_right(batch, threads) for batch in batches]
+        if not parts:
             raise ValueError("there are no texts to score")
+        right = np.concatenate(parts)
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
-        return float(np.average(np.concatenate(right), weights=weights))
+        if weights is not None and weights.shape != right.shape:
+            raise ValueError(f"sample_weight has shape {weights.shape} for {len(right)} texts")
+        return float(np.average(right, weights=weights))
 
     @overload
     def explain(self, X: str | bytes, top: int | None = 3) -> Explanation: ...  # type: ignore[overload-overlap]

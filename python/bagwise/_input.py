@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Set, Sized
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from ._labels import LabelType, encode_labels, refuse_missing, utf8
 # Large enough to repay starting threads, small enough that Ctrl-C is felt at once.
 BATCH_BYTES = 16 << 20
 BATCH_TEXTS = 1 << 16
+SLICE_VALUES = 1 << 11
 
 
 class Batch(NamedTuple):
@@ -33,14 +34,31 @@ def _column(values: Any, what: str) -> Iterable[Any]:
         if len(shape) != 2 or shape[1] != 1 or not hasattr(values, "__array__"):
             raise ValueError(f"expected one column of raw {what}s, not a {kind} of shape {shape}")
         values = np.asanyarray(values)[:, 0]
-    if hasattr(values, "to_pylist"):  # Arrow's own iterator gives wrappers, not values
-        values = values.to_pylist()
-    elif isinstance(getattr(values, "dtype", None), np.dtype):  # pandas' iterator widens numbers
+    elif hasattr(values, "__array__") and not hasattr(values, "to_numpy"):
         values = np.asanyarray(values)
     if not isinstance(values, Iterable) and not hasattr(values, "__getitem__"):
         raise TypeError(f"expected a list of {what}s, not {kind}")
     column: Iterable[Any] = values
     return column
+
+
+def _slices(column: Any, what: str) -> Iterator[Iterable[Any]]:
+    by_position = getattr(column, "iloc", column)
+    for start in range(0, len(column), SLICE_VALUES):
+        part = by_position[start : start + SLICE_VALUES]
+        # Arrow's to_numpy refuses to copy, and Polars' __array__ pads strings to one width.
+        array = np.asarray(part) if hasattr(part, "to_pylist") else part.to_numpy()
+        if array.dtype.kind == "f":  # as integers become, if one of them is null
+            for index in np.flatnonzero(np.isnan(array)):
+                refuse_missing(array[index], what, start + int(index))
+        yield array.tolist() if array.dtype == object else array
+
+
+def _values(column: Iterable[Any], what: str) -> Iterator[Any]:
+    """The iterators of pandas, Polars and Arrow are slow, and widen or wrap their values."""
+    if hasattr(column, "to_numpy"):
+        return chain.from_iterable(_slices(column, what))
+    return iter(column)
 
 
 def _text_bytes(text: object, position: int) -> bytes:
@@ -54,7 +72,7 @@ def _text_bytes(text: object, position: int) -> bytes:
 
 def text_batches(texts: Any, most: int = BATCH_TEXTS) -> Iterator[Batch]:
     """Reads `texts` lazily, at most `most` at a time."""
-    remaining = iter(_column(texts, "text"))
+    remaining = _values(_column(texts, "text"), "text")
     start = 0
     while True:
         batch: list[str | bytes] = []
@@ -96,7 +114,7 @@ class Examples:
                 raise _unequal(*lengths, f" ({lengths[0]} and {lengths[1]})")
 
     def batches(self, most: int = BATCH_TEXTS) -> Iterator[Batch]:
-        remaining = iter(self._labels)
+        remaining = _values(self._labels, "label")
         end = 0
         for start, texts, _ in text_batches(self._texts, most):
             labels = list(islice(remaining, len(texts)))

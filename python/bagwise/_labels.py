@@ -1,6 +1,6 @@
 """Labels of Python's and NumPy's types, to the library's text and back.
 
-A label's type is the name of a NumPy dtype, or "str". A model keeps it in a note.
+A label's type is the name of a NumPy dtype, "str" or "bytes". A model keeps it in a note.
 """
 
 from __future__ import annotations
@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 LabelType: TypeAlias = str
 
 # bool is first because it is also an int.
-_PYTHON_TYPES = {bool: "bool", str: "str", int: "int64", float: "float64"}
+_PYTHON_TYPES = {bool: "bool", str: "str", bytes: "bytes", int: "int64", float: "float64"}
 _WRITE: dict[str, Callable[[Any], str]] = {
     "str": str.__str__,  # the value, even of an enum
+    "bytes": bytes.decode,
     "bool": str,
     "int": lambda label: str(int(label)),
     "float": lambda label: repr(float(label) + 0.0),  # adding 0 turns -0.0 into 0.0
@@ -63,13 +64,15 @@ def common_type(known: LabelType | None, new: LabelType, subject: str) -> LabelT
 
 def _type_of(label: object, position: int) -> LabelType:
     refuse_missing(label, "label", position)
-    if isinstance(label, np.generic) and label.dtype.kind in "biuf":
+    # A longdouble is left out, since two of them may be one float.
+    if isinstance(label, np.generic) and label.dtype.kind in "biuf" and label.itemsize <= 8:
         return label.dtype.name
     for python_type, label_type in _PYTHON_TYPES.items():
         if isinstance(label, python_type):
             return label_type
     raise TypeError(
-        f"the label at position {position} is {type(label).__name__}, not str, int, float or bool"
+        f"the label at position {position} is {type(label).__name__}, not str, bytes, int, float "
+        "or bool; convert the labels, as with map(str, labels)"
     )
 
 
@@ -89,7 +92,10 @@ def encode_labels(
     encoded = {}
     for label, position in sorted(first_positions.items(), key=lambda item: item[1]):
         refuse_missing(label, "label", position)
-        encoded[label] = utf8(write(label), "label", position)
+        try:
+            encoded[label] = utf8(write(label), "label", position)
+        except UnicodeDecodeError:
+            raise ValueError(f"the label at position {position} is not UTF-8; decode it") from None
     return tuple(map(encoded.__getitem__, labels)), label_type
 
 
@@ -99,6 +105,8 @@ def decode_labels(names: Sequence[str], noted: LabelType) -> tuple[NDArray[Any],
     The command can teach a model labels that do not fit that type. They are all given a wider one
     then, or left as text.
     """
+    if noted == "bytes":
+        return np.array([name.encode() for name in names], object), noted
     family = _family(noted)
     for dtype in (noted, f"{family}64", "object") if family in _READ else ():
         with suppress(OverflowError, TypeError, ValueError), np.errstate(over="ignore"):

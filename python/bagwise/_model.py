@@ -37,9 +37,9 @@ class Model:
     def _predict(self, batch: Batch, threads: int, with_logs: bool) -> tuple[NDArray[Any], ...]:
         answers, logs = _core.predict(self.handle, batch.texts, batch.start, threads, with_logs)
         table = np.frombuffer(logs, np.float64).reshape(-1, len(self.classes))
-        return np.frombuffer(answers, _ANSWER), table[
-            :, self.class_indices
-        ] if self._reordered else table
+        if self._reordered:
+            table = table[:, self.class_indices]
+        return np.frombuffer(answers, _ANSWER), table
 
     def log_probabilities(self, batch: Batch, threads: int) -> NDArray[np.float64]:
         _, logs = self._predict(batch, threads, with_logs=True)

@@ -1,5 +1,6 @@
 """What `cmake --install` and CPack give, used from outside the checkout."""
 
+import json
 import os
 import re
 import shutil
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 HEADER = (ROOT / "include/bagwise.h").read_text()
 PUBLIC = set(re.findall(r"^BAGWISE_API[^(]*?(\w+)\(", HEADER, re.MULTILINE))
 
@@ -22,11 +23,15 @@ def run(*command, cwd=None, **variables):
 
 
 def needed(binary):
-    return set(re.findall(r"NEEDED +lib([\w-]+)", run("objdump", "-p", binary)))
+    return set(re.findall(r"NEEDED +lib(\S+)\.so", run("objdump", "-p", binary)))
 
 
 def symbols(*arguments):
     return set(run("nm", "--defined-only", "--just-symbols", *arguments).split())
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -75,16 +80,54 @@ def test_the_example_builds_with_pkg_config(prefix, libdir, project, shared):
 
 @pytest.mark.parametrize("target", ["bagwise", "static"])
 def test_the_example_builds_with_find_package(prefix, project, target):
+    (linking,) = blocks("docs/library.md", "cmake")
     (project / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.22)
         project(example C)
-        find_package(bagwise 0.1 REQUIRED)
-        add_executable(classify classify.c)
-        target_link_libraries(classify PRIVATE bagwise::{target})
+        add_executable(app classify.c)
+        {linking.replace("bagwise::bagwise", f"bagwise::{target}")}
     """)
     run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=project)
     run("cmake", "--build", "build", cwd=project)
-    check_example(project / "build/classify", shared=target == "bagwise")
+    check_example(project / "build/app", shared=target == "bagwise")
+
+
+AROUND_FRAGMENTS = """
+#include <bagwise.h>
+#include <stdio.h>
+int main(void) {
+    const char *path = "m.bw";
+    bagwise_text text = {"up", 2}, down = {"down", 4};
+    bagwise_document documents[] = {{text, &text, 1}, {down, &down, 1}};
+    size_t count = 2;
+    bagwise_options *options; bagwise_trainer *trainer; bagwise_model *model, *old;
+    bagwise_scorer *scorer; bagwise_lock *lock;
+    bagwise_answer answer; bagwise_reasons why; bagwise_error error;
+    bool failed;
+    %s
+    if (failed || bagwise_model_save(model, path, &error)) return 1;
+    %s
+    if (failed) return 2;
+    %s
+    return failed;
+}
+"""
+
+
+def test_the_manuals_fragments_train_explain_and_learn(prefix, libdir, tmp_path):
+    (tmp_path / "manual.c").write_text(AROUND_FRAGMENTS % tuple(blocks("docs/library.md", "c")))
+    flags = f"-I{prefix}/include", f"-L{libdir}", "-lbagwise"
+    run("cc", "-Wall", "-Werror", "manual.c", *flags, cwd=tmp_path)
+    assert run("./a.out", cwd=tmp_path, LD_LIBRARY_PATH=libdir) == "up -0.405\n"  # ln(2/3)
+    summary = json.loads(run(prefix / "bin/bagwise", "inspect", tmp_path / "m.bw", "--json"))
+    assert summary["documents"] == 4
+
+
+def test_the_examples_page_runs(prefix, tmp_path):
+    (tmp_path / "build").symlink_to(prefix / "bin")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (commands,) = blocks("examples/README.md", "sh")
+    assert "predicted,confidence" in run("sh", "-ec", commands, cwd=tmp_path)
 
 
 def test_the_header_is_also_cpp(prefix):
@@ -107,8 +150,7 @@ def test_the_library_needs_none_of_the_readers_dependencies(libdir, tmp_path):
     system = {name for name in needed(libdir / "libbagwise.so") if name in ("c", "m", "pthread")}
     assert needed(libdir / "libbagwise.so") - system == {"utf8proc", "stemmer"}
 
-    for package in ("libutf8proc", "libxxhash"):
-        shutil.copy(run("pkg-config", "--path", package).strip(), tmp_path)
+    shutil.copy(run("pkg-config", "--path", "libutf8proc").strip(), tmp_path)
     configure = "cmake", "-S", ROOT, "-B", tmp_path / "build", "-DBAGWISE_COMMAND=OFF"
     run(*configure, PKG_CONFIG_LIBDIR=tmp_path, PKG_CONFIG_PATH="")
 
@@ -120,7 +162,7 @@ def test_the_manual_and_completions_are_installed(prefix):
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="dpkg-dev is not installed")
-def test_the_deb_depends_on_every_library_that_it_links(build, tmp_path):
+def test_the_deb_depends_on_every_library_that_it_links_or_loads(build, tmp_path):
     run("cpack", "--config", build / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     (deb,) = tmp_path.glob("bagwise_*.deb")
     run("dpkg-deb", "--extract", deb, tmp_path / "root")
@@ -129,6 +171,9 @@ def test_the_deb_depends_on_every_library_that_it_links(build, tmp_path):
 
     depends = {each.split()[0] for each in run("dpkg-deb", "-f", deb, "Depends").split(",")}
     assert not any(package.endswith("-dev") for package in depends)
-    provided = set(re.findall(r"/lib([\w-]+)\.so\.", run("dpkg", "--listfiles", *depends)))
+    provided = set(re.findall(r"/lib([^/\s]+)\.so\.", run("dpkg", "--listfiles", *depends)))
     assert needed(program) | needed(next(tmp_path.glob("root/**/libbagwise.so"))) <= provided
+    assert {"archive", "gmime-3.0", "icuuc", "xml2"} <= provided
     assert "poppler-utils" in run("dpkg-deb", "-f", deb, "Recommends")
+    assert (tmp_path / "root/usr/share/zsh/vendor-completions/_bagwise").is_file()
+    assert (tmp_path / "root/usr/share/doc/bagwise/copyright").is_file()

@@ -1,7 +1,9 @@
 import itertools
 import os
 import random
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -47,6 +49,22 @@ def file_bytes(tmp_path):
 def small_batches(monkeypatch):
     """Makes a small input span many batches."""
     monkeypatch.setattr(_input, "BATCH_TEXTS", 7)
+    monkeypatch.setattr(_input, "SLICE_VALUES", 9)
+
+
+@pytest.fixture
+def run_examples(tmp_path, monkeypatch):
+    """Runs the Python blocks of a page of the manual, and returns the names that they define."""
+    docs = Path(__file__).resolve().parents[2] / "docs"
+    monkeypatch.chdir(tmp_path)
+
+    def run(page):
+        names = {}
+        for block in re.findall(r"```python\n(.*?)```", (docs / page).read_text(), re.DOTALL):
+            exec(block, names)
+        return names
+
+    return run
 
 
 @pytest.fixture
@@ -54,6 +72,7 @@ def command():
     """Runs the program and returns its output."""
     if not (program := os.environ.get("BAGWISE")):
         pytest.skip("BAGWISE does not name the program")
+    program = Path(program).resolve()
 
     def run(*arguments, stdin=""):
         done = subprocess.run([program, *arguments], input=stdin, text=True, capture_output=True)

@@ -28,10 +28,13 @@ CONTAINERS = {
     "series with another index": lambda values: pd.Series(values, range(len(values), 0, -1)),
     "nullable series": lambda values: pd.Series(values).convert_dtypes(),
     "categorical": lambda values: pd.Series(values, dtype="category"),
+    "arrow series": lambda values: pd.Series(values).convert_dtypes(dtype_backend="pyarrow"),
+    "index": pd.Index,
     "frame": lambda values: pd.DataFrame({"only": values}),
     "polars": pl.Series,
     "polars frame": lambda values: pl.DataFrame({"only": values}),
     "arrow": pa.array,
+    "arrow dictionary": lambda values: pa.array(values).dictionary_encode(),
     "chunked arrow": lambda values: pa.chunked_array([values[:5], values[5:]]),
     "arrow table": lambda values: pa.table({"only": values}),
 }
@@ -95,6 +98,11 @@ class Colour(str, enum.Enum):
         (np.array([2**64 - 1, 2], np.uint64), np.uint64),
         (np.array([0.1, 0.7], np.float32), np.float32),
         (pd.Series([10, 2], dtype="int16"), np.int16),
+        (pd.Series(np.float32([0.1, 0.7]), dtype="category"), np.float32),
+        (pd.Series([10, 2], dtype="int32[pyarrow]"), np.int32),
+        (pl.Series([0.1, 0.7], dtype=pl.Float32), np.float32),
+        (np.array(["b", "a"]), str),
+        (np.array([b"b", "é".encode()]), bytes),
         ([np.int8(1), 300], np.int64),
         ([np.uint64(1), -1], np.int64),
     ],
@@ -162,6 +170,26 @@ def test_a_bad_value_is_named_with_its_position(corpus, container, bad, error, c
             attempt()
 
 
+NULLABLE = {
+    "series": lambda values: pd.Series(values, dtype=object).convert_dtypes(),
+    "arrow series": lambda values: pd.Series(pd.arrays.ArrowExtensionArray(pa.array(values))),
+    "categorical": pd.Categorical,
+    "polars": pl.Series,
+    "arrow": pa.array,
+    "arrow dictionary": lambda values: pa.array(values).dictionary_encode(),
+}
+
+
+@pytest.mark.parametrize("classes", [("a", "b"), (1, 0), (True, False), (0.5, 1.5)])
+@pytest.mark.parametrize("container", NULLABLE.values(), ids=NULLABLE)
+def test_a_null_in_a_typed_column_is_named_with_its_position(corpus, container, classes):
+    texts, labels = corpus(30, classes)
+    with pytest.raises(ValueError, match="label at position 17 is missing"):
+        Classifier().fit(texts, container([*labels[:17], None, *labels[18:]]))
+    with pytest.raises(ValueError, match="text at position 17 is missing"):
+        Classifier().fit(container([*texts[:17], None, *texts[18:]]), labels)
+
+
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
@@ -169,6 +197,9 @@ def test_a_bad_value_is_named_with_its_position(corpus, container, bad, error, c
         ([1, 0, 1.0], "position 2 is float.*are int"),
         ([1.0, 0.0, np.nan], "position 2 is missing"),
         (pd.Series([1, 0, None], dtype="Int64"), "position 2 is missing"),
+        (np.ones(3, np.longdouble), "position 0 is longdouble"),
+        (np.arange(3).astype("datetime64[D]"), "position 0 is datetime64"),
+        ([b"a", b"b", b"\xe9"], "position 2 is not UTF-8"),
         (np.ma.array([1, 0, 1], mask=[0, 0, 1]), "position 2 is missing"),
         (["a", "b", ""], "position 2.*empty"),
         (["a", "b", "a\0b"], "position 2"),

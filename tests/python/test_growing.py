@@ -1,6 +1,7 @@
 """partial_fit, forget and merge: exact, and all or nothing."""
 
 import copy
+import multiprocessing
 import pickle
 import signal
 import sys
@@ -120,7 +121,7 @@ def test_the_label_type_widens():
 
 def test_one_class_can_be_learnt_but_not_predicted():
     model = Classifier().fit(["up"], [1])
-    with pytest.raises(ValueError, match="class"):
+    with pytest.raises(ValueError, match=r"^the model has only one class"):
         model.predict(["up"])
     assert model.partial_fit(["down"], [0]).predict(["up"]).tolist() == [1]
 
@@ -140,6 +141,21 @@ def test_threads_that_teach_and_ask_one_classifier_lose_nothing(corpus, file_byt
         )
         assert len(list(steps)) == len(texts) - 3
     assert file_bytes(model) == file_bytes(Classifier().fit(texts, labels))
+
+
+def test_a_forked_child_can_learn_and_predict(corpus):
+    texts, labels = corpus(20000)
+    model = Classifier(threads=2).fit(texts, labels)
+    expected = model.predict_proba(texts)
+
+    def use():
+        assert (model.predict_proba(texts) == expected).all()
+        assert (model.fit(texts, labels).predict_proba(texts) == expected).all()
+
+    child = multiprocessing.get_context("fork").Process(target=use, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
 
 
 @pytest.mark.parametrize("job", ["fit", "predict"])

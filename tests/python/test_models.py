@@ -168,7 +168,7 @@ def test_python_reads_and_grows_what_the_command_saves(corpus, command, file_byt
     flags = "--method", "multinomial", "--alpha", "0.5", "--ngrams", "2", "--stop-words", "english"
     for name, count in (("half", 60), ("all", 120)):
         table = write_table(tmp_path / "in.tsv", texts[:count], labels[:count])
-        command("train", table, "-o", tmp_path / f"{name}.bw", *flags)
+        command("train", table, "--text-column", "body", "-o", tmp_path / f"{name}.bw", *flags)
 
     model = bagwise.load(tmp_path / "half.bw").partial_fit(texts[60:], labels[60:])
     assert (model.alpha, model.ngrams, model.stop_words) == (0.5, 2, "english")

@@ -140,6 +140,8 @@ def test_score_takes_weights(corpus):
     weights = np.arange(len(texts))
     expected = accuracy_score(labels, model.predict(texts), sample_weight=weights)
     assert model.score(texts, labels, weights) == pytest.approx(expected)
+    with pytest.raises(ValueError, match=r"sample_weight.*119.*120 texts"):
+        model.score(texts, labels, weights[1:])
 
 
 def test_a_clone_has_the_parameters_and_nothing_learnt(corpus):

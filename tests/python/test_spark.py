@@ -1,6 +1,7 @@
 """Real Spark on loopback. With CI=true, it also runs with executors in processes of their own."""
 
 import os
+import re
 import sys
 
 import numpy as np
@@ -98,6 +99,13 @@ def test_a_null_text_gets_null_answers_and_each_text_is_scored_once(spark, capsy
     assert rows[1].confidence is None
     answered.explain()
     assert capsys.readouterr().out.count("answer(") == 1
+
+
+@pytest.mark.usefixtures("spark")
+def test_the_manuals_example_runs(run_examples, capsys):
+    run_examples("spark.md")
+    assert re.search(r"refund the fee\| *fees\| *fees\|", capsys.readouterr().out)
+    assert bagwise.load("tickets.bw").stem == "english"
 
 
 def test_mistakes_are_named(spark):

@@ -1,0 +1,9 @@
+"""The Python manual's examples."""
+
+
+def test_the_examples_run(command, run_examples):
+    names = run_examples("python.md")
+    assert names["model"].predict(["has the card arrived"]).tolist() == ["card"]
+    assert names["best"]["label"] == "card"
+    assert names["search"].best_params_.keys() == names["grid"].keys()
+    assert command("predict", "tickets.bw", "--text", "a fee").startswith("fees\t")
