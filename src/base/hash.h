@@ -10,6 +10,13 @@
 /* XXH3, 64 bits. A seed of 0 gives the stable hash. */
 uint64_t bw_hash_bytes(const void *data, size_t size, uint64_t seed);
 
+/* XXH3, 128 bits: enough to stand for the bytes themselves. */
+typedef struct bw_wide_hash {
+    uint64_t low, high;
+} bw_wide_hash;
+
+bw_wide_hash bw_hash_bytes_wide(const void *data, size_t size, uint64_t seed);
+
 /* The stable hash of a sequence: start from 0, and add each member's hash. */
 static inline uint64_t bw_hash_chain(uint64_t chain, uint64_t member) {
     chain = (chain ^ member) * BW_GOLDEN_RATIO;
@@ -24,8 +31,8 @@ typedef struct bw_seed {
 bw_seed bw_random_seed(void);
 
 static inline uint64_t bw_fold_multiply(uint64_t a, uint64_t b) {
-    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    /* Taking both halves from one product makes GCC pass it through memory. */
+    return a * b ^ (uint64_t)(__extension__(unsigned __int128) a * b >> 64);
 }
 
 static inline uint64_t bw_hash_words(bw_seed seed, uint64_t first, uint64_t second) {

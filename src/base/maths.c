@@ -30,15 +30,34 @@ BW_VECTORISED static double dot(const double *a, const double *b, size_t count) 
     return sum_lanes(lanes) + tail;
 }
 
+static inline double largest(const double *values, size_t count) {
+    double lanes[LANES], best = values[0];
+    size_t i = 0;
+    if (count >= (size_t)2 * LANES) {
+        memcpy(lanes, values, sizeof lanes);
+        for (i = LANES; i + LANES <= count; i += LANES)
+            for (size_t lane = 0; lane < LANES; lane++)
+                lanes[lane] = bw_at_least(values[i + lane], lanes[lane]);
+        for (size_t lane = 0; lane < LANES; lane++)
+            best = bw_at_least(lanes[lane], best);
+    }
+    for (; i < count; i++)
+        best = bw_at_least(values[i], best);
+    return best;
+}
+
 BW_VECTORISED static double softmax(const double *restrict scores, double *restrict probabilities,
                                     size_t count) {
-    double best = scores[0], total = 0;
-    for (size_t i = 1; i < count; i++)
-        best = bw_at_least(scores[i], best);
+    double best = largest(scores, count), lanes[LANES] = {0}, total = 0;
     for (size_t i = 0; i < count; i++)
         probabilities[i] = bw_exp(scores[i] - best);
-    for (size_t i = 0; i < count; i++)
-        total += probabilities[i];
+    size_t done = 0;
+    for (; done + LANES <= count; done += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += probabilities[done + lane];
+    for (; done < count; done++)
+        total += probabilities[done];
+    total += sum_lanes(lanes);
     for (size_t i = 0; i < count; i++)
         probabilities[i] /= total;
     return best + bw_log(total);

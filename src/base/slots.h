@@ -9,6 +9,9 @@
 
 #define BW_NO_ID UINT32_MAX
 
+/* This many empty slots follow the last. */
+#define BW_WIDE_GUESS 4
+
 typedef struct bw_slots {
     uint32_t *slots;
     size_t capacity;
@@ -40,6 +43,18 @@ static inline uint32_t bw_slots_guess(const bw_slots *index, uint64_t hash) {
 static inline bw_probe bw_probe_start(const bw_slots *index, uint64_t hash) {
     return (bw_probe){(uint32_t)hash & index->place_mask,
                       (uint32_t)(hash >> 32) & ~index->entry_mask};
+}
+
+/* A dearer guess for a crowded index: the entry among the first four slots whose hash bits match,
+ * or entry 0. Even if the sought one is not in its first slot, it can then be prefetched. */
+static inline uint32_t bw_slots_guess_widely(const bw_slots *index, uint64_t hash) {
+    bw_probe probe = bw_probe_start(index, hash);
+    uint32_t entry = UINT32_MAX;
+    for (size_t i = 0; i < BW_WIDE_GUESS; i++) {
+        uint32_t candidate = (index->slots[probe.place + i] ^ probe.tag) - 1;
+        entry = candidate < entry ? candidate : entry;
+    }
+    return entry & -(uint32_t)(entry < index->entry_mask);
 }
 
 /* The next entry that may be the one sought, or BW_NO_ID with the probe at an empty slot. */
@@ -78,15 +93,14 @@ static inline void bw_slots_add_shared(const bw_slots *index, uint64_t hash, uin
 
 typedef uint64_t bw_entry_hash(const void *table, uint32_t entry);
 
-/* Keeps `spread` slots for each of `wanted` entries, indexing the first `count` again if the index
+/* Keeps the index at most half full with `wanted` entries, indexing the first `count` again if it
  * must grow. It is inline so that `hash_of` is too. */
-static inline bool bw_slots_reserve(bw_slots *index, size_t wanted, size_t spread, size_t count,
+static inline bool bw_slots_reserve(bw_slots *index, size_t wanted, size_t count,
                                     bw_entry_hash *hash_of, const void *table) {
-    enum { AHEAD = 32 };
-    if (wanted * spread < bw_slots_size(index))
+    enum { AHEAD = 128 };
+    size_t size = 2 * wanted;
+    if (size < bw_slots_size(index))
         return true;
-    /* Small tables grow fourfold, which halves the time spent growing. */
-    size_t size = wanted * spread * (wanted < (1 << 18) ? 3 : 1) + 1;
     if (!bw_slots_reset(index, size, size))
         return false;
     for (size_t first = 0; first < count; first += AHEAD) {

@@ -7,11 +7,13 @@ static inline bool beats(double score, double other) {
     return score - other > 1e-13 * (1 + fabs(other));
 }
 
+/* The best class has at least an even share, which rules most others out at a glance. */
 static size_t best_class(const bagwise_scorer *scorer) {
-    size_t best = 0;
-    for (size_t class = 1; class < scorer->model->classes; class ++)
-        if (scorer->scores[class] > scorer->scores[best] &&
-            beats(scorer->scores[class], scorer->scores[best]))
+    size_t classes = scorer->model->classes, best = BAGWISE_NONE;
+    double contender = 0.5 / (double)classes;
+    for (size_t class = 0; class < classes; class ++)
+        if (scorer->probabilities[class] > contender &&
+            (best == BAGWISE_NONE || beats(scorer->scores[class], scorer->scores[best])))
             best = class;
     return best;
 }
@@ -22,10 +24,7 @@ bagwise_status bw_scorer_conclude(bagwise_scorer *scorer, bagwise_answer *answer
     if (classes < 2)
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "the model has only one class; teach it another before it predicts");
-    double all = 0;
-    for (size_t class = 0; class < classes; class ++)
-        all += scorer->scores[class];
-    if (!isfinite(all))
+    if (!isfinite(bw_dot(scorer->scores, scorer->scores, classes)))
         return BW_FAIL_DAMAGED(error, "its weights are not finite");
     scorer->log_total = bw_softmax(scorer->scores, scorer->probabilities, classes);
     scorer->best = best_class(scorer);

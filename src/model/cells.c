@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 
-enum { SPREAD = 2 };
-
 static inline uint64_t hash_of(bw_seed seed, const bw_cell *cell) {
     return bw_hash_words(seed, cell->term, cell->label);
 }
@@ -27,7 +25,7 @@ static bagwise_status make_room(bw_cells *table, size_t more) {
         /* Empty slots guess cell 0, so it must match nothing until it exists. */
         table->cells.items[0] = (bw_cell){.term = UINT64_MAX};
     }
-    BW_NEED(bw_slots_reserve(&table->index, count + more, SPREAD, count, index_hash, table));
+    BW_NEED(bw_slots_reserve(&table->index, count + more, count, index_hash, table));
     return BAGWISE_OK;
 }
 
@@ -44,8 +42,9 @@ bagwise_status bw_cells_add(bw_cells *table, const bw_cell *changes, size_t coun
         bw_slots_prefetch(&index, hashes[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        ids[i] = bw_slots_guess(&index, hashes[i]);
+        ids[i] = bw_slots_guess_widely(&index, hashes[i]);
         __builtin_prefetch(&cells[ids[i]]);
+        __builtin_prefetch(&cells[ids[i]].sum);
     }
     /* Whether a guess is right is too even a bet to branch on; a wrong one adds nothing. */
     uint8_t missed[BW_CELL_RUN];

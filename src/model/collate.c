@@ -142,9 +142,17 @@ static bagwise_status collate_sample(collation *job) {
     return status;
 }
 
+static bagwise_status spill_strips(void *context, size_t task, unsigned worker,
+                                   bagwise_error *error) {
+    (void)worker, (void)error;
+    bw_shard *shard = ((collation *)context)->shards[task];
+    return bw_strips_spill(&shard->strips, &shard->level[0]);
+}
+
 static bagwise_status collate(collation *job, bagwise_error *error) {
     BW_NEED(job->numbers = bw_pool_zeroed(&job->scratch, job->count, sizeof *job->numbers));
     BW_TRY(collate_classes(job, error));
+    BW_TRY(bw_parallel(job->threads, job->count, spill_strips, job, error));
     BW_TRY(collate_tokens(job, error));
     BW_TRY(collate_sample(job));
     size_t bare_nodes = 0;

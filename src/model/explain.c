@@ -6,25 +6,25 @@
 
 static bool spell_gram(bagwise_scorer *scorer, unsigned level, size_t gram) {
     bagwise_text tokens[BAGWISE_MAX_NGRAMS];
-    for (size_t i = level + 1; i--; gram = scorer->bag.grams.items[gram].parent)
-        tokens[i] = bw_lexicon_text(&scorer->analyzer.lexicon, scorer->bag.grams.items[gram].token);
+    for (size_t i = level + 1; i--; gram = i ? scorer->bag.parents.items[gram] : 0)
+        tokens[i] = bw_lexicon_text(&scorer->analyzer.lexicon, scorer->bag.tokens.items[gram]);
     return bw_spell_term(&scorer->spellings, tokens, level + 1, scorer->model->settings.text.style);
 }
 
 /* Lists the grams that are terms, in the bag's order. */
 static bagwise_status list_terms(bagwise_scorer *scorer) {
     const bw_bag *bag = &scorer->bag;
-    bw_scorer_find_nodes(scorer);
+    BW_TRY(bw_scorer_find_nodes(scorer));
     scorer->terms.count = scorer->spellings.count = 0;
     for (unsigned level = 0; level < bag->levels; level++)
         for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++) {
-            if (!bag->grams.items[i].count)
+            if (!bag->counts.items[i])
                 continue;
             size_t before = scorer->spellings.count;
             BW_NEED(spell_gram(scorer, level, i));
             bw_term_read(&scorer->term, scorer->model, level, scorer->nodes.items[i]);
             BW_NEED(BW_PUSH(scorer->terms, (bagwise_term){{NULL, scorer->spellings.count - before},
-                                                          bag->grams.items[i].count,
+                                                          bag->counts.items[i],
                                                           (uint64_t)scorer->term.documents}));
         }
     for (size_t i = 0, at = 0; i < scorer->terms.count; at += scorer->terms.items[i++].text.size)
@@ -37,7 +37,7 @@ bagwise_status bagwise_analyze(bagwise_scorer *scorer, bagwise_text text, bagwis
     BW_TRY(bw_report(error, bw_scorer_read(scorer, text, error)));
     BW_TRY(bw_report(error, list_terms(scorer)));
     *terms = (bagwise_terms){scorer->terms.items, scorer->terms.count, scorer->analyzer.length,
-                             scorer->bag.content_hash};
+                             bw_analyzer_hash(&scorer->analyzer)};
     return BAGWISE_OK;
 }
 
@@ -66,20 +66,19 @@ static double node_part(bagwise_scorer *scorer, unsigned level, uint32_t node, u
  */
 static bagwise_status find_parts(bagwise_scorer *scorer, size_t class, size_t rival) {
     const bw_bag *bag = &scorer->bag;
-    const bw_gram *grams = bag->grams.items;
-    BW_NEED(BW_RESERVE(scorer->parts, bag->grams.count));
+    const uint32_t *counts = bag->counts.items;
+    BW_NEED(BW_RESERVE(scorer->parts, bag->size));
     double *parts = scorer->parts.items;
-    bw_scorer_find_nodes(scorer);
+    BW_TRY(bw_scorer_find_nodes(scorer));
     for (unsigned level = 0; level < bag->levels; level++)
         for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++)
-            parts[i] =
-                node_part(scorer, level, scorer->nodes.items[i], grams[i].count, class, rival);
+            parts[i] = node_part(scorer, level, scorer->nodes.items[i], counts[i], class, rival);
     for (size_t i = 0; scorer->model->blend && i < bag->level_start[1]; i++)
-        parts[i] += node_part(scorer, bag->levels, bw_meaning_of(scorer, i).family, grams[i].count,
+        parts[i] += node_part(scorer, bag->levels, bw_meaning_of(scorer, i).family, counts[i],
                               class, rival);
     /* Leads and tokens are both in order of first appearance. */
     for (size_t i = 0; i < bag->leads; i++)
-        parts[i] += parts[bag->grams.count - bag->leads + i];
+        parts[i] += parts[bag->size - bag->leads + i];
     return BAGWISE_OK;
 }
 
@@ -91,10 +90,10 @@ static bagwise_status list_reasons(bagwise_scorer *scorer, size_t class) {
     BW_TRY(find_parts(scorer, class, BAGWISE_NONE));
     scorer->reasons.count = 0;
     size_t listed = 0;
-    for (size_t i = 0, level = 0; i < bag->grams.count - bag->leads; i++) {
+    for (size_t i = 0, level = 0; i < bag->size - bag->leads; i++) {
         while (i >= bag->level_start[level + 1])
             level++;
-        uint32_t count = bag->grams.items[i].count;
+        uint32_t count = bag->counts.items[i];
         listed += count != 0;
         bool scored = bw_term_read(term, model, (unsigned)level, scorer->nodes.items[i]) ||
                       model->settings.smooths_unseen ||
@@ -146,7 +145,7 @@ static bagwise_status share_pulls(bagwise_scorer *scorer, size_t class, size_t r
     for (unsigned level = 0; level < bag->levels; level++)
         for (size_t start = 0; start <= kept; start++) {
             uint32_t gram = bag->places.items[level * positions + start];
-            uint32_t count = gram == BW_NO_ID ? 0 : bag->grams.items[gram].count;
+            uint32_t count = gram == BW_NO_ID ? 0 : bag->counts.items[gram];
             size_t first = bw_max(start, 1) - 1, end = bw_min(start + level, kept);
             for (size_t i = first; count && i < end; i++)
                 words[i].pull += scorer->parts.items[gram] / count / (double)(end - first);

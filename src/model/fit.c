@@ -68,7 +68,7 @@ static bagwise_status load_text(const tester *self, const bw_tables *tables, siz
     }
     *tokens++ = BW_EDGE;
     analyzer->tokens.count = (size_t)(tokens - analyzer->tokens.items);
-    return bw_scorer_fill_bag(self->scorer);
+    return bw_bag_fill(&self->scorer->bag, analyzer);
 }
 
 static bagwise_status try_case(const fitting *job, const tester *self, size_t index) {

@@ -2,13 +2,12 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "base/sort.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 /* Scoring a byte of text without the index costs about as much as indexing this many cells. */
-enum { CELLS_PER_BYTE = 2, STRETCH = 1 << 12, AHEAD = 64 };
+enum { CELLS_PER_BYTE = 2, STRETCH = 1 << 12, AHEAD = 64, KNOWN_ROW_BITS = 13 };
 
 struct bw_index_holder {
     pthread_mutex_t lock;
@@ -18,11 +17,22 @@ struct bw_index_holder {
     atomic_bool ready;
 };
 
+/* A term that is in one document has one of few rows, and most terms are. */
+typedef struct known_row {
+    uint64_t sum, class_and_view;
+    uint64_t words[sizeof(bw_row) / 8 + BW_FEW_CLASSES];
+} known_row;
+
+typedef struct packer {
+    bw_term term;
+    known_row *known;
+} packer;
+
 typedef struct builder {
     const bagwise_model *model;
     bw_index *index;
     bw_pool pool;
-    bw_term terms[BW_MAX_THREADS];
+    packer packers[BW_MAX_THREADS];
     unsigned level;
     size_t *stretch_words[BAGWISE_MAX_NGRAMS + 1]; /* each stretch's size, and then its offset */
     uint32_t *offsets[BAGWISE_MAX_NGRAMS + 1];     /* of each node's row, for its children */
@@ -30,18 +40,6 @@ typedef struct builder {
 
 static size_t node_count(const builder *job) {
     return job->model->tables.level[job->level].documents.count;
-}
-
-static inline uint64_t phrase_hash(const bw_index *index, uint64_t key) {
-    return bw_hash_words(index->seed, key, 0);
-}
-
-static uint64_t name_hash(const bw_index *index, bagwise_text name) {
-    return bw_hash_bytes(name.data, name.size, index->seed.first);
-}
-
-static const bw_slots *name_slots(const bw_index *index, unsigned level) {
-    return level ? &index->families.slots : &index->tokens.slots;
 }
 
 /* Names always have a row. A longer term needs one only to be scored or to lead to others. */
@@ -65,6 +63,43 @@ static bagwise_status measure_stretch(void *context, size_t task, unsigned worke
     return BAGWISE_OK;
 }
 
+static void pack(const builder *job, packer *self, size_t node, uint64_t *row, size_t words) {
+    const bagwise_model *model = job->model;
+    const bw_level *own = &model->tables.level[job->level];
+    bw_range cells = bw_scored_cells(model, job->level, node);
+    known_row *known = NULL;
+    if (cells.end - cells.first == 1 && bw_at(&own->documents, node) == 1 &&
+        job->level < model->tables.levels) {
+        uint64_t sum = bw_at(&own->cell_sum, cells.first);
+        uint64_t class_and_view =
+            (bw_at(&own->cell_class, cells.first) + 1) << 8 | bw_view_of(model, job->level, node);
+        known =
+            &self->known[(sum ^ class_and_view << 32) * BW_GOLDEN_RATIO >> (64 - KNOWN_ROW_BITS)];
+        if (known->sum == sum && known->class_and_view == class_and_view) {
+            memcpy(row, known->words, words * sizeof *row);
+            return;
+        }
+        known->sum = sum;
+        known->class_and_view = class_and_view;
+    }
+    bw_term_read(&self->term, model, job->level, (uint32_t)node);
+    bw_pack_row(model, &self->term, (bw_row *)row);
+    if (known)
+        memcpy(known->words, row, words * sizeof *row);
+}
+
+/* `parent` follows the nodes, which must come in order. */
+static bw_query query_for(const builder *job, size_t node, size_t *parent) {
+    const bw_tables *tables = &job->model->tables;
+    const bw_strings *names = bw_level_names(tables, job->level);
+    if (names)
+        return bw_name_query(job->index, job->level, bw_string_at(names, node));
+    while (bw_at(&tables->level[job->level - 1].first_child, *parent + 1) <= node)
+        ++*parent;
+    return bw_phrase_query(job->index->seed, job->offsets[job->level - 1][*parent],
+                           job->offsets[0][bw_at(&tables->level[job->level].last_token, node)]);
+}
+
 static bagwise_status fill_stretch(void *context, size_t task, unsigned worker,
                                    bagwise_error *error) {
     (void)error;
@@ -72,42 +107,33 @@ static bagwise_status fill_stretch(void *context, size_t task, unsigned worker,
     const bw_tables *tables = &job->model->tables;
     const bw_index *index = job->index;
     unsigned level = job->level;
-    const bw_strings *names = bw_level_names(tables, level);
-    const bw_slots *slots = names ? name_slots(index, level) : &index->phrases;
-    bw_term term = job->terms[worker];
+    packer self = job->packers[worker];
     bw_stretch nodes = bw_stretch_at(node_count(job), STRETCH, task);
     size_t offset = job->stretch_words[level][task], waiting = 0;
-    size_t parent = names ? 0 : bw_parent_of(tables, level, nodes.first);
+    size_t parent = bw_level_names(tables, level) ? 0 : bw_parent_of(tables, level, nodes.first);
     uint64_t hashes[AHEAD];
     uint32_t entries[AHEAD];
     for (size_t node = nodes.first; node < nodes.end; node++) {
         size_t words = words_for(job, node);
         if (words) {
-            bw_row *row = (bw_row *)(index->rows + offset);
-            bw_term_read(&term, job->model, level, (uint32_t)node);
-            bw_pack_row(job->model, &term, row);
-            if (!names) {
-                while (bw_at(&tables->level[level - 1].first_child, parent + 1) <= node)
-                    parent++;
-                row->key = (uint64_t)job->offsets[level - 1][parent] << 32 |
-                           bw_at(&tables->level[level].last_token, node);
-            }
-            hashes[waiting] =
-                names ? name_hash(index, bw_string_at(names, node)) : phrase_hash(index, row->key);
-            bw_slots_prefetch(slots, hashes[waiting]);
-            entries[waiting++] = (uint32_t)(names ? node : offset);
+            bw_query query = query_for(job, node, &parent);
+            bw_slots_prefetch(&index->slots, query.hash);
+            pack(job, &self, node, index->rows + offset, words);
+            ((bw_row *)(index->rows + offset))->key = query.key;
+            hashes[waiting] = query.hash;
+            entries[waiting++] = (uint32_t)offset;
         }
         if (job->offsets[level])
             job->offsets[level][node] = (uint32_t)offset;
         offset += words;
         if (waiting == AHEAD || node + 1 == nodes.end)
             for (; waiting; waiting--)
-                bw_slots_add_shared(slots, hashes[waiting - 1], entries[waiting - 1]);
+                bw_slots_add_shared(&index->slots, hashes[waiting - 1], entries[waiting - 1]);
     }
     return BAGWISE_OK;
 }
 
-static bagwise_status measure(builder *job, unsigned threads, size_t *words, size_t *phrases) {
+static bagwise_status measure(builder *job, unsigned threads, size_t *words, size_t *nodes) {
     for (job->level = 0; job->level <= job->model->tables.levels; job->level++) {
         size_t tasks = bw_stretch_count(node_count(job), STRETCH);
         size_t *sizes = bw_pool_zeroed(&job->pool, tasks, sizeof *sizes);
@@ -117,35 +143,26 @@ static bagwise_status measure(builder *job, unsigned threads, size_t *words, siz
             *words += sizes[task];
             sizes[task] = *words - sizes[task];
         }
-        *phrases += bw_level_names(&job->model->tables, job->level) ? 0 : node_count(job);
+        *nodes += node_count(job);
     }
-    return *words < UINT32_MAX && *phrases < INT32_MAX ? BAGWISE_OK : BAGWISE_ERROR_LIMIT;
-}
-
-static bagwise_status make_name_index(bw_name_index *index, const bw_strings *names) {
-    size_t count = bw_string_count(names);
-    BW_NEED(index->rows = bw_allocate(count, sizeof *index->rows));
-    BW_NEED(bw_slots_reset(&index->slots, 2 * count, count));
-    return BAGWISE_OK;
+    return *words < UINT32_MAX && *nodes < INT32_MAX ? BAGWISE_OK : BAGWISE_ERROR_LIMIT;
 }
 
 static bagwise_status build(builder *job, unsigned threads) {
-    const bw_tables *tables = &job->model->tables;
+    unsigned levels = job->model->tables.levels;
     bw_index *index = job->index;
-    size_t words = bw_row_words(job->model, 0), phrases = 0;
-    BW_TRY(measure(job, threads, &words, &phrases));
+    size_t words = bw_row_words(job->model, 0), nodes = 0;
+    BW_TRY(measure(job, threads, &words, &nodes));
     index->seed = bw_random_seed();
     BW_NEED(index->rows = bw_allocate(words, sizeof *index->rows));
-    *(bw_row *)index->rows = (bw_row){0};
-    BW_TRY(make_name_index(&index->tokens, &tables->tokens));
-    BW_TRY(make_name_index(&index->families, &tables->families));
-    job->offsets[0] = index->tokens.rows;
-    job->offsets[tables->levels] = index->families.rows;
-    BW_NEED(bw_slots_reset(&index->phrases, 2 * phrases, words));
-    for (unsigned worker = 0; worker < threads; worker++)
-        BW_TRY(bw_term_init(&job->terms[worker], job->model, &job->pool));
-    for (job->level = 0; job->level <= tables->levels; job->level++) {
-        if (job->level && job->level + 1 < tables->levels)
+    memset(index->rows, 0, bw_row_words(job->model, 0) * sizeof *index->rows);
+    BW_NEED(bw_slots_reset(&index->slots, 2 * nodes, words));
+    for (packer *each = job->packers; each < job->packers + threads; each++) {
+        BW_TRY(bw_term_init(&each->term, job->model, &job->pool));
+        BW_NEED(each->known = bw_pool_zeroed(&job->pool, 1 << KNOWN_ROW_BITS, sizeof(known_row)));
+    }
+    for (job->level = 0; job->level <= levels; job->level++) {
+        if (job->level + 1 < levels)
             BW_NEED(job->offsets[job->level] =
                         bw_pool_zeroed(&job->pool, node_count(job), sizeof(uint32_t)));
         BW_TRY(bw_parallel(threads, bw_stretch_count(node_count(job), STRETCH), fill_stretch, job,
@@ -156,11 +173,7 @@ static bagwise_status build(builder *job, unsigned threads) {
 
 static void release(bw_index *index) {
     free(index->rows);
-    free(index->tokens.rows);
-    free(index->tokens.slots.slots);
-    free(index->families.rows);
-    free(index->families.slots.slots);
-    free(index->phrases.slots);
+    free(index->slots.slots);
     *index = (bw_index){0};
 }
 
@@ -216,37 +229,29 @@ void bw_index_holder_free(bw_index_holder *holder) {
     free(holder);
 }
 
-uint32_t bw_find_name(const bw_index *index, const bw_tables *tables, unsigned level,
-                      bagwise_text name) {
-    const bw_strings *names = bw_level_names(tables, level);
-    if (!index)
-        return bw_find_string(names, name);
-    const bw_slots *slots = name_slots(index, level);
-    bw_probe probe = bw_probe_start(slots, name_hash(index, name));
-    uint32_t found;
-    do
-        found = bw_probe_next(slots, &probe);
-    while (found != BW_NO_ID && bw_compare_texts(bw_string_at(names, found), name) != 0);
-    return found;
-}
-
-void bw_index_find_phrases(const bw_index *index, const uint64_t *keys, size_t count,
-                           uint32_t *restrict offsets) {
-    const bw_slots slots = index->phrases;
-    uint64_t hashes[BW_INDEX_RUN];
-    bw_probe probes[BW_INDEX_RUN];
+void bw_index_find(const bw_index *index, const bw_query *queries, size_t count,
+                   uint32_t *restrict offsets) {
+    const bw_slots slots = index->slots;
+    for (size_t i = 0; i < count; i++)
+        bw_slots_prefetch(&slots, queries[i].hash);
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = phrase_hash(index, keys[i]);
-        bw_slots_prefetch(&slots, hashes[i]);
+        offsets[i] = bw_slots_guess_widely(&slots, queries[i].hash);
+        __builtin_prefetch(index->rows + offsets[i]);
+        __builtin_prefetch(index->rows + offsets[i] + 3);
     }
+    uint8_t missed[BW_ROW_RUN];
+    size_t misses = 0;
     for (size_t i = 0; i < count; i++) {
-        probes[i] = bw_probe_start(&slots, hashes[i]);
-        offsets[i] = bw_probe_next(&slots, &probes[i]);
-        __builtin_prefetch(index->rows + (offsets[i] == BW_NO_ID ? 0 : offsets[i]));
+        missed[misses] = (uint8_t)i;
+        misses += bw_index_row(index, offsets[i])->key != queries[i].key;
     }
-    for (size_t i = 0; i < count; i++) {
-        while (offsets[i] != BW_NO_ID && bw_index_row(index, offsets[i])->key != keys[i])
-            offsets[i] = bw_probe_next(&slots, &probes[i]);
-        offsets[i] = offsets[i] == BW_NO_ID ? 0 : offsets[i];
+    for (size_t miss = 0; miss < misses; miss++) {
+        bw_query query = queries[missed[miss]];
+        bw_probe probe = bw_probe_start(&slots, query.hash);
+        uint32_t found;
+        do
+            found = bw_probe_next(&slots, &probe);
+        while (found != BW_NO_ID && bw_index_row(index, found)->key != query.key);
+        offsets[missed[miss]] = found == BW_NO_ID ? 0 : found;
     }
 }

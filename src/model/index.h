@@ -5,19 +5,31 @@
 #include "base/hash.h"
 #include "model/row.h"
 
-/* Tokens or families. */
-typedef struct bw_name_index {
-    bw_slots slots; /* by text, to the node */
-    uint32_t *rows; /* by node */
-} bw_name_index;
-
 /* A row is known by its offset in words. Offset 0 has an unscored row, for all that is absent. */
 typedef struct bw_index {
     uint64_t *rows;
-    bw_name_index tokens, families;
-    bw_slots phrases; /* by parent's row << 32 | last token, to the row */
+    bw_slots slots;
     bw_seed seed;
 } bw_index;
+
+/* What finds a row: the key that it holds, and the hash that places it. */
+typedef struct bw_query {
+    uint64_t key, hash;
+} bw_query;
+
+/* For a token or a family, by its level. A secret 128-bit hash stands for the text, which saves
+ * fetching it; no real number of look-ups would meet a collision. */
+static inline bw_query bw_name_query(const bw_index *index, unsigned level, bagwise_text name) {
+    bw_wide_hash hash =
+        bw_hash_bytes_wide(name.data, name.size, level ? index->seed.second : index->seed.first);
+    return (bw_query){hash.low, hash.high};
+}
+
+/* For a longer term, by the rows of its parent and its last token. */
+static inline bw_query bw_phrase_query(bw_seed seed, uint32_t parent, uint32_t token) {
+    uint64_t key = (uint64_t)parent << 32 | token;
+    return (bw_query){key, bw_hash_words(seed, key, 0)};
+}
 
 typedef struct bw_index_holder bw_index_holder;
 
@@ -31,14 +43,7 @@ static inline const bw_row *bw_index_row(const bw_index *index, uint32_t offset)
     return (const bw_row *)(index->rows + offset);
 }
 
-/* The node of a token or a family, by its level, or BW_NO_ID. `index` may be NULL. */
-uint32_t bw_find_name(const bw_index *index, const bw_tables *tables, unsigned level,
-                      bagwise_text name);
-
-#define BW_INDEX_RUN 256
-
-/* Looks up to BW_INDEX_RUN keys up together, so that their misses overlap. */
-void bw_index_find_phrases(const bw_index *index, const uint64_t *keys, size_t count,
-                           uint32_t *offsets);
+/* Looks up to BW_ROW_RUN rows up together, so that their misses overlap. */
+void bw_index_find(const bw_index *index, const bw_query *queries, size_t count, uint32_t *offsets);
 
 #endif

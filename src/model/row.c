@@ -3,7 +3,7 @@
 void bw_pack_row(const bagwise_model *model, bw_term *term, bw_row *row) {
     size_t cells = term->count, classes = model->classes;
     if (!cells) {
-        *row = (bw_row){0};
+        memset(row, 0, bw_row_words(model, 0) * sizeof(uint64_t));
         return;
     }
     bw_term_weigh(term, model);
@@ -23,7 +23,7 @@ void bw_pack_row(const bagwise_model *model, bw_term *term, bw_row *row) {
         row->weights[term->classes[i]] += term->weights[i];
 }
 
-/* With few classes every row is dense, and the sums can stay in registers. */
+/* With few classes, the sums can stay in registers. */
 static void add_short_rows(size_t classes, const bw_row *const *rows, const double *values,
                            size_t count, double *sums) {
     for (size_t class = 0; class < classes; class += 2) {
@@ -38,28 +38,51 @@ static void add_short_rows(size_t classes, const bw_row *const *rows, const doub
     }
 }
 
-BW_VECTORISED static void add_any_rows(size_t classes, size_t views, const bw_row *const *rows,
-                                       const double *values, size_t count, double *restrict sums) {
-    for (size_t i = 0; i < count; i++) {
-        const double value = values[i], *restrict weights = rows[i]->weights;
-        size_t cells = rows[i]->cells;
-        if (cells == classes) {
-            for (size_t class = 0; class < classes; class ++)
-                sums[class] += value * weights[class];
-            continue;
-        }
-        sums[classes + rows[i]->view] += value * weights[0];
-        sums[classes + views] += value * weights[1];
-        const uint32_t *cell_classes = (const uint32_t *)(weights + 2 + cells);
-        for (size_t cell = 0; cell < cells; cell++)
-            sums[cell_classes[cell]] += value * weights[2 + cell];
+/* Four rows at a time save loads and stores, and leave the order of the additions as it is. */
+BW_VECTORISED static void add_dense_rows(size_t classes, const bw_row *const *rows,
+                                         const double *values, const uint8_t *chosen, size_t count,
+                                         double *restrict sums) {
+    for (; count >= 4; count -= 4, chosen += 4) {
+        const double *a = rows[chosen[0]]->weights, *b = rows[chosen[1]]->weights;
+        const double *c = rows[chosen[2]]->weights, *d = rows[chosen[3]]->weights;
+        for (size_t class = 0; class < classes; class ++)
+            sums[class] = sums[class] + values[chosen[0]] * a[class] +
+                          values[chosen[1]] * b[class] + values[chosen[2]] * c[class] +
+                          values[chosen[3]] * d[class];
     }
+    for (size_t i = 0; i < count; i++)
+        for (size_t class = 0; class < classes; class ++)
+            sums[class] += values[chosen[i]] * rows[chosen[i]]->weights[class];
+}
+
+static void add_sparse_row(const bw_row *row, double value, bw_row_sums *sums) {
+    size_t cells = row->cells;
+    const uint32_t *classes = (const uint32_t *)(row->weights + 2 + cells);
+    sums->factors[row->view] += value * row->weights[0];
+    sums->shift += value * row->weights[1];
+    for (size_t cell = 0; cell < cells; cell++)
+        sums->sparse[classes[cell]] += value * row->weights[2 + cell];
 }
 
 void bw_add_rows(const bagwise_model *model, const bw_row *const *rows, const double *values,
-                 size_t count, double *sums) {
-    if (bw_is_dense(model, 1))
-        add_short_rows(model->classes, rows, values, count, sums);
-    else
-        add_any_rows(model->classes, model->views, rows, values, count, sums);
+                 size_t count, bw_row_sums *sums) {
+    size_t classes = model->classes, dense_count = 0, sparse_count = 0;
+    if (classes <= BW_FEW_CLASSES) {
+        add_short_rows(classes, rows, values, count, sums->dense);
+        return;
+    }
+    uint8_t dense[BW_ROW_RUN], sparse[BW_ROW_RUN];
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(rows[i]->weights + 6);
+        dense[dense_count] = sparse[sparse_count] = (uint8_t)i;
+        dense_count += rows[i]->cells == classes;
+        sparse_count += rows[i]->cells != classes;
+    }
+    for (size_t i = 0; i < dense_count; i++) {
+        __builtin_prefetch(rows[dense[i]]->weights + 14);
+        __builtin_prefetch(rows[dense[i]]->weights + classes - 1);
+    }
+    for (size_t i = 0; i < sparse_count; i++)
+        add_sparse_row(rows[sparse[i]], values[sparse[i]], sums);
+    add_dense_rows(classes, rows, values, dense, dense_count, sums->dense);
 }

@@ -6,7 +6,8 @@
 #include "model/term.h"
 
 /* A dense row has a whole weight for every class. A sparse one has the factor and the shift, then
- * its cells' weights, then their classes. */
+ * its cells' weights, then their classes. An unscored term's row is of the same shape, with zeros.
+ */
 typedef struct bw_row {
     uint64_t key; /* the index's */
     uint32_t view : 8;
@@ -15,22 +16,34 @@ typedef struct bw_row {
     double weights[];
 } bw_row;
 
+/* With this few classes, every row is dense. */
+#define BW_FEW_CLASSES 6
+
 static inline bool bw_is_dense(const bagwise_model *model, size_t cells) {
-    return cells && model->classes <= 2 + 4 * cells;
+    return model->classes <= bw_max(BW_FEW_CLASSES, 2 + 4 * cells);
 }
 
 /* A row's size in 8-byte words. */
 static inline size_t bw_row_words(const bagwise_model *model, size_t cells) {
-    size_t sparse = cells ? 2 + cells + (cells + 1) / 2 : 0;
+    size_t sparse = 2 + cells + (cells + 1) / 2;
     return sizeof(bw_row) / 8 + (bw_is_dense(model, cells) ? model->classes : sparse);
 }
 
 /* Weighs a term that has been read, and packs it. */
 void bw_pack_row(const bagwise_model *model, bw_term *term, bw_row *row);
 
-/* Adds value x weight to `sums`, which has an entry for each class, then for each view's
- * factors, and then for the shifts. */
+/* What value x weight adds up to. The two kinds of row are kept apart, so that each kind can be
+ * added in a loop of its own. */
+typedef struct bw_row_sums {
+    double *dense, *sparse;                 /* by class */
+    double factors[BAGWISE_MAX_NGRAMS + 1]; /* by view */
+    double shift;
+} bw_row_sums;
+
+/* The most rows that one call takes. */
+#define BW_ROW_RUN 256
+
 void bw_add_rows(const bagwise_model *model, const bw_row *const *rows, const double *values,
-                 size_t count, double *sums);
+                 size_t count, bw_row_sums *sums);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 #include "model/blend.h"
-#include "model/family.h"
-#include "model/index.h"
 #include "model/textbook.h"
 
 /* The analyzer remembers tokens that the model lacks. Past this much it starts afresh, so that an
@@ -12,10 +10,11 @@ enum { SPARE_TOKENS = 1 << 18, SPARE_BYTES = 1 << 24 };
 
 static bagwise_status init(bagwise_scorer *scorer, bagwise_error *error) {
     const bagwise_model *model = scorer->model;
-    size_t classes = model->classes, room = classes + model->views + 1;
-    BW_NEED(scorer->sums = bw_pool_zeroed(&scorer->pool, 3 * room, sizeof(double)));
-    scorer->scores = scorer->sums + room;
-    scorer->probabilities = scorer->scores + room;
+    size_t classes = model->classes;
+    BW_NEED(scorer->sums.dense = bw_pool_zeroed(&scorer->pool, 4 * classes, sizeof(double)));
+    scorer->sums.sparse = scorer->sums.dense + classes;
+    scorer->scores = scorer->sums.sparse + classes;
+    scorer->probabilities = scorer->scores + classes;
     BW_NEED(scorer->guesses = bw_pool_zeroed(&scorer->pool, classes, sizeof(bagwise_guess)));
     BW_NEED(scorer->row = bw_pool_zeroed(&scorer->pool, bw_row_words(model, classes), 8));
     BW_TRY(bw_term_init(&scorer->term, model, &scorer->pool));
@@ -43,6 +42,7 @@ void bagwise_scorer_free(bagwise_scorer *scorer) {
     bw_analyzer_release(&scorer->analyzer);
     bw_bag_release(&scorer->bag);
     free(scorer->meanings.items);
+    free(scorer->indexed.items);
     free(scorer->nodes.items);
     free(scorer->spellings.items);
     free(scorer->terms.items);
@@ -53,75 +53,43 @@ void bagwise_scorer_free(bagwise_scorer *scorer) {
     free(scorer);
 }
 
-bagwise_status bw_scorer_fill_bag(bagwise_scorer *scorer) {
-    const bw_tables *tables = &scorer->model->tables;
-    const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
-    const bw_index *index = bw_model_index(scorer->model);
-    BW_NEED(BW_RESERVE(scorer->meanings, lexicon->lexemes.count));
-    for (; scorer->meanings.count < lexicon->lexemes.count; scorer->meanings.count++) {
-        bagwise_text token = bw_lexicon_text(lexicon, (uint32_t)scorer->meanings.count);
-        bw_meaning meaning = {bw_find_name(index, tables, 0, token), BW_NO_ID};
-        if (bw_string_count(&tables->families))
-            meaning.family = bw_find_name(index, tables, tables->levels, bw_family_name(token));
-        scorer->meanings.items[scorer->meanings.count] = meaning;
-    }
-    BW_TRY(bw_bag_fill(&scorer->bag, &scorer->analyzer));
-    BW_NEED(BW_RESERVE(scorer->nodes, scorer->bag.grams.count));
-    return BAGWISE_OK;
-}
-
 bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise_error *error) {
     const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
     const bw_strings *tokens = &scorer->model->tables.tokens;
     if (lexicon->lexemes.count > bw_string_count(tokens) + SPARE_TOKENS ||
         lexicon->long_tokens.count > tokens->bytes.count + SPARE_BYTES) {
         BW_TRY(bw_analyzer_reset(&scorer->analyzer));
-        scorer->meanings.count = 0;
+        scorer->meanings.count = scorer->indexed.count = 0;
     }
     scorer->text = text;
     scorer->scored = false;
     BW_TRY(bw_analyzer_read(&scorer->analyzer, text, error));
-    return bw_scorer_fill_bag(scorer);
+    return bw_bag_fill(&scorer->bag, &scorer->analyzer);
 }
 
-void bw_scorer_find_nodes(bagwise_scorer *scorer) {
-    const bw_bag *bag = &scorer->bag;
-    uint32_t *nodes = scorer->nodes.items;
-    for (unsigned level = 0; level < bag->levels; level++)
-        for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++) {
-            bw_gram gram = bag->grams.items[i];
-            uint32_t token = bw_meaning_of(scorer, i).token;
-            nodes[i] = level
-                           ? bw_find_child(&scorer->model->tables, level, nodes[gram.parent], token)
-                           : token;
-        }
-}
-
-/* What the terms add up to, beside the sums for each class. */
+/* What the terms add up to, beside the sums of their rows. */
 typedef struct tally {
     double squares, unseen;
 } tally;
 
-/* Adds the rows of grams [first, first + count), and returns how many are of scored terms. */
-static size_t add_run(bagwise_scorer *scorer, size_t first, const bw_row **rows, size_t count,
-                      tally *totals) {
-    const bw_gram *grams = scorer->bag.grams.items + first;
-    double values[BW_INDEX_RUN];
+/* Adds the rows of a run of grams, and returns how many are of scored terms. */
+static size_t add_run(bagwise_scorer *scorer, unsigned level, bw_range run,
+                      const bw_row *const *rows, tally *totals) {
+    const bagwise_model *model = scorer->model;
+    const uint32_t *counts = scorer->bag.counts.items + run.first;
+    size_t count = run.end - run.first, known = 0;
+    double values[BW_ROW_RUN];
     for (size_t i = 0; i < count; i++)
-        values[i] = bw_query_value(scorer, grams[i].count);
-    for (size_t i = 0; scorer->model->settings.smooths_unseen && i < count; i++)
+        values[i] = bw_query_value(scorer, counts[i]);
+    for (size_t i = 0; i < count; i++)
+        known += (rows[i]->cells != 0) & (counts[i] != 0);
+    for (size_t i = 0; model->settings.smooths_unseen && i < count; i++)
         totals->unseen += rows[i]->cells ? 0 : values[i];
-    size_t known = 0;
-    for (size_t i = 0; i < count; i++) {
-        const bw_row *row = rows[known] = rows[i];
-        values[known] = values[i];
-        known += (row->cells != 0) & (grams[i].count != 0);
-    }
     double squares = totals->squares;
-    for (size_t i = 0; scorer->model->blend && first < scorer->bag.level_start[1] && i < known; i++)
+    for (size_t i = 0; model->blend && !level && i < count; i++)
         squares += values[i] * values[i] * rows[i]->norm;
     totals->squares = squares;
-    bw_add_rows(scorer->model, rows, values, known, scorer->sums);
+    bw_add_rows(model, rows, values, count, &scorer->sums);
     return known;
 }
 
@@ -141,41 +109,20 @@ static size_t add_by_searching(bagwise_scorer *scorer, unsigned level, tally *to
                                                     : scorer->nodes.items[grams.first];
         bw_term_read(&scorer->term, scorer->model, level, node);
         bw_pack_row(scorer->model, &scorer->term, scorer->row);
-        known += add_run(scorer, grams.first, &row, 1, totals);
+        known += add_run(scorer, level, (bw_range){grams.first, grams.first + 1}, &row, totals);
     }
     return known;
-}
-
-static void find_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level, size_t first,
-                      size_t count) {
-    const bw_gram *grams = scorer->bag.grams.items + first;
-    const bw_meaning *meanings = scorer->meanings.items;
-    uint32_t *offsets = scorer->nodes.items;
-    if (!bw_level_names(&scorer->model->tables, level)) {
-        uint64_t keys[BW_INDEX_RUN];
-        for (size_t i = 0; i < count; i++)
-            keys[i] = (uint64_t)offsets[grams[i].parent] << 32 | meanings[grams[i].token].token;
-        bw_index_find_phrases(index, keys, count, offsets + first);
-        return;
-    }
-    const uint32_t *rows = level ? index->families.rows : index->tokens.rows;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t node = level ? meanings[grams[i].token].family : meanings[grams[i].token].token;
-        offsets[first + i] = node == BW_NO_ID ? 0 : rows[node];
-    }
 }
 
 static size_t add_by_index(bagwise_scorer *scorer, const bw_index *index, unsigned level,
                            tally *totals) {
     size_t known = 0;
     for (bw_range grams = grams_of(scorer, level); grams.first < grams.end;
-         grams.first += BW_INDEX_RUN) {
-        size_t count = bw_min(BW_INDEX_RUN, grams.end - grams.first);
-        const bw_row *rows[BW_INDEX_RUN];
-        find_rows(scorer, index, level, grams.first, count);
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(rows[i] = bw_index_row(index, scorer->nodes.items[grams.first + i]));
-        known += add_run(scorer, grams.first, rows, count, totals);
+         grams.first += BW_ROW_RUN) {
+        bw_range run = {grams.first, bw_min(grams.first + BW_ROW_RUN, grams.end)};
+        const bw_row *rows[BW_ROW_RUN];
+        bw_scorer_find_rows(scorer, index, level, run, rows);
+        known += add_run(scorer, level, run, rows, totals);
     }
     return known;
 }
@@ -183,26 +130,30 @@ static size_t add_by_index(bagwise_scorer *scorer, const bw_index *index, unsign
 static void total_scores(bagwise_scorer *scorer, tally totals) {
     const bagwise_model *model = scorer->model;
     size_t classes = model->classes;
-    double *factors = scorer->sums + classes, shift = factors[model->views];
+    bw_row_sums *sums = &scorer->sums;
     scorer->divisor = model->blend ? bw_blend_divisor(totals.squares) : 1;
-    factors[0] += totals.unseen * bw_sum_idf(model, 0);
+    if (totals.unseen != 0)
+        sums->factors[0] += totals.unseen * bw_sum_idf(model, 0);
     for (size_t view = 0; view < model->views; view++)
-        if (factors[view] != 0)
-            bw_add_scaled(scorer->sums, model->rests + view * classes, factors[view], classes);
-    double scale = 1 / scorer->divisor;
+        if (sums->factors[view] != 0)
+            bw_add_scaled(sums->sparse, model->rests + view * classes, sums->factors[view],
+                          classes);
+    double scale = 1 / scorer->divisor, shift = sums->shift;
     for (size_t class = 0; class < classes; class ++)
-        scorer->scores[class] = model->bases[class] + (scorer->sums[class] + shift) * scale;
+        scorer->scores[class] =
+            model->bases[class] + (sums->dense[class] + sums->sparse[class] + shift) * scale;
 }
 
 bagwise_status bagwise_score(bagwise_scorer *scorer, bagwise_text text, bagwise_answer *answer,
                              bagwise_error *error) {
     const bagwise_model *model = scorer->model;
     BW_TRY(bw_report(error, bw_scorer_read(scorer, text, error)));
-    memset(scorer->sums, 0, (model->classes + model->views + 1) * sizeof *scorer->sums);
+    scorer->sums = (bw_row_sums){.dense = scorer->sums.dense, .sparse = scorer->sums.sparse};
+    memset(scorer->sums.dense, 0, 2 * model->classes * sizeof(double));
     tally totals = {0, 0};
     const bw_index *index = bw_model_index(model);
-    if (!index)
-        bw_scorer_find_nodes(scorer);
+    BW_TRY(bw_report(error,
+                     index ? bw_scorer_index_tokens(scorer, index) : bw_scorer_find_nodes(scorer)));
     scorer->known = 0;
     for (unsigned level = 0; level <= scorer->bag.levels; level++) {
         size_t known = index ? add_by_index(scorer, index, level, &totals)

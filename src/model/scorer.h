@@ -2,11 +2,11 @@
 #ifndef BW_MODEL_SCORER_H
 #define BW_MODEL_SCORER_H
 
-#include "model/row.h"
+#include "model/index.h"
 #include "model/trial.h"
 #include "model/values.h"
 
-/* A token's nodes in the model, each of which may be BW_NO_ID. */
+/* Where a token and its family are: their nodes, which may be BW_NO_ID, or their rows. */
 typedef struct bw_meaning {
     uint32_t token, family;
 } bw_meaning;
@@ -15,7 +15,7 @@ struct bagwise_scorer {
     const bagwise_model *model;
     bw_pool pool;
     bw_analyzer analyzer;
-    BW_ARRAY(bw_meaning) meanings; /* by the analyzer's numbers */
+    BW_ARRAY(bw_meaning) meanings, indexed; /* nodes and rows, by the analyzer's numbers */
     bw_term term;
     bw_row *row;
 
@@ -24,7 +24,8 @@ struct bagwise_scorer {
     bool scored;
     bw_bag bag;
     bw_ids nodes; /* for each gram: its node or, with an index, its row */
-    double *sums, *scores, *probabilities;
+    bw_row_sums sums;
+    double *scores, *probabilities;
     double divisor, log_total;
     size_t known, best;
     bagwise_guess *guesses;
@@ -39,19 +40,24 @@ struct bagwise_scorer {
     bw_trial trial;
 };
 
-/* Fills the bag from a text, or from tokens that are in the analyzer already. */
+/* Fills the bag from a text. */
 bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise_error *error);
-bagwise_status bw_scorer_fill_bag(bagwise_scorer *scorer);
 
-/* Searches the tables for each gram's node. */
-void bw_scorer_find_nodes(bagwise_scorer *scorer);
+/* Searches the tables for each gram's node, and fetches those nodes into the cache. */
+bagwise_status bw_scorer_find_nodes(bagwise_scorer *scorer);
+
+/* With an index: after the first, the second finds the rows of a run of grams of one level, or of
+ * their families. The levels must come in order. */
+bagwise_status bw_scorer_index_tokens(bagwise_scorer *scorer, const bw_index *index);
+void bw_scorer_find_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
+                         bw_range run, const bw_row **rows);
 
 /* Turns the scores into probabilities and an answer. */
 bagwise_status bw_scorer_conclude(bagwise_scorer *scorer, bagwise_answer *answer,
                                   bagwise_error *error);
 
 static inline bw_meaning bw_meaning_of(const bagwise_scorer *scorer, size_t gram) {
-    return scorer->meanings.items[scorer->bag.grams.items[gram].token];
+    return scorer->meanings.items[scorer->bag.tokens.items[gram]];
 }
 
 /* What a term's count is worth in the last text, before any IDF. */

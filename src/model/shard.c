@@ -7,6 +7,7 @@
 bagwise_status bw_shard_new(const bw_settings *settings, bw_shard **shard, bagwise_error *error) {
     BW_NEED(*shard = bw_allocate_zeroed(1, sizeof **shard));
     (*shard)->settings = settings;
+    (*shard)->bag.keeps_hash = true;
     bagwise_status status = bw_analyzer_init(&(*shard)->analyzer, &settings->text, error);
     if (status != BAGWISE_OK) {
         bw_shard_free(*shard);
@@ -18,6 +19,7 @@ bagwise_status bw_shard_new(const bw_settings *settings, bw_shard **shard, bagwi
 void bw_shard_free(bw_shard *shard) {
     bw_analyzer_release(&shard->analyzer);
     bw_labels_release(&shard->labels);
+    bw_strips_release(&shard->strips);
     for (unsigned level = 0; level < BAGWISE_MAX_NGRAMS; level++)
         bw_cells_release(&shard->level[level]);
     bw_sample_release(&shard->sample);
@@ -82,49 +84,85 @@ bagwise_status bw_shard_read(bw_shard *shard, const bagwise_document *document,
     return BAGWISE_OK;
 }
 
-/* `prefixes` holds each gram's parent: nothing, a token, or a prefix cell of the level above. */
+/* `prefixes` holds each gram's parent: a token, or a prefix cell of the level above. */
 static inline uint64_t term_of(const bw_shard *shard, size_t gram) {
-    return (uint64_t)shard->prefixes.items[gram] << 32 | shard->bag.grams.items[gram].token;
+    return (uint64_t)shard->prefixes.items[gram] << 32 | shard->bag.tokens.items[gram];
 }
 
 static bagwise_status number_parents(bw_shard *shard, unsigned level, size_t first, size_t count) {
-    const bw_gram *grams = shard->bag.grams.items;
+    const uint32_t *places = shard->bag.parents.items + first, *tokens = shard->bag.tokens.items;
     uint32_t *prefixes = shard->prefixes.items + first;
-    if (level < 2) {
+    if (level == 1) {
         for (size_t i = 0; i < count; i++)
-            prefixes[i] = level ? grams[grams[first + i].parent].token : 0;
+            prefixes[i] = tokens[places[i]];
         return BAGWISE_OK;
     }
     bw_cell parents[BW_CELL_RUN];
     for (size_t i = 0; i < count; i++)
-        parents[i] = (bw_cell){term_of(shard, grams[first + i].parent), BW_PREFIX_LABEL, 0, 0};
+        parents[i] = (bw_cell){term_of(shard, places[i]), BW_PREFIX_LABEL, 0, 0};
     return bw_cells_add(&shard->level[level - 1], parents, count, prefixes);
 }
 
-static bagwise_status count_run(bw_shard *shard, unsigned level, size_t first, size_t count,
-                                int sign) {
-    BW_TRY(number_parents(shard, level, first, count));
+/* `unit` is what a value of 1 adds. The two functions return how many changes they list. */
+static size_t count_tokens(const bw_shard *shard, bw_strip strip, bw_cell unit, bw_range run,
+                           bw_cell *changes) {
+    const uint32_t *tokens = shard->bag.tokens.items, *values = shard->values.items;
+    uint8_t beyond[BW_CELL_RUN];
+    size_t count = 0, terms = 0;
+    for (size_t gram = run.first; gram < run.end; gram++) {
+        size_t place = bw_min(tokens[gram], strip.count);
+        strip.items[place].sum += unit.sum * values[gram];
+        strip.items[place].documents += values[gram] ? unit.documents : 0;
+        beyond[count] = (uint8_t)(gram - run.first);
+        count += place == strip.count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t gram = run.first + beyond[i];
+        changes[terms] =
+            (bw_cell){tokens[gram], unit.label, unit.documents, unit.sum * values[gram]};
+        terms += values[gram] != 0;
+    }
+    return terms;
+}
+
+static size_t list_phrases(const bw_shard *shard, bw_cell unit, bw_range run, bw_cell *changes) {
+    size_t terms = 0;
+    for (size_t gram = run.first; gram < run.end; gram++) {
+        uint32_t value = shard->values.items[gram];
+        changes[terms] =
+            (bw_cell){term_of(shard, gram), unit.label, unit.documents, unit.sum * value};
+        terms += value != 0;
+    }
+    return terms;
+}
+
+static bagwise_status count_run(bw_shard *shard, unsigned level, bw_range run, int sign) {
+    if (level)
+        BW_TRY(number_parents(shard, level, run.first, run.end - run.first));
     bw_cell changes[BW_CELL_RUN];
     uint32_t ids[BW_CELL_RUN];
     for (size_t label = 0; label < shard->spellings.count; label++) {
-        uint32_t key = key_of(shard->spellings.items[label]),
-                 documents = label ? 0 : (uint32_t)sign;
-        size_t terms = 0;
-        for (size_t gram = first; gram < first + count; gram++) {
-            int64_t value = shard->values.items[gram];
-            changes[terms] =
-                (bw_cell){term_of(shard, gram), key, documents, (uint64_t)(sign * value)};
-            terms += value != 0;
+        bw_cell unit = {.label = key_of(shard->spellings.items[label]),
+                        .documents = label ? 0 : (uint32_t)sign,
+                        .sum = (uint64_t)sign};
+        size_t count;
+        if (level) {
+            count = list_phrases(shard, unit, run, changes);
+        } else {
+            const bw_strip *strip =
+                bw_strips_reach(&shard->strips, unit.label, shard->analyzer.lexicon.lexemes.count);
+            BW_NEED(strip);
+            count = count_tokens(shard, *strip, unit, run, changes);
         }
-        BW_TRY(bw_cells_add(&shard->level[level], changes, terms, ids));
+        BW_TRY(bw_cells_add(&shard->level[level], changes, count, ids));
     }
     return BAGWISE_OK;
 }
 
 static bagwise_status count_terms(bw_shard *shard, int sign) {
     const bw_bag *bag = &shard->bag;
-    BW_NEED(BW_RESERVE(shard->values, bag->grams.count));
-    BW_NEED(BW_RESERVE(shard->prefixes, bag->grams.count));
+    BW_NEED(BW_RESERVE(shard->values, bag->size));
+    BW_NEED(BW_RESERVE(shard->prefixes, bag->size));
     uint64_t norm =
         bw_document_values(shard->settings, bag, shard->analyzer.length, shard->values.items);
     shard->counts[BW_COUNT_DOCUMENTS] += (uint64_t)sign;
@@ -133,7 +171,8 @@ static bagwise_status count_terms(bw_shard *shard, int sign) {
     for (unsigned level = 0; level < bag->levels; level++)
         for (size_t first = bag->level_start[level], end = bag->level_start[level + 1]; first < end;
              first += BW_CELL_RUN)
-            BW_TRY(count_run(shard, level, first, bw_min(BW_CELL_RUN, end - first), sign));
+            BW_TRY(
+                count_run(shard, level, (bw_range){first, bw_min(first + BW_CELL_RUN, end)}, sign));
     return BAGWISE_OK;
 }
 

@@ -2,16 +2,17 @@
 #ifndef BW_MODEL_SHARD_H
 #define BW_MODEL_SHARD_H
 
-#include "model/cells.h"
 #include "model/labels.h"
 #include "model/sample.h"
 #include "model/settings.h"
+#include "model/strips.h"
 #include "text/bag.h"
 
 typedef struct bw_shard {
     const bw_settings *settings;
     bw_analyzer analyzer;
     bw_labels labels;
+    bw_strips strips;
     bw_cells level[BAGWISE_MAX_NGRAMS];
     uint64_t counts[BW_COUNTS];
     bw_words fingerprints;

@@ -115,9 +115,16 @@ static inline const bw_strings *bw_level_names(const bw_tables *tables, unsigned
     return level == 0 ? &tables->tokens : level == tables->levels ? &tables->families : NULL;
 }
 
-/* These give BW_NO_ID for what is absent. */
+/* BW_NO_ID if it is absent. */
 uint32_t bw_find_string(const bw_strings *sorted, bagwise_text text);
-uint32_t bw_find_child(const bw_tables *tables, unsigned level, uint32_t parent, uint32_t token);
+
+/* The most nodes that the next two take. They work on all at once, so that the misses overlap. */
+#define BW_SEARCH_RUN 128
+
+/* Replaces each token with the node that it makes after its parent. Any may be BW_NO_ID. */
+void bw_find_children(const bw_tables *tables, unsigned level, const uint32_t *parents,
+                      uint32_t *tokens, size_t count);
+void bw_prefetch_nodes(const bw_level *level, const uint32_t *nodes, size_t count);
 
 /* The leads (see BW_LEAD_TOKENS) are this many nodes at the start of level 2. */
 size_t bw_lead_count(const bw_tables *tables);

@@ -111,7 +111,7 @@ static bagwise_status hear_families(bagwise_scorer *scorer, tally *totals) {
         double own = 0, value = 0;
         for (; i < count && relatives[i] >> 32 == family; i++) {
             own += trial->values.items[(uint32_t)relatives[i]];
-            value += bw_damped(scorer->bag.grams.items[(uint32_t)relatives[i]].count);
+            value += bw_damped(scorer->bag.counts.items[(uint32_t)relatives[i]]);
         }
         if (read_without(scorer, scorer->bag.levels, family, own))
             hear_experts(scorer, value, totals);
@@ -143,9 +143,9 @@ static void finish_opinions(bagwise_scorer *scorer, const tally *totals) {
 bagwise_status bw_trial_run(bagwise_scorer *scorer) {
     const bw_bag *bag = &scorer->bag;
     bw_ids *values = &scorer->trial.values;
-    BW_NEED(BW_RESERVE(*values, bag->grams.count));
+    BW_NEED(BW_RESERVE(*values, bag->size));
     bw_document_values(&scorer->model->settings, bag, 0, values->items);
-    bw_scorer_find_nodes(scorer);
+    BW_TRY(bw_scorer_find_nodes(scorer));
     describe_views(scorer);
     tally totals = {0};
     scorer->known = 0;
@@ -153,7 +153,7 @@ bagwise_status bw_trial_run(bagwise_scorer *scorer) {
         for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++)
             if (values->items[i] &&
                 read_without(scorer, level, scorer->nodes.items[i], values->items[i])) {
-                hear_experts(scorer, bw_damped(bag->grams.items[i].count), &totals);
+                hear_experts(scorer, bw_damped(bag->counts.items[i]), &totals);
                 scorer->known++;
             }
     BW_TRY(hear_families(scorer, &totals));

@@ -6,32 +6,45 @@
 enum { STRETCH = 4096, SPREAD = 6 };
 
 typedef struct level_table {
-    const bw_gram *grams;
+    const uint32_t *parents, *tokens;
     bw_seed seed;
 } level_table;
+
+static bool make_room(bw_bag *bag, size_t more) {
+    size_t wanted = bag->size + more;
+    return wanted < BW_NO_ID / 2 && BW_RESERVE(bag->parents, wanted) &&
+           BW_RESERVE(bag->tokens, wanted) && BW_RESERVE(bag->counts, wanted);
+}
+
+static void append(bw_bag *bag, uint32_t parent, uint32_t token) {
+    bag->parents.items[bag->size] = parent;
+    bag->tokens.items[bag->size] = token;
+    bag->counts.items[bag->size++] = 0;
+}
 
 /* Tokens are counted in their own lexemes, which the look-up has just brought into the cache. */
 static bagwise_status count_tokens(bw_bag *bag, bw_analyzer *analyzer) {
     size_t kept = bw_analyzer_kept(analyzer), distinct = 0;
-    BW_NEED(BW_RESERVE(bag->grams, bw_min(kept, analyzer->lexicon.lexemes.count) + 1));
-    bw_gram *grams = bag->grams.items;
+    BW_NEED(make_room(bag, bw_min(kept, analyzer->lexicon.lexemes.count) + 1));
+    uint32_t *restrict tokens = bag->tokens.items, *restrict counts = bag->counts.items;
     bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
-    const uint32_t *tokens = analyzer->tokens.items + 1;
+    const uint32_t *text = analyzer->tokens.items + 1;
+    const bool keeps_hash = bag->keeps_hash;
     uint64_t hash = 0;
     for (size_t i = 0; i < kept; i++) {
-        bw_lexeme *lexeme = &lexemes[tokens[i]];
-        hash = bw_hash_chain(hash, lexeme->hash);
-        grams[distinct].token = tokens[i];
+        bw_lexeme *lexeme = &lexemes[text[i]];
+        if (keeps_hash)
+            hash = bw_hash_chain(hash, lexeme->hash);
+        tokens[distinct] = text[i];
         distinct += lexeme->scratch++ == 0;
     }
     if (analyzer->rules.edges && kept)
-        grams[distinct++].token = BW_EDGE;
+        tokens[distinct++] = BW_EDGE;
     for (size_t i = 0; i < distinct; i++) {
-        grams[i].parent = BW_NO_ID;
-        grams[i].count = lexemes[grams[i].token].scratch;
-        lexemes[grams[i].token].scratch = 0;
+        counts[i] = lexemes[tokens[i]].scratch;
+        lexemes[tokens[i]].scratch = 0;
     }
-    bag->grams.count = distinct;
+    bag->size = distinct;
     bag->content_hash = hash;
     return BAGWISE_OK;
 }
@@ -42,14 +55,14 @@ static bagwise_status start_runs(bw_bag *bag, bw_analyzer *analyzer) {
     size_t first = !edges, count = bw_analyzer_kept(analyzer) + edges;
     BW_NEED(BW_RESERVE(bag->starts, count) && BW_RESERVE(bag->prefixes, count));
     bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
-    for (size_t i = 0; i < bag->grams.count; i++)
-        lexemes[bag->grams.items[i].token].scratch = (uint32_t)i;
+    for (size_t i = 0; i < bag->size; i++)
+        lexemes[bag->tokens.items[i]].scratch = (uint32_t)i;
     for (size_t i = 0; i < count; i++) {
         bag->starts.items[i] = (uint32_t)(first + i);
         bag->prefixes.items[i] = lexemes[analyzer->tokens.items[first + i]].scratch;
     }
-    for (size_t i = 0; i < bag->grams.count; i++)
-        lexemes[bag->grams.items[i].token].scratch = 0;
+    for (size_t i = 0; i < bag->size; i++)
+        lexemes[bag->tokens.items[i]].scratch = 0;
     bag->starts.count = count;
     return BAGWISE_OK;
 }
@@ -58,8 +71,10 @@ static bagwise_status start_runs(bw_bag *bag, bw_analyzer *analyzer) {
  * shows its kind, and those of unspaced characters, which approach whole words. */
 static void select_runs(bw_bag *bag, const bw_analyzer *analyzer) {
     const bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < bag->starts.count; i++) {
+    size_t kept = 0, candidates = bag->starts.count;
+    if (!analyzer->lexicon.has_unspaced)
+        candidates = bw_min(candidates, BW_LEAD_TOKENS);
+    for (size_t i = 0; i < candidates; i++) {
         uint32_t start = bag->starts.items[i];
         const uint32_t *run = analyzer->tokens.items + start;
         bag->starts.items[kept] = start;
@@ -76,7 +91,7 @@ static inline uint64_t run_hash(bw_seed seed, uint32_t parent, uint32_t token) {
 
 static inline uint64_t gram_hash(const void *context, uint32_t entry) {
     const level_table *table = context;
-    return run_hash(table->seed, table->grams[entry].parent, table->grams[entry].token);
+    return run_hash(table->seed, table->parents[entry], table->tokens[entry]);
 }
 
 /* Extends runs [first, end) by the token `level` places after their start. */
@@ -86,28 +101,30 @@ static void extend_stretch(bw_bag *bag, const bw_analyzer *analyzer, unsigned le
     const bw_seed seed = analyzer->lexicon.seed;
     const uint32_t *next_tokens = analyzer->tokens.items + level, *starts = bag->starts.items;
     uint32_t *prefixes = bag->prefixes.items, base = (uint32_t)bag->level_start[level];
-    bw_gram *grams = bag->grams.items + base;
-    uint32_t distinct = (uint32_t)bag->grams.count - base;
+    uint32_t *parents = bag->parents.items + base, *tokens = bag->tokens.items + base;
+    uint32_t *counts = bag->counts.items + base, distinct = (uint32_t)bag->size - base;
     for (size_t i = first; i < end; i++) {
         uint32_t parent = prefixes[i], token = next_tokens[starts[i]], found;
         bw_probe probe = bw_probe_start(&index, run_hash(seed, parent, token));
         do
             found = bw_probe_next(&index, &probe);
-        while (found != BW_NO_ID && (grams[found].parent != parent || grams[found].token != token));
+        while (found != BW_NO_ID && (parents[found] != parent || tokens[found] != token));
         if (found == BW_NO_ID) {
             found = distinct++;
-            grams[found] = (bw_gram){parent, token, 1};
+            parents[found] = parent;
+            tokens[found] = token;
+            counts[found] = 1;
             bw_probe_fill(&index, probe, found);
         } else {
-            grams[found].count++;
+            counts[found]++;
         }
         prefixes[i] = base + found;
     }
-    bag->grams.count = base + distinct;
+    bag->size = base + distinct;
 }
 
 static bagwise_status extend_runs(bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
-    size_t last = bw_analyzer_kept(analyzer) + analyzer->rules.edges, base = bag->grams.count;
+    size_t last = bw_analyzer_kept(analyzer) + analyzer->rules.edges, base = bag->size;
     while (bag->starts.count && bag->starts.items[bag->starts.count - 1] + level > last)
         bag->starts.count--;
     if (analyzer->rules.selective && level + 1 == bag->levels)
@@ -115,12 +132,11 @@ static bagwise_status extend_runs(bw_bag *bag, const bw_analyzer *analyzer, unsi
     size_t runs = bag->starts.count, slots = SPREAD * bw_min(runs, STRETCH);
     BW_NEED(bw_slots_reset(&bag->index, slots, slots));
     for (size_t first = 0; first < runs; first += STRETCH) {
-        size_t end = bw_min(runs, first + STRETCH), distinct = bag->grams.count - base;
-        BW_NEED(bag->grams.count < BW_NO_ID / 2);
-        BW_NEED(BW_RESERVE(bag->grams, bag->grams.count + end - first));
-        level_table table = {bag->grams.items + base, analyzer->lexicon.seed};
-        BW_NEED(
-            bw_slots_reserve(&bag->index, distinct + end - first, 2, distinct, gram_hash, &table));
+        size_t end = bw_min(runs, first + STRETCH), distinct = bag->size - base;
+        BW_NEED(make_room(bag, end - first));
+        level_table table = {bag->parents.items + base, bag->tokens.items + base,
+                             analyzer->lexicon.seed};
+        BW_NEED(bw_slots_reserve(&bag->index, distinct + end - first, distinct, gram_hash, &table));
         extend_stretch(bag, analyzer, level, first, end);
     }
     return BAGWISE_OK;
@@ -129,21 +145,21 @@ static bagwise_status extend_runs(bw_bag *bag, const bw_analyzer *analyzer, unsi
 /* At level 1 this adds the pair of edges, and at level 2 each lead token as its child. */
 static bagwise_status add_leads(bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
     uint32_t parent = (uint32_t)bag->level_start[level] - 1;
-    if (level == 1)
-        return BW_PUSH(bag->grams, (bw_gram){parent, BW_EDGE, 0}) ? BAGWISE_OK
-                                                                  : BAGWISE_ERROR_MEMORY;
-    BW_NEED(BW_RESERVE(bag->grams, bag->grams.count + BW_LEAD_TOKENS));
-    for (size_t i = 1; i <= bw_min(bw_analyzer_kept(analyzer), BW_LEAD_TOKENS); i++) {
-        size_t place = bag->grams.count - bag->leads;
-        while (place < bag->grams.count &&
-               bag->grams.items[place].token != analyzer->tokens.items[i])
-            place++;
-        if (place == bag->grams.count) {
-            bag->grams.items[bag->grams.count++] = (bw_gram){parent, analyzer->tokens.items[i], 0};
-            bag->leads++;
-        }
-        bag->grams.items[place].count++;
+    BW_NEED(make_room(bag, BW_LEAD_TOKENS));
+    if (level == 1) {
+        append(bag, parent, BW_EDGE);
+        return BAGWISE_OK;
     }
+    size_t first = bag->size;
+    for (size_t i = 1; i <= bw_min(bw_analyzer_kept(analyzer), BW_LEAD_TOKENS); i++) {
+        size_t place = first;
+        while (place < bag->size && bag->tokens.items[place] != analyzer->tokens.items[i])
+            place++;
+        if (place == bag->size)
+            append(bag, parent, analyzer->tokens.items[i]);
+        bag->counts.items[place]++;
+    }
+    bag->leads = bag->size - first;
     return BAGWISE_OK;
 }
 
@@ -156,21 +172,20 @@ static bagwise_status keep_places(bw_bag *bag, size_t positions, unsigned level)
 }
 
 static bagwise_status keep_vocabulary(bw_bag *bag, const bw_analyzer *analyzer) {
-    BW_NEED(BW_RESERVE(bag->hashes, bag->grams.count));
-    for (size_t i = 0; i < bag->grams.count; i++) {
-        bw_gram *gram = &bag->grams.items[i];
+    BW_NEED(BW_RESERVE(bag->hashes, bag->size));
+    for (size_t i = 0; i < bag->size; i++) {
         bag->hashes.items[i] =
-            bw_hash_chain(gram->parent == BW_NO_ID ? 0 : bag->hashes.items[gram->parent],
-                          analyzer->lexicon.lexemes.items[gram->token].hash);
+            bw_hash_chain(i < bag->level_start[1] ? 0 : bag->hashes.items[bag->parents.items[i]],
+                          analyzer->lexicon.lexemes.items[bag->tokens.items[i]].hash);
         if (!bw_phrase_set_has(&analyzer->vocabulary, bag->hashes.items[i]))
-            gram->count = 0;
+            bag->counts.items[i] = 0;
     }
     return BAGWISE_OK;
 }
 
 bagwise_status bw_bag_fill(bw_bag *bag, bw_analyzer *analyzer) {
     bag->levels = analyzer->rules.ngrams;
-    bag->leads = 0;
+    bag->size = bag->leads = 0;
     BW_TRY(count_tokens(bag, analyzer));
     if (bag->levels > 1 || bag->keeps_places)
         BW_TRY(start_runs(bag, analyzer));
@@ -181,13 +196,15 @@ bagwise_status bw_bag_fill(bw_bag *bag, bw_analyzer *analyzer) {
             BW_TRY(add_leads(bag, analyzer, level));
         if (bag->keeps_places)
             BW_TRY(keep_places(bag, analyzer->tokens.count, level));
-        bag->level_start[level + 1] = bag->grams.count;
+        bag->level_start[level + 1] = bag->size;
     }
     return analyzer->rules.vocabulary.data ? keep_vocabulary(bag, analyzer) : BAGWISE_OK;
 }
 
 void bw_bag_release(bw_bag *bag) {
-    free(bag->grams.items);
+    free(bag->parents.items);
+    free(bag->tokens.items);
+    free(bag->counts.items);
     free(bag->places.items);
     free(bag->starts.items);
     free(bag->prefixes.items);

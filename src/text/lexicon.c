@@ -2,30 +2,55 @@
 
 #include "base/error.h"
 
-/* Slots for each lexeme: a sparse index keeps the first guess right. Tokens go in runs that fit
- * the first-level cache, so that their misses overlap. */
-enum { SPREAD = 3, RUN = 128 };
+/* Tokens go in runs that fit the first-level cache, so that their misses overlap. */
+enum { RUN = 256 };
 
 #define LONG_KEY (UINT64_C(0xFF) << 56)
 
+/* The bits of a key that a token of some size fills, with that size in the last byte. */
+#define FIRST_BYTES(count) ((UINT64_C(1) << 4 * (count) << 4 * (count)) - 1)
+#define UP_TO_8(size)                                                                              \
+    { FIRST_BYTES(size), (uint64_t)(size) << 56 }
+#define FROM_9(size)                                                                               \
+    { UINT64_MAX, FIRST_BYTES((size)-8) | (uint64_t)(size) << 56 }
+
 /* A long token gets a key that matches no lexeme. */
-static inline bw_token_key short_key(const char *padded, size_t size) {
-    static const char window[32] =
-        "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
-    size = bw_min(size, BW_SHORT_TOKEN + 1);
-    const char *mask = window + 16 - size;
-    uint64_t high = bw_load64(padded + 8) & bw_load64(mask + 8) & UINT64_MAX >> 8;
-    return (bw_token_key){bw_load64(padded) & bw_load64(mask), high | (uint64_t)size << 56};
+static inline bw_token_key short_key(const char *padded, uint32_t size) {
+    static const bw_token_key masks[BW_SHORT_TOKEN + 2] = {UP_TO_8(0),
+                                                           UP_TO_8(1),
+                                                           UP_TO_8(2),
+                                                           UP_TO_8(3),
+                                                           UP_TO_8(4),
+                                                           UP_TO_8(5),
+                                                           UP_TO_8(6),
+                                                           UP_TO_8(7),
+                                                           UP_TO_8(8),
+                                                           FROM_9(9),
+                                                           FROM_9(10),
+                                                           FROM_9(11),
+                                                           FROM_9(12),
+                                                           FROM_9(13),
+                                                           FROM_9(14),
+                                                           FROM_9(15),
+                                                           {0, UINT64_C(16) << 56}};
+    const bw_token_key *mask = &masks[size > BW_SHORT_TOKEN ? BW_SHORT_TOKEN + 1 : size];
+    return (bw_token_key){bw_load64(padded) & mask->low,
+                          (bw_load64(padded + 8) | LONG_KEY) & mask->high};
 }
 
 static inline bool same_key(bw_token_key a, bw_token_key b) {
     return ((a.low ^ b.low) | (a.high ^ b.high)) == 0;
 }
 
+/* Text varies enough that one multiplication spreads it. */
+static inline uint64_t short_hash(bw_seed seed, bw_token_key key) {
+    return bw_fold_multiply(key.low ^ seed.first, key.high ^ seed.second);
+}
+
 static inline uint64_t index_hash(const void *table, uint32_t id) {
     const bw_lexicon *lexicon = table;
     bw_token_key key = lexicon->lexemes.items[id].key;
-    return key.high >= LONG_KEY ? key.low : bw_hash_words(lexicon->seed, key.low, key.high);
+    return key.high >= LONG_KEY ? key.low : short_hash(lexicon->seed, key);
 }
 
 static bagwise_status make_room(bw_lexicon *lexicon, size_t more) {
@@ -33,7 +58,7 @@ static bagwise_status make_room(bw_lexicon *lexicon, size_t more) {
     if (count > BAGWISE_MAX_TERMS)
         return BAGWISE_ERROR_LIMIT;
     BW_NEED(BW_RESERVE(lexicon->lexemes, count + more));
-    BW_NEED(bw_slots_reserve(&lexicon->index, count + more, SPREAD, count, index_hash, lexicon));
+    BW_NEED(bw_slots_reserve(&lexicon->index, count + more, count, index_hash, lexicon));
     return BAGWISE_OK;
 }
 
@@ -44,6 +69,7 @@ static uint32_t append(bw_lexicon *lexicon, bw_probe probe, bw_token_key key) {
     bagwise_text text = bw_lexicon_text(lexicon, id);
     lexeme->hash = bw_hash_bytes(text.data, text.size, 0);
     lexeme->unspaced = bw_is_unspaced(text);
+    lexicon->has_unspaced |= lexeme->unspaced;
     bw_probe_fill(&lexicon->index, probe, id);
     return id;
 }
@@ -83,8 +109,8 @@ bagwise_status bw_lexicon_add(bw_lexicon *lexicon, bagwise_text token, uint32_t 
     }
     char padded[16] = {0};
     memcpy(padded, token.data, token.size);
-    bw_token_key key = short_key(padded, token.size);
-    *id = add_short(lexicon, key, bw_hash_words(lexicon->seed, key.low, key.high));
+    bw_token_key key = short_key(padded, (uint32_t)token.size);
+    *id = add_short(lexicon, key, short_hash(lexicon->seed, key));
     return BAGWISE_OK;
 }
 
@@ -98,7 +124,7 @@ static bagwise_status add_run(bw_lexicon *lexicon, const char *bytes, const uint
     uint64_t hashes[RUN];
     for (size_t i = 0; i < count; i++) {
         keys[i] = short_key(bytes + starts[i], ends[i] - starts[i]);
-        hashes[i] = bw_hash_words(seed, keys[i].low, keys[i].high);
+        hashes[i] = short_hash(seed, keys[i]);
         bw_slots_prefetch(&index, hashes[i]);
     }
     uint8_t missed[RUN];

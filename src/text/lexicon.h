@@ -30,6 +30,7 @@ typedef struct bw_lexicon {
     bw_bytes long_tokens;
     bw_slots index;
     bw_seed seed;
+    bool has_unspaced;
 } bw_lexicon;
 
 /* Empties a lexicon, or starts a zeroed one. It then holds only BW_EDGE. */

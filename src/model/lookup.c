@@ -1,0 +1,91 @@
+/* Finding a text's terms in the model: by searching its tables, or through its index. */
+#include "base/error.h"
+#include "model/family.h"
+#include "model/scorer.h"
+
+static bagwise_status search_tokens(bagwise_scorer *scorer) {
+    const bw_tables *tables = &scorer->model->tables;
+    const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
+    BW_NEED(BW_RESERVE(scorer->meanings, lexicon->lexemes.count));
+    while (scorer->meanings.count < lexicon->lexemes.count) {
+        bagwise_text token = bw_lexicon_text(lexicon, (uint32_t)scorer->meanings.count);
+        scorer->meanings.items[scorer->meanings.count++] =
+            (bw_meaning){bw_find_string(&tables->tokens, token),
+                         bw_find_string(&tables->families, bw_family_name(token))};
+    }
+    return BAGWISE_OK;
+}
+
+static void search_level(bagwise_scorer *scorer, unsigned level) {
+    const bw_bag *bag = &scorer->bag;
+    uint32_t *nodes = scorer->nodes.items;
+    for (size_t first = bag->level_start[level], end = bag->level_start[level + 1]; first < end;
+         first += BW_SEARCH_RUN) {
+        size_t count = bw_min(BW_SEARCH_RUN, end - first);
+        for (size_t i = first; i < first + count; i++)
+            nodes[i] = bw_meaning_of(scorer, i).token;
+        if (level) {
+            uint32_t parents[BW_SEARCH_RUN];
+            for (size_t i = 0; i < count; i++)
+                parents[i] = nodes[bag->parents.items[first + i]];
+            bw_find_children(&scorer->model->tables, level, parents, nodes + first, count);
+        }
+        bw_prefetch_nodes(&scorer->model->tables.level[level], nodes + first, count);
+    }
+}
+
+bagwise_status bw_scorer_find_nodes(bagwise_scorer *scorer) {
+    BW_TRY(search_tokens(scorer));
+    BW_NEED(BW_RESERVE(scorer->nodes, scorer->bag.size));
+    for (unsigned level = 0; level < scorer->bag.levels; level++)
+        search_level(scorer, level);
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_scorer_index_tokens(bagwise_scorer *scorer, const bw_index *index) {
+    const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
+    BW_NEED(BW_RESERVE(scorer->nodes, scorer->bag.size));
+    BW_NEED(BW_RESERVE(scorer->indexed, lexicon->lexemes.count));
+    size_t names = scorer->model->blend ? 2 : 1;
+    while (scorer->indexed.count < lexicon->lexemes.count) {
+        size_t count = bw_min(BW_ROW_RUN / 2, lexicon->lexemes.count - scorer->indexed.count);
+        bw_query queries[BW_ROW_RUN];
+        uint32_t offsets[BW_ROW_RUN];
+        for (size_t i = 0; i < count; i++) {
+            bagwise_text token = bw_lexicon_text(lexicon, (uint32_t)(scorer->indexed.count + i));
+            queries[i] = bw_name_query(index, 0, token);
+            if (names == 2)
+                queries[count + i] =
+                    bw_name_query(index, scorer->bag.levels, bw_family_name(token));
+        }
+        bw_index_find(index, queries, names * count, offsets);
+        for (size_t i = 0; i < count; i++)
+            scorer->indexed.items[scorer->indexed.count++] =
+                (bw_meaning){offsets[i], names == 2 ? offsets[count + i] : 0};
+    }
+    return BAGWISE_OK;
+}
+
+void bw_scorer_find_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
+                         bw_range run, const bw_row **restrict rows) {
+    const bw_meaning *indexed = scorer->indexed.items;
+    const uint32_t *tokens = scorer->bag.tokens.items + run.first;
+    uint32_t *restrict offsets = scorer->nodes.items + run.first;
+    size_t count = run.end - run.first;
+    if (!count || bw_level_names(&scorer->model->tables, level)) {
+        for (size_t i = 0; i < count; i++) {
+            offsets[i] = level ? indexed[tokens[i]].family : indexed[tokens[i]].token;
+            __builtin_prefetch(rows[i] = bw_index_row(index, offsets[i]));
+        }
+        return;
+    }
+    const uint32_t *parents = scorer->bag.parents.items + run.first;
+    const bw_seed seed = index->seed;
+    bw_query queries[BW_ROW_RUN];
+    for (size_t i = 0; i < count; i++)
+        queries[i] =
+            bw_phrase_query(seed, scorer->nodes.items[parents[i]], indexed[tokens[i]].token);
+    bw_index_find(index, queries, count, offsets);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = bw_index_row(index, offsets[i]);
+}
