@@ -10,8 +10,8 @@ typedef struct walk {
     feed *feed; /* NULL for zip */
     const char *name;
     struct archive_entry *entry;
-    const char *path; /* the entry's */
-    char **folders;   /* those on its path, less a Maildir's own */
+    char *path;     /* the entry's */
+    char **folders; /* those on its path, less a Maildir's own */
     bool is_mail;
 } walk;
 
@@ -26,6 +26,7 @@ typedef struct archive_state {
 static void walk_clear(walk *self) {
     libarchive()->read_free(self->unpacker);
     g_free(self->feed);
+    g_free(self->path);
     g_strfreev(self->folders);
     *self = (walk){0};
 }
@@ -85,13 +86,25 @@ static bool finish_tar(const walk *self, read_error *error) {
     return got == 0;
 }
 
+/* Windows' own zip files have their names in the code page of MS-DOS. */
+static void set_path(walk *self, const char *path) {
+    g_free(self->path);
+    bool from_dos = !self->feed && !encoding_is_utf8(span_of(path));
+    self->path = from_dos ? g_convert(path, -1, "UTF-8", "CP850", NULL, NULL, NULL) : NULL;
+    if (!self->path)
+        self->path = g_strdup(path);
+}
+
 /* Moves to the next file that is not hidden. */
 static read_status walk_next(walk *self, read_error *error) {
     int status;
-    while ((status = unpack_next(self->unpacker, &self->entry, &self->path)) == ARCHIVE_OK)
+    const char *path;
+    while ((status = unpack_next(self->unpacker, &self->entry, &path)) == ARCHIVE_OK) {
+        set_path(self, path);
         if ((libarchive()->entry_filetype(self->entry) == AE_IFREG || is_link(self->entry)) &&
-            !member_is_hidden(self->path) && place_entry(self))
+            !member_is_hidden(path) && place_entry(self))
             return READ_MORE;
+    }
     bool ok =
         status == ARCHIVE_EOF ? !self->feed || finish_tar(self, error) : walk_fail(self, error);
     return ok ? READ_END : READ_FAILED;

@@ -16,6 +16,7 @@ typedef struct chooser {
     column *all;
     size_t width;
     bool complete, named, text_is_doubtful;
+    bool text_is_partial; /* a text column that the model knows is missing */
     columns *chosen;
     read_error *error;
 } chooser;
@@ -30,24 +31,6 @@ static void append_title(GString *out, const chooser *self, size_t index) {
         g_string_append_printf(out, "column %zu", index + 1);
 }
 
-/* Lists the columns of the given rank, or all if `rank_of` is NULL. */
-static char *list_columns(const chooser *self, ranking *rank_of, int rank) {
-    enum { LONGEST_LIST = 1200, LONGEST_EXAMPLE = 24 };
-    GString *list = g_string_new(NULL);
-    for (size_t i = 0; i < self->width && list->len < LONGEST_LIST; i++) {
-        const column *each = &self->all[i];
-        if (rank_of && (each->taken || rank_of(self, each) != rank))
-            continue;
-        g_string_append(list, list->len ? ", " : "");
-        append_title(list, self, i);
-        glong size = g_utf8_strlen(each->example, -1);
-        g_autofree char *start = g_utf8_substring(each->example, 0, MIN(size, LONGEST_EXAMPLE));
-        if (!*each->name && size)
-            g_string_append_printf(list, " (%s%s)", start, size > LONGEST_EXAMPLE ? "..." : "");
-    }
-    return g_string_free(list, FALSE);
-}
-
 /* The column of that name, spelt exactly if possible. */
 static size_t find_name(const chooser *self, const char *name, size_t *matches) {
     size_t found = NO_COLUMN;
@@ -60,6 +43,28 @@ static size_t find_name(const chooser *self, const char *name, size_t *matches) 
                 ++*matches;
             }
     return found;
+}
+
+/* Lists the columns of the given rank, or all if `rank_of` is NULL. */
+static char *list_columns(const chooser *self, ranking *rank_of, int rank) {
+    enum { LONGEST_LIST = 1200, LONGEST_EXAMPLE = 24 };
+    GString *list = g_string_new(NULL);
+    for (size_t i = 0; i < self->width && list->len < LONGEST_LIST; i++) {
+        const column *each = &self->all[i];
+        if (rank_of && (each->taken || rank_of(self, each) != rank))
+            continue;
+        g_string_append(list, list->len ? ", " : "");
+        append_title(list, self, i);
+        size_t namesakes;
+        find_name(self, each->name, &namesakes);
+        if (namesakes > 1)
+            g_string_append_printf(list, " (column %zu)", i + 1);
+        glong size = g_utf8_strlen(each->example, -1);
+        g_autofree char *start = g_utf8_substring(each->example, 0, MIN(size, LONGEST_EXAMPLE));
+        if (!*each->name && size)
+            g_string_append_printf(list, " (%s%s)", start, size > LONGEST_EXAMPLE ? "..." : "");
+    }
+    return g_string_free(list, FALSE);
 }
 
 static bool find_given(const chooser *self, const char *option, const char *name, size_t *index) {
@@ -141,12 +146,11 @@ static void take_remembered(chooser *self) {
     size_t index;
     if (options->remembered_text_columns && !self->chosen->text->len) {
         g_auto(GStrv) names = split_names(self, options->remembered_text_columns);
-        bool all_here = true;
         for (char **name = names; *name; name++)
-            all_here &= find_remembered(self, *name) != NO_COLUMN;
-        for (char **name = names; all_here && *name; name++)
             if ((index = find_remembered(self, *name)) != NO_COLUMN)
                 take_text(self, index);
+            else
+                self->text_is_partial = true;
     }
     if (options->remembered_label_column && self->chosen->label == NO_COLUMN &&
         (index = find_remembered(self, options->remembered_label_column)) != NO_COLUMN)
@@ -199,8 +203,9 @@ static int rank_as_label(const chooser *self, const column *candidate) {
     const column_profile *profile = &candidate->profile;
     if (candidate->role == NAME_THE_LABEL)
         return LABEL_ITSELF;
+    /* A seldom used field, such as a tracker's "Labels", does not win by its name alone. */
     if (candidate->role == NAME_LABEL && (profile->filled || !self->complete))
-        return LABEL_BY_NAME;
+        return 2 * profile->filled >= profile->rows ? LABEL_BY_NAME : LABEL_BY_CONTENT;
     if (candidate->role == NAME_OURS || !profile->filled || profile->bytes > LONGEST_LABEL ||
         2 * (profile->dates + profile->fractions) > profile->filled)
         return 0;
@@ -287,6 +292,13 @@ static bool infer_text(chooser *self) {
     return true;
 }
 
+/* Where "body" has become "description", that joins the "subject" that is still there. */
+static void complete_text(chooser *self) {
+    contest result = hold_contest(self, rank_as_text);
+    if (result.rank >= TEXT_BY_NAME)
+        take_text(self, result.best);
+}
+
 static bool infer_label(chooser *self) {
     const read_options *options = self->source->options;
     contest result = hold_contest(self, rank_as_label);
@@ -338,6 +350,8 @@ static bool choose(chooser *self) {
     if (!take_given(self))
         return false;
     take_remembered(self);
+    if (chosen->text->len && self->text_is_partial)
+        complete_text(self);
     if (!chosen->text->len && !infer_text(self))
         return false;
     if (options->labels == READ_LABELS_IGNORED) {
@@ -363,7 +377,7 @@ bool columns_choose(input *source, const grid *sample, size_t header, size_t wid
         all[i].profile = grid_profile(sample, first, i);
     }
     *chosen = (columns){g_array_new(FALSE, FALSE, sizeof(size_t)), NO_COLUMN};
-    chooser self = {source, all, width, sample->complete, named, false, chosen, error};
+    chooser self = {source, all, width, sample->complete, named, .chosen = chosen, .error = error};
     if (!choose(&self))
         return false;
     describe(&self, kind);

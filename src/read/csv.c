@@ -1,9 +1,10 @@
 #include "csv.h"
 
 typedef enum quote_kind {
-    QUOTE_TEXT,     /* an ordinary character */
-    QUOTE_ENCLOSES, /* "a whole, cell" */
-    QUOTE_LEADS,    /* "a quotation, say" and then more of the cell */
+    QUOTE_TEXT,        /* an ordinary character */
+    QUOTE_ENCLOSES,    /* "a whole, cell" */
+    QUOTE_BACKSLASHED, /* "a \"whole\" cell", as Spark and MySQL write it */
+    QUOTE_LEADS,       /* "a quotation, say" and then more of the cell */
     QUOTE_UNCLOSED,
     QUOTE_UNDECIDED /* more bytes would tell */
 } quote_kind;
@@ -48,32 +49,58 @@ static bool holds_rows(const csv_dialect *dialect, read_text inside, bool closed
     return false;
 }
 
+/* The first quote that has no backslash to escape it, or NULL. */
+static const char *unescaped_quote(const char *at, const char *end) {
+    for (; at < end && *at != '"'; at++)
+        at += *at == '\\' && at + 1 < end;
+    return at < end ? at : NULL;
+}
+
+typedef struct ending {
+    const char *next; /* past the quote and any padding */
+    bool undecided, ends_cell;
+} ending;
+
+/* What follows a closing quote, which is NULL if none came. */
+static ending judge_ending(const csv_dialect *dialect, const char *close, const char *end,
+                           bool final) {
+    const char *next = close ? close + 1 : end;
+    while (next < end && is_padding(dialect, *next))
+        next++;
+    bool last = next == end || (*next == '\r' && next + 1 == end);
+    return (ending){next, last && !final,
+                    close && (last || *next == dialect->delimiter || is_line_end(dialect, *next) ||
+                              (*next == '\r' && next[1] == '\n'))};
+}
+
 /* Judges the quote with which a cell starts. `after` is set to where plain reading goes on. */
 static quote_kind judge_quote(const csv_dialect *dialect, const char *open, const char *end,
                               bool final, const char **after) {
     bool tabs = dialect->delimiter == '\t';
-    const char *close = closing_quote(open + 1, end), *next = close ? close + 1 : end;
-    read_text inside = span_between(open + 1, next);
-    while (next < end && is_padding(dialect, *next))
-        next++;
-    bool undecided = !final && (next == end || (*next == '\r' && next + 1 == end));
+    const char *close = closing_quote(open + 1, end);
+    read_text inside = span_between(open + 1, close ? close + 1 : end);
+    ending usual = judge_ending(dialect, close, end, final);
     *after = open + 1;
-    if (tabs && holds_rows(dialect, inside, close && !undecided))
+    if (tabs && holds_rows(dialect, inside, close && !usual.undecided))
         return QUOTE_TEXT;
-    if (undecided)
+    if (usual.undecided)
         return QUOTE_UNDECIDED;
-    if (close && (next == end || *next == dialect->delimiter || is_line_end(dialect, *next) ||
-                  (*next == '\r' && (next + 1 == end || next[1] == '\n')))) {
-        *after = next;
-        return QUOTE_ENCLOSES;
-    }
-    if (tabs)
+    if (tabs && !usual.ends_cell)
         return QUOTE_TEXT;
+    *after = usual.next;
+    if (usual.ends_cell)
+        return QUOTE_ENCLOSES;
+    if (memmem(inside.data, inside.size, "\\\"", 2)) {
+        ending escaped = judge_ending(dialect, unescaped_quote(open + 1, end), end, final);
+        if (escaped.undecided)
+            return QUOTE_UNDECIDED;
+        if (escaped.ends_cell) {
+            *after = escaped.next;
+            return QUOTE_BACKSLASHED;
+        }
+    }
     /* A quote left open meets one that opens a later row's cell, and that is no cell's end. */
-    if (!close || spans_lines(dialect, inside))
-        return QUOTE_UNCLOSED;
-    *after = next;
-    return QUOTE_LEADS;
+    return !close || spans_lines(dialect, inside) ? QUOTE_UNCLOSED : QUOTE_LEADS;
 }
 
 void csv_row_clear(csv_row *row) {
@@ -108,12 +135,14 @@ bool csv_take_row(const csv_dialect *dialect, read_text *rest, csv_row *row) {
             row->multiline = true;
         }
         const char *stop = memchr(at, dialect->delimiter, (size_t)(line_end - at));
+        const char *cell_end = stop ? stop : line_end;
         if (row->count < CSV_MAX_CELLS)
-            add_cell(row, (csv_cell){span_between(cell, stop ? stop : line_end),
-                                     kind == QUOTE_ENCLOSES});
+            add_cell(row, (csv_cell){span_between(cell, cell_end),
+                                     kind == QUOTE_ENCLOSES || kind == QUOTE_BACKSLASHED,
+                                     kind == QUOTE_BACKSLASHED});
         else
-            row->cells[row->count - 1] = (csv_cell){
-                span_between(row->cells[row->count - 1].raw.data, stop ? stop : line_end), false};
+            row->cells[row->count - 1] =
+                (csv_cell){.raw = span_between(row->cells[row->count - 1].raw.data, cell_end)};
         if (!stop)
             break;
         cell = stop + 1;
@@ -159,6 +188,13 @@ read_text csv_value(csv_cell cell, GString *scratch) {
     if (!quote)
         return span_between(at, end);
     g_string_truncate(scratch, 0);
+    if (cell.backslashed) {
+        for (; at < end; at++) {
+            at += *at == '\\' && (at[1] == '"' || at[1] == '\\');
+            g_string_append_c(scratch, *at);
+        }
+        return span_in(scratch);
+    }
     for (; quote; quote = memchr(at, '"', (size_t)(end - at))) {
         span_append(scratch, span_between(at, quote + 1));
         at = quote + 2;

@@ -13,6 +13,7 @@ typedef struct csv_dialect {
 typedef struct csv_cell {
     read_text raw;
     bool quoted;
+    bool backslashed; /* quotes within it are \" and not "" */
 } csv_cell;
 
 typedef struct csv_row {

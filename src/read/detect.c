@@ -14,7 +14,7 @@ static const struct {
     {&xlsx_format, "xlsx", ""},
     {&fasttext_format, "fasttext", ""},
     {&lines_format, "lines", ""},
-    {&document_format, "document", "html htm xhtml md markdown rst pdf docx odt"},
+    {&document_format, "document", "html htm xhtml md markdown rst pdf docx odt emlx"},
     {&mail_format, "mail", "eml"},
     {&mbox_format, "mbox", "mbox mbx"},
 };

@@ -7,17 +7,33 @@
 #include "sniff.h"
 #include "tools.h"
 
+/* What file managers, Office and mail programs leave beside the documents. */
+static bool is_clutter(read_text name) {
+    static const char *const names[] = {"__MACOSX",         "Thumbs.db",     "desktop.ini",
+                                        "Icon\r",           "maildirfolder", "maildirsize",
+                                        "table_of_contents"};
+    static const char *const starts[] = {"~$",
+                                         "dovecot-uid",
+                                         "dovecot-keywords",
+                                         "dovecot.index",
+                                         "dovecot.list.",
+                                         "dovecot.mailbox.",
+                                         "courierimap"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (span_is(name, names[i]))
+            return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (span_starts(name, starts[i]))
+            return true;
+    return name.size > 4 && memcmp(span_end(name) - 4, ".msf", 4) == 0;
+}
+
 bool member_is_hidden(const char *path) {
-    static const char *const clutter[] = {"__MACOSX", "Thumbs.db", "desktop.ini"};
     while (*path) {
         read_text part = {path, strcspn(path, "/")};
-        /* Office names its lock files "~$...". */
         if ((span_starts(part, ".") && !span_is(part, ".") && !span_is(part, "..")) ||
-            span_starts(part, "~$"))
+            is_clutter(part))
             return true;
-        for (size_t i = 0; i < G_N_ELEMENTS(clutter); i++)
-            if (span_is(part, clutter[i]))
-                return true;
         path += part.size + (path[part.size] == '/');
     }
     return false;
@@ -58,7 +74,7 @@ typedef struct extraction {
     read_text bytes;
     GString *unpacked, *converted; /* where `bytes` may have moved */
     GString *text;
-    bool verbatim;
+    bool verbatim, paged;
 } extraction;
 
 static bool unpack(extraction *self, read_error *error) {
@@ -101,8 +117,20 @@ static bool is_mbox(const extraction *self) {
     return rest.size > 0;
 }
 
+/* Apple Mail stores a line with the message's size, the message, and then notes of its own. */
+static read_text emlx_message(read_text file) {
+    read_text rest = file, line = span_take_line(&rest, false);
+    g_autofree char *digits = g_strstrip(g_strndup(line.data, line.size));
+    guint64 size;
+    return g_ascii_string_to_unsigned(digits, 10, 1, MAX(rest.size, 1), &size, NULL) && rest.size
+               ? (read_text){rest.data, (size_t)size}
+               : file;
+}
+
 static bool extract_plain(extraction *self, read_error *error) {
     const char *name = self->file->name;
+    if (strcmp(self->extension, "emlx") == 0)
+        self->bytes = emlx_message(self->bytes);
     if (is_mail(self) && !encoding_is_marked(self->bytes)) {
         mail_text(self->bytes, self->text);
         return true;
@@ -130,8 +158,10 @@ static bool extract(extraction *self, read_error *error) {
     case KIND_ZIP:
         return zip_text(self->bytes, name, self->text, error);
     case KIND_PDF:
+        self->paged = true;
         return pdf_text(self->bytes, name, self->text, error);
     case KIND_IMAGE:
+        self->paged = true;
         return image_text(self->bytes, name, self->text, error);
     case KIND_TAR:
         return fail(error, name, 0, "it is an archive; give it as an INPUT of its own");
@@ -178,8 +208,11 @@ static bool decode_member(const input *source, const member *file, read_batch *b
     ok = ok && extract(&job, error);
     if (!ok && (error->grave || (whole_input && source->alone)))
         return false;
-    read_record record = {
-        .text = span_of(""), .file = file->name, .source = file->name, .extracted = !job.verbatim};
+    read_record record = {.text = span_of(""),
+                          .file = file->name,
+                          .source = file->name,
+                          .extracted = !job.verbatim,
+                          .paged = job.paged};
     if (!ok) {
         size_t prefix = MIN(strlen(file->name) + strlen(": "), strlen(error->message));
         record.unreadable = batch_keep(batch, span_of(error->message + prefix)).data;

@@ -134,11 +134,14 @@ bool encoding_is_utf8(read_text bytes) {
 }
 
 bool encoding_is_binary(read_text head) {
-    size_t size = MIN(head.size, 1024), controls = 0;
-    for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)head.data[i];
-        controls += byte < '\t' || (byte > '\r' && byte < ' ' && byte != '\033');
-    }
+    unsigned char start[1024]; /* of a fixed size, so that compilers use vectors */
+    size_t size = MIN(head.size, sizeof start);
+    memset(start, ' ', sizeof start);
+    memcpy(start, head.data, size);
+    uint16_t controls = 0;
+    for (size_t i = 0; i < sizeof start; i++)
+        controls +=
+            (start[i] < '\t') | ((start[i] > '\r') & (start[i] < ' ') & (start[i] != '\033'));
     return controls > 2 && controls > size / 32;
 }
 

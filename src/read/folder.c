@@ -6,11 +6,17 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+typedef struct entry {
+    bool is_file; /* a regular one, for certain */
+    char name[];
+} entry;
+
 typedef struct level {
     char *path;
-    const char *label; /* NULL at the top */
-    GPtrArray *names;
+    const char *label;  /* NULL at the top */
+    GPtrArray *entries; /* of entry */
     size_t next;
+    size_t small_files; /* how many in a row have been small */
     dev_t device;
     ino_t inode;
     bool is_maildir, holds_mail;
@@ -19,11 +25,19 @@ typedef struct level {
 static void clear_level(void *data) {
     level *self = data;
     g_free(self->path);
-    g_ptr_array_unref(self->names);
+    g_ptr_array_unref(self->entries);
 }
 
 static int compare_names(const void *one, const void *other) {
-    return strcmp(*(char *const *)one, *(char *const *)other);
+    return strcmp((*(entry *const *)one)->name, (*(entry *const *)other)->name);
+}
+
+static entry *new_entry(const struct dirent *found) {
+    size_t size = strlen(found->d_name) + 1;
+    entry *self = g_malloc(sizeof *self + size);
+    self->is_file = found->d_type == DT_REG;
+    memcpy(self->name, found->d_name, size);
+    return self;
 }
 
 static bool has_subfolder(const char *path, const char *name) {
@@ -49,15 +63,15 @@ static bool enter(GArray *levels, const char *path, level inner, read_error *err
     inner.inode = status.st_ino;
     inner.is_maildir =
         has_subfolder(path, "cur") && (has_subfolder(path, "new") || has_subfolder(path, "tmp"));
-    inner.names = g_ptr_array_new_with_free_func(g_free);
-    const struct dirent *entry;
-    for (errno = 0; (entry = readdir(folder)); errno = 0)
-        if (inner.is_maildir ? word_in(entry->d_name, "cur new")
-                             : *entry->d_name != '.' && !member_is_hidden(entry->d_name))
-            g_ptr_array_add(inner.names, g_strdup(entry->d_name));
+    inner.entries = g_ptr_array_new_with_free_func(g_free);
+    const struct dirent *found;
+    for (errno = 0; (found = readdir(folder)); errno = 0)
+        if (inner.is_maildir ? word_in(found->d_name, "cur new")
+                             : *found->d_name != '.' && !member_is_hidden(found->d_name))
+            g_ptr_array_add(inner.entries, new_entry(found));
     bool ok = !errno || fail_errno(error, path);
     closedir(folder);
-    g_ptr_array_sort(inner.names, compare_names);
+    g_ptr_array_sort(inner.entries, compare_names);
     g_array_append_val(levels, inner);
     return ok;
 }
@@ -74,8 +88,10 @@ static bool open_folder(input *self, read_error *error) {
     const level *top = &g_array_index(levels, level, 0);
     bool labelled = false;
     if (self->options->labels != READ_LABELS_IGNORED && !top->is_maildir)
-        for (size_t i = 0; i < top->names->len && !labelled; i++)
-            labelled = has_subfolder(top->path, top->names->pdata[i]);
+        for (size_t i = 0; i < top->entries->len && !labelled; i++) {
+            const entry *each = top->entries->pdata[i];
+            labelled = !each->is_file && has_subfolder(top->path, each->name);
+        }
     if (labelled && self->options->label)
         return input_refuse_label_option(self, error);
     const char *kind = top->is_maildir ? "a Maildir" : "a folder of files";
@@ -85,26 +101,37 @@ static bool open_folder(input *self, read_error *error) {
     return true;
 }
 
+/* Sizes only bound a batch, and asking for each would be most of the work that threads cannot
+ * share. So in a long run of small files, only a few are asked about. */
+static bool look_at(level *self, const entry *file, const char *path, struct stat *status) {
+    enum { LONG_RUN = 64, STRIDE = 8, SMALL = 16 << 10 };
+    *status = (struct stat){.st_mode = S_IFREG};
+    bool ask = !file->is_file || self->small_files < LONG_RUN || self->small_files % STRIDE == 0;
+    /* A broken link is kept as a file, to be reported when it cannot be read. */
+    bool ok = !ask || !stat(path, status) || errno == ENOENT || errno == ELOOP;
+    self->small_files = status->st_size <= SMALL ? self->small_files + 1 : 0;
+    return ok;
+}
+
 /* Only names are gathered here. The files are read when the batch is decoded. */
 static read_status fill_folder(input *self, read_batch *batch, read_error *error) {
     GArray *levels = self->state;
     for (size_t size = 0; levels->len && !member_batch_is_full(batch, size);) {
         level *current = &g_array_index(levels, level, levels->len - 1);
-        if (current->next == current->names->len) {
+        if (current->next == current->entries->len) {
             g_array_set_size(levels, levels->len - 1);
             continue;
         }
-        const char *name = current->names->pdata[current->next++];
-        g_autofree char *path = g_build_filename(current->path, name, NULL);
-        struct stat status = {.st_mode = S_IFREG};
-        /* A broken link is kept as a file, to be reported when it cannot be read. */
-        if (stat(path, &status) && errno != ENOENT && errno != ELOOP) {
+        const entry *next = current->entries->pdata[current->next++];
+        g_autofree char *path = g_build_filename(current->path, next->name, NULL);
+        struct stat status;
+        if (!look_at(current, next, path, &status)) {
             fail_errno(error, path);
             return READ_FAILED;
         }
         if (S_ISDIR(status.st_mode)) {
             bool names_label = levels->len == 1 && !current->is_maildir;
-            level inner = {.label = names_label ? name : current->label,
+            level inner = {.label = names_label ? next->name : current->label,
                            .holds_mail = current->is_maildir};
             if (!enter(levels, path, inner, error))
                 return READ_FAILED;

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* A long cell is judged by its size and this much of its start. */
+enum { CELL_START = 160 };
+
 static void free_row(void *row) {
     g_ptr_array_unref(row);
 }
@@ -87,12 +90,14 @@ size_t grid_usual_width(const grid *self, size_t first) {
 }
 
 double cell_words(const char *cell) {
-    size_t spaces = 0, wide = 0;
-    for (const unsigned char *at = (const unsigned char *)cell; *at; at++) {
-        spaces += *at <= ' ' && at[1] > ' ';
-        wide += *at >= 0xE0 && *at != 0xE2; /* 0xE2 leads punctuation */
+    const unsigned char *bytes = (const unsigned char *)cell;
+    size_t spaces = 0, wide = 0, size = strlen(cell), seen = MIN(size, CELL_START);
+    for (size_t i = 0; i < seen; i++) {
+        spaces += (bytes[i] <= ' ') & (bytes[i + 1] > ' ');
+        wide += (bytes[i] >= 0xE0) & (bytes[i] != 0xE2); /* 0xE2 leads punctuation */
     }
-    return MAX(1 + (double)spaces, (double)wide / 2);
+    double words = MAX(1 + (double)spaces, (double)wide / 2);
+    return size > seen ? words * (double)size / (double)seen : words;
 }
 
 bool cell_is_number(const char *cell) {
@@ -118,9 +123,17 @@ bool cell_is_date(const char *cell) {
     return groups >= 3 ? digits >= 4 : groups == 2 && digits >= 5 && letters >= 3 && letters <= 9;
 }
 
+static guint hash_cell(const void *cell) {
+    char start[CELL_START];
+    guint size = (guint)strlen(cell), kept = MIN(size, sizeof start - 1);
+    memcpy(start, cell, kept);
+    start[kept] = 0;
+    return g_str_hash(start) + size;
+}
+
 column_profile grid_profile(const grid *self, size_t first, size_t column) {
     column_profile profile = {.rows = grid_height(self) - first};
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_cell, g_str_equal);
     for (size_t row = first; row < grid_height(self); row++) {
         const char *cell = grid_cell(self, row, column);
         if (!*cell)

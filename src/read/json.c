@@ -1,9 +1,9 @@
 /* JSON Lines, and JSON arrays of objects. Keys are columns; a nested one is named "outer.inner". */
 #include "answer.h"
 #include "columns.h"
+#include "json_reshape.h"
 #include "json_split.h"
 
-#include <json.h>
 #include <math.h>
 
 enum { DEEPEST = 256, DEEPEST_COLUMN = 3, MOST_COLUMNS = 1000 };
@@ -15,7 +15,6 @@ typedef struct json_layout {
     columns chosen;
 } json_layout;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
 
 static json_tokener *new_tokener(void) {
@@ -64,9 +63,16 @@ static size_t item_count(json_object *value) {
     return json_object_is_type(value, json_type_array) ? json_object_array_length(value) : 1;
 }
 
+/* An object in an array, such as an issue's label or a turn in a chat, stands for its wording. */
 static read_text item_text(json_object *value, size_t index) {
-    bool listed = json_object_is_type(value, json_type_array);
-    return scalar_text(listed ? json_object_array_get_idx(value, index) : value);
+    static const char *const wordings[] = {"text", "content", "body", "label", "name", "value"};
+    if (!json_object_is_type(value, json_type_array))
+        return scalar_text(value);
+    json_object *item = json_object_array_get_idx(value, index), *wording = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(wordings); i++)
+        if (json_object_object_get_ex(item, wordings[i], &wording))
+            return scalar_text(wording);
+    return scalar_text(item);
 }
 
 static void append_items(GString *out, json_object *value, const char *before) {
@@ -165,13 +171,45 @@ static bool read_sample(input *self, grid *rows, read_error *error) {
     return true;
 }
 
+static size_t cut_objects(const input *self, read_text bytes) {
+    (void)self;
+    return json_whole_objects(bytes);
+}
+
+/* If the whole input is one object that holds a table, its rows take the input's place. */
+static bool unwrap(input *self, bool *unwrapped, read_error *error) {
+    read_text sample;
+    bool complete;
+    if (word_in(self->extension, "jsonl ndjson"))
+        return true;
+    if (!input_sample(self, cut_objects, &sample, &complete, error))
+        return false;
+    read_text rest = sample, record = json_take_record(&rest, false);
+    if (!complete || !span_starts(span_trim(sample), "{") || span_trim(rest).size)
+        return true;
+    g_autoptr(json_tokener) tokener = new_tokener();
+    g_autoptr(GString) text = g_string_new(NULL);
+    encoding_append(text, span_trim(record));
+    uint64_t line = 1 + span_count(span_between(sample.data, record.data), '\n');
+    g_autoptr(json_object) whole = parse(self, tokener, span_in(text), line, error);
+    if (!whole)
+        return false;
+    *unwrapped = json_reshape(whole, g_string_truncate(text, 0));
+    if (*unwrapped) {
+        stream_skip(self->stream, sample.size);
+        stream_unread(self->stream, span_in(text));
+    }
+    return true;
+}
+
 static bool open_json(input *self, read_error *error) {
     json_layout *layout = self->state = g_new0(json_layout, 1);
     layout->keys = g_ptr_array_new_with_free_func(g_free);
     read_text head;
-    if (!stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
+    bool unwrapped = false;
+    if (!unwrap(self, &unwrapped, error) || !stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
         return false;
-    layout->by_lines = json_is_by_lines(head);
+    layout->by_lines = unwrapped || json_is_by_lines(head);
     layout->is_array = span_starts(span_trim(head), "[");
     if (layout->is_array && self->options->annotate && !self->alone)
         return fail_usage(error, "--annotate writes one array back; give %s by itself", self->name);
@@ -180,8 +218,9 @@ static bool open_json(input *self, read_error *error) {
         return false;
     if (grid_height(&rows) == 1)
         return true;
+    const char *kind = layout->is_array ? "a JSON array" : "JSON Lines";
     return columns_choose(self, &rows, 0, layout->keys->len,
-                          layout->is_array ? "a JSON array" : "JSON Lines", &layout->chosen, error);
+                          unwrapped ? "a table in a JSON object" : kind, &layout->chosen, error);
 }
 
 static read_status fill_json(input *self, read_batch *batch, read_error *error) {

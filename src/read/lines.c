@@ -78,7 +78,8 @@ static read_text take_labels(read_batch *batch, read_text line) {
         if (span_trim(span_between(kept, at)).size)
             span_append(text, span_between(kept, at));
         const char *label = at + prefix;
-        for (at = label; at < end && !g_ascii_isspace(*at);)
+        for (at = label; at < end && !g_ascii_isspace(*at) &&
+                         !span_starts(span_between(at, end), NO_BREAK_SPACE);)
             at++;
         batch_add_label(batch, span_between(label, at));
         kept = at;

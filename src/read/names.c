@@ -8,7 +8,7 @@ static const struct {
 } known[] = {
     {NAME_OURS, PREDICTED " " CONFIDENCE},
     {NAME_THE_TEXT, "text"},
-    {NAME_THE_LABEL, "label labels"},
+    {NAME_THE_LABEL, "label"},
     {NAME_TEXT,
      "texts body message messages msg content contents description review reviews "
      "comment comments sentence sentences document doc tweet tweets utterance abstract "
@@ -18,7 +18,7 @@ static const struct {
      "文本 内容 评论 本文 テキスト 텍스트"},
     {NAME_MAYBE_TEXT, "title subject headline summary note notes remarks details input prompt "
                       "answer response betreff titel titre titulo"},
-    {NAME_LABEL, "class classes category categories target classification kategorie klasse "
+    {NAME_LABEL, "labels class classes category categories target classification kategorie klasse "
                  "categorie categoria classe clase etiqueta etiquette rotulo метка класс категория "
                  "标签 类别 分类 ラベル カテゴリ 레이블"},
     {NAME_MAYBE_LABEL, "sentiment intent topic tag tags type kind genre polarity emotion language "

@@ -49,6 +49,7 @@ typedef struct read_record {
     const char *source;      /* a file's, message's or part's place, for output; NULL for rows */
     const char *unreadable;  /* why a file gave no text, to report by name; else NULL */
     bool extracted;          /* the text is not the file's own bytes, so it has no line numbers */
+    bool paged;              /* it is from a PDF or a scan, and form feeds part its pages */
 } read_record;
 
 /* What was chosen for one INPUT, for the summary and for the model to remember. */

@@ -10,14 +10,13 @@ static bool is_padding(char byte) {
 }
 
 read_text span_trim(read_text text) {
-    static const char no_break_space[] = "\xC2\xA0";
     const char *start = text.data, *end = span_end(text);
     if (start < end && (signed char)*start > ' ' && (signed char)end[-1] > ' ')
         return text;
     while (start < end) {
         if (is_padding(*start))
             start++;
-        else if (end - start >= 2 && memcmp(start, no_break_space, 2) == 0)
+        else if (end - start >= 2 && memcmp(start, NO_BREAK_SPACE, 2) == 0)
             start += 2;
         else if (span_starts(span_between(start, end), BYTE_ORDER_MARK))
             start += strlen(BYTE_ORDER_MARK);
@@ -27,7 +26,7 @@ read_text span_trim(read_text text) {
     while (start < end) {
         if (is_padding(end[-1]))
             end--;
-        else if (end - start >= 2 && memcmp(end - 2, no_break_space, 2) == 0)
+        else if (end - start >= 2 && memcmp(end - 2, NO_BREAK_SPACE, 2) == 0)
             end -= 2;
         else
             break;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 static inline read_text span_between(const char *start, const char *end) {
     return (read_text){start, (size_t)(end - start)};

@@ -129,7 +129,8 @@ bool table_open(input *self, const char *converted_from, read_error *error) {
         read_text raw = g_array_index(spans, read_text, header);
         layout->header = g_string_new_len(raw.data, (gssize)raw.size);
         layout->body_at = (uint64_t)(raw.data - sample.data);
-        if (lacks_corner(&rows, header))
+        layout->lacks_corner = lacks_corner(&rows, header);
+        if (layout->lacks_corner)
             grid_shift_right(&rows, header);
     } else if (grid_height(&rows)) {
         size_t titles = count_titles(self, &rows, spans);
@@ -169,8 +170,21 @@ read_text table_take_titles(const table *layout, const read_batch *batch, read_t
     return titles;
 }
 
+/* Markdown and database shells draw a line of dashes under each name. */
+static bool is_rule(const csv_row *row, char delimiter) {
+    for (size_t i = 0; i < row->raw.size; i++) {
+        char byte = row->raw.data[i];
+        if (byte != '-' && byte != ':' && byte != ' ' && byte != delimiter)
+            return false;
+    }
+    size_t ruled = 0;
+    for (size_t i = 0; i < row->count; i++)
+        ruled += span_count(row->cells[i].raw, '-') >= 3;
+    return ruled >= 2;
+}
+
 row_kind table_row_kind(const table *layout, const read_batch *batch, const csv_row *row) {
-    if (dialect_row_is_empty(row, 0) ||
+    if (dialect_row_is_empty(row, 0) || is_rule(row, layout->dialect.delimiter) ||
         (row->count == 1 && layout->width > 1 && is_code_fence(row->raw)))
         return ROW_FILLER;
     if (!layout->header)
@@ -227,13 +241,22 @@ static bool is_spreadsheet_error(read_text cell) {
     return word_in(word, "#N/A #REF! #VALUE! #NAME? #DIV/0! #NUM! #NULL!");
 }
 
+/* An unquoted ", " in a text pushes the later cells along, though all that spills may be empty. */
+static bool is_shifted(const table *layout, const csv_row *row) {
+    if (row->count <= MAX(layout->full_width, layout->dialect.width))
+        return false;
+    size_t text = g_array_index(layout->chosen.text, size_t, 0);
+    return !row->cells[text].quoted && span_starts(row->cells[text + 1].raw, " ");
+}
+
 static bool add_row(const input *self, read_batch *batch, const csv_row *row, uint64_t line,
                     read_error *error) {
     const table *layout = self->state;
     const columns *chosen = &layout->chosen;
     bool overflows = row->count > layout->width && !dialect_row_is_empty(row, layout->width);
-    if (overflows && !ends_in_text(layout)) {
-        if (!layout->converted && !dialect_row_is_empty(row, layout->full_width))
+    if (row->count > layout->width && !ends_in_text(layout)) {
+        if (!layout->converted &&
+            (!dialect_row_is_empty(row, layout->full_width) || is_shifted(layout, row)))
             return fail(error, self->name, line,
                         "this row has %zu cells and the table has %zu; put quotes around text "
                         "that holds the delimiter",

@@ -13,6 +13,7 @@ typedef struct table {
     size_t widest;     /* cells in the sample's widest row */
     uint64_t body_at;  /* the offset at which titles end and the header or first row starts */
     GString *header;   /* as it came; NULL if there is none */
+    bool lacks_corner; /* the header has no cell over the row numbers */
     bool converted;    /* we wrote this CSV */
     bool legacy;       /* its bytes are Windows-1252 */
 } table;

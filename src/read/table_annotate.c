@@ -77,7 +77,8 @@ bool table_annotate(const input *self, read_batch *batch, const read_answer *ans
          * long one has beyond them follows. */
         size_t before = kind == ROW_FILLER ? row.count : MIN(row.count, layout->widest);
         append_cells(layout, batch, &row, before);
-        for (size_t i = before; kind != ROW_FILLER && i < layout->widest; i++)
+        size_t width = layout->widest - (kind == ROW_HEADER && layout->lacks_corner);
+        for (size_t i = before; kind != ROW_FILLER && i < width; i++)
             g_string_append_c(out, delimiter);
         if (kind == ROW_HEADER)
             g_string_append_printf(out, "%c" PREDICTED "%c" CONFIDENCE, delimiter, delimiter);

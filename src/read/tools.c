@@ -88,22 +88,31 @@ static bool scanned_page_text(read_text bytes, size_t page, const char *name, GS
     const char *const command[] = {"pdftoppm", "-gray", "-scale-to", "3300", "-f",
                                    number,     "-l",    number,      "-",    NULL};
     g_autoptr(GString) picture = g_string_new(NULL);
-    return run(command, "poppler-utils", bytes, name, picture, error) &&
-           image_text(span_in(picture), name, out, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool ok = run(command, "poppler-utils", bytes, name, picture, error) &&
+              image_text(span_in(picture), name, text, error);
+    span_append(out, span_trim(span_in(text)));
+    return ok;
 }
 
 bool pdf_text(read_text bytes, const char *name, GString *out, read_error *error) {
     static const char *const command[] = {"pdftotext", "-enc", "UTF-8", "-", "-", NULL};
-    if (!run(command, "poppler-utils", bytes, name, out, error))
+    g_autoptr(GString) pages = g_string_new(NULL);
+    if (!run(command, "poppler-utils", bytes, name, pages, error))
         return false;
-    if (span_trim(span_in(out)).size)
-        return true;
     g_autofree char *tesseract = g_find_program_in_path("tesseract");
-    if (!tesseract)
+    if (!tesseract && !span_trim(span_in(pages)).size)
         return fail(error, name, 0, "it has no text; if it is a scan, install tesseract-ocr");
-    /* pdftotext ends each page with a form feed. */
-    for (size_t page = 1, pages = span_count(span_in(out), '\f'); page <= pages; page++)
-        if (!scanned_page_text(bytes, page, name, out, error))
+    /* pdftotext ends each page with a form feed. A page with no text may be a scan. */
+    const char *at = pages->str, *end = at + pages->len;
+    for (size_t page = 1; at < end; page++) {
+        const char *feed = memchr(at, '\f', (size_t)(end - at));
+        read_text text = span_between(at, feed ? feed : end);
+        span_append(out, text);
+        if (tesseract && !span_trim(text).size && !scanned_page_text(bytes, page, name, out, error))
             return false;
+        g_string_append_c(out, '\f');
+        at = feed ? feed + 1 : end;
+    }
     return true;
 }

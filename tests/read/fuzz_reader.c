@@ -1,6 +1,7 @@
 /* Any bytes, as any format, give valid UTF-8 or an error. The first two bytes choose the options.
  */
 #include "packing.h"
+#include "pages.h"
 #include "read.h"
 
 #include <stdio.h>
@@ -53,6 +54,14 @@ static void check_file(const GString *content, const read_options *options) {
     close(descriptor);
 }
 
+/* No tool runs here, so the text that one might give is reflowed directly. */
+static void check_pages(const char *bytes, size_t size) {
+    g_autofree char *pages = g_utf8_make_valid(bytes, (gssize)size);
+    g_autoptr(GString) text = g_string_new(NULL);
+    pages_reflow(span_of(pages), text);
+    check_utf8(span_in(text));
+}
+
 /* A fuzzer cannot guess checksums, so some inputs are put inside a sound archive. */
 static GString *wrap(unsigned choice, const char *bytes, size_t size) {
     g_autofree char *text = g_strndup(bytes, size);
@@ -85,5 +94,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                             .text_columns = data[0] >> 5 == 6 ? "1,text" : NULL};
     g_autoptr(GString) content = wrap(data[1] % 8, (const char *)data + 2, size - 2);
     check_file(content, &options);
+    check_pages((const char *)data + 2, size - 2);
     return 0;
 }

@@ -34,7 +34,7 @@ TEST(damage_is_reported_with_its_line) {
     assert_has(records(json("{'text':'x'}\n5\n"), PREDICT()), "line 2");
     assert_has(records(json("[{'text':'x'},\n{'text':'y'}"), PREDICT()), "cut short");
     assert_has(records(json("[{'text':'x'},\n{'text':'y"), PREDICT()), "line 2");
-    assert_has(records(json("{'rows':[{'text':'x'}]}"), PREDICT()), "error: ");
+    assert_has(records(json("{'a':[{'id':1}],'b':[{'id':2}]}"), PREDICT()), "error: ");
 }
 
 TEST(an_array_on_one_line_is_streamed) {
