@@ -18,12 +18,17 @@ static size_t best_class(const bagwise_scorer *scorer) {
     return best;
 }
 
+bagwise_status bw_check_classes(const bagwise_model *model, bagwise_error *error) {
+    if (model->classes > 1)
+        return BAGWISE_OK;
+    return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                   "the model has only one class; teach it another before it predicts");
+}
+
 bagwise_status bw_scorer_conclude(bagwise_scorer *scorer, bagwise_answer *answer,
                                   bagwise_error *error) {
     size_t classes = scorer->model->classes;
-    if (classes < 2)
-        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
-                       "the model has only one class; teach it another before it predicts");
+    BW_TRY(bw_check_classes(scorer->model, error));
     if (!isfinite(bw_dot(scorer->scores, scorer->scores, classes)))
         return BW_FAIL_DAMAGED(error, "its weights are not finite");
     scorer->log_total = bw_softmax(scorer->scores, scorer->probabilities, classes);

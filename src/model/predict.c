@@ -33,6 +33,7 @@ static bagwise_status predict_stretch(void *context, size_t task, unsigned worke
 bagwise_status bagwise_predict(const bagwise_model *model, const bagwise_text *texts, size_t count,
                                unsigned threads, bagwise_answer *answers, double *log_probabilities,
                                bagwise_error *error) {
+    BW_TRY(bw_check_classes(model, error));
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
         bytes += texts[i].size;

@@ -52,6 +52,9 @@ bagwise_status bw_scorer_index_tokens(bagwise_scorer *scorer, const bw_index *in
 void bw_scorer_find_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
                          bw_range run, const bw_row **rows);
 
+/* Fails for a model that has no classes to choose between. */
+bagwise_status bw_check_classes(const bagwise_model *model, bagwise_error *error);
+
 /* Turns the scores into probabilities and an answer. */
 bagwise_status bw_scorer_conclude(bagwise_scorer *scorer, bagwise_answer *answer,
                                   bagwise_error *error);
