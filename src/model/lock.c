@@ -21,6 +21,10 @@ static const char *last_part(const char *path) {
 
 /* Unlike realpath, this also follows a link to a file that does not exist yet. */
 static bagwise_status follow_links(bagwise_lock *lock, const char *path, bagwise_error *error) {
+    /* The system goes first, since it refuses to follow a stranger's link in a shared folder. */
+    struct stat facts;
+    if (stat(path, &facts) != 0 && errno != ENOENT)
+        return BW_FAIL_ERRNO(error, "cannot write the model");
     BW_NEED(lock->path = bw_copy_text(path, strlen(path)));
     for (int links = 0; links < MAX_LINKS; links++) {
         char target[PATH_MAX];
@@ -95,6 +99,13 @@ static bagwise_status wait_for_turn(bagwise_lock *lock, bagwise_error *error) {
         BW_TRY(open_file(lock, error));
     }
     return BAGWISE_OK;
+}
+
+bagwise_status bw_lock_newcomer(bagwise_lock *lock, bagwise_error *error) {
+    if (lock->file >= 0)
+        return BAGWISE_OK;
+    BW_TRY(open_file(lock, error));
+    return wait_for_turn(lock, error);
 }
 
 static bagwise_status open_lock(const char *path, bool wait, bagwise_lock **lock,

@@ -13,4 +13,7 @@ struct bagwise_lock {
     bool used;
 };
 
+/* If there was no file to lock and one has come since, checks it and waits for its lock. */
+bagwise_status bw_lock_newcomer(bagwise_lock *lock, bagwise_error *error);
+
 #endif

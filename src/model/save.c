@@ -76,7 +76,8 @@ static bool copy_access_list(int old, int new) {
     ssize_t size = fgetxattr(old, name, list, sizeof list);
     if (size >= 0)
         return fsetxattr(new, name, list, (size_t)size, 0) == 0;
-    if (errno == ERANGE)
+    /* Without its list, the file's group would gain the rights that the list's mask shows. */
+    if (errno != ENODATA && errno != ENOTSUP)
         return false;
     (void)fremovexattr(new, name); /* one that the folder handed down */
 #endif
@@ -125,6 +126,7 @@ bagwise_status bagwise_lock_save(bagwise_lock *lock, const bagwise_model *model,
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "a lock is good for one save; take another");
     lock->used = true;
+    BW_TRY(bw_lock_newcomer(lock, error));
     saving job = {.lock = lock, .file = -1};
     (void)snprintf(job.temporary, sizeof job.temporary, ".bagwise-%016" PRIx64,
                    bw_random_seed().first);

@@ -1,5 +1,6 @@
 /* A checksum shows that a file is as it was written, not that its writer can be trusted. */
 #include "base/error.h"
+#include "base/sort.h"
 #include "model/format.h"
 #include "model/notes.h"
 #include "model/options.h"
@@ -38,6 +39,32 @@ static bool strings_fit(const bw_strings *strings, size_t least, size_t most) {
                       most);
 }
 
+/* Searching needs the order, and a name that came many times would make indexing quadratic. */
+static bool are_names(const bw_strings *names, size_t least) {
+    if (!strings_fit(names, least, BAGWISE_MAX_TOKEN_BYTES))
+        return false;
+    for (size_t i = 1; i < bw_string_count(names); i++)
+        if (bw_compare_texts(bw_string_at(names, i - 1), bw_string_at(names, i)) >= 0)
+            return false;
+    return true;
+}
+
+/* Whether each node's children are in strict order of their last tokens, all below `tokens`. */
+static bool children_ascend(const bw_column *first_child, const bw_column *last_token,
+                            size_t tokens) {
+    const bw_column starts = *first_child, values = *last_token;
+    bool ordered = true;
+    for (size_t node = 1, child = 0; node < starts.count; node++) {
+        uint64_t least = 0;
+        for (size_t end = bw_at(&starts, node); child < end; child++) {
+            uint64_t token = bw_at(&values, child);
+            ordered &= (token >= least) & (token < tokens);
+            least = token + 1;
+        }
+    }
+    return ordered;
+}
+
 static bool are_c_strings(const bw_strings *strings, size_t least, size_t most) {
     if (!strings_fit(strings, least + 1, most + 1))
         return false;
@@ -61,11 +88,38 @@ static bool are_reals(const bw_column *column, size_t count, double least, doubl
     return column->count == count;
 }
 
+/* The method comes first, and no option comes twice. Their values are checked as they are set. */
+static bool options_valid(const bw_strings *options) {
+    if (!are_pairs(options, BW_OPTIONS) || !bw_string_count(options))
+        return false;
+    bw_option previous = bw_find_option(bw_string_at(options, 0).data);
+    if (previous != BW_OPTION_METHOD)
+        return false;
+    for (size_t i = 2; i < bw_string_count(options); i += 2) {
+        bw_option option = bw_find_option(bw_string_at(options, i).data);
+        if (option <= previous)
+            return false;
+        previous = option;
+    }
+    return true;
+}
+
 static bool settings_valid(const bw_tables *tables) {
-    return are_pairs(&tables->options, BW_OPTIONS) && are_pairs(&tables->notes, BW_MAX_NOTES) &&
-           tables->stop_words.width == 1 && tables->vocabulary.width == 1 &&
-           tables->counts.count == BW_COUNTS && all_below(&tables->counts, INT64_MAX) &&
+    return tables->stamps.count == BW_STAMPS && bw_at(&tables->stamps, BW_STAMP_TOKENIZER) &&
+           bw_at(&tables->stamps, BW_STAMP_EXPORTED) <= 1 && options_valid(&tables->options) &&
+           are_pairs(&tables->notes, BW_MAX_NOTES) && tables->stop_words.width == 1 &&
+           tables->vocabulary.width == 1 && tables->counts.count == BW_COUNTS &&
+           all_below(&tables->counts, INT64_MAX) &&
            bw_at(&tables->counts, BW_COUNT_DOCUMENTS) - 1 < BAGWISE_MAX_DOCUMENTS;
+}
+
+static bool labels_ascend(const bw_tables *tables) {
+    const bw_column *first = &tables->first_spelling;
+    for (size_t class = 1; class < tables->class_hash.count; class ++)
+        if (bw_compare_texts(bw_string_at(&tables->spellings, bw_at(first, class - 1)),
+                             bw_string_at(&tables->spellings, bw_at(first, class))) >= 0)
+            return false;
+    return true;
 }
 
 static bool classes_valid(const bw_tables *tables, uint64_t documents) {
@@ -76,7 +130,8 @@ static bool classes_valid(const bw_tables *tables, uint64_t documents) {
     return classes && classes <= BAGWISE_MAX_CLASSES &&
            are_c_strings(&tables->spellings, 1, BAGWISE_MAX_LABEL_BYTES) &&
            bw_string_count(&tables->spellings) == spellings &&
-           partitions(&tables->first_spelling, classes, spellings, 1, UINT32_MAX);
+           partitions(&tables->first_spelling, classes, spellings, 1, UINT32_MAX) &&
+           labels_ascend(tables);
 }
 
 static bool level_valid(const bw_tables *tables, unsigned level, uint64_t documents) {
@@ -90,16 +145,17 @@ static bool level_valid(const bw_tables *tables, unsigned level, uint64_t docume
     const bw_strings *names = bw_level_names(tables, level);
     return children_valid && bw_max(nodes, cells) <= BAGWISE_MAX_TERMS &&
            (names ? nodes == bw_string_count(names) && !own->last_token.count
-                  : own->last_token.count == nodes) &&
-           all_below(&own->last_token, tokens) && all_below(&own->documents, documents + 1) &&
+                  : own->last_token.count == nodes &&
+                        children_ascend(&tables->level[level - 1].first_child, &own->last_token,
+                                        tokens)) &&
+           all_below(&own->documents, documents + 1) &&
            partitions(&own->first_cell, nodes, cells, 0, classes) &&
            own->cell_class.count == cells && all_below(&own->cell_class, classes) &&
            all_below(&own->cell_sum, INT64_MAX);
 }
 
 static bool terms_valid(const bw_tables *tables, uint64_t documents) {
-    if (!strings_fit(&tables->tokens, 0, BAGWISE_MAX_TOKEN_BYTES) ||
-        !strings_fit(&tables->families, 1, BAGWISE_MAX_TOKEN_BYTES) ||
+    if (!are_names(&tables->tokens, 0) || !are_names(&tables->families, 1) ||
         !bw_string_count(&tables->tokens) || bw_string_at(&tables->tokens, 0).size)
         return false;
     for (unsigned level = 0; level <= tables->levels; level++)
@@ -121,10 +177,19 @@ static bool sample_valid(const bw_tables *tables, uint64_t documents) {
            all_below(&sample->vote_documents, documents + 1);
 }
 
+static bool class_trials_valid(const bw_derived_table *derived, size_t classes) {
+    const bw_column *trials = &derived->class_trials, *successes = &derived->class_successes;
+    if ((trials->count && trials->count != classes) || successes->count != trials->count)
+        return false;
+    for (size_t i = 0; i < trials->count; i++)
+        if (bw_at(successes, i) > bw_at(trials, i))
+            return false;
+    return all_below(trials, BW_SAMPLE_TEXTS + 1);
+}
+
 static bool derived_valid(const bw_tables *tables) {
     const bw_derived_table *derived = &tables->derived;
     size_t classes = tables->class_hash.count, trials = derived->trial_credit.count;
-    size_t tried_classes = derived->class_trials.count;
     return derived->bounds.count == BW_BOUNDS && bw_at(&derived->bounds, BW_LEAST_DOCUMENTS) &&
            all_below(&derived->bounds, INT64_MAX) && derived->terms.count == tables->levels + 1 &&
            all_below(&derived->terms, BAGWISE_MAX_TERMS + 1) &&
@@ -132,13 +197,11 @@ static bool derived_valid(const bw_tables *tables) {
            are_reals(&derived->biases, classes, -1e40, 1e40) &&
            are_reals(&derived->parameters, derived->parameters.count, 0, 1e40) &&
            are_reals(&derived->trial_confidence, trials, 0, 1) &&
-           are_reals(&derived->trial_credit, trials, 0, 1) &&
-           (tried_classes == 0 || tried_classes == classes) &&
-           derived->class_successes.count == tried_classes;
+           are_reals(&derived->trial_credit, trials, 0, 1) && class_trials_valid(derived, classes);
 }
 
 bagwise_status bw_validate(const bw_tables *tables, bagwise_error *error) {
-    if (tables->stamps.count != BW_STAMPS || !settings_valid(tables))
+    if (!settings_valid(tables))
         return BW_FAIL_DAMAGED(error, "its settings are impossible");
     if (bw_at(&tables->stamps, BW_STAMP_TOKENIZER) != BW_TOKENIZER_VERSION)
         return BW_FAIL(error, BAGWISE_ERROR_VERSION,
