@@ -30,7 +30,8 @@ static bagwise_status cut_to_max_terms(bagwise_model *draft) {
 
 static bagwise_status choose_terms(bagwise_model *draft) {
     draft->bounds[BW_LEAST_DOCUMENTS] = draft->settings.min_df;
-    draft->bounds[BW_MOST_DOCUMENTS] = (uint64_t)(draft->settings.max_df * draft->documents);
+    /* In binary, 0.29 x 100 falls just short of 29. */
+    draft->bounds[BW_MOST_DOCUMENTS] = (uint64_t)(draft->settings.max_df * draft->documents + 1e-6);
     draft->bounds[BW_LAST_TIE] = BW_NO_TIE;
     draft->tables.derived.bounds = BW_COLUMN(draft->bounds, BW_BOUNDS);
     return draft->settings.max_terms ? cut_to_max_terms(draft) : BAGWISE_OK;

@@ -98,7 +98,8 @@ static bagwise_status list_reasons(bagwise_scorer *scorer, size_t class) {
         bool scored = bw_term_read(term, model, (unsigned)level, scorer->nodes.items[i]) ||
                       model->settings.smooths_unseen ||
                       (!level && bw_meaning_of(scorer, i).family != BW_NO_ID);
-        if (!count || !scored)
+        /* A token too common to be scored may still count as a lead. */
+        if (!count || (!scored && scorer->parts.items[i] == 0))
             continue;
         size_t cell = bw_term_find(term, class);
         double sum = cell < term->count ? term->sums[cell] : 0;

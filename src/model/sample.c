@@ -19,13 +19,21 @@ static void tally(bw_sample *sample, size_t label_limit) {
     if (count)
         qsort(votes, count, sizeof *votes, by_hash_and_label);
     for (size_t i = 0; i < count;) {
-        bw_vote total = votes[i++];
-        for (; i < count && votes[i].hash == total.hash && votes[i].label == total.label; i++) {
-            total.documents += votes[i].documents;
-            total.copies += votes[i].copies;
+        /* Copies belong to the text, and must not go with whichever label counted them. */
+        size_t first = kept;
+        int64_t copies = 0;
+        for (uint64_t hash = votes[i].hash; i < count && votes[i].hash == hash;) {
+            bw_vote total = votes[i];
+            total.documents = total.copies = 0;
+            for (; i < count && votes[i].hash == hash && votes[i].label == total.label; i++) {
+                total.documents += votes[i].documents;
+                copies += votes[i].copies;
+            }
+            if (total.documents > 0 && total.length && total.label < label_limit)
+                votes[kept++] = total;
         }
-        if (total.documents > 0 && total.length && total.label < label_limit)
-            votes[kept++] = total;
+        if (kept > first)
+            votes[first].copies = copies;
     }
     sample->votes.count = kept;
 }
