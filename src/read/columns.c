@@ -3,6 +3,8 @@
 #include "header.h"
 #include "names.h"
 
+enum { LONGEST_LABEL = 100 }; /* in bytes, on average */
+
 typedef struct column {
     const char *name; /* "" if it has none */
     const char *example;
@@ -81,10 +83,11 @@ static bool find_given(const chooser *self, const char *option, const char *name
         *index = (size_t)number - 1;
         return true;
     }
-    g_autofree const char **names = g_new(const char *, self->width);
+    const char **names = g_new(const char *, self->width);
     for (size_t i = 0; i < self->width; i++)
         names[i] = self->all[i].name;
     const char *likely = cell_is_number(name) ? NULL : name_suggestion(name, names, self->width);
+    g_free(names);
     g_autofree char *hint = likely ? g_strdup_printf(" (did you mean \"%s\"?)", likely) : NULL;
     g_autofree char *list = list_columns(self, NULL, 0);
     return fail(self->error, file, 0, "there is no column \"%s\"%s; %s takes one of %s%s", name,
@@ -184,11 +187,17 @@ static int rank_as_text(const chooser *self, const column *candidate) {
         return profile->rows ? TEXT_BLANK : TEXT_BY_NAME;
     if (candidate->role == NAME_OURS || (profile->rows && !profile->filled))
         return 0;
-    if (2 * (profile->numbers + profile->dates) > profile->filled ||
-        candidate->role == NAME_LABEL || candidate->role == NAME_THE_LABEL)
+    /* Under a text's name, a run of numbers is a text of codes. */
+    size_t numbers = candidate->role == NAME_TEXT && profile->words >= 3 ? 0 : profile->numbers;
+    if (2 * (numbers + profile->dates) > profile->filled || candidate->role == NAME_LABEL ||
+        candidate->role == NAME_THE_LABEL)
         return self->named && self->width > 1 ? 0 : TEXT_LAST_RESORT;
     if (candidate->role == NAME_TEXT && 2 * profile->filled > profile->rows)
         return TEXT_BY_NAME;
+    /* Classes may have long names, but then there are very few of them. */
+    if (candidate->role != NAME_MAYBE_TEXT && profile->filled &&
+        20 * profile->distinct <= profile->filled && profile->bytes <= LONGEST_LABEL)
+        return TEXT_UNLIKELY;
     bool wordy = profile->words > 5;
     if (!wordy && (repeats(profile) || is_label_name(candidate->role) ||
                    candidate->role == NAME_METADATA || 2 * profile->codes > profile->filled))
@@ -199,7 +208,7 @@ static int rank_as_text(const chooser *self, const column *candidate) {
 enum { LABEL_LAST_RESORT = 1, LABEL_UNREPEATED, LABEL_BY_CONTENT, LABEL_BY_NAME, LABEL_ITSELF };
 
 static int rank_as_label(const chooser *self, const column *candidate) {
-    enum { LONGEST_LABEL = 100, FEW_NUMBERS = 4, FEW_WORDS = 30, MOST_WORDS = 4 };
+    enum { FEW_NUMBERS = 4, FEW_WORDS = 30, MOST_WORDS = 4 };
     const column_profile *profile = &candidate->profile;
     if (candidate->role == NAME_THE_LABEL)
         return LABEL_ITSELF;
@@ -219,6 +228,9 @@ static int rank_as_label(const chooser *self, const column *candidate) {
         return LABEL_BY_CONTENT;
     if (candidate->role == NAME_MAYBE_TEXT || profile->words > MOST_WORDS)
         return 0;
+    /* Among very many classes, few come twice in a sample; but ids never do. */
+    if (self->width == 2 && 10 * profile->distinct <= 9 * profile->filled)
+        return LABEL_UNREPEATED;
     if (profile->numbers + profile->codes == profile->filled)
         return profile->filled <= FEW_NUMBERS && (*candidate->name || !self->named)
                    ? LABEL_LAST_RESORT
@@ -369,7 +381,7 @@ bool columns_choose(input *source, const grid *sample, size_t header, size_t wid
                     const char *kind, columns *chosen, read_error *error) {
     bool named = header != NO_HEADER;
     size_t first = named ? header + 1 : 0;
-    g_autofree column *all = g_new0(column, width);
+    column *all = g_malloc0_n(width, sizeof *all);
     for (size_t i = 0; i < width; i++) {
         all[i].name = named ? grid_cell(sample, header, i) : "";
         all[i].example = first < grid_height(sample) ? grid_cell(sample, first, i) : "";
@@ -378,8 +390,9 @@ bool columns_choose(input *source, const grid *sample, size_t header, size_t wid
     }
     *chosen = (columns){g_array_new(FALSE, FALSE, sizeof(size_t)), NO_COLUMN};
     chooser self = {source, all, width, sample->complete, named, .chosen = chosen, .error = error};
-    if (!choose(&self))
-        return false;
-    describe(&self, kind);
-    return true;
+    bool ok = choose(&self);
+    if (ok)
+        describe(&self, kind);
+    g_free(all);
+    return ok;
 }

@@ -12,7 +12,7 @@ char dialect_delimiter(const char *option) {
             return *words[i][1];
     bool usable = strlen(option) == 1 && (unsigned char)*option < 0x80 &&
                   !g_ascii_isalnum(*option) && !strchr("\"\r\n.", *option);
-    return usable ? *option : (char)0;
+    return *(usable ? option : "");
 }
 
 size_t dialect_declaration(read_text head, char *delimiter) {

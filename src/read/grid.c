@@ -67,8 +67,8 @@ static int compare_sizes(const void *one, const void *other) {
 
 size_t grid_usual_width(const grid *self, size_t first) {
     size_t rows = grid_height(self) - first, split = 0;
-    g_autofree size_t *sizes = g_new(size_t, rows + 1);
-    for (size_t row = first; row < grid_height(self); row++)
+    size_t sizes[GRID_MAX_ROWS];
+    for (size_t row = first; row < grid_height(self) && split < GRID_MAX_ROWS; row++)
         if (grid_row_size(self, row) > 1)
             sizes[split++] = grid_row_size(self, row);
     if (!split || 3 * split < 2 * rows)
@@ -109,18 +109,28 @@ static bool is_fraction(const char *number) {
     return point && strpbrk(point, "123456789");
 }
 
-/* Such as 2024-03-01, 1/3/24 09:30 and 1 March 2024: short, and mostly groups of digits. */
+/* Such as 2024-03-01, 1/3/24 09:30 and 1 March 2024: short, and mostly groups of digits, of which
+ * one is a year or three are joined by punctuation. */
 bool cell_is_date(const char *cell) {
     enum { LONGEST_DATE = 40, MOST_LETTERS = 12 };
-    size_t groups = 0, digits = 0, letters = 0, size = strnlen(cell, LONGEST_DATE);
-    for (size_t i = 0; i < size; i++) {
-        digits += g_ascii_isdigit(cell[i]);
-        groups += g_ascii_isdigit(cell[i]) && !g_ascii_isdigit(cell[i + 1]);
-        letters += g_ascii_isalpha(cell[i]) || (unsigned char)cell[i] >= 0x80;
-    }
-    if (size == LONGEST_DATE || letters > MOST_LETTERS)
+    size_t groups = 0, joins = 0, digits = 0, letters = 0, size = strnlen(cell, LONGEST_DATE);
+    bool has_year = false;
+    if (size == LONGEST_DATE)
         return false;
-    return groups >= 3 ? digits >= 4 : groups == 2 && digits >= 5 && letters >= 3 && letters <= 9;
+    for (const char *at = cell; *at;) {
+        size_t run = strspn(at, "0123456789");
+        letters += g_ascii_isalpha(*at) || (unsigned char)*at >= 0x80;
+        groups += run > 0;
+        digits += run;
+        has_year |= run == 4 && (g_str_has_prefix(at, "19") || g_str_has_prefix(at, "20"));
+        at += MAX(run, 1);
+        joins += run && *at && strchr("-/.:", *at) && g_ascii_isalnum(at[1]);
+    }
+    if (letters > MOST_LETTERS)
+        return false;
+    if (groups >= 3)
+        return digits >= 4 && (has_year || joins >= 2);
+    return groups == 2 && has_year && letters >= 3 && letters <= 9;
 }
 
 static guint hash_cell(const void *cell) {

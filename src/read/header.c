@@ -72,10 +72,12 @@ static bool is_numbering(const grid *sample, size_t row) {
     return next >= 2;
 }
 
-/* A form's export has its questions for names, and a question is no answer to itself. */
-static bool asks_for_class(const char *cell, const column_profile *below) {
+/* Over a column of classes: a form's question, or a name such as "assigned team". */
+static bool heads_classes(const char *cell, const column_profile *below) {
+    name_role role = name_role_of(cell, true);
+    bool asks = g_str_has_suffix(cell, "?") || (role >= NAME_MAYBE_LABEL && role <= NAME_THE_LABEL);
     return below->filled >= 4 && 2 * below->distinct <= below->filled && below->words <= 3 &&
-           g_str_has_suffix(cell, "?") && cell_words(cell) > below->words;
+           asks && cell_words(cell) >= below->words + 1;
 }
 
 /* Whether the row stands out from those below it, as a header does. */
@@ -94,7 +96,7 @@ static bool stands_out(const grid *sample, size_t row, const read_options *optio
             return true;
         column_profile below = grid_profile(sample, row + 1, column);
         name_role role = role_in_header(cell);
-        if (role == NAME_THE_TEXT || role == NAME_THE_LABEL || asks_for_class(cell, &below) ||
+        if (role == NAME_THE_TEXT || role == NAME_THE_LABEL || heads_classes(cell, &below) ||
             (role == NAME_METADATA && name_role_of(cell, false) == role && below.numbers))
             return true;
         all_names &= could_be_name(cell);

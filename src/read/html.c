@@ -75,6 +75,21 @@ static void on_text(void *data, const xmlChar *text, int size) {
             self->out->str[at] = ' ';
 }
 
+/* libxml2 would stop at a NUL, and take Word's <![if ...]> and <![endif]> for text. */
+static void blank_out_traps(GString *page) {
+    enum { LONGEST_CONDITION = 80 };
+    const char *end = page->str + page->len;
+    for (char *nul = page->str; (nul += strlen(nul)) < end;)
+        *nul = ' ';
+    for (char *at = page->str; (at = memmem(at, (size_t)(end - at), "<![", 3)); at++) {
+        read_text tag = {at, MIN((size_t)(end - at), LONGEST_CONDITION)};
+        const char *close = memchr(at, '>', tag.size);
+        if (close && close[-1] == ']' &&
+            (span_starts(tag, "<![if") || span_starts(tag, "<![endif")))
+            memset(at, ' ', (size_t)(close + 1 - at));
+    }
+}
+
 /* Returns the charset that the page declares, if any, for the caller to free. */
 static char *gather(read_text utf8, bool links, GString *out, bool *too_deep) {
     g_autoptr(GString) targets = g_string_new(NULL);
@@ -104,11 +119,11 @@ bool html_text(read_text page, bool links, GString *out) {
     size_t start = out->len;
     g_autoptr(GString) utf8 = g_string_new(NULL);
     encoding_append(utf8, page);
-    for (char *nul = utf8->str; (nul += strlen(nul)) < utf8->str + utf8->len;)
-        *nul = ' '; /* libxml2 would stop there */
+    blank_out_traps(utf8);
     g_autofree char *charset = gather(span_in(utf8), links, out, &too_deep);
     if (charset && !encoding_is_utf8(page)) {
         encoding_append_declared(g_string_truncate(utf8, 0), page, charset);
+        blank_out_traps(utf8);
         g_free(gather(span_in(utf8), links, g_string_truncate(out, start), &too_deep));
     }
     return !too_deep;

@@ -41,7 +41,7 @@ read_status input_fill_lines(input *self, read_batch *batch, read_error *error) 
 }
 
 bool input_sample(input *self, cutter *cut, read_text *sample, bool *complete, read_error *error) {
-    enum { ENOUGH_LINES = 8, ENOUGH_BYTES = 16 << 20 };
+    enum { ENOUGH_LINES = 64, ENOUGH_BYTES = 16 << 20 };
     for (size_t size = BATCH_SIZE;;) {
         read_text head;
         if (!stream_peek(self->stream, size, PATIENCE, &head, error))
@@ -50,8 +50,9 @@ bool input_sample(input *self, cutter *cut, read_text *sample, bool *complete, r
         *sample = (read_text){head.data, *complete ? head.size : cut(self, head)};
         bool paused = head.size < size;
         size_t lines = span_count(*sample, '\n') + span_count(*sample, '\r');
-        if (*complete || (span_trim(*sample).size &&
-                          (paused || lines >= ENOUGH_LINES || head.size >= ENOUGH_BYTES)))
+        if (*complete ||
+            (span_trim(*sample).size && (paused || lines >= MAX(self->sample_lines, ENOUGH_LINES) ||
+                                         head.size >= ENOUGH_BYTES)))
             return true;
         if (head.size >= BUFFER_LIMIT)
             return fail_too_large(error, self->name, 1);

@@ -39,6 +39,7 @@ struct input {
     stream *stream;
     encoding encoding;
     uint64_t line, offset; /* where the next batch starts */
+    size_t sample_lines;   /* how many a sample should have, if a few are not enough */
     bool cr_ends;          /* lines are counted in CRs */
     char *description, *text_columns, *label_column;
 };

@@ -106,7 +106,7 @@ bool names_match(const char *one, const char *other) {
 /* Levenshtein's distance, in bytes. */
 static size_t edit_distance(const char *one, const char *other) {
     size_t size = strlen(other);
-    g_autofree size_t *costs = g_new0(size_t, size + 1);
+    size_t *costs = g_new0(size_t, size + 1);
     for (size_t j = 0; j <= size; j++)
         costs[j] = j;
     for (; *one; one++) {
@@ -117,7 +117,9 @@ static size_t edit_distance(const char *one, const char *other) {
             costs[j] = MIN(replace, MIN(costs[j], costs[j - 1]) + 1);
         }
     }
-    return costs[size];
+    size_t distance = costs[size];
+    g_free(costs);
+    return distance;
 }
 
 const char *name_suggestion(const char *typed, const char *const *names, size_t count) {

@@ -105,7 +105,7 @@ static bool find_dialect(input *self, table *layout, read_error *error) {
     return true;
 }
 
-bool table_open(input *self, const char *converted_from, read_error *error) {
+static bool find_layout(input *self, const char *converted_from, read_error *error) {
     table *layout = self->state = g_new0(table, 1);
     layout->converted = converted_from != NULL;
     g_auto(grid) rows = grid_new();
@@ -148,6 +148,19 @@ bool table_open(input *self, const char *converted_from, read_error *error) {
     g_autofree char *kind = describe(self, layout, header != NO_HEADER);
     return columns_choose(self, &rows, header, layout->width,
                           converted_from ? converted_from : kind, &layout->chosen, error);
+}
+
+/* The first batch may hold too few long rows to show which column's values repeat. */
+bool table_open(input *self, const char *converted_from, read_error *error) {
+    if (find_layout(self, converted_from, error))
+        return true;
+    const table *layout = self->state;
+    bool columns_unclear = layout->chosen.text && !self->stream->drained;
+    if (!columns_unclear || self->stream->live)
+        return false;
+    table_release(self->state);
+    self->sample_lines = (size_t)2 * GRID_MAX_ROWS; /* a CRLF counts as two */
+    return find_layout(self, converted_from, error);
 }
 
 void table_release(void *state) {

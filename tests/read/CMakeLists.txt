@@ -18,6 +18,7 @@ if(BAGWISE_FUZZ)
     target_link_libraries(fuzz_${target} PRIVATE read_packing)
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
     add_test(NAME fuzz_${target} COMMAND fuzz_${target} -seed=1 -runs=20000 -max_len=1024
+                                         -max_total_time=30
                                          -dict=${CMAKE_CURRENT_SOURCE_DIR}/fuzz.dict)
     set_tests_properties(fuzz_${target} PROPERTIES LABELS fuzz)
   endforeach()

@@ -26,7 +26,7 @@ static bool check_batch(read_batch *batch, bool annotate) {
     read_error error;
     if (!read_batch_decode(batch, &records, &count, &error))
         return false;
-    g_autofree read_answer *answers = g_new(read_answer, count);
+    read_answer *answers = g_new(read_answer, count);
     for (size_t i = 0; i < count; i++) {
         check_utf8(records[i].text);
         for (size_t j = 0; j < records[i].label_count; j++)
@@ -34,7 +34,9 @@ static bool check_batch(read_batch *batch, bool annotate) {
         answers[i] = (read_answer){records[i].text, 0.5};
     }
     read_text output;
-    return !annotate || read_batch_annotate(batch, answers, &output, &error);
+    bool ok = !annotate || read_batch_annotate(batch, answers, &output, &error);
+    g_free(answers);
+    return ok;
 }
 
 static void check_file(const GString *content, const read_options *options) {

@@ -113,11 +113,13 @@ static bool take_batch(read_batch *batch, speller *spell, const char *label, rea
         spell(&found[i]);
     if (!label)
         return true;
-    g_autofree read_answer *answers = g_new(read_answer, count);
+    read_answer *answers = g_new(read_answer, count);
     for (size_t i = 0; i < count; i++)
         answers[i] = (read_answer){{label, strlen(label)}, 0.75};
     read_text output;
-    if (!read_batch_annotate(batch, answers, &output, error))
+    bool ok = read_batch_annotate(batch, answers, &output, error);
+    g_free(answers);
+    if (!ok)
         return false;
     g_string_append_len(result, output.data, (gssize)output.size);
     return true;

@@ -51,11 +51,11 @@ TEST(office_files_give_their_paragraphs) {
          "<w:del><w:t>gone</w:t></w:del><w:instrText>PAGE</w:instrText></w:p><w:p><w:t>R&amp;D</"
          "w:t></w:p></w:document>");
     assert_string_equal(records("t.docx", PREDICT()), "World cup\n\nR&D\n\n|");
-    put_buffer("t.odt",
-               pack("zip", NULL,
-                    MEMBERS("mimetype", "application/vnd.oasis.opendocument.text", "content.xml",
-                            "<c><h>Top</h><p>Wor<span>ld</span><s/>cup<annotation><p>aside</p></"
-                            "annotation></p></c>")));
+    const char *content =
+        "<c><h>Top</h><p>Wor<span>ld</span><s/>cup<annotation><p>aside</p></annotation></p></c>";
+    put_buffer("t.odt", pack("zip", NULL,
+                             MEMBERS("mimetype", "application/vnd.oasis.opendocument.text",
+                                     "content.xml", content)));
     assert_string_equal(records("t.odt", PREDICT()), "Top\n\nWorld cup\n\n|");
 }
 
