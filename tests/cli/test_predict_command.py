@@ -81,6 +81,17 @@ def test_files_show_their_source_and_unreadable_ones_get_no_label(bagwise, thing
     assert b"inbox/b.bin" in done.stderr
 
 
+def test_parts_come_with_their_text_in_json(bagwise, things):
+    arguments = bagwise.textbook(things), "--text", "An apple fell. I saw it."
+    for command in "predict", "explain":
+        parts = bagwise.records(command, *arguments, "--split", "sentences")
+        assert [(part["label"], part["text"]) for part in parts] == [
+            ("fruit", "An apple fell."),
+            ("tool", "I saw it."),
+        ]
+        assert "text" not in bagwise.record(command, *arguments)
+
+
 def test_annotating_uses_the_remembered_column(bagwise, things):
     training = bagwise.write("old.csv", "team,body,memo\nfruit,apple pear,x\ntool,hammer saw,y\n")
     columns = "--text-column", "body", "--label-column", "team"

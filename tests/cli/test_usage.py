@@ -58,6 +58,10 @@ def test_likely_slips_get_their_own_cure(bagwise, things):
     assert "--text" not in bagwise.refused("predict", model, "new tickets.csv")
     assert "model.bw, comes first" in bagwise.refused("test", table, model, status=2)
     assert "english" in bagwise.refused("train", table, "-o", "m.bw", "--stop-words", "french")
+    empty = bagwise.write("empty.txt", "")
+    assert "--the" not in bagwise.refused("vectorize", table, "--vocabulary", empty, status=2)
+    blank = bagwise.table([("a", ""), ("b", "")], "blank.tsv")
+    assert "blank.tsv" in bagwise.refused("vectorize", blank)
     assert "no terms" in bagwise.log("train", table, "-o", "m.bw", "--min-df", 9)
 
 

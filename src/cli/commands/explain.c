@@ -13,7 +13,7 @@ enum { EXCERPT_BYTES = 1200, UNKNOWN_WORDS_SHOWN = 12 };
 typedef struct explanation {
     const bagwise_model *model;
     size_t top, terms;
-    bool json;
+    bool json, with_text;
 } explanation;
 
 static bool json_class(const explanation *self, worker *from, const bagwise_guess *guess) {
@@ -51,6 +51,8 @@ static bool print_json(const explanation *self, worker *from, const read_record 
                 record->unreadable ? NULL : model_label(self->model, ranked->class_index));
     if (record->source)
         json_string(out, "source", record->source);
+    if (self->with_text)
+        json_text(out, "text", from_reader(record->text));
     json_array(out, "classes");
     for (size_t i = 0; i < self->top && !record->unreadable; i++)
         if (!json_class(self, from, &ranked[i]))
@@ -165,8 +167,10 @@ static bool explain_batch(void *context, worker *from) {
 
 static bool run(invocation *call) {
     bool json = call->values[OPTION_JSON] != NULL;
-    explanation self = {
-        .top = json ? 3 : calculation_columns(&call->out), .terms = 20, .json = json};
+    explanation self = {.top = json ? 3 : calculation_columns(&call->out),
+                        .terms = 20,
+                        .json = json,
+                        .with_text = call->values[OPTION_SPLIT] != NULL};
     bagwise_model *model = NULL;
     bool done = options_apart(call, OPTION_TERMS, OPTION_JSON) &&
                 option_limit(call, OPTION_TOP, &self.top) &&

@@ -12,6 +12,7 @@ typedef struct prediction {
     const bagwise_model *model;
     size_t top;
     bool selective; /* whether it may decline to answer */
+    bool with_text; /* in JSON, as a part of a document is hard to find from its source alone */
     double least_confidence;
     buffer labels;  /* each class's label, ready for output */
     size_t *starts; /* of each label, and of the end */
@@ -84,6 +85,8 @@ static void print_json(const prediction *self, worker *from, const read_record *
     json_close(out, "}");
     if (record->source)
         json_string(out, "source", record->source);
+    if (self->with_text)
+        json_text(out, "text", from_reader(record->text));
     if (record->unreadable)
         json_string(out, "unreadable", record->unreadable);
     json_close(out, "}\n");
@@ -178,6 +181,7 @@ static bool run(invocation *call) {
     const char *const *values = call->values;
     prediction self = {.top = 1,
                        .selective = values[OPTION_MIN_CONFIDENCE] || values[OPTION_PRECISION],
+                       .with_text = values[OPTION_SPLIT] != NULL,
                        .print = values[OPTION_JSON] ? print_json : print_line};
     double precision = 0;
     bagwise_model *model = NULL;

@@ -201,6 +201,14 @@ static bool with_one_label(const void *context, size_t index, bagwise_document *
     return !text_is_blank(document->text);
 }
 
+static bool has_text(const vectors *self) {
+    for (size_t i = 0; i < self->corpus.count; i++)
+        if (!text_is_blank(self->corpus.documents[i].document.text))
+            return true;
+    return FAIL(&self->call->why, "%s: this text is empty, as are all; give --text-column",
+                self->corpus.documents->place);
+}
+
 /* --weight chooses what is shown here, so it is taken away from the model's options. */
 static bool choose_weight(vectors *self) {
     const char *name = self->call->values[OPTION_WEIGHT];
@@ -225,7 +233,7 @@ static bool run(invocation *call) {
     vectors self = {.call = call, .written = true};
     bagwise_options *options = NULL;
     bool done = choose_weight(&self) && model_options(call, &options) &&
-                corpus_read(call, TAKE_ALL, &self.corpus) &&
+                corpus_read(call, TAKE_ALL, &self.corpus) && has_text(&self) &&
                 corpus_train(call, &self.corpus, options, with_one_label, NULL, &self.model);
     if (done)
         self.documents = bagwise_model_summary(self.model).documents;

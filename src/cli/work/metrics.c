@@ -108,7 +108,8 @@ static double threshold(size_t step) {
     static const double nines[THRESHOLDS - EVEN_STEPS] = {
         0.9999,      0.99999,      0.999999,      0.9999999,     0.99999999,
         0.999999999, 0.9999999999, 0.99999999999, 0.999999999999};
-    return step < EVEN_STEPS ? (double)step / EVEN_STEPS : nines[step - EVEN_STEPS];
+    return step < EVEN_STEPS ? (double)step / EVEN_STEPS
+                             : nines[smaller(step, THRESHOLDS - 1) - EVEN_STEPS];
 }
 
 static size_t step_of(double confidence) {

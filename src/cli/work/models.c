@@ -68,9 +68,18 @@ static bool set_list(bagwise_options *options, const char *name, const char *pat
     return succeeded(status, path, why);
 }
 
-/* The library's complaints start with an option's name, and spell no option with dashes. */
+static bool starts_with_option(const char *message) {
+    size_t length = strcspn(message, " ");
+    for (option_id id = OPTION_METHOD; id < OPTION_COUNT; id++)
+        if (strlen(option_specs[id].name) == length &&
+            strncmp(option_specs[id].name, message, length) == 0)
+            return true;
+    return false;
+}
+
+/* The library spells no option with dashes. */
 static bool accepted(bagwise_status status, failure *why) {
-    if (status != BAGWISE_ERROR_OPTION)
+    if (status != BAGWISE_ERROR_OPTION || !starts_with_option(why->library.message))
         return succeeded(status, NULL, why);
     const char *message = why->library.message;
     const char *needed = strstr(message, "needs method");

@@ -11,7 +11,7 @@ const classColumns = [
 // The auto method marks a text's edges with <start> and <end>.
 function termChip(term) {
   const [, start, words, end] = term.match(/^(<start> )?(.*?)( <end>)?$/s);
-  const place = start && end ? "is just " : start ? "starts " : end ? "ends " : "";
+  const place = start && end ? "is just " : start ? "starts with " : end ? "ends with " : "";
   const marked = place && data.model.method === "auto";
   return html("span", { class: "chip" }, marked ? [faint(place), userText(words)] : userText(term));
 }
