@@ -1,0 +1,35 @@
+/* What the golden models' writer and their test share. */
+#ifndef TESTS_LIBRARY_GOLDEN_H
+#define TESTS_LIBRARY_GOLDEN_H
+
+#include "harness.h"
+
+typedef struct golden {
+    const char *name, *recipe;
+    bool exported;
+} golden;
+
+static const golden goldens[] = {
+    {"auto", "", false},
+    {"auto-export", "", true},
+    {"auto-stems", "stem=english stop-words=english prior=uniform ngrams=2", false},
+    {"multinomial", "method=multinomial", false},
+    {"multinomial-tfidf", "method=multinomial weight=tfidf unseen=smooth ngrams=3", false},
+    {"complement", "method=complement alpha=0.5 ngrams=2 max-terms=40 tokens=whitespace", false},
+    {"bernoulli", "method=bernoulli vocabulary=[card,parcel,refund,not arrived,password]", false},
+};
+
+static inline corpus golden_rows(const char *name) {
+    return rows(read_file(format("%s/%s.txt", GOLDEN_FOLDER, name)).data);
+}
+
+static inline bagwise_model *train_golden(const golden *which) {
+    bagwise_trainer *trainer = trainer_of(which->recipe);
+    corpus documents = golden_rows("corpus");
+    assert_ok(bagwise_trainer_set_note(trainer, "text-column", "body", &error));
+    assert_ok(bagwise_trainer_add(trainer, documents.documents, documents.count, 1, &error));
+    bagwise_model *model = finish(trainer, 1);
+    return which->exported ? export_of(model, 2, 0) : model;
+}
+
+#endif

@@ -1,0 +1,209 @@
+/* Learning, forgetting, merging and exporting are exact. */
+#include "harness.h"
+
+static corpus messy(uint64_t seed, size_t documents) {
+    return invent((shape){seed, documents, 2 + seed % 9, 200, 20, true});
+}
+
+TEST(any_order_and_any_split_give_one_model) {
+    uint64_t seed = 1;
+    for (const char *const *recipe = recipes; *recipe; recipe++) {
+        trying(*recipe);
+        corpus all = messy(seed++, 150);
+        const bagwise_model *wanted = train(*recipe, all);
+        for (uint64_t round = 0, random = seed; round < 3; round++) {
+            corpus mixed = shuffled(all, round);
+            size_t cut = 1 + random_below(&random, round ? all.count - 1 : 3);
+            const bagwise_model *first = train(*recipe, slice(mixed, 0, cut));
+            corpus rest = slice(mixed, cut, all.count);
+            assert_same_model(train(*recipe, mixed), wanted);
+            assert_same_model(learn(first, rest), wanted);
+            assert_same_model(merge(train(*recipe, rest), first), wanted);
+        }
+    }
+}
+
+TEST(learning_one_at_a_time_ends_where_training_does) {
+    corpus all = messy(3, 40);
+    const bagwise_model *model = train("", slice(all, 0, 1));
+    for (size_t i = 1; i < all.count; i++)
+        model = learn(model, slice(all, i, i + 1));
+    assert_same_model(model, train("", all));
+}
+
+/* Past the sample's bounds on texts and on tokens, shards keep texts that the whole does not. */
+TEST(full_samples_merge_exactly) {
+    const shape shapes[] = {{1, 14000, 3, 300, 8, true}, {2, 500, 2, 12, 6000, false}};
+    for (size_t i = 0; i < COUNT(shapes); i++) {
+        corpus all = invent(shapes[i]);
+        const bagwise_model *wanted = train("", all);
+        assert_in_range(bagwise_model_summary(wanted).sampled, 300, all.count * 3 / 4);
+        corpus rest = slice(all, all.count / 5, all.count);
+        assert_same_model(merge(train("", slice(all, 0, all.count / 5)), train("", rest)), wanted);
+    }
+}
+
+TEST(forgetting_undoes_learning) {
+    uint64_t seed = 20;
+    for (const char *const *recipe = recipes; *recipe; recipe++) {
+        trying(*recipe);
+        corpus all = messy(seed++, 150);
+        const bagwise_model *whole = train(*recipe, all);
+        for (size_t kept = 1; kept < all.count; kept *= 5) {
+            corpus mixed = shuffled(all, kept);
+            assert_same_model(forget(whole, slice(mixed, kept, all.count)),
+                              train(*recipe, slice(mixed, 0, kept)));
+        }
+    }
+}
+
+TEST(a_text_under_several_labels_is_forgotten_one_label_at_a_time) {
+    corpus all = rows("a|same\nb|same\nc|same\na,c|same");
+    for (size_t i = 0; i < 24; i++) {
+        corpus mixed = shuffled(all, i);
+        size_t kept = 1 + i % 3;
+        assert_same_model(forget(train("", all), slice(mixed, kept, all.count)),
+                          train("", slice(mixed, 0, kept)));
+    }
+}
+
+/* What left a full sample cannot come back, so the blend may differ. The sums may not. */
+TEST(forgetting_from_a_full_sample_restores_the_sums) {
+    corpus all = invent((shape){5, 7000, 3, 300, 8, true});
+    const bagwise_model *after = forget(train("", all), slice(all, 5000, all.count));
+    const bagwise_model *wanted = train("", slice(all, 0, 5000));
+    assert_true(strcmp(terms_of(after), terms_of(wanted)) == 0);
+    for (size_t i = 0; i < 3; i++)
+        assert_near(bagwise_model_class(after, i).total, bagwise_model_class(wanted, i).total, 0);
+    assert_near(bagwise_model_summary(after).expected_accuracy,
+                bagwise_model_summary(wanted).expected_accuracy, 0.02);
+}
+
+TEST(one_trainer_can_add_and_forget_in_turn) {
+    corpus all = messy(4, 90);
+    bagwise_trainer *trainer = trainer_of("");
+    assert_ok(bagwise_trainer_add(trainer, all.documents, 60, 1, &error));
+    assert_ok(bagwise_trainer_forget(trainer, all.documents, 40, &error));
+    assert_ok(bagwise_trainer_merge(trainer, train("", slice(all, 60, 90)), &error));
+    assert_ok(bagwise_trainer_forget(trainer, all.documents + 70, 20, &error));
+    assert_ok(bagwise_trainer_add(trainer, all.documents + 30, 10, 1, &error));
+    assert_same_model(finish(trainer, 1), train("", slice(all, 30, 70)));
+}
+
+TEST(a_forgotten_document_leaves_no_trace) {
+    corpus secret = rows("confidential|my passphrase is xyzzy");
+    const bagwise_model *model = learn(train("", rows("a|my cat\nb|is here")), secret);
+    assert_string_equal(label_for(model, "xyzzy"), "confidential");
+    bagwise_text after = bagwise_model_bytes(forget(model, secret));
+    assert_false(holds_text(after, "xyzz") || holds_text(after, "confidential"));
+}
+
+TEST(strangers_are_not_forgotten) {
+    const char *const strangers[] = {
+        "a|apple",           "b|apple pear", "a|pear apple", "a,b|apple pear",  "new|apple pear",
+        "a|apple pear pear", "b|hammer saw", "a|",           "a|the apple pear"};
+    const bagwise_model *model = train("stop-words=english", rows("a|apple pear\nb|hammer saw"));
+    const bagwise_model *before = copy_of(model);
+    for (size_t i = 0; i < COUNT(strangers); i++) {
+        corpus batch = rows(format("b|hammer saw\n%s", strangers[i]));
+        bagwise_trainer *trainer = resumed(model);
+        assert_refused(bagwise_trainer_forget(trainer, batch.documents, 2, &error),
+                       BAGWISE_ERROR_NOT_LEARNT, "does not hold");
+        assert_int_equal(error.document, 1);
+        bagwise_model *half_done;
+        assert_refused(bagwise_trainer_finish(trainer, 1, &half_done, &error),
+                       BAGWISE_ERROR_NOT_LEARNT, "does not hold");
+    }
+    assert_same_model(model, before);
+}
+
+TEST(impossible_changes_are_refused) {
+    corpus all = rows("a|x\nb|x");
+    bagwise_model *model = train("", all), *none;
+    assert_refused(
+        bagwise_trainer_forget(resumed(train("forget=false", all)), all.documents, 1, &error),
+        BAGWISE_ERROR_UNSUPPORTED, "fingerprints");
+    assert_refused(bagwise_trainer_merge(trainer_of("ngrams=2"), model, &error),
+                   BAGWISE_ERROR_MISMATCH, "ngrams");
+    assert_refused(
+        bagwise_trainer_merge(trainer_of("stop-words=[p]"), train("stop-words=[q]", all), &error),
+        BAGWISE_ERROR_MISMATCH, "stop-words");
+
+    bagwise_trainer *emptied = resumed(model), *finished = resumed(model);
+    assert_ok(bagwise_trainer_forget(emptied, all.documents, 2, &error));
+    assert_refused(bagwise_trainer_finish(emptied, 1, &none, &error), BAGWISE_ERROR_INPUT,
+                   "no documents");
+    assert_refused(bagwise_trainer_finish(trainer_of(""), 1, &none, &error), BAGWISE_ERROR_INPUT,
+                   "no documents");
+    assert_same_model(finish(finished, 1), model);
+    assert_refused(bagwise_trainer_add(finished, all.documents, 1, 1, &error),
+                   BAGWISE_ERROR_UNSUPPORTED, "finished");
+}
+
+TEST(an_export_scores_as_a_model_trained_with_its_options) {
+    corpus all = messy(6, 260), training = slice(all, 0, 200), queries = slice(all, 200, 260);
+    for (const char *const *recipe = recipes; *recipe; recipe++)
+        for (uint64_t max_terms = 0; max_terms < 100; max_terms += 50) {
+            const char *narrowed = format("%s%smin-df=3%s", *recipe, **recipe ? " " : "",
+                                          max_terms ? " max-terms=50" : "");
+            trying(narrowed);
+            const bagwise_model *exported = export_of(train(*recipe, training), 3, max_terms);
+            const bagwise_model *wanted = train(narrowed, training);
+            require(strcmp(terms_of(exported), terms_of(wanted)) == 0, "the terms differ");
+            size_t size = queries.count * bagwise_model_summary(wanted).classes * sizeof(double);
+            require(memcmp(log_probabilities_of(exported, queries, 1),
+                           log_probabilities_of(wanted, queries, 1), size) == 0,
+                    "the answers differ");
+        }
+}
+
+TEST(an_export_holds_nothing_of_a_single_document) {
+    const char *common = repeated("a|good day\nb|bad day\n", 3);
+    const bagwise_model *model = train("", rows(format("%sa|good xyzzy day", common)));
+    const bagwise_model *exported = export_of(model, 3, 0);
+    assert_true(bagwise_model_summary(exported).exported);
+    assert_false(holds_text(bagwise_model_bytes(exported), "xyzz"));
+    /* Any fingerprint or sampled text would tell these two apart. */
+    const bagwise_model *other = train("", rows(format("%sa|good plugh day", common)));
+    assert_int_equal(bagwise_model_bytes(exported).size,
+                     bagwise_model_bytes(export_of(other, 3, 0)).size);
+    bagwise_terms terms;
+    assert_ok(bagwise_analyze(scorer_of(model), text_of("good xyzzy day"), &terms, &error));
+    bagwise_text full = bagwise_model_bytes(model), small = bagwise_model_bytes(exported);
+    assert_non_null(memmem(full.data, full.size, &terms.content_hash, 8));
+    assert_null(memmem(small.data, small.size, &terms.content_hash, 8));
+    assert_same_model(
+        export_of(train("method=multinomial", rows(format("%sa|good xyzzy", common))), 3, 0),
+        export_of(train("method=multinomial", rows(format("%sa|plugh good", common))), 3, 0));
+}
+
+TEST(an_export_can_only_predict) {
+    const bagwise_model *model = train("", rows("a|x\nb|x y")), *exported = export_of(model, 2, 0);
+    bagwise_trainer *trainer;
+    bagwise_model *again;
+    assert_refused(bagwise_trainer_resume(exported, &trainer, &error), BAGWISE_ERROR_UNSUPPORTED,
+                   "only predict");
+    assert_refused(bagwise_model_export(exported, 2, 0, 1, &again, &error),
+                   BAGWISE_ERROR_UNSUPPORTED, "already");
+    assert_refused(bagwise_model_export(model, 3, 0, 1, &again, &error), BAGWISE_ERROR_INPUT,
+                   "min-df");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(any_order_and_any_split_give_one_model),
+        CASE(learning_one_at_a_time_ends_where_training_does),
+        CASE(full_samples_merge_exactly),
+        CASE(forgetting_undoes_learning),
+        CASE(a_text_under_several_labels_is_forgotten_one_label_at_a_time),
+        CASE(forgetting_from_a_full_sample_restores_the_sums),
+        CASE(one_trainer_can_add_and_forget_in_turn),
+        CASE(a_forgotten_document_leaves_no_trace),
+        CASE(strangers_are_not_forgotten),
+        CASE(impossible_changes_are_refused),
+        CASE(an_export_scores_as_a_model_trained_with_its_options),
+        CASE(an_export_holds_nothing_of_a_single_document),
+        CASE(an_export_can_only_predict),
+    };
+    return RUN(tests);
+}

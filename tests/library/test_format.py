@@ -1,0 +1,265 @@
+"""A second reader, written from docs/model-format.md and run on the golden models.
+
+It shares no code with the library. Its tokeniser covers only the scripts in the golden texts, and
+it has no stemmer.
+"""
+
+import ctypes
+import ctypes.util
+import math
+import re
+import struct
+import unicodedata
+from collections import Counter, defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+GOLDEN = Path(__file__).parent / "golden"
+MODELS = [path for path in sorted(GOLDEN.glob("1/*.bw")) if "stems" not in path.name]
+UNSPACED = "[\u3041-\u30ff\u4e00-\u9fff]"
+TOKEN = f"{UNSPACED}|(?:(?!{UNSPACED})[^\\W_])+|[!?$€]|👍🏽?"
+EDGE = ""
+EXPERTS = {
+    "tokens": ["sharp root", "sharp gini", "smooth root", "complement rarity"],
+    "pairs": ["sharp root", "smooth gini", "complement rarity", "complement gini"],
+    "triples": ["smooth rarity", "complement gini"],
+    "leads": ["sharp rarity", "complement root"],
+    "families": ["sharp root", "smooth root", "smooth gini"],
+}
+
+xxhash = ctypes.CDLL(ctypes.util.find_library("xxhash"))
+xxhash.XXH3_64bits.restype = ctypes.c_uint64
+
+
+def xxh3(data):
+    return xxhash.XXH3_64bits(data, ctypes.c_size_t(len(data)))
+
+
+def chain(a, b):
+    mixed = (a ^ b) * 0x9E3779B97F4A7C15 % 2**64
+    return (mixed << 29 | mixed >> 35) % 2**64
+
+
+def read_columns(data):
+    magic, checksum, version, levels, size = struct.unpack_from("<8sQIIQ", data)
+    assert (magic, checksum, version, size) == (b"\x89BAGWISE", xxh3(data[16:]), 1, len(data))
+    columns, at = [], 32
+    while at < size:
+        width, count = data[at], int.from_bytes(data[at + 1 : at + 8], "little")
+        places = range(at + 8, at + 8 + count * width, width)
+        columns.append([int.from_bytes(data[i : i + width], "little") for i in places])
+        at += 8 + math.ceil(count * width / 8) * 8 + 8
+    assert (at, len(columns)) == (size, 34 + 6 * (levels + 1))
+    return levels, columns
+
+
+def groups(starts, values):
+    return [values[first:end] for first, end in pairwise(starts)]
+
+
+def strings(starts, values):
+    return [bytes(group).decode().removesuffix("\0") for group in groups(starts, values)]
+
+
+def mapping(starts, values):
+    texts = strings(starts, values)
+    return dict(zip(texts[::2], texts[1::2], strict=True))
+
+
+def reals(column):
+    return list(struct.unpack(f"<{len(column)}d", struct.pack(f"<{len(column)}Q", *column)))
+
+
+class Model:
+    def __init__(self, path):
+        self.levels, self.columns = levels, columns = read_columns(path.read_bytes())
+        self.options = mapping(*columns[1:3])
+        self.method = self.options["method"]
+        self.weight = "binary" if self.method == "bernoulli" else self.options.get("weight")
+        self.documents, tokens, norms = columns[7]
+        self.mean_length = tokens / self.documents
+        self.auto_unit = norms / self.documents / 2**32
+        self.labels = [names[0] for names in groups(columns[9], strings(*columns[10:12]))]
+        self.sizes = [sum(group) for group in groups(columns[9], columns[12])]
+        classes = len(self.labels)
+        self.totals = groups(range(0, len(columns[23]) + 1, classes), reals(columns[23]))
+        self.biases, self.parameters = reals(columns[24]), reals(columns[25])
+        self.tokens = strings(*columns[30:32])
+
+        self.all_terms, self.scored = {}, {}
+        least, most, tie = columns[21]
+        names = [(token,) for token in self.tokens]
+        for level in range(levels):
+            for node, (documents, sums) in enumerate(self.nodes(level)):
+                if any(sums):
+                    self.all_terms[names[node]] = documents, sums
+                    if least + (level * 2**32 + node > tie) <= documents <= most:
+                        self.scored[names[node]] = documents, sums
+            children = groups(columns[36 + 6 * level], columns[35 + 6 * (level + 1)])
+            names = [(*names[i], self.tokens[t]) for i, last in enumerate(children) for t in last]
+        self.families = dict(zip(strings(*columns[32:34]), self.nodes(levels), strict=True))
+
+    def nodes(self, level):
+        documents, _, _, first_cell, classes, sums = self.columns[34 + 6 * level :][:6]
+        cells = groups(first_cell, list(zip(classes, sums, strict=True)))
+        for count, own in zip(documents, cells, strict=True):
+            yield count, [dict(own).get(c, 0) for c in range(len(self.labels))]
+
+    def split(self, text):
+        whitespace = self.options["tokens"] == "whitespace"
+        text = unicodedata.normalize("NFC" if whitespace else "NFKC", text).casefold()
+        text = text.replace("i\u0307", "i")
+        return text.split() if whitespace else re.findall(TOKEN, text)
+
+    def terms(self, text):
+        tokens = self.split(text)
+        run = [EDGE, *tokens, EDGE] if self.method == "auto" and tokens else tokens
+        selective = "ngrams" not in self.options
+        terms = Counter((EDGE, EDGE, token) for token in tokens[:8] if selective)
+        for size in range(1, self.levels + 1):
+            for start in range(len(run) - size + 1):
+                term = tuple(run[start : start + size])
+                unspaced = all(re.match(UNSPACED, token) for token in term)
+                if term != (EDGE,) and (not selective or size < 3 or start < 8 or unspaced):
+                    terms[term] += 1
+        listed = {tuple(self.split(line)) for line in bytes(self.columns[6]).decode().splitlines()}
+        return {term: count for term, count in terms.items() if not listed or term in listed}
+
+    def named_scores(self, text):
+        alpha, classes = float(self.options["alpha"]), len(self.labels)
+        totals = [sum(views) for views in zip(*self.totals, strict=True)]
+        smoothing = alpha * max(sum(self.columns[22]), 1)
+        scores = list(self.biases)
+        for c, size in enumerate(self.sizes):
+            priors = {"data": size / sum(self.sizes), "uniform": 1 / classes, None: 1}
+            scores[c] += math.log(priors[self.options.get("prior")])
+        for term, count in self.terms(text).items():
+            if term not in self.scored and self.options.get("unseen") != "smooth":
+                continue
+            documents, sums = self.scored.get(term, (1, [0] * classes))
+            value = 1 if self.weight == "binary" else count
+            if self.weight == "tfidf":
+                scale = self.mean_length * math.log10(self.documents / documents)
+                value *= scale / len(self.split(text))
+                sums = [s * scale / 2**31 for s in sums]
+            for c, s in enumerate(sums):
+                ratios = {
+                    "multinomial": (s + alpha, totals[c] + smoothing),
+                    "complement": (sum(totals) - totals[c] + smoothing, sum(sums) - s + alpha),
+                    "bernoulli": (s + alpha, self.sizes[c] - s + alpha),
+                }
+                above, below = ratios[self.method]
+                scores[c] += value * math.log(above / below)
+        return scores
+
+    def consult(self, kind, view, documents, cell_sums):
+        """A term's weight for each class, and its Gini emphasis."""
+        sums = [s * self.auto_unit for s in cell_sums]
+        totals = [max(total, 0.001) for total in self.totals[view]]
+        classes, smoothing = len(sums), 0.3 * max(self.columns[22][view], 1)
+        even = [s * sum(totals) / classes / total for s, total in zip(sums, totals, strict=True)]
+        spread = max(classes * sum(u * u for u in even) - sum(even) ** 2, 0)
+        gini = spread / ((classes - 1) * (sum(even) + 5) ** 2)
+        rarity = math.log((self.documents + 1) / (documents + 0.5)) / 4
+        emphases = {"gini": gini, "root": math.sqrt(gini), "rarity": rarity}
+        experts = [(name, *expert.split()) for name, own in EXPERTS.items() for expert in own]
+        weights = [0] * classes
+        for c in range(classes):
+            ratios = {
+                "sharp": 1 + even[c] / 0.05,
+                "smooth": 1 + even[c] / 2,
+                "complement": (sum(totals) - totals[c] + smoothing) / (sum(sums) - sums[c] + 0.3),
+            }
+            for weight, (name, ratio, emphasis) in zip(self.parameters[:15], experts, strict=True):
+                if name == kind:
+                    weights[c] += weight * emphases[emphasis] * math.log(ratios[ratio])
+        return weights, gini
+
+    def auto_scores(self, text):
+        evidence, squares = [], 0
+        for term, count in self.terms(text).items():
+            value = 1 + math.log(count)
+            if len(term) == 1 and term[0][:4] in self.families:
+                evidence.append(
+                    (value, self.consult("families", 0, *self.families[term[0][:4]])[0])
+                )
+            if term in self.scored:
+                lead = term[:2] == (EDGE, EDGE)
+                kind = "leads" if lead else list(EXPERTS)[min(len(term), 3) - 1]
+                view = self.levels if lead else len(term) - 1
+                weights, gini = self.consult(kind, view, *self.scored[term])
+                evidence.append((value, weights))
+                squares += value**2 * ctypes.c_float(gini).value * (kind == "tokens")
+        prior_weight = self.parameters[15] - (self.options["prior"] == "uniform")
+        return [
+            self.biases[c]
+            + prior_weight * math.log(size / sum(self.sizes))
+            + sum(value * weights[c] for value, weights in evidence) / (0.5 + math.sqrt(squares))
+            for c, size in enumerate(self.sizes)
+        ]
+
+
+def rows(name):
+    lines = (GOLDEN / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [(labels.split(","), text) for labels, text in (line.split("|") for line in lines)]
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+def test_the_page_is_enough_to_predict(path):
+    model = Model(path)
+    assert mapping(*model.columns[3:5]) == {"text-column": "body"}
+    answers = path.with_suffix(".tsv").read_text(encoding="utf-8").splitlines()
+    for (_, text), answer in zip(rows("queries"), answers, strict=True):
+        label, known, *wanted = answer.split("\t")
+        scores = model.auto_scores(text) if model.method == "auto" else model.named_scores(text)
+        log_total = math.log(sum(map(math.exp, scores)))
+        assert [s - log_total for s in scores] == pytest.approx(list(map(float, wanted)), abs=1e-9)
+        assert model.labels[scores.index(max(scores))] == label
+        assert len(model.terms(text).keys() & model.scored.keys()) == int(known)
+
+
+@pytest.mark.parametrize("name", ["auto", "bernoulli", "complement", "multinomial-tfidf"])
+def test_the_page_accounts_for_every_sum_and_hash(name):
+    model = Model(GOLDEN / "1" / f"{name}.bw")
+    keys = [label.casefold() for label in model.labels]
+    assert model.columns[8] == [xxh3(key.encode()) for key in keys]
+    sums, documents = defaultdict(lambda: [0] * len(keys)), Counter()
+    fingerprints, sample, norms = [], {}, 0
+    for labels, text in rows("corpus"):
+        classes = [keys.index(label.casefold()) for label in labels]
+        tokens, terms = model.split(text), model.terms(text)
+        norm = math.hypot(*(1 + math.log(n) for term, n in terms.items() if len(term) < 3))
+        norms += int(norm * 2**16)
+        documents.update(terms.keys())
+        for term, count in terms.items():
+            values = {
+                "count": count,
+                "binary": 1,
+                "tfidf": 2**31 * count / len(tokens),
+                None: 2**16 * (1 + math.log(count)) / max(norm, 1),
+            }
+            for c in classes:
+                sums[term][c] += int(values[model.weight] + 0.5)
+        content = 0
+        for token in tokens:
+            content = chain(content, xxh3(token.encode()))
+        class_hashes = sum(model.columns[8][c] for c in classes) % 2**64
+        fingerprints.append(chain(chain(content, len(tokens)), class_hashes))
+        if tokens and name == "auto":
+            sample[content] = [model.tokens.index(token) for token in tokens]
+    assert model.all_terms == {term: (documents[term], sums[term]) for term in sums}
+    assert model.columns[7][2] == (norms if name == "auto" else 0)
+    assert model.columns[13] == sorted(fingerprints)
+    texts = groups(model.columns[16], model.columns[18])
+    assert list(zip(model.columns[14], texts, strict=True)) == sorted(sample.items())
+
+
+def test_an_export_has_no_fingerprints_sample_or_rare_terms():
+    model = Model(GOLDEN / "1" / "auto-export.bw")
+    assert model.columns[0] == [1, 1]
+    assert model.columns[13:21] == [[], [], [], [0], [0], [], [], []]
+    assert min(documents for documents, _ in model.all_terms.values()) == 2
+    assert set(model.tokens) == {token for term in model.all_terms for token in term}
+    assert set(model.families) == {token[:4] for token in model.tokens[1:]}

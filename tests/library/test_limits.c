@@ -1,0 +1,97 @@
+/* Each stated limit is reached, and what lies past it is refused. */
+#include "harness.h"
+
+#include <sys/mman.h>
+
+static bagwise_status add(bagwise_trainer *trainer, corpus documents) {
+    return bagwise_trainer_add(trainer, documents.documents, documents.count, 1, &error);
+}
+
+TEST(a_vast_document_is_refused_unread) {
+    size_t size = BAGWISE_MAX_DOCUMENT_BYTES + 1;
+    void *unreadable = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(unreadable != MAP_FAILED);
+    corpus documents = rows("a|x\nb|y");
+    const bagwise_model *model = train("", documents);
+    documents.documents[1].text = (bagwise_text){unreadable, size};
+    assert_refused(add(trainer_of(""), documents), BAGWISE_ERROR_LIMIT, "256 MiB");
+    bagwise_answer answers[2];
+    assert_refused(bagwise_predict(model, texts_of(documents), 2, 1, answers, NULL, &error),
+                   BAGWISE_ERROR_LIMIT, "256 MiB");
+    assert_int_equal(error.document, 1);
+    munmap(unreadable, size);
+}
+
+TEST(the_largest_document_is_read_to_its_end) {
+    size_t size = BAGWISE_MAX_DOCUMENT_BYTES;
+    char *zeros = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(zeros != MAP_FAILED);
+    zeros[size - 1] = 'y';
+    bagwise_answer answer;
+    assert_ok(bagwise_score(scorer_of(train("", rows("a|x\nb|y"))), (bagwise_text){zeros, size},
+                            &answer, &error));
+    assert_int_equal(answer.class_index, 1);
+    munmap(zeros, size);
+}
+
+TEST(labels_have_a_longest) {
+    const char *longest = repeated("x", BAGWISE_MAX_LABEL_BYTES);
+    assert_string_equal(label_for(train("", rows(format("%s|p\nb|q", longest))), "p"), longest);
+    assert_refused(add(trainer_of(""), rows(format("%sx|p", longest))), BAGWISE_ERROR_LIMIT,
+                   "1024 bytes");
+}
+
+TEST(classes_have_a_most) {
+    char *lines = zeroed(BAGWISE_MAX_CLASSES + 1, 16), *end = lines;
+    for (int i = 0; i <= BAGWISE_MAX_CLASSES; i++)
+        end += sprintf(end, "c%d|w%d\n", i, i);
+    corpus all = rows(lines);
+    assert_refused(add(trainer_of(""), all), BAGWISE_ERROR_LIMIT, "100000 classes");
+    assert_int_equal(error.document, BAGWISE_MAX_CLASSES);
+    const bagwise_model *model = train("", slice(all, 0, BAGWISE_MAX_CLASSES));
+    assert_string_equal(label_for(model, "w77777"), "c77777");
+    assert_refused(add(resumed(model), rows("another|w")), BAGWISE_ERROR_LIMIT, "100000 classes");
+}
+
+/* Merging a model with itself doubles its sums, which soon reaches what no test could read. Its
+ * fingerprints would double too, so there are none. */
+TEST(documents_have_a_most_and_no_sum_overflows_before_it) {
+    const char *const heaviest[] = {"forget=false", "forget=false method=multinomial weight=tfidf"};
+    for (size_t i = 0; i < COUNT(heaviest); i++) {
+        const bagwise_model *model = train(heaviest[i], rows("a|x\nb|y\nb|y"));
+        while (bagwise_model_summary(model).documents <= BAGWISE_MAX_DOCUMENTS / 2)
+            model = merge(model, model);
+        assert_string_equal(label_for(model, "x"), "a");
+        assert_refused(bagwise_trainer_merge(resumed(model), model, &error), BAGWISE_ERROR_LIMIT,
+                       "2000000000 documents");
+    }
+}
+
+TEST(notes_have_a_most) {
+    bagwise_trainer *trainer = resumed(train("", rows("a|x")));
+    for (int i = 0; i < 256; i++)
+        assert_ok(bagwise_trainer_set_note(trainer, format("%d", i), "value", &error));
+    assert_refused(bagwise_trainer_set_note(trainer, "more", "", &error), BAGWISE_ERROR_LIMIT,
+                   "256 notes");
+    assert_string_equal(bagwise_model_note(finish(trainer, 1), "255"), "value");
+}
+
+TEST(the_longest_tokens_that_differ_last_stay_apart) {
+    const char *stem = repeated("x", BAGWISE_MAX_TOKEN_BYTES - 1);
+    const bagwise_model *model = train("", rows(format("a|%sa\nb|%sb", stem, stem)));
+    assert_string_equal(label_for(model, format("%sb", stem)), "b");
+    assert_same_model(finish(resumed(model), 1), model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(a_vast_document_is_refused_unread),
+        CASE(the_largest_document_is_read_to_its_end),
+        CASE(labels_have_a_longest),
+        CASE(classes_have_a_most),
+        CASE(documents_have_a_most_and_no_sum_overflows_before_it),
+        CASE(notes_have_a_most),
+        CASE(the_longest_tokens_that_differ_last_stay_apart),
+    };
+    return RUN(tests);
+}

@@ -1,0 +1,150 @@
+/* The loader trusts nothing, even under a valid checksum. */
+#include "forgery.h"
+#include "harness.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Places in the file, as docs/model-format.md numbers them. */
+enum { VERSION_OFFSET = 16, SIZE_OFFSET = 24 };
+enum { STAMPS = 0, SPELLING_BYTES = 11, TOKEN_BYTES = 31, PAIR_TOKENS = 41 };
+
+static bagwise_text small_file(const char *recipe) {
+    return bagwise_model_bytes(
+        train(recipe, rows("billing|My card was charged twice, refund one charge!\n"
+                           "billing,b|card\nb|one\nb|my card")));
+}
+
+static char *editable(bagwise_text file) {
+    return memcpy(zeroed(file.size + 8, 1), file.data, file.size);
+}
+
+static void assert_unopenable(bagwise_text file, bagwise_status status, const char *part) {
+    bagwise_model *model;
+    write_file("m.bw", file);
+    assert_refused(bagwise_model_from_bytes(file, &model, &error), status, part);
+    assert_refused(bagwise_model_load("m.bw", &model, &error), status, part);
+    assert_refused(bagwise_model_map("m.bw", &model, &error), status, part);
+    assert_null(model);
+}
+
+TEST(what_is_no_model_is_called_so) {
+    enter_scratch();
+    assert_unopenable(text_of(""), BAGWISE_ERROR_FORMAT, "not a bagwise model");
+    assert_unopenable(text_of(repeated("label\ttext\n", 9)), BAGWISE_ERROR_FORMAT, "not a bagwise");
+    bagwise_model *model;
+    assert_refused(bagwise_model_load("absent", &model, &error), BAGWISE_ERROR_IO, "cannot open");
+    assert_int_equal(error.system_error, ENOENT);
+    assert_refused(bagwise_model_map(".", &model, &error), BAGWISE_ERROR_IO, strerror(EISDIR));
+}
+
+TEST(a_wrong_length_is_noticed) {
+    enter_scratch();
+    bagwise_text file = small_file("");
+    for (size_t size = 8; size < file.size; size += size < 48 ? 1 : 61)
+        assert_unopenable((bagwise_text){file.data, size}, BAGWISE_ERROR_FORMAT, "cut short");
+    char *copy = editable(file);
+    assert_unopenable((bagwise_text){copy, file.size + 1}, BAGWISE_ERROR_FORMAT, "too long");
+    memset(copy + SIZE_OFFSET, 0xFF, 8);
+    assert_unopenable((bagwise_text){copy, file.size}, BAGWISE_ERROR_FORMAT, "cut short");
+}
+
+TEST(every_flipped_bit_is_noticed) {
+    bagwise_text file = small_file("");
+    char *copy = editable(file);
+    for (size_t bit = 0; bit < 8 * file.size; bit++) {
+        ((uint8_t *)copy)[bit / 8] ^= 1 << bit % 8;
+        assert_false(forgery_try((bagwise_text){copy, file.size}));
+        copy[bit / 8] = file.data[bit / 8];
+    }
+}
+
+TEST(a_model_can_come_through_a_pipe) {
+    bagwise_text file = small_file("");
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], file.data, file.size), file.size);
+    close(ends[1]);
+    bagwise_model *model;
+    assert_ok(bagwise_model_map(format("/dev/fd/%d", ends[0]), &model, &error));
+    close(ends[0]);
+    assert_true(same_text(bagwise_model_bytes(keep_model(model)), file));
+}
+
+static forgery *parts_of(bagwise_text file) {
+    forgery *parts = zeroed(1, sizeof *parts);
+    assert_true(forgery_read(parts, file));
+    return parts;
+}
+
+static bagwise_text forged(const forgery *parts) {
+    static char file[1 << 14];
+    return (bagwise_text){file, forgery_write(parts, file, sizeof file)};
+}
+
+TEST(a_newer_release_is_named_as_the_cause) {
+    enter_scratch();
+    forgery *parts = parts_of(small_file(""));
+    parts->header[VERSION_OFFSET]++;
+    assert_unopenable(forged(parts), BAGWISE_ERROR_VERSION, "newer than this release");
+    parts->header[VERSION_OFFSET]--;
+    parts->columns[STAMPS].values[0]++;
+    assert_unopenable(forged(parts), BAGWISE_ERROR_VERSION, "newer tokeniser");
+}
+
+TEST(repeated_names_are_refused) {
+    enter_scratch();
+    bagwise_text file =
+        bagwise_model_bytes(train("method=multinomial ngrams=2", rows("a|x x y\nb|y")));
+    const size_t repeats[][3] = {{TOKEN_BYTES, 0, 1}, {PAIR_TOKENS, 0, 1}, {SPELLING_BYTES, 0, 2}};
+    for (size_t i = 0; i < COUNT(repeats); i++) {
+        forgery *parts = parts_of(file);
+        uint64_t *values = parts->columns[repeats[i][0]].values;
+        values[repeats[i][2]] = values[repeats[i][1]];
+        assert_unopenable(forged(parts), BAGWISE_ERROR_FORMAT, "impossible");
+    }
+}
+
+static void forge_each_value(const char *recipe) {
+    trying(recipe);
+    bagwise_text file = small_file(recipe);
+    forgery *parts = parts_of(file);
+    assert_true(same_text(forged(parts), file));
+    size_t accepted = 0, tried = 0;
+    for (forged_column *column = parts->columns; column < parts->columns + parts->count; column++) {
+        for (size_t i = 0; i < column->count; i++) {
+            uint64_t value = column->values[i];
+            const uint64_t lies[] = {0, value + 1, value - 1, INT64_MAX - 1};
+            for (size_t lie = 0; lie < COUNT(lies); lie++, tried++) {
+                column->values[i] = lies[lie];
+                accepted += lies[lie] != value && forgery_try(forged(parts));
+            }
+            column->values[i] = value;
+        }
+        size_t count = column->count;
+        const size_t counts[] = {0, count + 1, count - (count > 0)};
+        for (size_t lie = 0; lie < COUNT(counts); lie++) {
+            column->count = counts[lie];
+            forgery_try(forged(parts));
+        }
+        column->count = count;
+    }
+    /* A sum may be anything, so some lies pass and reach the code that uses them. */
+    assert_in_range(accepted, tried / 20, tried / 2);
+}
+
+TEST(no_forged_value_or_count_does_harm) {
+    forge_each_value("");
+    forge_each_value("method=bernoulli stop-words=[was] vocabulary=[card,one,my card charged]");
+    forge_each_value("method=complement weight=tfidf max-terms=5");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(what_is_no_model_is_called_so),         CASE(a_wrong_length_is_noticed),
+        CASE(every_flipped_bit_is_noticed),          CASE(a_model_can_come_through_a_pipe),
+        CASE(a_newer_release_is_named_as_the_cause), CASE(repeated_names_are_refused),
+        CASE(no_forged_value_or_count_does_harm),
+    };
+    return RUN(tests);
+}

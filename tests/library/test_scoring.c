@@ -1,0 +1,180 @@
+/* What holds of every model's answers and explanations. */
+#include "harness.h"
+
+typedef void model_check(const bagwise_model *model, corpus queries);
+
+/* With few classes a term's weights are packed densely, and with many, sparsely. */
+static void for_every_model(model_check *check) {
+    for (const char *const *recipe = recipes; *recipe; recipe++)
+        for (size_t classes = 2; classes < 30; classes += 19) {
+            trying(*recipe);
+            corpus all = invent((shape){classes, 240, classes, 300, 20, true});
+            check(train(*recipe, slice(all, 0, 200)), slice(all, 200, all.count));
+        }
+}
+
+static void check_probabilities(const bagwise_model *model, corpus queries) {
+    queries.documents[0].text = text_of(repeated("w0 w1 w2 w3 w5 ", 5000));
+    size_t classes = bagwise_model_summary(model).classes;
+    const double *logs = log_probabilities_of(model, queries, 1);
+    bagwise_scorer *scorer = scorer_of(model);
+    for (size_t i = 0; i < queries.count; i++, logs += classes) {
+        bagwise_answer answer;
+        assert_ok(bagwise_score(scorer, queries.documents[i].text, &answer, &error));
+        size_t top = 1 + i % classes;
+        const bagwise_guess *best = bagwise_scorer_rank(scorer, top);
+        require(best->class_index == answer.class_index && best->probability == answer.confidence,
+                "the ranking does not start with the answer");
+        for (size_t place = 1; place < top; place++)
+            require(best[place].score <= best[place - 1].score + 1e-9 &&
+                        best[place].class_index != best[place - 1].class_index,
+                    "the ranking is out of order");
+        double total = 0;
+        size_t better = 0;
+        for (size_t class = 0; class < classes; class ++) {
+            bagwise_guess guess = bagwise_scorer_guess(scorer, class);
+            require(isfinite(logs[class]) && logs[class] <= 0, "a log probability is impossible");
+            assert_near(guess.probability, exp(logs[class]), 1e-9);
+            total += guess.probability;
+            better += guess.score > best[top - 1].score + 1e-9;
+        }
+        assert_near(total, 1, 1e-12);
+        require(better < top, "the ranking misses a class");
+    }
+}
+
+TEST(probabilities_are_finite_ranked_and_sum_to_one) {
+    for_every_model(check_probabilities);
+}
+
+static void check_paths(const bagwise_model *model, corpus queries) {
+    bagwise_scorer *searching = scorer_of(copy_of(model)), *indexed = scorer_of(model);
+    for (size_t i = 0; i < queries.count; i++) {
+        if (i == 5)
+            assert_ok(bagwise_model_expect(model, UINT64_MAX, 1, &error));
+        bagwise_answer small, large;
+        assert_ok(bagwise_score(searching, queries.documents[i].text, &small, &error));
+        assert_ok(bagwise_score(indexed, queries.documents[i].text, &large, &error));
+        require(small.known == large.known, "the known terms differ");
+        for (size_t class = 0; class < bagwise_model_summary(model).classes; class ++)
+            assert_near(bagwise_scorer_guess(indexed, class).score,
+                        bagwise_scorer_guess(searching, class).score, 0);
+    }
+}
+
+TEST(small_and_large_jobs_agree_to_the_bit) {
+    for_every_model(check_paths);
+}
+
+static double explained(bagwise_scorer *scorer, size_t class) {
+    bagwise_reasons why;
+    assert_ok(bagwise_explain(scorer, class, &why, &error));
+    double total = 0;
+    for (size_t i = 0; i < why.count; i++)
+        total += why.reasons[i].contribution;
+    assert_near(why.base + total, bagwise_scorer_guess(scorer, class).score, 1e-9);
+    return total;
+}
+
+static void check_explanations(const bagwise_model *model, corpus queries) {
+    bagwise_scorer *scorer = scorer_of(model);
+    for (size_t i = 0; i < queries.count; i++) {
+        if (i == queries.count / 2)
+            assert_ok(bagwise_model_expect(model, UINT64_MAX, 1, &error));
+        bagwise_answer answer;
+        assert_ok(bagwise_score(scorer, queries.documents[i].text, &answer, &error));
+        size_t rival = !answer.class_index, count;
+        double gap = explained(scorer, answer.class_index) - explained(scorer, rival), pulls = 0;
+        const bagwise_word *words;
+        assert_ok(bagwise_explain_words(scorer, answer.class_index, rival, &words, &count, &error));
+        for (size_t word = 0; word < count; word++)
+            pulls += words[word].pull;
+        assert_near(pulls, gap, 1e-9);
+    }
+}
+
+TEST(explanations_add_up_to_the_scores) {
+    for_every_model(check_explanations);
+}
+
+TEST(a_word_too_common_to_score_still_explains_its_lead) {
+    const char *late = "p q r s t u v w x common";
+    corpus documents = rows(format("a|common one\na|%s\nb|%s\nb|two", late, late));
+    check_explanations(train("max-df=0.5", documents), rows("a|common"));
+}
+
+TEST(words_point_into_the_original_text) {
+    const bagwise_model *model = train("stop-words=english", rows("a|strasse fine\nb|bad 1 2"));
+    const char *text = format("%sThe STRAßE, ﬁne… bad ½", repeated(" ", 20000));
+    const char *const wanted[] = {"STRAßE", "ﬁne", "bad", "½"};
+    bagwise_scorer *scorer = scorer_of(model);
+    bagwise_answer answer;
+    const bagwise_word *words;
+    size_t count;
+    assert_ok(bagwise_score(scorer, text_of(text), &answer, &error));
+    assert_ok(bagwise_explain_words(scorer, 0, 1, &words, &count, &error));
+    assert_int_equal(count, COUNT(wanted));
+    for (size_t i = 0; i < COUNT(wanted); i++) {
+        bagwise_text found = {text + words[i].offset, words[i].size};
+        assert_true(same_text(found, text_of(wanted[i])));
+        assert_true(i < 2 ? words[i].pull > 0 : words[i].pull < 0);
+    }
+}
+
+TEST(explaining_needs_a_scored_text_and_a_class) {
+    bagwise_scorer *scorer = scorer_of(train("", rows("a|x\nb|y")));
+    bagwise_reasons why;
+    bagwise_answer answer;
+    assert_refused(bagwise_explain(scorer, 0, &why, &error), BAGWISE_ERROR_UNSUPPORTED, "scored");
+    assert_ok(bagwise_score(scorer, (bagwise_text){NULL, 0}, &answer, &error));
+    assert_refused(bagwise_explain(scorer, 2, &why, &error), BAGWISE_ERROR_UNSUPPORTED, "classes");
+}
+
+TEST(one_class_can_be_taught_but_not_asked) {
+    const bagwise_model *model = copy_of(train("", rows("a|x")));
+    bagwise_answer answer;
+    assert_refused(bagwise_score(scorer_of(model), text_of("x"), &answer, &error),
+                   BAGWISE_ERROR_UNSUPPORTED, "one class");
+    assert_string_equal(label_for(learn(model, rows("b|y")), "y"), "b");
+}
+
+/* A scorer drops the unknown tokens that it has met once they are very many. */
+TEST(a_scorer_outlasts_a_stream_of_new_words) {
+    const bagwise_model *model = train("stem=english", rows("a|running x\nb|y"));
+    bagwise_scorer *scorer = scorer_of(model);
+    char *flood = zeroed(300000, 8), *end = flood;
+    for (int i = 0; i < 300000; i++)
+        end += sprintf(end, "%d ", i);
+    bagwise_answer answer;
+    assert_ok(bagwise_score(scorer, text_of(flood), &answer, &error));
+    assert_ok(bagwise_score(scorer, text_of("y runs runs"), &answer, &error));
+    assert_near(answer.confidence, answer_to(model, "y runs runs").confidence, 0);
+}
+
+static void spell_telling(void *spelt, size_t class_index, const bagwise_term *term) {
+    char **so_far = spelt;
+    *so_far = format("%s%zu %.*s|", *so_far, class_index, (int)term->text.size, term->text.data);
+}
+
+TEST(telling_terms_are_common_in_one_class_alone) {
+    const bagwise_model *model =
+        train("method=multinomial", rows("a|the cat cat cat purr purr odd\nb|the dog dog bark"));
+    const char *spelt = "";
+    assert_ok(bagwise_model_telling_terms(model, 2, spell_telling, &spelt, &error));
+    assert_string_equal(spelt, "0 cat|0 purr|1 dog|1 bark|");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(probabilities_are_finite_ranked_and_sum_to_one),
+        CASE(small_and_large_jobs_agree_to_the_bit),
+        CASE(explanations_add_up_to_the_scores),
+        CASE(a_word_too_common_to_score_still_explains_its_lead),
+        CASE(words_point_into_the_original_text),
+        CASE(explaining_needs_a_scored_text_and_a_class),
+        CASE(one_class_can_be_taught_but_not_asked),
+        CASE(a_scorer_outlasts_a_stream_of_new_words),
+        CASE(telling_terms_are_common_in_one_class_alone),
+    };
+    return RUN(tests);
+}

@@ -1,0 +1,182 @@
+/* From bytes to terms. */
+#include "harness.h"
+
+#include <utf8proc.h>
+
+static bagwise_scorer *reader_for(const char *options) {
+    return scorer_of(train(format("method=multinomial %s", options), rows("a|x")));
+}
+
+#define assert_terms(reader, text, wanted) assert_string_equal(terms_in(reader, text), wanted)
+
+TEST(words_are_runs_of_letters_and_digits) {
+    bagwise_scorer *words = reader_for("");
+    assert_terms(words, "Don't re-send R2D2_now, 3.14", "don|t|re|send|r2d2|now|3|14|");
+    assert_terms(words, "", "");
+    assert_terms(words, " \t\r\n.,;", "");
+    assert_terms(words, "«one»—two\u00A0three\u3000four…five", "one|two|three|four|five|");
+    assert_terms(words, "हिन्दी مرحبا 한국어 ٣٤", "हिन्दी|مرحبا|한국어|٣٤|");
+}
+
+TEST(text_is_normalised_and_folded) {
+    bagwise_scorer *words = reader_for("");
+    assert_terms(words, "caf\u00E9 CAF\u00C9 cafe\u0301", "caf\u00E9|");
+    assert_terms(words, "ﬁne ＷＩＤＥ x² ½ Ⅻ 𝐁old", "fine|wide|x2|1|2|xii|bold|");
+    assert_terms(words, "Straße STRASSE ΟΔΟΣ οδος ПРИВЕТ", "strasse|οδοσ|привет|");
+    assert_terms(words, "\u1112\u1161\u11AB \uD55C", "\uD55C|");
+    assert_terms(words, "q\u0323\u0307 q\u0307\u0323", "q\u0323\u0307|");
+    assert_terms(words, "\uFEFFsoft\u00ADhyphen", "softhyphen|");
+    assert_terms(words, "\u0301a \u0301", "a|");
+}
+
+TEST(turkish_i_has_one_form) {
+    assert_terms(reader_for(""), "IŞIK ışık İstanbul I\u0307STANBUL istanbul", "işik|istanbul|");
+    assert_terms(reader_for("keep-case=true"), "ışık İz", "ışık|İz|");
+}
+
+TEST(unspaced_scripts_give_a_token_for_each_character) {
+    bagwise_scorer *words = reader_for("");
+    assert_terms(words, "新iPhone15を買う。", "新|iphone15|を|買|う|");
+    assert_terms(words, "ｶﾞガ\u30AB\u3099", "ガ|");
+    assert_terms(words, "ที่นี่ ๑๒", "ที่|นี่|๑๒|");
+    assert_terms(reader_for("ngrams=2"), "配送 x", "配|送|x|配送|送 x|");
+}
+
+TEST(emoji_and_signs_are_tokens) {
+    bagwise_scorer *words = reader_for("");
+    assert_terms(words, "ok😀😢no", "ok|😀|😢|no|");
+    assert_terms(words, "👍🏽👍", "👍🏽|👍|");
+    assert_terms(words, "\u2764\uFE0F \u2764", "\u2764|");
+    assert_terms(words, "👩\u200D🚀👩", "👩\u200D🚀|👩|");
+    assert_terms(words, "🇫🇷🇩🇪", "🇫🇷|🇩🇪|");
+    assert_terms(words, "$5 6€ £¥₹ why?!？＄", "$|5|6|€|£|¥|₹|why|?|!|");
+}
+
+TEST(other_token_styles) {
+    assert_terms(reader_for("tokens=whitespace"), "Don't\tÉCRIRE!\v配送\fa\u00A0b\r\nx²",
+                 "don't|écrire!|配送|a\u00A0b|x²|");
+    assert_terms(reader_for("keep-case=true"), "Ab ab Ｗe\u0301", "Ab|ab|W\u00E9|");
+    assert_terms(reader_for("tokens=whitespace keep-case=true"), "É, e\u0301", "É,|e\u0301|");
+}
+
+TEST(a_nul_is_only_a_separator) {
+    bagwise_terms terms;
+    assert_ok(bagwise_analyze(reader_for(""), (bagwise_text){"a\0b\0a", 5}, &terms, &error));
+    assert_true(terms.count == 2 && terms.length == 3 && terms.terms[0].count == 2);
+}
+
+TEST(each_character_reads_as_its_decomposition_does) {
+    bagwise_scorer *words = reader_for("");
+    for (int32_t code = 0x80; code < 0x30000; code++) {
+        int32_t parts[32];
+        utf8proc_ssize_t count = utf8proc_decompose_char(
+            code, parts, COUNT(parts), UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT, &(int){0});
+        if (count == 1 && parts[0] == code)
+            continue;
+        uint8_t whole[8] = "x", apart[160] = "x", *end = apart + 1;
+        utf8proc_encode_char(code, whole + 1);
+        for (utf8proc_ssize_t i = 0; i < count; i++)
+            end += utf8proc_encode_char(parts[i], end);
+        assert_terms(words, (char *)whole, terms_in(words, (char *)apart));
+    }
+}
+
+TEST(tokens_are_whole_at_every_offset_and_length) {
+    bagwise_scorer *words = reader_for("");
+    for (size_t length = 1; length < 140; length++) {
+        const char *gap = repeated(" ", length % 2 ? length : 16384 - length / 2);
+        const char *upper = repeated("Q", length), *lower = repeated("q", length);
+        assert_terms(words, format("%s%s!%sQ", gap, upper, upper),
+                     format("%s|!|%sq|", lower, lower));
+        assert_terms(words, format("%s%sE\u0301", gap, upper), format("%s\u00E9|", lower));
+    }
+}
+
+TEST(a_long_token_is_cut_between_characters) {
+    bagwise_scorer *words = reader_for("");
+    const char *longest = repeated("a", BAGWISE_MAX_TOKEN_BYTES);
+    assert_terms(words, format("%s %sb z", longest, longest), format("%s|z|", longest));
+    assert_terms(words, repeated("a", 1 << 20), format("%s|", longest));
+    assert_terms(words, format("a%s", repeated("ж", 100000)),
+                 format("a%s|", repeated("ж", BAGWISE_MAX_TOKEN_BYTES / 2 - 1)));
+    bagwise_terms terms;
+    const char *marks = format("x%s", repeated("\u0301\u0323", 100000));
+    assert_ok(bagwise_analyze(words, text_of(marks), &terms, &error));
+    assert_true(terms.count == 1 && terms.terms[0].text.size <= BAGWISE_MAX_TOKEN_BYTES);
+}
+
+TEST(invalid_utf8_is_refused) {
+    const char *const faults[] = {
+        "\x80",         "\xC3",         "\xC3 ",        "\xC0\xAF",
+        "\xE0\x80\x80", "\xED\xA0\x80", "\xE2\x82",     "\xF4\x90\x80\x80",
+        "\xF0\x9F\x98", "\xFF",         "caf\xE9 noir", "\xC3\xA9\xA9"};
+    bagwise_scorer *readers[] = {reader_for(""), reader_for("tokens=whitespace keep-case=true")};
+    bagwise_terms terms;
+    for (size_t i = 0; i < 2 * COUNT(faults); i++) {
+        const char *text = format("%s%s", repeated("ab ", i * 3), faults[i / 2]);
+        assert_refused(bagwise_analyze(readers[i % 2], text_of(text), &terms, &error),
+                       BAGWISE_ERROR_INPUT, "UTF-8");
+        assert_terms(readers[i % 2], "still works", "still|works|");
+    }
+}
+
+TEST(stop_words_go_but_count_toward_the_length) {
+    bagwise_scorer *english = reader_for("stop-words=english ngrams=2");
+    assert_terms(english, "The cup of tea", "cup|tea|cup tea|");
+    assert_terms(reader_for("stop-words=english"), "it is not no never nor without won't",
+                 "not|no|never|nor|without|won|t|");
+    bagwise_terms terms;
+    assert_ok(bagwise_analyze(english, text_of("The cup of tea"), &terms, &error));
+    assert_int_equal(terms.length, 4);
+    assert_terms(reader_for("stop-words=[ÜBER,kind regards]"), "über kind x Kind Regards y",
+                 "kind|x|y|");
+}
+
+TEST(stems_come_after_stop_words) {
+    assert_terms(reader_for("stem=english"), "Running runs run ponies", "run|poni|");
+    assert_terms(reader_for("stem=German"), "Häuser Haus", "haus|");
+    assert_terms(reader_for("stem=english stop-words=[running]"), "running runs", "run|");
+}
+
+TEST(ngrams_are_listed_shortest_first) {
+    assert_terms(reader_for("ngrams=3"), "a b a b", "a|b|a b|b a|a b a|b a b|");
+    assert_terms(reader_for("ngrams=8"), "a b", "a|b|a b|");
+    assert_terms(scorer_of(train("ngrams=2", rows("a|x"))), "a b", "a|b|<start> a|a b|b <end>|");
+}
+
+TEST(a_vocabulary_keeps_its_words_and_phrases) {
+    bagwise_scorer *reader = reader_for("vocabulary=[Refunds,credit CARD] stem=english");
+    assert_terms(reader, "refunded my credit cards, not my card", "refund|credit card|");
+}
+
+TEST(the_content_hash_tells_only_what_the_model_can) {
+    bagwise_scorer *words = reader_for("");
+    const char *const texts[] = {"one two", "ONE,  two.", "two one"};
+    bagwise_terms terms[3];
+    for (size_t i = 0; i < 3; i++)
+        assert_ok(bagwise_analyze(words, text_of(texts[i]), &terms[i], &error));
+    assert_true(terms[0].content_hash == terms[1].content_hash);
+    assert_true(terms[0].content_hash != terms[2].content_hash);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(words_are_runs_of_letters_and_digits),
+        CASE(text_is_normalised_and_folded),
+        CASE(turkish_i_has_one_form),
+        CASE(unspaced_scripts_give_a_token_for_each_character),
+        CASE(emoji_and_signs_are_tokens),
+        CASE(other_token_styles),
+        CASE(a_nul_is_only_a_separator),
+        CASE(each_character_reads_as_its_decomposition_does),
+        CASE(tokens_are_whole_at_every_offset_and_length),
+        CASE(a_long_token_is_cut_between_characters),
+        CASE(invalid_utf8_is_refused),
+        CASE(stop_words_go_but_count_toward_the_length),
+        CASE(stems_come_after_stop_words),
+        CASE(ngrams_are_listed_shortest_first),
+        CASE(a_vocabulary_keeps_its_words_and_phrases),
+        CASE(the_content_hash_tells_only_what_the_model_can),
+    };
+    return RUN(tests);
+}
