@@ -59,6 +59,18 @@ TEST(every_flipped_bit_is_noticed) {
     }
 }
 
+TEST(a_column_cannot_reach_outside_the_file) {
+    enter_scratch();
+    bagwise_text file = small_file("");
+    const uint64_t heads[] = {2 << 8, 2 << 8 | 9, file.size << 8 | 1, UINT64_MAX << 8 | 8};
+    for (size_t i = 0; i < COUNT(heads); i++) {
+        char *copy = editable(file);
+        memcpy(copy + FORGERY_HEADER, &heads[i], sizeof heads[i]);
+        forgery_seal(copy, file.size);
+        assert_unopenable((bagwise_text){copy, file.size}, BAGWISE_ERROR_FORMAT, "out of bounds");
+    }
+}
+
 TEST(a_model_can_come_through_a_pipe) {
     bagwise_text file = small_file("");
     int ends[2];
@@ -141,10 +153,10 @@ TEST(no_forged_value_or_count_does_harm) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CASE(what_is_no_model_is_called_so),         CASE(a_wrong_length_is_noticed),
-        CASE(every_flipped_bit_is_noticed),          CASE(a_model_can_come_through_a_pipe),
-        CASE(a_newer_release_is_named_as_the_cause), CASE(repeated_names_are_refused),
-        CASE(no_forged_value_or_count_does_harm),
+        CASE(what_is_no_model_is_called_so),   CASE(a_wrong_length_is_noticed),
+        CASE(every_flipped_bit_is_noticed),    CASE(a_column_cannot_reach_outside_the_file),
+        CASE(a_model_can_come_through_a_pipe), CASE(a_newer_release_is_named_as_the_cause),
+        CASE(repeated_names_are_refused),      CASE(no_forged_value_or_count_does_harm),
     };
     return RUN(tests);
 }

@@ -48,6 +48,11 @@ TEST(probabilities_are_finite_ranked_and_sum_to_one) {
 }
 
 static void check_paths(const bagwise_model *model, corpus queries) {
+    /* Terms are looked up and added in runs, so one text has enough for many. */
+    const char *all = "";
+    for (size_t i = 0; i < 3 * queries.count; i++)
+        all = format("%s w%zu w%zu %s", all, i, 2 * i, queries.documents[i / 3].text.data);
+    queries.documents[queries.count - 1].text = text_of(all);
     bagwise_scorer *searching = scorer_of(copy_of(model)), *indexed = scorer_of(model);
     for (size_t i = 0; i < queries.count; i++) {
         if (i == 5)
