@@ -381,18 +381,24 @@ bool columns_choose(input *source, const grid *sample, size_t header, size_t wid
                     const char *kind, columns *chosen, read_error *error) {
     bool named = header != NO_HEADER;
     size_t first = named ? header + 1 : 0;
-    column *all = g_malloc0_n(width, sizeof *all);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(column));
     for (size_t i = 0; i < width; i++) {
-        all[i].name = named ? grid_cell(sample, header, i) : "";
-        all[i].example = first < grid_height(sample) ? grid_cell(sample, first, i) : "";
-        all[i].role = name_role_of(all[i].name, true);
-        all[i].profile = grid_profile(sample, first, i);
+        column each = {.name = named ? grid_cell(sample, header, i) : "",
+                       .example = first < grid_height(sample) ? grid_cell(sample, first, i) : "",
+                       .profile = grid_profile(sample, first, i)};
+        each.role = name_role_of(each.name, true);
+        g_array_append_val(all, each);
     }
     *chosen = (columns){g_array_new(FALSE, FALSE, sizeof(size_t)), NO_COLUMN};
-    chooser self = {source, all, width, sample->complete, named, .chosen = chosen, .error = error};
-    bool ok = choose(&self);
-    if (ok)
-        describe(&self, kind);
-    g_free(all);
-    return ok;
+    chooser self = {.source = source,
+                    .all = (column *)(void *)all->data,
+                    .width = width,
+                    .complete = sample->complete,
+                    .named = named,
+                    .chosen = chosen,
+                    .error = error};
+    if (!choose(&self))
+        return false;
+    describe(&self, kind);
+    return true;
 }
