@@ -46,9 +46,9 @@ bagwise_status bw_level_allocate(bw_tables *tables, unsigned level, size_t nodes
     return BAGWISE_OK;
 }
 
-static size_t term_end(const bw_level_source *source, size_t at) {
-    uint64_t term = source->cells[at].term;
-    while (++at < source->count && source->cells[at].term == term)
+static size_t term_end(const bw_cell *cells, size_t at, size_t limit) {
+    uint64_t term = cells[at].term;
+    while (++at < limit && cells[at].term == term)
         continue;
     return at;
 }
@@ -81,7 +81,7 @@ static bagwise_status tally_stretch(void *context, size_t task, unsigned worker,
     stretch found = {.first = job->stretches[task].first};
     bool impossible = false;
     for (size_t at = found.first, end; at < job->stretches[task + 1].first; at = end) {
-        end = term_end(job->source, at);
+        end = term_end(cells, at, job->stretches[task + 1].first);
         sort_by_label(cells + at, end - at);
         size_t before = found.cells;
         for (size_t i = at; i < end && cells[i].label != BW_PREFIX_LABEL; i++) {
@@ -143,8 +143,8 @@ static bagwise_status build(builder *job, size_t tasks, unsigned threads, bw_tab
     bw_level_source *source = job->source;
     BW_TRY(bw_sort(source->cells, source->count, sizeof *source->cells, threads));
     for (size_t task = 0; task < tasks; task++)
-        job->stretches[task + 1].first =
-            term_end(source, bw_stretch_at(source->count, STRETCH, task).end - 1);
+        job->stretches[task + 1].first = term_end(
+            source->cells, bw_stretch_at(source->count, STRETCH, task).end - 1, source->count);
     BW_TRY(bw_parallel(threads, tasks, tally_stretch, job, error));
     size_t nodes = 0, cells = 0;
     for (stretch *at = job->stretches; at < job->stretches + tasks; at++) {
