@@ -4,10 +4,10 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 
-enum { KEY_BYTES = 7, STRETCH = 1 << 13 };
+enum { STRETCH = 1 << 13 };
 
 typedef struct keyed_text {
-    uint64_t key; /* the bytes, highest first, then how many remain, up to KEY_BYTES + 1 */
+    uint64_t key;
     uint32_t text;
     uint32_t repeats; /* it equals the text before it */
 } keyed_text;
@@ -26,9 +26,7 @@ int bw_compare_texts(bagwise_text a, bagwise_text b) {
 }
 
 static uint64_t key_at(bagwise_text text, size_t depth) {
-    size_t left = text.size - depth;
-    uint64_t kept = ~(UINT64_MAX >> (8 * bw_min(left, KEY_BYTES)));
-    return (__builtin_bswap64(bw_load64(text.data + depth)) & kept) | bw_min(left, KEY_BYTES + 1);
+    return bw_text_key((bagwise_text){text.data + depth, text.size - depth});
 }
 
 static size_t run_end(const keyed_text *keyed, size_t first, size_t end) {
@@ -44,15 +42,15 @@ static void break_ties(const ranking *job, size_t first, size_t end, size_t dept
         past = run_end(keyed, first, end);
         if (past - first == 1)
             continue;
-        if ((keyed[first].key & 0xFF) <= KEY_BYTES) {
+        if ((keyed[first].key & 0xFF) <= BW_KEY_BYTES) {
             for (size_t i = first + 1; i < past; i++)
                 keyed[i].repeats = true;
             continue;
         }
         for (size_t i = first; i < past; i++)
-            keyed[i].key = key_at(job->texts[keyed[i].text], depth + KEY_BYTES);
+            keyed[i].key = key_at(job->texts[keyed[i].text], depth + BW_KEY_BYTES);
         bw_sort_with(keyed + first, job->scratch + first, past - first, sizeof *keyed);
-        break_ties(job, first, past, depth + KEY_BYTES);
+        break_ties(job, first, past, depth + BW_KEY_BYTES);
     }
 }
 

@@ -3,6 +3,7 @@
 #define BW_BASE_SORT_H
 
 #include "bagwise.h"
+#include "base/memory.h"
 
 /* Sorts records of `size` bytes (8, 16 or 24) by the uint64_t that each starts with. It is stable.
  */
@@ -17,6 +18,15 @@ bagwise_status bw_rank_texts(const bagwise_text *texts, size_t count, unsigned t
                              uint32_t *ranks, size_t *distinct);
 
 int bw_compare_texts(bagwise_text a, bagwise_text b);
+
+#define BW_KEY_BYTES 7
+
+/* A text's first bytes, highest first, and then its size, up to BW_KEY_BYTES + 1. Texts whose keys
+ * differ are in the keys' order. It reads 8 bytes. */
+static inline uint64_t bw_text_key(bagwise_text text) {
+    uint64_t kept = ~(UINT64_MAX >> (8 * bw_min(text.size, BW_KEY_BYTES)));
+    return (__builtin_bswap64(bw_load64(text.data)) & kept) | bw_min(text.size, BW_KEY_BYTES + 1);
+}
 
 /* The first place in sorted `values` that is not below `value`. */
 size_t bw_lower_bound(const uint64_t *values, size_t count, uint64_t value);

@@ -26,7 +26,7 @@ static bagwise_status export(const bagwise_model *model, bagwise_model *draft, u
     BW_TRY(bw_derive(draft, threads, error));
     if (!bw_term_count(draft))
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
-                       "no term is in enough documents to be exported; ask for a lower minimum");
+                       "no term is in enough documents to be exported; ask for a lower min-df");
     tables->fingerprints = (bw_column){0};
     tables->sample = (bw_sample_table){.first_token = BW_COLUMN(no_rows, 1),
                                        .first_vote = BW_COLUMN(no_rows, 1)};

@@ -5,32 +5,21 @@
 #include "model/notes.h"
 #include "model/options.h"
 #include "model/sample.h"
+#include "model/survey.h"
 #include "text/tokenizer.h"
 
-static bool all_below(const bw_column *view, uint64_t limit) {
-    const bw_column column = *view;
-    uint64_t highest = 0;
-    if (column.mask < limit)
-        return true;
-    for (size_t i = 0; i < column.count; i++)
-        highest = bw_max(highest, bw_at(&column, i));
-    return !column.count || highest < limit;
+static bool all_below(const bw_column *column, uint64_t limit) {
+    return column->mask < limit || !column->count || bw_survey_column(column).highest < limit;
 }
 
 /* Whether `starts` cuts `rows` rows into `groups` groups of from `least` to `most` rows. */
 static bool partitions(const bw_column *starts, size_t groups, size_t rows, size_t least,
                        size_t most) {
-    const bw_column column = *starts;
-    if (column.count != groups + 1 || !column.count || bw_at(&column, 0) != 0)
+    if (starts->count != groups + 1 || !starts->count || bw_at(starts, 0) != 0)
         return false;
-    uint64_t previous = 0, widest = 0;
-    for (size_t i = 1; i <= groups; i++) {
-        uint64_t start = bw_at(&column, i);
-        widest = bw_max(widest, start - previous - least);
-        previous = start;
-    }
-    /* A step backwards wraps to a vast width. */
-    return previous == rows && widest <= most - least;
+    bw_survey survey = bw_survey_column(starts);
+    return bw_at(starts, groups) == rows && survey.narrowest_step >= least &&
+           survey.widest_step <= most;
 }
 
 static bool strings_fit(const bw_strings *strings, size_t least, size_t most) {
@@ -43,26 +32,33 @@ static bool strings_fit(const bw_strings *strings, size_t least, size_t most) {
 static bool are_names(const bw_strings *names, size_t least) {
     if (!strings_fit(names, least, BAGWISE_MAX_TOKEN_BYTES))
         return false;
-    for (size_t i = 1; i < bw_string_count(names); i++)
-        if (bw_compare_texts(bw_string_at(names, i - 1), bw_string_at(names, i)) >= 0)
+    const bw_strings own = *names;
+    uint64_t before = 0;
+    for (size_t i = 0; i < bw_string_count(&own); i++) {
+        uint64_t key = bw_text_key(bw_string_at(&own, i));
+        if (key <= before && i &&
+            bw_compare_texts(bw_string_at(&own, i - 1), bw_string_at(&own, i)) >= 0)
             return false;
+        before = key;
+    }
     return true;
 }
 
-/* Whether each node's children are in strict order of their last tokens, all below `tokens`. */
+/* Whether each node's children are in strict order of their last tokens, all below `tokens`: then
+ * every setback in the column is at some node's first child. */
 static bool children_ascend(const bw_column *first_child, const bw_column *last_token,
                             size_t tokens) {
     const bw_column starts = *first_child, values = *last_token;
-    bool ordered = true;
-    for (size_t node = 1, child = 0; node < starts.count; node++) {
-        uint64_t least = 0;
-        for (size_t end = bw_at(&starts, node); child < end; child++) {
-            uint64_t token = bw_at(&values, child);
-            ordered &= (token >= least) & (token < tokens);
-            least = token + 1;
-        }
+    bw_survey survey = bw_survey_column(&values);
+    size_t allowed = 0;
+    for (size_t node = 1, before = 0; node < starts.count; node++) {
+        size_t first = bw_at(&starts, node);
+        if (first == before || first == values.count)
+            continue;
+        allowed += bw_at(&values, first) <= bw_at(&values, first - 1);
+        before = first;
     }
-    return ordered;
+    return survey.highest < tokens && survey.setbacks == allowed;
 }
 
 static bool are_c_strings(const bw_strings *strings, size_t least, size_t most) {

@@ -121,6 +121,14 @@ static void append_strays(read_text rest, GString *out) {
 }
 
 void mail_text(read_text message, GString *out) {
+    /* GMime would take a message whose lines end in CR alone for one long header. */
+    g_autofree char *with_line_feeds = NULL;
+    if (message.size && !memchr(message.data, '\n', message.size)) {
+        message.data = with_line_feeds = g_memdup2(message.data, message.size);
+        for (char *at = with_line_feeds; at < with_line_feeds + message.size; at++)
+            if (*at == '\r')
+                *at = '\n';
+    }
     message = without_envelope(message);
     GMimeStream *memory = gmime()->stream_mem_new_with_buffer(message.data, message.size);
     GMimeParser *parser = gmime()->parser_new_with_stream(memory);

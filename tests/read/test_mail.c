@@ -28,6 +28,11 @@ TEST(headers_and_text_parts_are_decoded) {
     assert_null(strstr(text, "pixels"));
 }
 
+TEST(lines_may_end_in_carriage_returns_alone) {
+    assert_string_equal(mail("To: b\rContent-Transfer-Encoding: quoted-printable\r\rcaf=C3=A9\r"),
+                        "To: b Content-Transfer-Encoding: quoted-printable café|");
+}
+
 TEST(wrong_declarations_lose_no_text) {
     assert_has(mail("Content-Type: text/plain; charset=us-ascii\n\ncafé"), "café|");
     assert_has(mail("Content-Type: text/plain; charset=utf-8\n\ncaf\xE9"), "café|");
@@ -79,6 +84,7 @@ TEST(a_long_mbox_keeps_every_message) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(headers_and_text_parts_are_decoded),
+        cmocka_unit_test(lines_may_end_in_carriage_returns_alone),
         cmocka_unit_test(wrong_declarations_lose_no_text),
         cmocka_unit_test(verdicts_and_flags_are_no_evidence),
         cmocka_unit_test(a_filter_changes_one_header),
