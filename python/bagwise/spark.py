@@ -11,7 +11,7 @@ try:
     import pyarrow as pa
     from pyspark import TaskContext
     from pyspark.sql import Column, DataFrame
-    from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
+    from pyspark.sql.pandas.functions import arrow_udf
     from pyspark.sql.pandas.types import from_arrow_type
     from pyspark.sql.types import DoubleType, StructType
 except ImportError as error:
@@ -102,5 +102,6 @@ def predict(model: Classifier, frame: DataFrame, text: str | Column) -> DataFram
         fields = [pa.array(labels).cast(label_type), pa.array(confidences)]
         return pa.StructArray.from_arrays(fields, schema.names, mask=column.is_null())
 
-    answers = arrow_udf(answer, schema, ArrowUDFType.SCALAR)(texts)
+    # Spark reads the kind of function from its type hints, a form that its own stubs lack.
+    answers = arrow_udf(answer, schema)(texts)  # type: ignore[call-overload, unused-ignore]
     return frame.withColumns({name: answers[name] for name in schema.names})
