@@ -56,7 +56,7 @@ static bagwise_status store_tokens(collation *job, const bagwise_text *texts, co
 static bagwise_status collate_tokens(collation *job, bagwise_error *error) {
     size_t count = 0, distinct;
     for (size_t i = 0; i < job->count; i++)
-        count += job->shards[i]->analyzer.lexicon.lexemes.count;
+        count += job->shards[i]->analyzer.lexicon.count;
     if (count >= BW_NO_ID)
         return BW_FAIL_TOO_MANY_TERMS(error);
     uint32_t *ranks = bw_pool_zeroed(&job->scratch, count, sizeof *ranks);
@@ -65,7 +65,7 @@ static bagwise_status collate_tokens(collation *job, bagwise_error *error) {
     for (size_t i = 0; status == BAGWISE_OK && i < job->count; i++) {
         const bw_lexicon *lexicon = &job->shards[i]->analyzer.lexicon;
         job->numbers[i].tokens = job->numbers[i].parents = ranks + (next - texts);
-        for (uint32_t id = 0; id < lexicon->lexemes.count; id++)
+        for (uint32_t id = 0; id < lexicon->count; id++)
             *next++ = bw_lexicon_text(lexicon, id);
     }
     if (status == BAGWISE_OK)

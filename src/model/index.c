@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 /* Scoring a byte of text without the index costs about as much as indexing this many cells. */
-enum { CELLS_PER_BYTE = 2, STRETCH = 1 << 12, AHEAD = 64, KNOWN_ROW_BITS = 13 };
+enum { CELLS_PER_BYTE = 2, STRETCH = 1 << 12, AHEAD = 64, KNOWN_ROW_BITS = 13, CACHE_LINE = 64 };
 
 struct bw_index_holder {
     pthread_mutex_t lock;
@@ -154,7 +154,8 @@ static bagwise_status build(builder *job, unsigned threads) {
     size_t words = bw_row_words(job->model, 0), nodes = 0;
     BW_TRY(measure(job, threads, &words, &nodes));
     index->seed = bw_random_seed();
-    BW_NEED(index->rows = bw_allocate(words, sizeof *index->rows));
+    BW_NEED(index->block = bw_allocate(words + CACHE_LINE / 8, sizeof *index->rows));
+    index->rows = (uint64_t *)((char *)index->block + -(uintptr_t)index->block % CACHE_LINE);
     memset(index->rows, 0, bw_row_words(job->model, 0) * sizeof *index->rows);
     BW_NEED(bw_slots_reset(&index->slots, 2 * nodes, words));
     for (packer *each = job->packers; each < job->packers + threads; each++) {
@@ -172,7 +173,7 @@ static bagwise_status build(builder *job, unsigned threads) {
 }
 
 static void release(bw_index *index) {
-    free(index->rows);
+    free(index->block);
     free(index->slots.slots);
     *index = (bw_index){0};
 }

@@ -7,7 +7,8 @@
 
 /* A row is known by its offset in words. Offset 0 has an unscored row, for all that is absent. */
 typedef struct bw_index {
-    uint64_t *rows;
+    void *block;
+    uint64_t *rows; /* from the first cache line that starts in the block */
     bw_slots slots;
     bw_seed seed;
 } bw_index;

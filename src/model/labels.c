@@ -76,7 +76,7 @@ static bagwise_status meet_label(bw_labels *labels, bw_label_rule rule, bagwise_
 
 bagwise_status bw_labels_add(bw_labels *labels, bw_label_rule rule, bagwise_text label,
                              uint32_t *spelling, bagwise_error *error) {
-    if (!labels->lexicon.lexemes.count)
+    if (!labels->lexicon.count)
         BW_TRY(bw_lexicon_reset(&labels->lexicon));
     if (!label.size)
         label.data = "";

@@ -27,7 +27,7 @@ bagwise_status bw_labels_add(bw_labels *labels, bw_label_rule rule, bagwise_text
 void bw_labels_release(bw_labels *labels);
 
 static inline uint64_t bw_key_hash(const bw_labels *labels, uint32_t key) {
-    return labels->lexicon.lexemes.items[key].hash;
+    return labels->lexicon.hashes.items[key];
 }
 
 /* Orders the classes of all the sets, and fills in the tables' class and spelling columns. */

@@ -6,8 +6,8 @@
 static bagwise_status search_tokens(bagwise_scorer *scorer) {
     const bw_tables *tables = &scorer->model->tables;
     const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
-    BW_NEED(BW_RESERVE(scorer->meanings, lexicon->lexemes.count));
-    while (scorer->meanings.count < lexicon->lexemes.count) {
+    BW_NEED(BW_RESERVE(scorer->meanings, lexicon->count));
+    while (scorer->meanings.count < lexicon->count) {
         bagwise_text token = bw_lexicon_text(lexicon, (uint32_t)scorer->meanings.count);
         scorer->meanings.items[scorer->meanings.count++] =
             (bw_meaning){bw_find_string(&tables->tokens, token),
@@ -45,10 +45,10 @@ bagwise_status bw_scorer_find_nodes(bagwise_scorer *scorer) {
 bagwise_status bw_scorer_index_tokens(bagwise_scorer *scorer, const bw_index *index) {
     const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
     BW_NEED(BW_RESERVE(scorer->nodes, scorer->bag.size));
-    BW_NEED(BW_RESERVE(scorer->indexed, lexicon->lexemes.count));
+    BW_NEED(BW_RESERVE(scorer->indexed, lexicon->count));
     size_t names = scorer->model->blend ? 2 : 1;
-    while (scorer->indexed.count < lexicon->lexemes.count) {
-        size_t count = bw_min(BW_ROW_RUN / 2, lexicon->lexemes.count - scorer->indexed.count);
+    while (scorer->indexed.count < lexicon->count) {
+        size_t count = bw_min(BW_ROW_RUN / 2, lexicon->count - scorer->indexed.count);
         bw_query queries[BW_ROW_RUN];
         uint32_t offsets[BW_ROW_RUN];
         for (size_t i = 0; i < count; i++) {

@@ -56,7 +56,7 @@ void bagwise_scorer_free(bagwise_scorer *scorer) {
 bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise_error *error) {
     const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
     const bw_strings *tokens = &scorer->model->tables.tokens;
-    if (lexicon->lexemes.count > bw_string_count(tokens) + SPARE_TOKENS ||
+    if (lexicon->count > bw_string_count(tokens) + SPARE_TOKENS ||
         lexicon->long_tokens.count > tokens->bytes.count + SPARE_BYTES) {
         BW_TRY(bw_analyzer_reset(&scorer->analyzer));
         scorer->meanings.count = scorer->indexed.count = 0;

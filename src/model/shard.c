@@ -150,7 +150,7 @@ static bagwise_status count_run(bw_shard *shard, unsigned level, bw_range run, i
             count = list_phrases(shard, unit, run, changes);
         } else {
             const bw_strip *strip =
-                bw_strips_reach(&shard->strips, unit.label, shard->analyzer.lexicon.lexemes.count);
+                bw_strips_reach(&shard->strips, unit.label, shard->analyzer.lexicon.count);
             BW_NEED(strip);
             count = count_tokens(shard, *strip, unit, run, changes);
         }

@@ -31,7 +31,7 @@ const char *bw_find_stemmer(const char *language) {
 }
 
 static uint64_t hash_of(const bw_analyzer *analyzer, uint32_t token) {
-    return analyzer->lexicon.lexemes.items[token].hash;
+    return analyzer->lexicon.hashes.items[token];
 }
 
 uint64_t bw_analyzer_hash(const bw_analyzer *analyzer) {
@@ -170,7 +170,7 @@ bagwise_status bw_analyzer_init(bw_analyzer *analyzer, const bw_text_rules *rule
     if (rules->stem)
         BW_NEED(analyzer->stemmer = sb_stemmer_new(rules->stem, "UTF_8"));
     BW_TRY(read_phrases(analyzer, rules->vocabulary, &analyzer->vocabulary, error));
-    return analyzer->lexicon.lexemes.count > 1 ? bw_analyzer_reset(analyzer) : BAGWISE_OK;
+    return analyzer->lexicon.count > 1 ? bw_analyzer_reset(analyzer) : BAGWISE_OK;
 }
 
 void bw_analyzer_release(bw_analyzer *analyzer) {

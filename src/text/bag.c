@@ -22,27 +22,26 @@ static void append(bw_bag *bag, uint32_t parent, uint32_t token) {
     bag->counts.items[bag->size++] = 0;
 }
 
-/* Tokens are counted in their own lexemes, which the look-up has just brought into the cache. */
 static bagwise_status count_tokens(bw_bag *bag, bw_analyzer *analyzer) {
     size_t kept = bw_analyzer_kept(analyzer), distinct = 0;
-    BW_NEED(make_room(bag, bw_min(kept, analyzer->lexicon.lexemes.count) + 1));
+    BW_NEED(make_room(bag, bw_min(kept, analyzer->lexicon.count) + 1));
     uint32_t *restrict tokens = bag->tokens.items, *restrict counts = bag->counts.items;
-    bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
+    uint32_t *restrict seen = analyzer->lexicon.scratch.items;
+    const uint64_t *hashes = analyzer->lexicon.hashes.items;
     const uint32_t *text = analyzer->tokens.items + 1;
     const bool keeps_hash = bag->keeps_hash;
     uint64_t hash = 0;
     for (size_t i = 0; i < kept; i++) {
-        bw_lexeme *lexeme = &lexemes[text[i]];
         if (keeps_hash)
-            hash = bw_hash_chain(hash, lexeme->hash);
+            hash = bw_hash_chain(hash, hashes[text[i]]);
         tokens[distinct] = text[i];
-        distinct += lexeme->scratch++ == 0;
+        distinct += seen[text[i]]++ == 0;
     }
     if (analyzer->rules.edges && kept)
         tokens[distinct++] = BW_EDGE;
     for (size_t i = 0; i < distinct; i++) {
-        counts[i] = lexemes[tokens[i]].scratch;
-        lexemes[tokens[i]].scratch = 0;
+        counts[i] = seen[tokens[i]];
+        seen[tokens[i]] = 0;
     }
     bag->size = distinct;
     bag->content_hash = hash;
@@ -54,15 +53,15 @@ static bagwise_status start_runs(bw_bag *bag, bw_analyzer *analyzer) {
     bool edges = analyzer->rules.edges && bw_analyzer_kept(analyzer);
     size_t first = !edges, count = bw_analyzer_kept(analyzer) + edges;
     BW_NEED(BW_RESERVE(bag->starts, count) && BW_RESERVE(bag->prefixes, count));
-    bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
+    uint32_t *places = analyzer->lexicon.scratch.items;
     for (size_t i = 0; i < bag->size; i++)
-        lexemes[bag->tokens.items[i]].scratch = (uint32_t)i;
+        places[bag->tokens.items[i]] = (uint32_t)i;
     for (size_t i = 0; i < count; i++) {
         bag->starts.items[i] = (uint32_t)(first + i);
-        bag->prefixes.items[i] = lexemes[analyzer->tokens.items[first + i]].scratch;
+        bag->prefixes.items[i] = places[analyzer->tokens.items[first + i]];
     }
     for (size_t i = 0; i < bag->size; i++)
-        lexemes[bag->tokens.items[i]].scratch = 0;
+        places[bag->tokens.items[i]] = 0;
     bag->starts.count = count;
     return BAGWISE_OK;
 }
@@ -70,7 +69,7 @@ static bagwise_status start_runs(bw_bag *bag, bw_analyzer *analyzer) {
 /* All triples would treble a model. These repay their room: those near the start, where a question
  * shows its kind, and those of unspaced characters, which approach whole words. */
 static void select_runs(bw_bag *bag, const bw_analyzer *analyzer) {
-    const bw_lexeme *lexemes = analyzer->lexicon.lexemes.items;
+    const bool *unspaced = analyzer->lexicon.unspaced.items;
     size_t kept = 0, candidates = bag->starts.count;
     if (!analyzer->lexicon.has_unspaced)
         candidates = bw_min(candidates, BW_LEAD_TOKENS);
@@ -80,7 +79,7 @@ static void select_runs(bw_bag *bag, const bw_analyzer *analyzer) {
         bag->starts.items[kept] = start;
         bag->prefixes.items[kept] = bag->prefixes.items[i];
         kept += start < BW_LEAD_TOKENS ||
-                (lexemes[run[0]].unspaced && lexemes[run[1]].unspaced && lexemes[run[2]].unspaced);
+                (unspaced[run[0]] && unspaced[run[1]] && unspaced[run[2]]);
     }
     bag->starts.count = kept;
 }
@@ -176,7 +175,7 @@ static bagwise_status keep_vocabulary(bw_bag *bag, const bw_analyzer *analyzer) 
     for (size_t i = 0; i < bag->size; i++) {
         bag->hashes.items[i] =
             bw_hash_chain(i < bag->level_start[1] ? 0 : bag->hashes.items[bag->parents.items[i]],
-                          analyzer->lexicon.lexemes.items[bag->tokens.items[i]].hash);
+                          analyzer->lexicon.hashes.items[bag->tokens.items[i]]);
         if (!bw_phrase_set_has(&analyzer->vocabulary, bag->hashes.items[i]))
             bag->counts.items[i] = 0;
     }

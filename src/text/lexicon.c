@@ -14,7 +14,7 @@ enum { RUN = 256 };
 #define FROM_9(size)                                                                               \
     { UINT64_MAX, FIRST_BYTES((size)-8) | (uint64_t)(size) << 56 }
 
-/* A long token gets a key that matches no lexeme. */
+/* A long token gets a key that matches no other. */
 static inline bw_token_key short_key(const char *padded, uint32_t size) {
     static const bw_token_key masks[BW_SHORT_TOKEN + 2] = {UP_TO_8(0),
                                                            UP_TO_8(1),
@@ -49,27 +49,28 @@ static inline uint64_t short_hash(bw_seed seed, bw_token_key key) {
 
 static inline uint64_t index_hash(const void *table, uint32_t id) {
     const bw_lexicon *lexicon = table;
-    bw_token_key key = lexicon->lexemes.items[id].key;
+    bw_token_key key = lexicon->keys.items[id];
     return key.high >= LONG_KEY ? key.low : short_hash(lexicon->seed, key);
 }
 
 static bagwise_status make_room(bw_lexicon *lexicon, size_t more) {
-    size_t count = lexicon->lexemes.count;
+    size_t count = lexicon->count;
     if (count > BAGWISE_MAX_TERMS)
         return BAGWISE_ERROR_LIMIT;
-    BW_NEED(BW_RESERVE(lexicon->lexemes, count + more));
-    BW_NEED(bw_slots_reserve(&lexicon->index, count + more, count, index_hash, lexicon));
+    size_t wanted = count + more;
+    BW_NEED(BW_RESERVE(lexicon->keys, wanted) && BW_RESERVE(lexicon->hashes, wanted) &&
+            BW_RESERVE(lexicon->scratch, wanted) && BW_RESERVE(lexicon->unspaced, wanted));
+    BW_NEED(bw_slots_reserve(&lexicon->index, wanted, count, index_hash, lexicon));
     return BAGWISE_OK;
 }
 
 static uint32_t append(bw_lexicon *lexicon, bw_probe probe, bw_token_key key) {
-    uint32_t id = (uint32_t)lexicon->lexemes.count++;
-    bw_lexeme *lexeme = &lexicon->lexemes.items[id];
-    *lexeme = (bw_lexeme){.key = key};
+    uint32_t id = (uint32_t)lexicon->count++;
+    lexicon->keys.items[id] = key;
     bagwise_text text = bw_lexicon_text(lexicon, id);
-    lexeme->hash = bw_hash_bytes(text.data, text.size, 0);
-    lexeme->unspaced = bw_is_unspaced(text);
-    lexicon->has_unspaced |= lexeme->unspaced;
+    lexicon->hashes.items[id] = bw_hash_bytes(text.data, text.size, 0);
+    lexicon->scratch.items[id] = 0;
+    lexicon->has_unspaced |= lexicon->unspaced.items[id] = bw_is_unspaced(text);
     bw_probe_fill(&lexicon->index, probe, id);
     return id;
 }
@@ -77,7 +78,7 @@ static uint32_t append(bw_lexicon *lexicon, bw_probe probe, bw_token_key key) {
 static uint32_t add_short(bw_lexicon *lexicon, bw_token_key key, uint64_t hash) {
     bw_probe probe = bw_probe_start(&lexicon->index, hash);
     for (uint32_t id; (id = bw_probe_next(&lexicon->index, &probe)) != BW_NO_ID;)
-        if (same_key(lexicon->lexemes.items[id].key, key))
+        if (same_key(lexicon->keys.items[id], key))
             return id;
     return append(lexicon, probe, key);
 }
@@ -119,7 +120,7 @@ static bagwise_status add_run(bw_lexicon *lexicon, const char *bytes, const uint
     BW_TRY(make_room(lexicon, count));
     const bw_slots index = lexicon->index;
     const bw_seed seed = lexicon->seed;
-    const bw_lexeme *lexemes = lexicon->lexemes.items;
+    const bw_token_key *held = lexicon->keys.items;
     bw_token_key keys[RUN];
     uint64_t hashes[RUN];
     for (size_t i = 0; i < count; i++) {
@@ -131,11 +132,11 @@ static bagwise_status add_run(bw_lexicon *lexicon, const char *bytes, const uint
     size_t misses = 0;
     for (size_t i = 0; i < count; i++) {
         ids[i] = bw_slots_guess(&index, hashes[i]);
-        __builtin_prefetch(&lexemes[ids[i]]);
+        __builtin_prefetch(&held[ids[i]]);
     }
     for (size_t i = 0; i < count; i++) {
         missed[misses] = (uint8_t)i;
-        misses += !same_key(lexemes[ids[i]].key, keys[i]);
+        misses += !same_key(held[ids[i]], keys[i]);
     }
     for (size_t miss = 0; miss < misses; miss++) {
         size_t i = missed[miss], size = ends[i] - starts[i];
@@ -156,14 +157,18 @@ bagwise_status bw_lexicon_add_piece(bw_lexicon *lexicon, const bw_piece *piece, 
 
 bagwise_status bw_lexicon_reset(bw_lexicon *lexicon) {
     BW_NEED(bw_slots_reset(&lexicon->index, 0, 0));
-    lexicon->lexemes.count = lexicon->long_tokens.count = 0;
+    lexicon->count = lexicon->long_tokens.count = 0;
     lexicon->seed = bw_random_seed();
     uint32_t edge;
     return bw_lexicon_add(lexicon, (bagwise_text){"", 0}, &edge);
 }
 
 void bw_lexicon_release(bw_lexicon *lexicon) {
-    BW_RELEASE(lexicon->lexemes);
+    lexicon->count = 0;
+    BW_RELEASE(lexicon->keys);
+    BW_RELEASE(lexicon->hashes);
+    BW_RELEASE(lexicon->scratch);
+    BW_RELEASE(lexicon->unspaced);
     BW_RELEASE(lexicon->long_tokens);
     free(lexicon->index.slots);
     lexicon->index = (bw_slots){0};

@@ -18,15 +18,13 @@ typedef struct bw_token_key {
     uint64_t low, high;
 } bw_token_key;
 
-typedef struct bw_lexeme {
-    bw_token_key key;
-    uint64_t hash;    /* stable */
-    uint32_t scratch; /* the bag's; 0 between documents */
-    bool unspaced;
-} bw_lexeme;
-
+/* The arrays are by token. Kept apart, the common tokens' share of each fits the cache. */
 typedef struct bw_lexicon {
-    BW_ARRAY(bw_lexeme) lexemes;
+    size_t count;
+    BW_ARRAY(bw_token_key) keys;
+    bw_words hashes; /* stable */
+    bw_ids scratch;  /* the bag's; 0 between documents */
+    BW_ARRAY(bool) unspaced;
     bw_bytes long_tokens;
     bw_slots index;
     bw_seed seed;
@@ -43,7 +41,7 @@ bagwise_status bw_lexicon_add_piece(bw_lexicon *lexicon, const bw_piece *piece, 
 
 /* Valid until the lexicon grows, and followed by 8 readable bytes. */
 static inline bagwise_text bw_lexicon_text(const bw_lexicon *lexicon, uint32_t id) {
-    const bw_token_key *key = &lexicon->lexemes.items[id].key;
+    const bw_token_key *key = &lexicon->keys.items[id];
     if (key->high >> 56 <= BW_SHORT_TOKEN)
         return (bagwise_text){(const char *)key, key->high >> 56};
     return (bagwise_text){lexicon->long_tokens.items + (key->high & 0xFFFFFFFFFF),
