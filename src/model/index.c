@@ -17,15 +17,11 @@ struct bw_index_holder {
     atomic_bool ready;
 };
 
-/* A term that is in one document has one of few rows, and most terms are. */
-typedef struct known_row {
-    uint64_t sum, class_and_view;
-    uint64_t words[sizeof(bw_row) / 8 + BW_FEW_CLASSES];
-} known_row;
-
+/* Most terms are in one document, and then have one of few rows. Those last packed are kept, each
+ * under a key of its sum, class and view. */
 typedef struct packer {
     bw_term term;
-    known_row *known;
+    uint64_t *known_rows;
 } packer;
 
 typedef struct builder {
@@ -67,25 +63,21 @@ static void pack(const builder *job, packer *self, size_t node, uint64_t *row, s
     const bagwise_model *model = job->model;
     const bw_level *own = &model->tables.level[job->level];
     bw_range cells = bw_scored_cells(model, job->level, node);
-    known_row *known = NULL;
+    uint64_t key = 0, *known = NULL;
     if (cells.end - cells.first == 1 && bw_at(&own->documents, node) == 1 &&
-        job->level < model->tables.levels) {
-        uint64_t sum = bw_at(&own->cell_sum, cells.first);
-        uint64_t class_and_view =
-            (bw_at(&own->cell_class, cells.first) + 1) << 8 | bw_view_of(model, job->level, node);
-        known =
-            &self->known[(sum ^ class_and_view << 32) * BW_GOLDEN_RATIO >> (64 - KNOWN_ROW_BITS)];
-        if (known->sum == sum && known->class_and_view == class_and_view) {
-            memcpy(row, known->words, words * sizeof *row);
+        bw_at(&own->cell_sum, cells.first) <= UINT32_MAX && job->level < model->tables.levels) {
+        key = bw_at(&own->cell_sum, cells.first) << 32 | bw_at(&own->cell_class, cells.first) << 8 |
+              (bw_view_of(model, job->level, node) + 1);
+        known = self->known_rows + (key * BW_GOLDEN_RATIO >> (64 - KNOWN_ROW_BITS)) * words;
+        if (((bw_row *)known)->key == key) {
+            memcpy(row, known, words * sizeof *row);
             return;
         }
-        known->sum = sum;
-        known->class_and_view = class_and_view;
     }
     bw_term_read(&self->term, model, job->level, (uint32_t)node);
     bw_pack_row(model, &self->term, (bw_row *)row);
     if (known)
-        memcpy(known->words, row, words * sizeof *row);
+        ((bw_row *)memcpy(known, row, words * sizeof *row))->key = key;
 }
 
 /* `parent` follows the nodes, which must come in order. */
@@ -157,10 +149,10 @@ static bagwise_status build(builder *job, unsigned threads) {
     BW_NEED(index->block = bw_allocate(words + CACHE_LINE / 8, sizeof *index->rows));
     index->rows = (uint64_t *)((char *)index->block + -(uintptr_t)index->block % CACHE_LINE);
     memset(index->rows, 0, bw_row_words(job->model, 0) * sizeof *index->rows);
-    BW_NEED(bw_slots_reset(&index->slots, 2 * nodes, words));
+    BW_NEED(bw_slots_reset(&index->slots, nodes + nodes / 2, words));
     for (packer *each = job->packers; each < job->packers + threads; each++) {
         BW_TRY(bw_term_init(&each->term, job->model, &job->pool));
-        BW_NEED(each->known = bw_pool_zeroed(&job->pool, 1 << KNOWN_ROW_BITS, sizeof(known_row)));
+        BW_NEED(each->known_rows = bw_pool_zeroed(&job->pool, bw_row_words(job->model, 1) << KNOWN_ROW_BITS, sizeof(uint64_t)));
     }
     for (job->level = 0; job->level <= levels; job->level++) {
         if (job->level + 1 < levels)
