@@ -10,7 +10,7 @@
 #define BW_NO_ID UINT32_MAX
 
 /* This many empty slots follow the last. */
-#define BW_WIDE_GUESS 4
+#define BW_WIDE_GUESS 8
 
 typedef struct bw_slots {
     uint32_t *slots;
@@ -45,13 +45,21 @@ static inline bw_probe bw_probe_start(const bw_slots *index, uint64_t hash) {
                       (uint32_t)(hash >> 32) & ~index->entry_mask};
 }
 
-/* A dearer guess for a crowded index: the entry among the first four slots whose hash bits match,
+static inline void bw_slots_prefetch_widely(const bw_slots *index, uint64_t hash) {
+    bw_slots_prefetch(index, hash);
+    __builtin_prefetch(&index->slots[(hash & index->place_mask) + BW_WIDE_GUESS - 1]);
+}
+
+/* A dearer guess for a crowded index: the entry among the first few slots whose hash bits match,
  * or entry 0. Even if the sought one is not in its first slot, it can then be prefetched. */
 static inline uint32_t bw_slots_guess_widely(const bw_slots *index, uint64_t hash) {
     bw_probe probe = bw_probe_start(index, hash);
     uint32_t entry = UINT32_MAX;
+    const uint32_t *slots = index->slots + probe.place;
+    /* Unrolled, GCC would not make this vector code. */
+#pragma GCC unroll 1
     for (size_t i = 0; i < BW_WIDE_GUESS; i++) {
-        uint32_t candidate = (index->slots[probe.place + i] ^ probe.tag) - 1;
+        uint32_t candidate = (slots[i] ^ probe.tag) - 1;
         entry = candidate < entry ? candidate : entry;
     }
     return entry & -(uint32_t)(entry < index->entry_mask);

@@ -1,6 +1,7 @@
 #include "model/cells.h"
 
 #include "base/error.h"
+#include "base/maths.h"
 
 static inline uint64_t hash_of(bw_seed seed, const bw_cell *cell) {
     return bw_hash_words(seed, cell->term, cell->label);
@@ -29,17 +30,14 @@ static bagwise_status make_room(bw_cells *table, size_t more) {
     return BAGWISE_OK;
 }
 
-bagwise_status bw_cells_add(bw_cells *table, const bw_cell *changes, size_t count,
-                            uint32_t *restrict ids) {
-    if (!count)
-        return BAGWISE_OK;
-    BW_TRY(make_room(table, count));
+BW_VECTORISED static void add_run(bw_cells *table, const bw_cell *changes, size_t count,
+                                  uint32_t *restrict ids) {
     const bw_slots index = table->index;
     bw_cell *cells = table->cells.items;
     uint64_t hashes[BW_CELL_RUN];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_of(table->seed, &changes[i]);
-        bw_slots_prefetch(&index, hashes[i]);
+        bw_slots_prefetch_widely(&index, hashes[i]);
     }
     for (size_t i = 0; i < count; i++) {
         ids[i] = bw_slots_guess_widely(&index, hashes[i]);
@@ -72,6 +70,13 @@ bagwise_status bw_cells_add(bw_cells *table, const bw_cell *changes, size_t coun
             cells[ids[i]].sum += changes[i].sum;
         }
     }
+}
+
+bagwise_status bw_cells_add(bw_cells *table, const bw_cell *changes, size_t count, uint32_t *ids) {
+    if (!count)
+        return BAGWISE_OK;
+    BW_TRY(make_room(table, count));
+    add_run(table, changes, count, ids);
     return BAGWISE_OK;
 }
 

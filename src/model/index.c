@@ -222,11 +222,11 @@ void bw_index_holder_free(bw_index_holder *holder) {
     free(holder);
 }
 
-void bw_index_find(const bw_index *index, const bw_query *queries, size_t count,
+BW_VECTORISED static void find(const bw_index *index, const bw_query *queries, size_t count,
                    uint32_t *restrict offsets) {
     const bw_slots slots = index->slots;
     for (size_t i = 0; i < count; i++)
-        bw_slots_prefetch(&slots, queries[i].hash);
+        bw_slots_prefetch_widely(&slots, queries[i].hash);
     for (size_t i = 0; i < count; i++) {
         offsets[i] = bw_slots_guess_widely(&slots, queries[i].hash);
         __builtin_prefetch(index->rows + offsets[i]);
@@ -247,4 +247,8 @@ void bw_index_find(const bw_index *index, const bw_query *queries, size_t count,
         while (found != BW_NO_ID && bw_index_row(index, found)->key != query.key);
         offsets[missed[miss]] = found == BW_NO_ID ? 0 : found;
     }
+}
+
+void bw_index_find(const bw_index *index, const bw_query *queries, size_t count, uint32_t *offsets) {
+    find(index, queries, count, offsets);
 }

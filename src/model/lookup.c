@@ -42,7 +42,7 @@ bagwise_status bw_scorer_find_nodes(bagwise_scorer *scorer) {
     return BAGWISE_OK;
 }
 
-bagwise_status bw_scorer_index_tokens(bagwise_scorer *scorer, const bw_index *index) {
+static bagwise_status index_tokens(bagwise_scorer *scorer, const bw_index *index) {
     const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
     BW_NEED(BW_RESERVE(scorer->nodes, scorer->bag.size));
     BW_NEED(BW_RESERVE(scorer->indexed, lexicon->count));
@@ -66,26 +66,72 @@ bagwise_status bw_scorer_index_tokens(bagwise_scorer *scorer, const bw_index *in
     return BAGWISE_OK;
 }
 
-void bw_scorer_find_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
-                         bw_range run, const bw_row **restrict rows) {
+bagwise_status bw_scorer_look_up(bagwise_scorer *scorer, const bw_index *index) {
+    return index ? index_tokens(scorer, index) : bw_scorer_find_nodes(scorer);
+}
+
+static uint32_t node_of(const bagwise_scorer *scorer, unsigned level, size_t gram) {
+    return level == scorer->bag.levels ? bw_meaning_of(scorer, gram).family
+                                       : scorer->nodes.items[gram];
+}
+
+static bagwise_status pack_rows(bagwise_scorer *scorer, unsigned level, bw_range run,
+                                const bw_row **rows) {
+    const bagwise_model *model = scorer->model;
+    size_t offsets[BW_ROW_RUN], words = 0;
+    for (size_t i = 0; i < run.end - run.first; i++) {
+        bw_term_read(&scorer->term, model, level, node_of(scorer, level, run.first + i));
+        offsets[i] = words;
+        words += bw_row_words(model, scorer->term.count);
+        BW_NEED(BW_RESERVE(scorer->packed, words));
+        bw_pack_row(model, &scorer->term, (bw_row *)(scorer->packed.items + offsets[i]));
+    }
+    for (size_t i = 0; i < run.end - run.first; i++)
+        rows[i] = (const bw_row *)(scorer->packed.items + offsets[i]);
+    return BAGWISE_OK;
+}
+
+/* The families' rows are fetched along with the tokens', to be there when they are wanted. */
+static void find_name_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
+                           bw_range run, const bw_row **restrict rows) {
     const bw_meaning *indexed = scorer->indexed.items;
     const uint32_t *tokens = scorer->bag.tokens.items + run.first;
     uint32_t *restrict offsets = scorer->nodes.items + run.first;
-    size_t count = run.end - run.first;
-    if (!count || bw_level_names(&scorer->model->tables, level)) {
-        for (size_t i = 0; i < count; i++) {
-            offsets[i] = level ? indexed[tokens[i]].family : indexed[tokens[i]].token;
-            __builtin_prefetch(rows[i] = bw_index_row(index, offsets[i]));
-        }
-        return;
+    const bool has_families = scorer->model->blend != NULL;
+    for (size_t i = 0; i < run.end - run.first; i++) {
+        bw_meaning found = indexed[tokens[i]];
+        rows[i] = bw_index_row(index, level ? found.family : found.token);
+        if (level)
+            continue;
+        offsets[i] = found.token;
+        __builtin_prefetch(rows[i]);
+        if (has_families)
+            __builtin_prefetch(bw_index_row(index, found.family));
     }
-    const uint32_t *parents = scorer->bag.parents.items + run.first;
+}
+
+static void find_phrase_rows(bagwise_scorer *scorer, const bw_index *index, bw_range run,
+                             const bw_row **restrict rows) {
+    const bw_meaning *indexed = scorer->indexed.items;
+    const uint32_t *parents = scorer->bag.parents.items, *tokens = scorer->bag.tokens.items;
+    uint32_t *offsets = scorer->nodes.items;
     const bw_seed seed = index->seed;
     bw_query queries[BW_ROW_RUN];
-    for (size_t i = 0; i < count; i++)
-        queries[i] =
-            bw_phrase_query(seed, scorer->nodes.items[parents[i]], indexed[tokens[i]].token);
-    bw_index_find(index, queries, count, offsets);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = bw_index_row(index, offsets[i]);
+    for (size_t i = run.first; i < run.end; i++)
+        queries[i - run.first] = bw_phrase_query(seed, offsets[parents[i]], indexed[tokens[i]].token);
+    if (run.first < run.end)
+        bw_index_find(index, queries, run.end - run.first, offsets + run.first);
+    for (size_t i = run.first; i < run.end; i++)
+        rows[i - run.first] = bw_index_row(index, offsets[i]);
+}
+
+bagwise_status bw_scorer_find_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
+                                   bw_range run, const bw_row **rows) {
+    if (!index)
+        return pack_rows(scorer, level, run, rows);
+    if (bw_level_names(&scorer->model->tables, level))
+        find_name_rows(scorer, index, level, run, rows);
+    else
+        find_phrase_rows(scorer, index, run, rows);
+    return BAGWISE_OK;
 }

@@ -16,7 +16,6 @@ static bagwise_status init(bagwise_scorer *scorer, bagwise_error *error) {
     scorer->scores = scorer->sums.sparse + classes;
     scorer->probabilities = scorer->scores + classes;
     BW_NEED(scorer->guesses = bw_pool_zeroed(&scorer->pool, classes, sizeof(bagwise_guess)));
-    BW_NEED(scorer->row = bw_pool_zeroed(&scorer->pool, bw_row_words(model, classes), 8));
     BW_TRY(bw_term_init(&scorer->term, model, &scorer->pool));
     return bw_analyzer_init(&scorer->analyzer, &model->settings.text, error);
 }
@@ -43,6 +42,7 @@ void bagwise_scorer_free(bagwise_scorer *scorer) {
     bw_bag_release(&scorer->bag);
     free(scorer->meanings.items);
     free(scorer->indexed.items);
+    free(scorer->packed.items);
     free(scorer->nodes.items);
     free(scorer->spellings.items);
     free(scorer->terms.items);
@@ -67,64 +67,66 @@ bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise
     return bw_bag_fill(&scorer->bag, &scorer->analyzer);
 }
 
+void bw_query_values(const bagwise_scorer *scorer, const uint32_t *counts, size_t count,
+                     double *restrict values) {
+    const bagwise_model *model = scorer->model;
+    if (model->settings.method == BW_AUTO) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = bw_damped(counts[i]);
+    } else if (model->settings.weight == BW_WEIGHT_TFIDF) {
+        double length = (double)bw_max(scorer->analyzer.length, 1);
+        for (size_t i = 0; i < count; i++)
+            values[i] = counts[i] * (model->unit * BW_TF_UNITS) / length;
+    } else {
+        int32_t most = model->settings.weight == BW_WEIGHT_BINARY ? 1 : INT32_MAX;
+        for (size_t i = 0; i < count; i++)
+            values[i] = (int32_t)counts[i] < most ? (int32_t)counts[i] : most;
+    }
+}
+
 /* What the terms add up to, beside the sums of their rows. */
 typedef struct tally {
     double squares, unseen;
+    size_t known;
 } tally;
 
-/* Adds the rows of a run of grams, and returns how many are of scored terms. */
-static size_t add_run(bagwise_scorer *scorer, unsigned level, bw_range run,
-                      const bw_row *const *rows, tally *totals) {
+static bagwise_status add_run(bagwise_scorer *scorer, const bw_index *index, unsigned level,
+                              bw_range run, tally *totals) {
     const bagwise_model *model = scorer->model;
     const uint32_t *counts = scorer->bag.counts.items + run.first;
-    size_t count = run.end - run.first, known = 0;
+    size_t count = run.end - run.first;
+    const bw_row *rows[BW_ROW_RUN];
     double values[BW_ROW_RUN];
-    for (size_t i = 0; i < count; i++)
-        values[i] = bw_query_value(scorer, counts[i]);
-    for (size_t i = 0; i < count; i++)
-        known += (rows[i]->cells != 0) & (counts[i] != 0);
-    for (size_t i = 0; model->settings.smooths_unseen && i < count; i++)
-        totals->unseen += rows[i]->cells ? 0 : values[i];
-    double squares = totals->squares;
-    for (size_t i = 0; model->blend && !level && i < count; i++)
-        squares += values[i] * values[i] * rows[i]->norm;
-    totals->squares = squares;
+    BW_TRY(bw_scorer_find_rows(scorer, index, level, run, rows));
+    bw_query_values(scorer, counts, count, values);
     bw_add_rows(model, rows, values, count, &scorer->sums);
-    return known;
+    tally found = *totals;
+    for (size_t i = 0; i < count; i++)
+        found.known += (rows[i]->cells != 0) & (counts[i] != 0);
+    for (size_t i = 0; model->settings.smooths_unseen && i < count; i++)
+        found.unseen += rows[i]->cells ? 0 : values[i];
+    if (model->blend && level == 0) {
+        for (size_t i = 0; i < count; i++)
+            found.squares += values[i] * values[i] * rows[i]->norm;
+        BW_TRY(bw_scorer_find_rows(scorer, index, scorer->bag.levels, run, rows));
+        bw_add_rows(model, rows, values, count, &scorer->sums);
+    }
+    *totals = found;
+    return BAGWISE_OK;
 }
 
-/* The grams that have a node in a level. It is tokens that have families. */
-static bw_range grams_of(const bagwise_scorer *scorer, unsigned level) {
+static bagwise_status add_terms(bagwise_scorer *scorer, tally *totals) {
     const bw_bag *bag = &scorer->bag;
-    if (level == bag->levels)
-        return (bw_range){0, scorer->model->blend ? bag->level_start[1] : 0};
-    return (bw_range){bag->level_start[level], bag->level_start[level + 1]};
-}
-
-static size_t add_by_searching(bagwise_scorer *scorer, unsigned level, tally *totals) {
-    const bw_row *row = scorer->row;
-    size_t known = 0;
-    for (bw_range grams = grams_of(scorer, level); grams.first < grams.end; grams.first++) {
-        uint32_t node = level == scorer->bag.levels ? bw_meaning_of(scorer, grams.first).family
-                                                    : scorer->nodes.items[grams.first];
-        bw_term_read(&scorer->term, scorer->model, level, node);
-        bw_pack_row(scorer->model, &scorer->term, scorer->row);
-        known += add_run(scorer, level, (bw_range){grams.first, grams.first + 1}, &row, totals);
-    }
-    return known;
-}
-
-static size_t add_by_index(bagwise_scorer *scorer, const bw_index *index, unsigned level,
-                           tally *totals) {
-    size_t known = 0;
-    for (bw_range grams = grams_of(scorer, level); grams.first < grams.end;
-         grams.first += BW_ROW_RUN) {
-        bw_range run = {grams.first, bw_min(grams.first + BW_ROW_RUN, grams.end)};
-        const bw_row *rows[BW_ROW_RUN];
-        bw_scorer_find_rows(scorer, index, level, run, rows);
-        known += add_run(scorer, level, run, rows, totals);
-    }
-    return known;
+    const bw_index *index = bw_model_index(scorer->model);
+    scorer->sums = (bw_row_sums){.dense = scorer->sums.dense, .sparse = scorer->sums.sparse};
+    memset(scorer->sums.dense, 0, 2 * scorer->model->classes * sizeof(double));
+    BW_TRY(bw_scorer_look_up(scorer, index));
+    for (unsigned level = 0; level < bag->levels; level++)
+        for (size_t first = bag->level_start[level], end = bag->level_start[level + 1]; first < end;
+             first += BW_ROW_RUN)
+            BW_TRY(add_run(scorer, index, level, (bw_range){first, bw_min(first + BW_ROW_RUN, end)},
+                           totals));
+    return BAGWISE_OK;
 }
 
 static void total_scores(bagwise_scorer *scorer, tally totals) {
@@ -146,20 +148,10 @@ static void total_scores(bagwise_scorer *scorer, tally totals) {
 
 bagwise_status bagwise_score(bagwise_scorer *scorer, bagwise_text text, bagwise_answer *answer,
                              bagwise_error *error) {
-    const bagwise_model *model = scorer->model;
+    tally totals = {0};
     BW_TRY(bw_report(error, bw_scorer_read(scorer, text, error)));
-    scorer->sums = (bw_row_sums){.dense = scorer->sums.dense, .sparse = scorer->sums.sparse};
-    memset(scorer->sums.dense, 0, 2 * model->classes * sizeof(double));
-    tally totals = {0, 0};
-    const bw_index *index = bw_model_index(model);
-    BW_TRY(bw_report(error,
-                     index ? bw_scorer_index_tokens(scorer, index) : bw_scorer_find_nodes(scorer)));
-    scorer->known = 0;
-    for (unsigned level = 0; level <= scorer->bag.levels; level++) {
-        size_t known = index ? add_by_index(scorer, index, level, &totals)
-                             : add_by_searching(scorer, level, &totals);
-        scorer->known += level < scorer->bag.levels ? known : 0;
-    }
+    BW_TRY(bw_report(error, add_terms(scorer, &totals)));
+    scorer->known = totals.known;
     total_scores(scorer, totals);
     BW_TRY(bw_scorer_conclude(scorer, answer, error));
     scorer->scored = true;

@@ -17,7 +17,7 @@ struct bagwise_scorer {
     bw_analyzer analyzer;
     BW_ARRAY(bw_meaning) meanings, indexed; /* nodes and rows, by the analyzer's numbers */
     bw_term term;
-    bw_row *row;
+    bw_words packed; /* rows, where there is no index */
 
     /* The last text. */
     bagwise_text text;
@@ -46,11 +46,13 @@ bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise
 /* Searches the tables for each gram's node, and fetches those nodes into the cache. */
 bagwise_status bw_scorer_find_nodes(bagwise_scorer *scorer);
 
-/* With an index: after the first, the second finds the rows of a run of grams of one level, or of
- * their families. The levels must come in order. */
-bagwise_status bw_scorer_index_tokens(bagwise_scorer *scorer, const bw_index *index);
-void bw_scorer_find_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
-                         bw_range run, const bw_row **rows);
+/* Readies the last text for the next function. `index` is the model's, or NULL to do without. */
+bagwise_status bw_scorer_look_up(bagwise_scorer *scorer, const bw_index *index);
+
+/* The rows of a run of up to BW_ROW_RUN grams of one level, or of their families if `level` is past
+ * the last. Levels must come in order. The rows are valid until the next call. */
+bagwise_status bw_scorer_find_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
+                                   bw_range run, const bw_row **rows);
 
 /* Fails for a model that has no classes to choose between. */
 bagwise_status bw_check_classes(const bagwise_model *model, bagwise_error *error);
@@ -63,14 +65,13 @@ static inline bw_meaning bw_meaning_of(const bagwise_scorer *scorer, size_t gram
     return scorer->meanings.items[scorer->bag.tokens.items[gram]];
 }
 
-/* What a term's count is worth in the last text, before any IDF. */
+/* What terms' counts are worth in the last text, before any IDF. */
+void bw_query_values(const bagwise_scorer *scorer, const uint32_t *counts, size_t count, double *values);
+
 static inline double bw_query_value(const bagwise_scorer *scorer, uint32_t count) {
-    const bagwise_model *model = scorer->model;
-    if (model->settings.method == BW_AUTO)
-        return bw_damped(count);
-    if (model->settings.weight == BW_WEIGHT_TFIDF)
-        return count * (model->unit * BW_TF_UNITS) / (double)bw_max(scorer->analyzer.length, 1);
-    return model->settings.weight == BW_WEIGHT_BINARY ? count != 0 : count;
+    double value;
+    bw_query_values(scorer, &count, 1, &value);
+    return value;
 }
 
 #endif
