@@ -32,6 +32,9 @@ static inline bw_query bw_phrase_query(bw_seed seed, uint32_t parent, uint32_t t
     return (bw_query){key, bw_hash_words(seed, key, 0)};
 }
 
+/* `index` starts zeroed. BAGWISE_ERROR_LIMIT means that the rows' offsets would not fit. */
+bagwise_status bw_index_build(bw_index *index, const bagwise_model *model, unsigned threads);
+
 typedef struct bw_index_holder bw_index_holder;
 
 bagwise_status bw_index_holder_new(bw_index_holder **holder);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 /* Runs are counted a stretch at a time, so that memory follows the distinct ones. */
-enum { STRETCH = 4096, SPREAD = 6 };
+enum { STRETCH = 1024, SPREAD = 6 };
 
 typedef struct level_table {
     const uint32_t *parents, *tokens;
@@ -102,9 +102,13 @@ static void extend_stretch(bw_bag *bag, const bw_analyzer *analyzer, unsigned le
     uint32_t *prefixes = bag->prefixes.items, base = (uint32_t)bag->level_start[level];
     uint32_t *parents = bag->parents.items + base, *tokens = bag->tokens.items + base;
     uint32_t *counts = bag->counts.items + base, distinct = (uint32_t)bag->size - base;
+    /* Hashing comes first, so that a mispredicted probe has less to wait for. */
+    bw_probe probes[STRETCH];
+    for (size_t i = first; i < end; i++)
+        probes[i - first] = bw_probe_start(&index, run_hash(seed, prefixes[i], next_tokens[starts[i]]));
     for (size_t i = first; i < end; i++) {
         uint32_t parent = prefixes[i], token = next_tokens[starts[i]], found;
-        bw_probe probe = bw_probe_start(&index, run_hash(seed, parent, token));
+        bw_probe probe = probes[i - first];
         do
             found = bw_probe_next(&index, &probe);
         while (found != BW_NO_ID && (parents[found] != parent || tokens[found] != token));
