@@ -96,6 +96,15 @@ static void name_rows(const builder *job, run *restrict rows) {
     }
 }
 
+/* A row of one cell has 3 to 8 words, too few to repay a general memcpy. */
+_Static_assert(sizeof(bw_row) / 8 + BW_FEW_CLASSES <= 9, "three copies must cover a row");
+
+static inline void copy_row(uint64_t *to, const uint64_t *from, size_t words) {
+    memcpy(to, from, 3 * sizeof *to);
+    memcpy(to + (words - 3) / 2, from + (words - 3) / 2, 3 * sizeof *to);
+    memcpy(to + words - 3, from + words - 3, 3 * sizeof *to);
+}
+
 static void pack_rows(const builder *job, packer *self, const run *rows) {
     const bw_index index = *job->index;
     size_t words = bw_row_words(job->model, 1);
@@ -113,7 +122,7 @@ static void pack_rows(const builder *job, packer *self, const run *rows) {
         if (next < count && unknown[next] == i)
             next++;
         else
-            memcpy(index.rows + rows->offsets[i], known[i], words * sizeof(uint64_t));
+            copy_row(index.rows + rows->offsets[i], known[i], words);
     }
     for (size_t next = 0; next < count; next++) {
         size_t i = unknown[next];
@@ -122,7 +131,7 @@ static void pack_rows(const builder *job, packer *self, const run *rows) {
         bw_pack_row(job->model, &self->term, row);
         row->key = rows->known_keys[i];
         if (row->key)
-            memcpy(known[i], row, words * sizeof(uint64_t));
+            copy_row(known[i], index.rows + rows->offsets[i], words);
     }
 }
 

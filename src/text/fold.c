@@ -192,6 +192,25 @@ static inline bagwise_status fold_word(bw_folder *folder, writer *out, const cha
     return BAGWISE_OK;
 }
 
+/* Most words are all letters that fold one by one, and so are one token. Returns whether this was. */
+static inline bool fold_plain_word(const bw_folder *folder, writer *out, const char *text,
+                                   size_t at, size_t end) {
+    const bw_glyph *characters = folder->cache->characters;
+    char *next = out->bytes + out->size;
+    while (at < end) {
+        character read = decode(text + at);
+        const bw_glyph *glyph = &characters[read.code % CACHED_CODES];
+        if (!read.size || read.code >= CACHED_CODES || glyph->role != BW_LETTER || glyph->joins)
+            return false;
+        memcpy(next, glyph->bytes, sizeof glyph->bytes);
+        next += glyph->size;
+        at += read.size;
+    }
+    out->starts[out->count] = out->size;
+    out->ends[out->count++] = out->size = (uint32_t)(next - out->bytes);
+    return true;
+}
+
 /* Bytes just past a short word may give a false no, which only costs time. */
 static inline bool is_short_ascii(const char *word, size_t size) {
     uint64_t second = size > 8 ? bw_load64(word + 8) : 0;
@@ -208,6 +227,8 @@ bagwise_status bw_fold_words(bw_folder *folder, const bw_scan *scan) {
     for (size_t i = 0; i < scan->count; i++) {
         uint32_t start = scan->starts[i], end = scan->ends[i];
         if (!is_short_ascii(text + start, end - start)) {
+            if (!folder->keeps_sources && fold_plain_word(folder, &out, text, start, end))
+                continue;
             BW_TRY(fold_word(folder, &out, text, start, end));
             BW_NEED(make_room(folder, &out, size - end));
             continue;
