@@ -18,7 +18,9 @@ struct bw_index_holder {
 
 static void release(bw_index *index) {
     free(index->block);
+    free(index->names);
     free(index->slots.slots);
+    free(index->branches);
     *index = (bw_index){0};
 }
 
@@ -68,33 +70,58 @@ void bw_index_holder_free(bw_index_holder *holder) {
     free(holder);
 }
 
-BW_VECTORISED static void find(const bw_index *index, const bw_query *queries, size_t count,
-                   uint32_t *restrict offsets) {
-    const bw_slots slots = index->slots;
+void bw_index_find_names(const bw_index *index, const bw_wide_hash *hashes, size_t count,
+                         uint32_t *restrict names) {
     for (size_t i = 0; i < count; i++)
-        bw_slots_prefetch_widely(&slots, queries[i].hash);
+        bw_slots_prefetch_widely(&index->slots, hashes[i].high);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&index->names[bw_slots_guess_widely(&index->slots, hashes[i].high)]);
     for (size_t i = 0; i < count; i++) {
-        offsets[i] = bw_slots_guess_widely(&slots, queries[i].hash);
-        __builtin_prefetch(index->rows + offsets[i]);
-        __builtin_prefetch(index->rows + offsets[i] + 3);
+        bw_probe probe = bw_probe_start(&index->slots, hashes[i].high);
+        uint32_t found;
+        do
+            found = bw_probe_next(&index->slots, &probe);
+        while (found != BW_NO_ID && index->names[found].key != hashes[i].low);
+        names[i] = found == BW_NO_ID ? 0 : found;
+    }
+}
+
+/* A small table may have no empty branch. */
+static uint32_t probe_branches(const bw_branch *table, uint32_t size, uint32_t place, uint32_t name) {
+    for (uint32_t left = size; left && table[place].name; left--) {
+        if (table[place].name == name)
+            return table[place].row;
+        place = place + 1 < size ? place + 1 : 0;
+    }
+    return 0;
+}
+
+void bw_index_find_branches(const bw_index *shared, const uint32_t *parents, size_t count,
+                            uint32_t *restrict names) {
+    const bw_index index = *shared;
+    uint32_t places[BW_ROW_RUN];
+    for (size_t i = 0; i < count; i++) {
+        const bw_row *parent = bw_index_row(&index, parents[i]);
+        places[i] = parent->first_branch + bw_branch_place(index.seed, names[i], parent->branches);
+        __builtin_prefetch(&index.branches[places[i]]);
     }
     uint8_t missed[BW_ROW_RUN];
     size_t misses = 0;
     for (size_t i = 0; i < count; i++) {
+        bw_branch first = index.branches[places[i]];
+        /* Masks, since a compiler would make branches that are often wrong. */
+        uint32_t open = -(uint32_t)((first.name != names[i]) & (first.name != 0));
+        __builtin_prefetch(index.rows + (first.row & ~open));
+        __builtin_prefetch(&index.branches[places[i] + (open & 4)]);
+        names[i] = (first.row & ~open) | (names[i] & open);
         missed[misses] = (uint8_t)i;
-        misses += bw_index_row(index, offsets[i])->key != queries[i].key;
+        misses += open & 1;
     }
     for (size_t miss = 0; miss < misses; miss++) {
-        bw_query query = queries[missed[miss]];
-        bw_probe probe = bw_probe_start(&slots, query.hash);
-        uint32_t found;
-        do
-            found = bw_probe_next(&slots, &probe);
-        while (found != BW_NO_ID && bw_index_row(index, found)->key != query.key);
-        offsets[missed[miss]] = found == BW_NO_ID ? 0 : found;
+        size_t i = missed[miss];
+        const bw_row *parent = bw_index_row(&index, parents[i]);
+        names[i] = probe_branches(index.branches + parent->first_branch, parent->branches,
+                                  places[i] - parent->first_branch, names[i]);
+        __builtin_prefetch(index.rows + names[i]);
     }
-}
-
-void bw_index_find(const bw_index *index, const bw_query *queries, size_t count, uint32_t *offsets) {
-    find(index, queries, count, offsets);
 }

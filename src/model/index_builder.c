@@ -1,15 +1,22 @@
-/* Packing every row, in the order of the tables, and placing each in the index. */
+/* Packing every row, in the order of the tables, and making each one findable. */
 #include "base/error.h"
 #include "base/parallel.h"
 #include "model/index.h"
 
-enum { STRETCH = 1 << 12, RUN = 128, KNOWN_ROW_BITS = 13, CACHE_LINE = 64 };
+#include <stdatomic.h>
 
-/* Most terms are in one document, and then have one of few rows. Those last packed are kept, each
- * under a key of its sum, class and view. */
+enum { STRETCH = 1 << 12, RUN = 128, SHARED_BITS = 14, CACHE_LINE = 64 };
+
+/* Most terms are in one document and lead to no others. Those with the same sum, class and view
+ * share a row, as far as a packer remembers them. */
+typedef struct __attribute__((packed, aligned(4))) shared_row {
+    uint64_t key;
+    uint32_t row;
+} shared_row;
+
 typedef struct packer {
     bw_term term;
-    uint64_t *known_rows;
+    shared_row *shared;
 } packer;
 
 typedef struct builder {
@@ -17,187 +24,205 @@ typedef struct builder {
     bw_index *index;
     bw_pool pool;
     packer packers[BW_MAX_THREADS];
-    unsigned level;
     size_t *stretch_words[BAGWISE_MAX_NGRAMS + 1]; /* each stretch's size, and then its offset */
-    uint32_t *offsets[BAGWISE_MAX_NGRAMS + 1];     /* of each node's row, for its children */
+    atomic_size_t words; /* in use: the rows of single terms, and then the shared ones so far */
+    unsigned level;
+    size_t earlier_phrases; /* the nodes of levels 1 to this one */
+    uint32_t *offsets;      /* of this level's rows */
 } builder;
 
-/* The rows of some consecutive nodes. Each step goes through them all, which keeps it tight. */
-typedef struct run {
-    size_t count;
-    uint32_t nodes[RUN], offsets[RUN];
-    uint64_t known_keys[RUN]; /* 0 for a term that is in several documents */
-    bw_query queries[RUN];
-} run;
-
-static size_t node_count(const builder *job) {
-    return job->model->tables.level[job->level].documents.count;
+static size_t node_count(const builder *job, unsigned level) {
+    return job->model->tables.level[level].documents.count;
 }
 
-/* Names always have a row. A longer term needs one only to be scored or to lead to others. */
-static inline size_t words_for(const bagwise_model *model, unsigned level, size_t node) {
+typedef struct layout {
+    size_t words;       /* of a row of its own, or 0 */
+    uint64_t share_key; /* of a shared row, or 0 */
+    bw_range children;
+} layout;
+
+static inline layout layout_of(const bagwise_model *model, unsigned level, size_t node) {
+    const bw_level *own = &model->tables.level[level];
     bw_range cells = bw_scored_cells(model, level, node);
-    const bw_column *first_child = &model->tables.level[level].first_child;
-    bool needed = cells.first < cells.end || bw_level_names(&model->tables, level) ||
-                  (first_child->count && bw_at(first_child, node) < bw_at(first_child, node + 1));
-    return needed ? bw_row_words(model, cells.end - cells.first) : 0;
+    bw_range children = own->first_child.count ? bw_range_at(&own->first_child, node) : (bw_range){0, 0};
+    size_t count = cells.end - cells.first;
+    uint64_t sum = bw_at(&own->cell_sum, cells.first);
+    uint64_t key = sum << 32 | bw_at(&own->cell_class, cells.first) << 8 | (bw_view_of(model, level, node) + 1);
+    bool leaf = children.first == children.end;
+    bool shares = leaf & (count == 1) & (bw_at(&own->documents, node) == 1) & (sum <= UINT32_MAX) &
+                  (level < model->tables.levels);
+    bool owns = !shares && (!leaf || count);
+    return (layout){owns * bw_row_words(model, count), shares * key, children};
+}
+
+/* The tables of branches are two thirds full, and lie in the order of their terms. */
+static size_t branch_offset(size_t phrases) {
+    return 1 + phrases + phrases / 2;
 }
 
 static bagwise_status measure_stretch(void *context, size_t task, unsigned worker,
                                       bagwise_error *error) {
     (void)worker, (void)error;
     const builder *job = context;
-    bw_stretch nodes = bw_stretch_at(node_count(job), STRETCH, task);
+    bw_stretch nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
     size_t words = 0;
     for (size_t node = nodes.first; node < nodes.end; node++)
-        words += words_for(job->model, job->level, node);
+        words += layout_of(job->model, job->level, node).words;
     job->stretch_words[job->level][task] = words;
     return BAGWISE_OK;
 }
 
-/* Returns the offset after the last row. */
-static size_t lay_out(const bagwise_model *model, unsigned level, bw_range nodes, size_t offset,
-                      run *restrict rows) {
-    const bw_level *own = &model->tables.level[level];
-    size_t count = 0;
-    for (size_t node = nodes.first; node < nodes.end; node++) {
-        size_t words = words_for(model, level, node);
-        bw_range cells = bw_scored_cells(model, level, node);
-        uint64_t sum = bw_at(&own->cell_sum, cells.first);
-        bool single = (cells.end - cells.first == 1) & (bw_at(&own->documents, node) == 1) &
-                      (sum <= UINT32_MAX) & (level < model->tables.levels);
-        rows->known_keys[count] = -(uint64_t)single &
-                                  (sum << 32 | bw_at(&own->cell_class, cells.first) << 8 |
-                                   (bw_view_of(model, level, node) + 1));
-        rows->nodes[count] = (uint32_t)node;
-        rows->offsets[count] = (uint32_t)offset;
-        count += words != 0;
-        offset += words;
+static uint32_t pack(const builder *job, packer *self, size_t node, size_t offset, bw_range children) {
+    bw_row *row = (bw_row *)(job->index->rows + offset);
+    bw_term_read(&self->term, job->model, job->level, (uint32_t)node);
+    bw_pack_row(job->model, &self->term, row);
+    if (children.first < children.end) {
+        row->first_branch = (uint32_t)branch_offset(job->earlier_phrases + children.first);
+        row->branches = (uint32_t)branch_offset(job->earlier_phrases + children.end) - row->first_branch;
     }
-    rows->count = count;
-    return offset;
+    return (uint32_t)offset;
 }
 
-static void name_rows(const builder *job, run *restrict rows) {
-    const bw_tables *tables = &job->model->tables;
-    unsigned level = job->level;
-    const bw_strings *names = bw_level_names(tables, level);
-    for (size_t i = 0; names && i < rows->count; i++)
-        rows->queries[i] = bw_name_query(job->index, level, bw_string_at(names, rows->nodes[i]));
-    if (names || !rows->count)
-        return;
-    size_t parent = bw_parent_of(tables, level, rows->nodes[0]);
-    for (size_t i = 0; i < rows->count; i++) {
-        while (bw_at(&tables->level[level - 1].first_child, parent + 1) <= rows->nodes[i])
-            parent++;
-        size_t token = bw_at(&tables->level[level].last_token, rows->nodes[i]);
-        rows->queries[i] = bw_phrase_query(job->index->seed, job->offsets[level - 1][parent],
-                                           job->offsets[0][token]);
-    }
-}
-
-/* A row of one cell has 3 to 8 words, too few to repay a general memcpy. */
-_Static_assert(sizeof(bw_row) / 8 + BW_FEW_CLASSES <= 9, "three copies must cover a row");
-
-static inline void copy_row(uint64_t *to, const uint64_t *from, size_t words) {
-    memcpy(to, from, 3 * sizeof *to);
-    memcpy(to + (words - 3) / 2, from + (words - 3) / 2, 3 * sizeof *to);
-    memcpy(to + words - 3, from + words - 3, 3 * sizeof *to);
-}
-
-static void pack_rows(const builder *job, packer *self, const run *rows) {
-    const bw_index index = *job->index;
-    size_t words = bw_row_words(job->model, 1);
-    uint8_t unknown[RUN];
-    uint64_t *known[RUN];
-    size_t count = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        uint64_t key = rows->known_keys[i];
-        known[i] = self->known_rows + (key * BW_GOLDEN_RATIO >> (64 - KNOWN_ROW_BITS)) * words;
-        unknown[count] = (uint8_t)i;
-        count += !key | (((bw_row *)known[i])->key != key);
-        bw_slots_prefetch(&index.slots, rows->queries[i].hash);
-    }
-    for (size_t i = 0, next = 0; i < rows->count; i++) {
-        if (next < count && unknown[next] == i)
-            next++;
-        else
-            copy_row(index.rows + rows->offsets[i], known[i], words);
-    }
-    for (size_t next = 0; next < count; next++) {
-        size_t i = unknown[next];
-        bw_row *row = (bw_row *)(index.rows + rows->offsets[i]);
-        bw_term_read(&self->term, job->model, job->level, rows->nodes[i]);
-        bw_pack_row(job->model, &self->term, row);
-        row->key = rows->known_keys[i];
-        if (row->key)
-            copy_row(known[i], index.rows + rows->offsets[i], words);
-    }
-}
-
-static void place_rows(const builder *job, const run *rows) {
-    const bw_index index = *job->index;
-    for (size_t i = 0; i < rows->count; i++)
-        ((bw_row *)(index.rows + rows->offsets[i]))->key = rows->queries[i].key;
-    for (size_t i = 0; job->offsets[job->level] && i < rows->count; i++)
-        job->offsets[job->level][rows->nodes[i]] = rows->offsets[i];
-    for (size_t i = 0; i < rows->count; i++)
-        bw_slots_add_shared(&index.slots, rows->queries[i].hash, rows->offsets[i]);
-}
-
-static bagwise_status fill_stretch(void *context, size_t task, unsigned worker,
+static bagwise_status pack_stretch(void *context, size_t task, unsigned worker,
                                    bagwise_error *error) {
     (void)error;
-    const builder *job = context;
+    builder *job = context;
     packer self = job->packers[worker];
-    bw_stretch nodes = bw_stretch_at(node_count(job), STRETCH, task);
+    bw_stretch nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
     size_t offset = job->stretch_words[job->level][task];
-    for (size_t first = nodes.first; first < nodes.end; first += RUN) {
-        run rows;
-        offset = lay_out(job->model, job->level, (bw_range){first, bw_min(first + RUN, nodes.end)},
-                         offset, &rows);
-        name_rows(job, &rows);
-        pack_rows(job, &self, &rows);
-        place_rows(job, &rows);
+    for (size_t node = nodes.first; node < nodes.end; node++) {
+        layout plan = layout_of(job->model, job->level, node);
+        if (!plan.share_key) {
+            job->offsets[node] = plan.words ? pack(job, &self, node, offset, plan.children) : 0;
+            offset += plan.words;
+            continue;
+        }
+        shared_row *shared = &self.shared[plan.share_key * BW_GOLDEN_RATIO >> (64 - SHARED_BITS)];
+        if (shared->key != plan.share_key) {
+            size_t place = atomic_fetch_add(&job->words, bw_row_words(job->model, 1));
+            *shared = (shared_row){plan.share_key, pack(job, &self, node, place, plan.children)};
+        }
+        job->offsets[node] = shared->row;
     }
     return BAGWISE_OK;
 }
 
-static bagwise_status measure(builder *job, unsigned threads, size_t *words, size_t *nodes) {
+static bagwise_status place_names(void *context, size_t task, unsigned worker,
+                                  bagwise_error *error) {
+    (void)worker, (void)error;
+    const builder *job = context;
+    const bw_index *index = job->index;
+    const bw_strings *texts = bw_level_names(&job->model->tables, job->level);
+    size_t first_name = 1 + (job->level ? node_count(job, 0) : 0);
+    bw_stretch nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
+    for (size_t first = nodes.first; first < nodes.end; first += RUN) {
+        uint64_t hashes[RUN];
+        size_t count = bw_min(RUN, nodes.end - first);
+        for (size_t i = 0; i < count; i++) {
+            bw_wide_hash hash = bw_name_hash(index, job->level, bw_string_at(texts, first + i));
+            index->names[first_name + first + i] = (bw_indexed_name){hash.low, job->offsets[first + i]};
+            bw_slots_prefetch(&index->slots, hashes[i] = hash.high);
+        }
+        for (size_t i = 0; i < count; i++)
+            bw_slots_add_shared(&index->slots, hashes[i], (uint32_t)(first_name + first + i));
+    }
+    return BAGWISE_OK;
+}
+
+/* Where two want one place, the earlier row gets it. Shared rows come last, and are rarely sought. */
+static inline void add_branch(bw_branch *table, uint32_t size, uint32_t place, bw_branch branch) {
+    for (; table[place].name; place = place + 1 < size ? place + 1 : 0) {
+        bw_branch held = table[place];
+        bool yields = held.row > branch.row;
+        table[place] = yields ? branch : held;
+        branch = yields ? held : branch;
+    }
+    table[place] = branch;
+}
+
+/* A task has the parents whose children start in its stretch. */
+static bagwise_status place_branches(void *context, size_t task, unsigned worker,
+                                     bagwise_error *error) {
+    (void)worker, (void)error;
+    const builder *job = context;
+    const bw_tables *tables = &job->model->tables;
+    const bw_column first_child = tables->level[job->level - 1].first_child;
+    const bw_column last_token = tables->level[job->level].last_token;
+    const bw_index index = *job->index;
+    size_t before = job->earlier_phrases - last_token.count;
+    bw_stretch nodes = bw_stretch_at(last_token.count, STRETCH, task);
+    size_t parent = bw_parent_of(tables, job->level, nodes.first);
+    for (parent += bw_at(&first_child, parent) < nodes.first; bw_at(&first_child, parent) < nodes.end; parent++) {
+        bw_range children = bw_range_at(&first_child, parent);
+        if (children.first == children.end)
+            continue;
+        size_t first = branch_offset(before + children.first);
+        uint32_t size = (uint32_t)(branch_offset(before + children.end) - first);
+        bw_branch *table = memset(index.branches + first, 0, size * sizeof *table);
+        for (size_t node = children.first; node < children.end; node++) {
+            bw_branch branch = {(uint32_t)bw_at(&last_token, node) + 1, job->offsets[node]};
+            if (branch.row)
+                add_branch(table, size, bw_branch_place(index.seed, branch.name, size), branch);
+        }
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status run_on_level(builder *job, unsigned threads, bw_task *run) {
+    return bw_parallel(threads, bw_stretch_count(node_count(job, job->level), STRETCH), run, job, NULL);
+}
+
+static bagwise_status measure(builder *job, unsigned threads) {
+    job->words = bw_row_words(job->model, 0);
     for (job->level = 0; job->level <= job->model->tables.levels; job->level++) {
-        size_t tasks = bw_stretch_count(node_count(job), STRETCH);
+        size_t tasks = bw_stretch_count(node_count(job, job->level), STRETCH);
         size_t *sizes = bw_pool_zeroed(&job->pool, tasks, sizeof *sizes);
         BW_NEED(job->stretch_words[job->level] = sizes);
-        BW_TRY(bw_parallel(threads, tasks, measure_stretch, job, NULL));
-        for (size_t task = 0; task < tasks; task++) {
-            *words += sizes[task];
-            sizes[task] = *words - sizes[task];
-        }
-        *nodes += node_count(job);
+        BW_TRY(run_on_level(job, threads, measure_stretch));
+        for (size_t task = 0; task < tasks; task++)
+            sizes[task] = atomic_fetch_add(&job->words, sizes[task]);
     }
-    return *words < UINT32_MAX && *nodes < INT32_MAX ? BAGWISE_OK : BAGWISE_ERROR_LIMIT;
+    return BAGWISE_OK;
+}
+
+/* There is room for no row to be shared after all. What is left unused is never touched. */
+static bagwise_status allocate(builder *job, unsigned threads) {
+    unsigned levels = job->model->tables.levels;
+    size_t names = 1 + node_count(job, 0) + node_count(job, levels), phrases = 0, widest = 0;
+    for (unsigned level = 0; level <= levels; level++) {
+        phrases += level && level < levels ? node_count(job, level) : 0;
+        widest = bw_max(widest, node_count(job, level));
+    }
+    size_t words = job->words + (node_count(job, 0) + phrases) * bw_row_words(job->model, 1);
+    if (bw_max(words, branch_offset(phrases)) >= UINT32_MAX)
+        return BAGWISE_ERROR_LIMIT;
+    bw_index *index = job->index;
+    index->seed = bw_random_seed();
+    BW_NEED(index->block = bw_allocate(words + CACHE_LINE / 8, sizeof *index->rows));
+    BW_NEED(index->names = bw_allocate(names, sizeof *index->names));
+    BW_NEED(index->branches = bw_allocate(branch_offset(phrases), sizeof *index->branches));
+    BW_NEED(bw_slots_reset(&index->slots, names + names / 2, names));
+    index->rows = (uint64_t *)((char *)index->block + -(uintptr_t)index->block % CACHE_LINE);
+    memset(index->rows, 0, bw_row_words(job->model, 0) * sizeof *index->rows);
+    index->names[0] = (bw_indexed_name){0, 0};
+    index->branches[0] = (bw_branch){0, 0};
+    BW_NEED(job->offsets = bw_pool_keep(&job->pool, bw_allocate(widest, sizeof *job->offsets)));
+    for (packer *each = job->packers; each < job->packers + threads; each++) {
+        BW_TRY(bw_term_init(&each->term, job->model, &job->pool));
+        BW_NEED(each->shared = bw_pool_zeroed(&job->pool, 1 << SHARED_BITS, sizeof *each->shared));
+    }
+    return BAGWISE_OK;
 }
 
 static bagwise_status build(builder *job, unsigned threads) {
-    unsigned levels = job->model->tables.levels;
-    bw_index *index = job->index;
-    size_t words = bw_row_words(job->model, 0), nodes = 0;
-    BW_TRY(measure(job, threads, &words, &nodes));
-    index->seed = bw_random_seed();
-    BW_NEED(index->block = bw_allocate(words + CACHE_LINE / 8, sizeof *index->rows));
-    index->rows = (uint64_t *)((char *)index->block + -(uintptr_t)index->block % CACHE_LINE);
-    memset(index->rows, 0, bw_row_words(job->model, 0) * sizeof *index->rows);
-    BW_NEED(bw_slots_reset(&index->slots, nodes + nodes / 2, words));
-    for (packer *each = job->packers; each < job->packers + threads; each++) {
-        BW_TRY(bw_term_init(&each->term, job->model, &job->pool));
-        BW_NEED(each->known_rows = bw_pool_zeroed(&job->pool, bw_row_words(job->model, 1) << KNOWN_ROW_BITS, sizeof(uint64_t)));
-    }
-    for (job->level = 0; job->level <= levels; job->level++) {
-        if (job->level + 1 < levels)
-            BW_NEED(job->offsets[job->level] =
-                        bw_pool_zeroed(&job->pool, node_count(job), sizeof(uint32_t)));
-        BW_TRY(bw_parallel(threads, bw_stretch_count(node_count(job), STRETCH), fill_stretch, job,
-                           NULL));
+    const bw_tables *tables = &job->model->tables;
+    BW_TRY(measure(job, threads));
+    BW_TRY(allocate(job, threads));
+    for (job->level = 0; job->level <= tables->levels; job->level++) {
+        bool named = bw_level_names(tables, job->level);
+        job->earlier_phrases += named ? 0 : node_count(job, job->level);
+        BW_TRY(run_on_level(job, threads, pack_stretch));
+        BW_TRY(run_on_level(job, threads, named ? place_names : place_branches));
     }
     return BAGWISE_OK;
 }

@@ -46,22 +46,22 @@ static bagwise_status index_tokens(bagwise_scorer *scorer, const bw_index *index
     const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
     BW_NEED(BW_RESERVE(scorer->nodes, scorer->bag.size));
     BW_NEED(BW_RESERVE(scorer->indexed, lexicon->count));
-    size_t names = scorer->model->blend ? 2 : 1;
+    size_t kinds = scorer->model->blend ? 2 : 1;
     while (scorer->indexed.count < lexicon->count) {
         size_t count = bw_min(BW_ROW_RUN / 2, lexicon->count - scorer->indexed.count);
-        bw_query queries[BW_ROW_RUN];
-        uint32_t offsets[BW_ROW_RUN];
+        bw_wide_hash hashes[BW_ROW_RUN];
+        uint32_t names[BW_ROW_RUN];
         for (size_t i = 0; i < count; i++) {
             bagwise_text token = bw_lexicon_text(lexicon, (uint32_t)(scorer->indexed.count + i));
-            queries[i] = bw_name_query(index, 0, token);
-            if (names == 2)
-                queries[count + i] =
-                    bw_name_query(index, scorer->bag.levels, bw_family_name(token));
+            hashes[i] = bw_name_hash(index, false, token);
+            if (kinds == 2)
+                hashes[count + i] = bw_name_hash(index, true, bw_family_name(token));
         }
-        bw_index_find(index, queries, names * count, offsets);
+        bw_index_find_names(index, hashes, kinds * count, names);
         for (size_t i = 0; i < count; i++)
             scorer->indexed.items[scorer->indexed.count++] =
-                (bw_meaning){offsets[i], names == 2 ? offsets[count + i] : 0};
+                (bw_indexed_token){names[i], index->names[names[i]].row,
+                                   kinds == 2 ? index->names[names[count + i]].row : 0};
     }
     return BAGWISE_OK;
 }
@@ -94,33 +94,34 @@ static bagwise_status pack_rows(bagwise_scorer *scorer, unsigned level, bw_range
 /* The families' rows are fetched along with the tokens', to be there when they are wanted. */
 static void find_name_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
                            bw_range run, const bw_row **restrict rows) {
-    const bw_meaning *indexed = scorer->indexed.items;
+    const bw_indexed_token *indexed = scorer->indexed.items;
     const uint32_t *tokens = scorer->bag.tokens.items + run.first;
     uint32_t *restrict offsets = scorer->nodes.items + run.first;
     const bool has_families = scorer->model->blend != NULL;
     for (size_t i = 0; i < run.end - run.first; i++) {
-        bw_meaning found = indexed[tokens[i]];
-        rows[i] = bw_index_row(index, level ? found.family : found.token);
+        bw_indexed_token found = indexed[tokens[i]];
+        rows[i] = bw_index_row(index, level ? found.family_row : found.row);
         if (level)
             continue;
-        offsets[i] = found.token;
+        offsets[i] = found.row;
         __builtin_prefetch(rows[i]);
         if (has_families)
-            __builtin_prefetch(bw_index_row(index, found.family));
+            __builtin_prefetch(bw_index_row(index, found.family_row));
     }
 }
 
 static void find_phrase_rows(bagwise_scorer *scorer, const bw_index *index, bw_range run,
                              const bw_row **restrict rows) {
-    const bw_meaning *indexed = scorer->indexed.items;
+    const bw_indexed_token *indexed = scorer->indexed.items;
     const uint32_t *parents = scorer->bag.parents.items, *tokens = scorer->bag.tokens.items;
     uint32_t *offsets = scorer->nodes.items;
-    const bw_seed seed = index->seed;
-    bw_query queries[BW_ROW_RUN];
-    for (size_t i = run.first; i < run.end; i++)
-        queries[i - run.first] = bw_phrase_query(seed, offsets[parents[i]], indexed[tokens[i]].token);
+    uint32_t parent_rows[BW_ROW_RUN];
+    for (size_t i = run.first; i < run.end; i++) {
+        parent_rows[i - run.first] = offsets[parents[i]];
+        offsets[i] = indexed[tokens[i]].name;
+    }
     if (run.first < run.end)
-        bw_index_find(index, queries, run.end - run.first, offsets + run.first);
+        bw_index_find_branches(index, parent_rows, run.end - run.first, offsets + run.first);
     for (size_t i = run.first; i < run.end; i++)
         rows[i - run.first] = bw_index_row(index, offsets[i]);
 }

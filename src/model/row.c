@@ -8,7 +8,7 @@ void bw_pack_row(const bagwise_model *model, bw_term *term, bw_row *row) {
     }
     bw_term_weigh(term, model);
     bool dense = bw_is_dense(model, cells);
-    *row = (bw_row){0, term->view, dense ? classes : cells, (float)term->norm};
+    *row = (bw_row){0, 0, term->view, dense ? classes : cells, (float)term->norm};
     if (!dense) {
         row->weights[0] = term->factor;
         row->weights[1] = term->shift;

@@ -9,7 +9,7 @@
  * its cells' weights, then their classes. An unscored term's row is of the same shape, with zeros.
  */
 typedef struct bw_row {
-    uint64_t key; /* the index's */
+    uint32_t first_branch, branches; /* the index's */
     uint32_t view : 8;
     uint32_t cells : 24; /* 0 if the term is not scored; the class count if the row is dense */
     float norm;

@@ -6,16 +6,22 @@
 #include "model/trial.h"
 #include "model/values.h"
 
-/* Where a token and its family are: their nodes, which may be BW_NO_ID, or their rows. */
+/* A token's nodes in the model, each of which may be BW_NO_ID. */
 typedef struct bw_meaning {
     uint32_t token, family;
 } bw_meaning;
+
+/* The same in its index. */
+typedef struct bw_indexed_token {
+    uint32_t name, row, family_row;
+} bw_indexed_token;
 
 struct bagwise_scorer {
     const bagwise_model *model;
     bw_pool pool;
     bw_analyzer analyzer;
-    BW_ARRAY(bw_meaning) meanings, indexed; /* nodes and rows, by the analyzer's numbers */
+    BW_ARRAY(bw_meaning) meanings; /* by the analyzer's numbers */
+    BW_ARRAY(bw_indexed_token) indexed; /* likewise */
     bw_term term;
     bw_words packed; /* rows, where there is no index */
 
