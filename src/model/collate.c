@@ -78,25 +78,36 @@ static bagwise_status collate_tokens(collation *job, bagwise_error *error) {
     return status;
 }
 
+/* `from` may be where the cells are to go. */
+static void renumber_cells(const collation *job, size_t shard, const bw_cell *from, size_t count,
+                           size_t place) {
+    const bw_level_source source = job->source;
+    const renumbering numbers = job->numbers[shard];
+    const uint32_t *classes = job->shards[shard]->labels.class_of_key;
+    for (size_t i = 0; i < count; i++) {
+        bw_cell cell = from[i];
+        uint64_t parent = source.level ? numbers.parents[cell.term >> 32] : 0;
+        cell.term = parent << source.token_bits | numbers.tokens[(uint32_t)cell.term];
+        if (cell.label == BW_PREFIX_LABEL)
+            cell.sum = place + i;
+        else
+            cell.label = classes[cell.label];
+        source.cells[place + i] = cell;
+    }
+}
+
 static bagwise_status gather_cells(void *context, size_t task, unsigned worker,
                                    bagwise_error *error) {
     (void)worker, (void)error;
-    collation *job = context;
-    const bw_level_source *source = &job->source;
-    const renumbering numbers = job->numbers[task];
-    const uint32_t *classes = job->shards[task]->labels.class_of_key;
-    bw_cells *table = &job->shards[task]->level[source->level];
-    for (size_t i = 0; i < table->cells.count; i++) {
-        bw_cell cell = table->cells.items[i];
-        uint64_t parent = source->level ? numbers.parents[cell.term >> 32] : 0;
-        cell.term = parent << source->token_bits | numbers.tokens[(uint32_t)cell.term];
-        if (cell.label == BW_PREFIX_LABEL)
-            cell.sum = numbers.first_cell + i;
-        else
-            cell.label = classes[cell.label];
-        source->cells[numbers.first_cell + i] = cell;
-    }
+    const collation *job = context;
+    bw_shard *shard = job->shards[task];
+    bw_cells *table = &shard->level[job->source.level];
+    size_t first = job->numbers[task].first_cell, end = first + table->cells.count;
+    renumber_cells(job, task, table->cells.items, table->cells.count, first);
     bw_cells_release(table);
+    bw_cell *listed = job->source.cells + end;
+    renumber_cells(job, task, listed, bw_strips_list(&shard->strips, listed), end);
+    bw_strips_release(&shard->strips);
     return BAGWISE_OK;
 }
 
@@ -107,7 +118,9 @@ static bagwise_status collate_level(collation *job, unsigned level, bagwise_erro
         .level = level, .count = extra, .token_bits = 64 - (unsigned)__builtin_clzll(tokens)};
     for (size_t i = 0; i < job->count; i++) {
         job->numbers[i].first_cell = source->count;
-        source->count += job->shards[i]->level[level].cells.count;
+        /* The strips go with level 0, and are empty afterwards. */
+        source->count +=
+            job->shards[i]->level[level].cells.count + bw_strips_count(&job->shards[i]->strips);
     }
     if (level && level + 1 < job->tables->levels)
         BW_NEED(source->prefix_nodes =
@@ -142,17 +155,9 @@ static bagwise_status collate_sample(collation *job) {
     return status;
 }
 
-static bagwise_status spill_strips(void *context, size_t task, unsigned worker,
-                                   bagwise_error *error) {
-    (void)worker, (void)error;
-    bw_shard *shard = ((collation *)context)->shards[task];
-    return bw_strips_spill(&shard->strips, &shard->level[0]);
-}
-
 static bagwise_status collate(collation *job, bagwise_error *error) {
     BW_NEED(job->numbers = bw_pool_zeroed(&job->scratch, job->count, sizeof *job->numbers));
     BW_TRY(collate_classes(job, error));
-    BW_TRY(bw_parallel(job->threads, job->count, spill_strips, job, error));
     BW_TRY(collate_tokens(job, error));
     BW_TRY(collate_sample(job));
     size_t bare_nodes = 0;

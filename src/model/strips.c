@@ -1,7 +1,5 @@
 #include "model/strips.h"
 
-#include "base/error.h"
-
 /* The strip of the nth class holds up to REACH / (n + 4) tokens. */
 enum { REACH = 1 << 18 };
 
@@ -20,20 +18,33 @@ bw_strip *bw_strips_reach(bw_strips *strips, uint32_t key, size_t tokens) {
     return strip;
 }
 
-bagwise_status bw_strips_spill(bw_strips *strips, bw_cells *table) {
+static inline bool is_used(bw_strip_cell cell) {
+    return (cell.sum | cell.documents) != 0;
+}
+
+size_t bw_strips_count(const bw_strips *strips) {
+    size_t count = 0;
+    for (size_t key = 0; key < strips->count; key++)
+        for (size_t token = 0; token < strips->items[key].count; token++)
+            count += is_used(strips->items[key].items[token]);
+    return count;
+}
+
+size_t bw_strips_list(const bw_strips *strips, bw_cell *cells) {
+    size_t count = 0;
     for (uint32_t key = 0; key < strips->count; key++) {
-        const bw_strip *strip = &strips->items[key];
-        BW_NEED(BW_RESERVE(table->cells, table->cells.count + strip->count));
-        bw_cell *next = table->cells.items + table->cells.count;
-        for (size_t token = 0; token < strip->count; token++) {
-            bw_strip_cell held = strip->items[token];
-            *next = (bw_cell){token, key, held.documents, held.sum};
-            next += (held.sum | held.documents) != 0;
+        const bw_strip strip = strips->items[key];
+        /* Ending on a used cell keeps every write within the list. */
+        size_t end = strip.count;
+        while (end && !is_used(strip.items[end - 1]))
+            end--;
+        for (size_t token = 0; token < end; token++) {
+            cells[count] =
+                (bw_cell){token, key, strip.items[token].documents, strip.items[token].sum};
+            count += is_used(strip.items[token]);
         }
-        table->cells.count = (size_t)(next - table->cells.items);
     }
-    bw_strips_release(strips);
-    return BAGWISE_OK;
+    return count;
 }
 
 void bw_strips_release(bw_strips *strips) {

@@ -20,8 +20,9 @@ typedef BW_ARRAY(bw_strip) bw_strips;
 /* A class's strip, made as long as `tokens` if it may be; NULL if memory runs out. */
 bw_strip *bw_strips_reach(bw_strips *strips, uint32_t key, size_t tokens);
 
-/* Moves the sums to the end of `table`, which can then only be read or released. */
-bagwise_status bw_strips_spill(bw_strips *strips, bw_cells *table);
+/* How many cells hold anything. The second function also writes them out. */
+size_t bw_strips_count(const bw_strips *strips);
+size_t bw_strips_list(const bw_strips *strips, bw_cell *cells);
 void bw_strips_release(bw_strips *strips);
 
 #endif
