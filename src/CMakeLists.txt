@@ -3,7 +3,7 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(STEMMER_LIBRARY stemmer REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c text/*.c model/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c text/*.c model/*.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   list(FILTER sources EXCLUDE REGEX "scan_neon")
   set_source_files_properties(text/scan_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mpopcnt")

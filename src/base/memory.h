@@ -26,7 +26,12 @@ char *bw_copy_text(const char *data, size_t size);
 
 typedef BW_ARRAY(char) bw_bytes;
 typedef BW_ARRAY(uint32_t) bw_ids;
-typedef BW_ARRAY(uint64_t) bw_words;
+typedef BW_ARRAY(uint64_t) bw_u64s;
+
+/* Items [first, end) of some array. */
+typedef struct bw_range {
+    size_t first, end;
+} bw_range;
 
 /* Returns the block, moved if need be. On failure, it and `*capacity` are unchanged. */
 void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size);

@@ -3,6 +3,7 @@
 #define BW_BASE_PARALLEL_H
 
 #include "bagwise.h"
+#include "base/memory.h"
 
 #define BW_MAX_THREADS 256
 
@@ -17,18 +18,14 @@ unsigned bw_thread_count(unsigned threads);
 bagwise_status bw_parallel(unsigned threads, size_t tasks, bw_task *run, void *context,
                            bagwise_error *error);
 
-/* Items [first, end) of a task, when `count` items are cut into stretches of `size`. */
-typedef struct bw_stretch {
-    size_t first, end;
-} bw_stretch;
-
+/* `count` items cut into stretches of `size`: how many there are, and the items of one. */
 static inline size_t bw_stretch_count(size_t count, size_t size) {
     return (count + size - 1) / size;
 }
 
-static inline bw_stretch bw_stretch_at(size_t count, size_t size, size_t task) {
+static inline bw_range bw_stretch_at(size_t count, size_t size, size_t task) {
     size_t first = task * size;
-    return (bw_stretch){first, count - first < size ? count : first + size};
+    return (bw_range){first, count - first < size ? count : first + size};
 }
 
 #endif

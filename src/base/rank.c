@@ -58,7 +58,7 @@ static bagwise_status key_stretch(void *context, size_t task, unsigned worker,
                                   bagwise_error *error) {
     (void)worker, (void)error;
     ranking *job = context;
-    bw_stretch stretch = bw_stretch_at(job->count, STRETCH, task);
+    bw_range stretch = bw_stretch_at(job->count, STRETCH, task);
     for (size_t i = stretch.first; i < stretch.end; i++)
         job->keyed[i] = (keyed_text){key_at(job->texts[i], 0), (uint32_t)i, false};
     return BAGWISE_OK;

@@ -124,7 +124,7 @@ static bagwise_status visit_stretch(void *context, size_t task, unsigned worker,
                                     bagwise_error *error) {
     (void)worker, (void)error;
     shared_sort *job = context;
-    bw_stretch stretch = bw_stretch_at(job->count, job->stretch_size, task);
+    bw_range stretch = bw_stretch_at(job->count, job->stretch_size, task);
     const char *first = job->records + stretch.first * job->size;
     size_t count = stretch.end - stretch.first;
     stretch_state *state = &job->stretches[task];

@@ -1,7 +1,8 @@
 /* Listing a model's terms: all of them, or those that best mark each class. */
 #include "base/error.h"
-#include "model/spelling.h"
-#include "model/term.h"
+#include "model/methods/term.h"
+#include "model/search.h"
+#include "model/term_text.h"
 
 typedef struct candidate {
     double merit, sum;
@@ -26,7 +27,7 @@ typedef struct listing {
     double *totals, all;
 } listing;
 
-static bagwise_status show(listing *job, size_t class, candidate shown, bagwise_error *error) {
+static bagwise_status show(listing *job, size_t class_id, candidate shown, bagwise_error *error) {
     const bw_tables *tables = &job->model->tables;
     bagwise_text tokens[BAGWISE_MAX_NGRAMS];
     uint32_t node = shown.node;
@@ -42,7 +43,7 @@ static bagwise_status show(listing *job, size_t class, candidate shown, bagwise_
                          bw_at(&tables->level[shown.level].documents, shown.node)};
     if (!bw_is_utf8(term.text))
         return BW_FAIL_DAMAGED(error, "a token is not UTF-8");
-    job->visit(job->context, class, &term);
+    job->visit(job->context, class_id, &term);
     return BAGWISE_OK;
 }
 
@@ -68,11 +69,11 @@ static void cut_back(shortlist *list, size_t top) {
  * accidents, and the sum alone function words. */
 static bagwise_status consider(listing *job, candidate term) {
     for (size_t i = 0; i < job->term.count; i++) {
-        size_t class = job->term.classes[i];
-        double sum = job->term.sums[i], total = job->totals[class];
+        size_t class_id = job->term.classes[i];
+        double sum = job->term.sums[i], total = job->totals[class_id];
         double elsewhere = (term.sum - sum) * total / bw_at_least(job->all - total, 1e-9);
         double merit = bw_log((sum + 1) / (bw_at_least(elsewhere, 0) + 1)) * sqrt(sum);
-        shortlist *list = &job->lists[class];
+        shortlist *list = &job->lists[class_id];
         if (!(merit > list->bar))
             continue;
         BW_NEED(BW_PUSH(list->candidates, (candidate){merit, sum, term.level, term.node}));
@@ -103,21 +104,21 @@ static bagwise_status list_telling(listing *job, bagwise_error *error) {
     size_t classes = job->model->classes;
     BW_NEED(job->totals = bw_pool_zeroed(&job->pool, classes, sizeof *job->totals));
     BW_NEED(job->lists = bw_pool_zeroed(&job->pool, classes, sizeof *job->lists));
-    for (size_t class = 0; class < classes; class ++)
-        job->all += job->totals[class] = bw_class_total(job->model, class);
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        job->all += job->totals[class_id] = bw_class_total(job->model, class_id);
     BW_TRY(walk(job, error));
-    for (size_t class = 0; class < classes; class ++) {
-        shortlist *list = &job->lists[class];
+    for (size_t class_id = 0; class_id < classes; class_id++) {
+        shortlist *list = &job->lists[class_id];
         cut_back(list, job->top);
         for (size_t i = 0; i < list->candidates.count; i++)
-            BW_TRY(show(job, class, list->candidates.items[i], error));
+            BW_TRY(show(job, class_id, list->candidates.items[i], error));
     }
     return BAGWISE_OK;
 }
 
 static bagwise_status finish(listing *job, bagwise_status status, bagwise_error *error) {
-    for (size_t class = 0; job->lists && class < job->model->classes; class ++)
-        free(job->lists[class].candidates.items);
+    for (size_t class_id = 0; job->lists && class_id < job->model->classes; class_id++)
+        free(job->lists[class_id].candidates.items);
     free(job->spelling.items);
     bw_pool_release(&job->pool);
     return bw_report(error, status);

@@ -1,11 +1,12 @@
 #include "model/model.h"
 
 #include "base/error.h"
-#include "model/blend.h"
-#include "model/format.h"
-#include "model/index.h"
-#include "model/textbook.h"
-#include "model/values.h"
+#include "model/file/format.h"
+#include "model/methods/blend.h"
+#include "model/methods/textbook.h"
+#include "model/methods/values.h"
+#include "model/scoring/index_holder.h"
+#include "model/search.h"
 
 #include <sys/mman.h>
 
@@ -54,11 +55,11 @@ bagwise_status bw_model_read_counts(bagwise_model *model) {
     model->leads = bw_lead_count(tables);
     model->unit = unit_of(model);
     BW_NEED(model->class_documents = bw_pool_zeroed(&model->pool, model->classes, sizeof(double)));
-    for (size_t class = 0; class < model->classes; class ++) {
-        bw_range spellings = bw_range_at(&tables->first_spelling, class);
+    for (size_t class_id = 0; class_id < model->classes; class_id++) {
+        bw_range spellings = bw_range_at(&tables->first_spelling, class_id);
         for (size_t i = spellings.first; i < spellings.end; i++)
-            model->class_documents[class] += (double)bw_at(&tables->spelling_documents, i);
-        model->labelled += model->class_documents[class];
+            model->class_documents[class_id] += (double)bw_at(&tables->spelling_documents, i);
+        model->labelled += model->class_documents[class_id];
     }
     for (size_t i = 0; i < tables->derived.bounds.count; i++)
         model->bounds[i] = bw_at(&tables->derived.bounds, i);
@@ -116,10 +117,10 @@ bagwise_status bw_model_publish(bagwise_model *draft, bool exported, unsigned th
     return bw_model_open(image, false, model, error);
 }
 
-double bw_class_total(const bagwise_model *model, size_t class) {
+double bw_class_total(const bagwise_model *model, size_t class_id) {
     double total = 0;
     for (size_t view = 0; view < model->views; view++)
-        total += bw_view_total(model, view, class);
+        total += bw_view_total(model, view, class_id);
     return total;
 }
 
@@ -130,6 +131,6 @@ size_t bw_term_count(const bagwise_model *model) {
     return terms;
 }
 
-double bw_log_share(const bagwise_model *model, size_t class) {
-    return bw_log(model->class_documents[class] / model->labelled);
+double bw_log_share(const bagwise_model *model, size_t class_id) {
+    return bw_log(model->class_documents[class_id] / model->labelled);
 }

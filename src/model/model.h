@@ -7,7 +7,6 @@
 #ifndef BW_MODEL_MODEL_H
 #define BW_MODEL_MODEL_H
 
-#include "model/prune.h"
 #include "model/settings.h"
 
 struct bagwise_model {
@@ -61,14 +60,14 @@ static inline unsigned bw_view_of(const bagwise_model *model, unsigned level, si
     return level == levels ? 0 : level == 2 && node < model->leads ? levels : level;
 }
 
-static inline double bw_view_total(const bagwise_model *model, size_t view, size_t class) {
-    return bw_real_at(&model->tables.derived.totals, view * model->classes + class);
+static inline double bw_view_total(const bagwise_model *model, size_t view, size_t class_id) {
+    return bw_real_at(&model->tables.derived.totals, view * model->classes + class_id);
 }
 
-double bw_class_total(const bagwise_model *model, size_t class);
+double bw_class_total(const bagwise_model *model, size_t class_id);
 size_t bw_term_count(const bagwise_model *model);
 
 /* The logarithm of the share of documents that a class has. */
-double bw_log_share(const bagwise_model *model, size_t class);
+double bw_log_share(const bagwise_model *model, size_t class_id);
 
 #endif

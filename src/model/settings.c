@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sort.h"
+#include "model/string_list.h"
 
 #include <stdio.h>
 

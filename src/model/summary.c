@@ -1,9 +1,10 @@
 /* What a model tells about itself. */
 #include "base/error.h"
 #include "base/sort.h"
-#include "model/format.h"
-#include "model/labels.h"
+#include "model/file/format.h"
 #include "model/model.h"
+#include "model/search.h"
+#include "model/training/labels.h"
 
 bagwise_text bagwise_model_bytes(const bagwise_model *model) {
     return model->image;
@@ -26,8 +27,8 @@ bagwise_summary bagwise_model_summary(const bagwise_model *model) {
         .format_version = BW_FORMAT_VERSION};
 }
 
-static bagwise_text class_name(const bw_tables *tables, size_t class) {
-    bagwise_text name = bw_string_at(&tables->spellings, bw_at(&tables->first_spelling, class));
+static bagwise_text class_name(const bw_tables *tables, size_t class_id) {
+    bagwise_text name = bw_string_at(&tables->spellings, bw_at(&tables->first_spelling, class_id));
     name.size--;
     return name;
 }
@@ -67,9 +68,9 @@ bagwise_status bagwise_model_find_class(const bagwise_model *model, bagwise_text
     bagwise_status status = bw_labels_add(&labels, model->settings.labels, label, &spelling, NULL);
     if (status == BAGWISE_OK) {
         uint64_t hash = bw_key_hash(&labels, labels.names.items[spelling].key);
-        for (size_t class = 0; class < model->classes; class ++)
-            if (bw_at(&model->tables.class_hash, class) == hash)
-                *class_index = class;
+        for (size_t class_id = 0; class_id < model->classes; class_id++)
+            if (bw_at(&model->tables.class_hash, class_id) == hash)
+                *class_index = class_id;
     }
     bw_labels_release(&labels);
     /* A label that training would refuse is in no class. */

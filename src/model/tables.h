@@ -30,11 +30,7 @@ static inline double bw_real_at(const bw_column *column, size_t i) {
     return bw_from_bits(bw_at(column, i));
 }
 
-/* Group i of some other column is its rows [first, end). */
-typedef struct bw_range {
-    size_t first, end;
-} bw_range;
-
+/* The rows of group i of some other column. */
 static inline bw_range bw_range_at(const bw_column *starts, size_t i) {
     return (bw_range){bw_at(starts, i), bw_at(starts, i + 1)};
 }
@@ -79,6 +75,13 @@ typedef enum bw_bound { BW_LEAST_DOCUMENTS, BW_MOST_DOCUMENTS, BW_LAST_TIE, BW_B
 
 #define BW_NO_TIE ((uint64_t)BAGWISE_MAX_NGRAMS << 32)
 
+static inline bool bw_within_bounds(const uint64_t *bounds, unsigned level, size_t node,
+                                    uint64_t documents) {
+    bool past_tie = ((uint64_t)level << 32 | node) > bounds[BW_LAST_TIE];
+    return documents >= bounds[BW_LEAST_DOCUMENTS] + past_tie &&
+           documents <= bounds[BW_MOST_DOCUMENTS];
+}
+
 /* What follows from the sums, kept so that a model opens at once. */
 typedef struct bw_derived_table {
     bw_column bounds;
@@ -114,38 +117,5 @@ typedef struct bw_tables {
 static inline const bw_strings *bw_level_names(const bw_tables *tables, unsigned level) {
     return level == 0 ? &tables->tokens : level == tables->levels ? &tables->families : NULL;
 }
-
-/* BW_NO_ID if it is absent. */
-uint32_t bw_find_string(const bw_strings *sorted, bagwise_text text);
-
-/* The most nodes that the next two take. They work on all at once, so that the misses overlap. */
-#define BW_SEARCH_RUN 128
-
-/* Replaces each token with the node that it makes after its parent. Any may be BW_NO_ID. */
-void bw_find_children(const bw_tables *tables, unsigned level, const uint32_t *parents,
-                      uint32_t *tokens, size_t count);
-void bw_prefetch_nodes(const bw_level *level, const uint32_t *nodes, size_t count);
-
-/* The leads (see BW_LEAD_TOKENS) are this many nodes at the start of level 2. */
-size_t bw_lead_count(const bw_tables *tables);
-
-/* The node of the level above that a node extends. */
-uint32_t bw_parent_of(const bw_tables *tables, unsigned level, size_t node);
-
-/* The value after `key` in a list of keys and values, or NULL. */
-const char *bw_find_value(const bw_strings *pairs, const char *key);
-
-/* Builds bw_strings one string at a time. */
-typedef struct bw_string_list {
-    bw_words starts;
-    bw_bytes bytes;
-    bool failed;
-} bw_string_list;
-
-void bw_string_list_add(bw_string_list *list, bagwise_text text, bool terminated);
-void bw_string_list_add_pair(bw_string_list *list, const char *key, const char *value);
-
-/* Hands the list's memory to `pool`, even if it fails. */
-bagwise_status bw_string_list_finish(bw_string_list *list, bw_pool *pool, bw_strings *strings);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct bw_text_rules {
 
 /* The stable hashes of some sequences of tokens, sorted. */
 typedef struct bw_phrase_set {
-    bw_words hashes;
+    bw_u64s hashes;
     size_t longest;
 } bw_phrase_set;
 

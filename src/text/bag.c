@@ -78,8 +78,8 @@ static void select_runs(bw_bag *bag, const bw_analyzer *analyzer) {
         const uint32_t *run = analyzer->tokens.items + start;
         bag->starts.items[kept] = start;
         bag->prefixes.items[kept] = bag->prefixes.items[i];
-        kept += start < BW_LEAD_TOKENS ||
-                (unspaced[run[0]] && unspaced[run[1]] && unspaced[run[2]]);
+        kept +=
+            start < BW_LEAD_TOKENS || (unspaced[run[0]] && unspaced[run[1]] && unspaced[run[2]]);
     }
     bag->starts.count = kept;
 }
@@ -105,7 +105,8 @@ static void extend_stretch(bw_bag *bag, const bw_analyzer *analyzer, unsigned le
     /* Hashing comes first, so that a mispredicted probe has less to wait for. */
     bw_probe probes[STRETCH];
     for (size_t i = first; i < end; i++)
-        probes[i - first] = bw_probe_start(&index, run_hash(seed, prefixes[i], next_tokens[starts[i]]));
+        probes[i - first] =
+            bw_probe_start(&index, run_hash(seed, prefixes[i], next_tokens[starts[i]]));
     for (size_t i = first; i < end; i++) {
         uint32_t parent = prefixes[i], token = next_tokens[starts[i]], found;
         bw_probe probe = probes[i - first];

@@ -192,7 +192,8 @@ static inline bagwise_status fold_word(bw_folder *folder, writer *out, const cha
     return BAGWISE_OK;
 }
 
-/* Most words are all letters that fold one by one, and so are one token. Returns whether this was. */
+/* Most words are all letters that fold one by one, and so are one token. Returns whether this was.
+ */
 static inline bool fold_plain_word(const bw_folder *folder, writer *out, const char *text,
                                    size_t at, size_t end) {
     const bw_glyph *characters = folder->cache->characters;

@@ -22,8 +22,8 @@ typedef struct bw_token_key {
 typedef struct bw_lexicon {
     size_t count;
     BW_ARRAY(bw_token_key) keys;
-    bw_words hashes; /* stable */
-    bw_ids scratch;  /* the bag's; 0 between documents */
+    bw_u64s hashes; /* stable */
+    bw_ids scratch; /* the bag's; 0 between documents */
     BW_ARRAY(bool) unspaced;
     bw_bytes long_tokens;
     bw_slots index;

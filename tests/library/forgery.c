@@ -1,6 +1,6 @@
 #include "forgery.h"
 
-#include "model/format.h"
+#include "model/file/format.h"
 
 #include <string.h>
 

@@ -25,10 +25,10 @@ static void describe(const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     check(summary.documents && summary.classes);
     for (size_t i = 0; i < summary.classes; i++) {
-        bagwise_class class = bagwise_model_class(model, i);
-        check(*class.label && class.documents && class.sampled_right <= class.sampled);
+        bagwise_class about = bagwise_model_class(model, i);
+        check(*about.label && about.documents && about.sampled_right <= about.sampled);
         size_t found;
-        bagwise_text name = {class.label, strlen(class.label)};
+        bagwise_text name = {about.label, strlen(about.label)};
         check(bagwise_model_find_class(model, name, &found, NULL) == BAGWISE_OK && found == i);
     }
     const char *method = bagwise_model_option(model, "method");

@@ -56,40 +56,42 @@ static void tabulate(const formula *how, corpus training, tables *known) {
     for (size_t term = 0; term < TERMS; term++)
         known->terms += known->documents_with[term] >= how->min_df;
     for (size_t i = 0; i < TRAINING; i++) {
-        size_t class = strtoul(training.documents[i].labels->data + 1, NULL, 10);
-        known->class_documents[class]++;
+        size_t class_id = strtoul(training.documents[i].labels->data + 1, NULL, 10);
+        known->class_documents[class_id]++;
         find_values(how, known, training.documents[i].text, values);
         for (size_t term = 0; term < TERMS; term++) {
-            known->sums[class][term] += values[term] * (known->documents_with[term] >= how->min_df);
-            known->totals[class] += values[term] * (known->documents_with[term] >= how->min_df);
+            known->sums[class_id][term] +=
+                values[term] * (known->documents_with[term] >= how->min_df);
+            known->totals[class_id] += values[term] * (known->documents_with[term] >= how->min_df);
         }
     }
 }
 
-static double term_score(const formula *how, const tables *known, size_t class, size_t term,
+static double term_score(const formula *how, const tables *known, size_t class_id, size_t term,
                          double value) {
-    double sum = known->sums[class][term], total = known->totals[class], alpha = how->alpha;
+    double sum = known->sums[class_id][term], total = known->totals[class_id], alpha = how->alpha;
     if (is(how->method, "multinomial"))
         return value * log((sum + alpha) / (total + alpha * known->terms));
     if (is(how->method, "bernoulli")) {
-        double present = (sum + alpha) / (known->class_documents[class] + 2 * alpha);
+        double present = (sum + alpha) / (known->class_documents[class_id] + 2 * alpha);
         return log(value ? present : 1 - present);
     }
     sum = total = 0;
     for (size_t other = 0; other < known->classes; other++) {
-        sum += other == class ? 0 : known->sums[other][term];
-        total += other == class ? 0 : known->totals[other];
+        sum += other == class_id ? 0 : known->sums[other][term];
+        total += other == class_id ? 0 : known->totals[other];
     }
     return -value * log((sum + alpha) / (total + alpha * known->terms));
 }
 
-static double score(const formula *how, const tables *known, size_t class, const double *values) {
+static double score(const formula *how, const tables *known, size_t class_id,
+                    const double *values) {
     double prior =
-        how->uniform ? 1 / (double)known->classes : known->class_documents[class] / TRAINING;
+        how->uniform ? 1 / (double)known->classes : known->class_documents[class_id] / TRAINING;
     double total = is(how->method, "complement") ? 0 : log(prior);
     for (size_t term = 0; term < TERMS; term++)
         if (known->documents_with[term] >= how->min_df || how->smooth)
-            total += term_score(how, known, class, term, values[term]);
+            total += term_score(how, known, class_id, term, values[term]);
     return total;
 }
 
@@ -113,9 +115,10 @@ static void compare(formula how, size_t classes) {
         bagwise_answer answer;
         assert_ok(bagwise_score(scorer, all.documents[i].text, &answer, &error));
         find_values(&how, known, all.documents[i].text, values);
-        for (size_t class = 0; class < classes; class ++)
-            assert_near(bagwise_scorer_guess(scorer, class_of(model, format("c%zu", class))).score,
-                        score(&how, known, class, values), tolerance);
+        for (size_t class_id = 0; class_id < classes; class_id++)
+            assert_near(
+                bagwise_scorer_guess(scorer, class_of(model, format("c%zu", class_id))).score,
+                score(&how, known, class_id, values), tolerance);
     }
 }
 

@@ -5,8 +5,8 @@
 static const char *classes_of(const bagwise_model *model) {
     const char *spelt = "";
     for (size_t i = 0; i < bagwise_model_summary(model).classes; i++) {
-        bagwise_class class = bagwise_model_class(model, i);
-        spelt = format("%s%s %zu|", spelt, class.label, (size_t) class.documents);
+        bagwise_class class_id = bagwise_model_class(model, i);
+        spelt = format("%s%s %zu|", spelt, class_id.label, (size_t)class_id.documents);
     }
     return spelt;
 }

@@ -31,10 +31,11 @@ static void check_probabilities(const bagwise_model *model, corpus queries) {
                     "the ranking is out of order");
         double total = 0;
         size_t better = 0;
-        for (size_t class = 0; class < classes; class ++) {
-            bagwise_guess guess = bagwise_scorer_guess(scorer, class);
-            require(isfinite(logs[class]) && logs[class] <= 0, "a log probability is impossible");
-            assert_near(guess.probability, exp(logs[class]), 1e-9);
+        for (size_t class_id = 0; class_id < classes; class_id++) {
+            bagwise_guess guess = bagwise_scorer_guess(scorer, class_id);
+            require(isfinite(logs[class_id]) && logs[class_id] <= 0,
+                    "a log probability is impossible");
+            assert_near(guess.probability, exp(logs[class_id]), 1e-9);
             total += guess.probability;
             better += guess.score > best[top - 1].score + 1e-9;
         }
@@ -61,9 +62,9 @@ static void check_paths(const bagwise_model *model, corpus queries) {
         assert_ok(bagwise_score(searching, queries.documents[i].text, &small, &error));
         assert_ok(bagwise_score(indexed, queries.documents[i].text, &large, &error));
         require(small.known == large.known, "the known terms differ");
-        for (size_t class = 0; class < bagwise_model_summary(model).classes; class ++)
-            assert_near(bagwise_scorer_guess(indexed, class).score,
-                        bagwise_scorer_guess(searching, class).score, 0);
+        for (size_t class_id = 0; class_id < bagwise_model_summary(model).classes; class_id++)
+            assert_near(bagwise_scorer_guess(indexed, class_id).score,
+                        bagwise_scorer_guess(searching, class_id).score, 0);
     }
 }
 
@@ -71,13 +72,13 @@ TEST(small_and_large_jobs_agree_to_the_bit) {
     for_every_model(check_paths);
 }
 
-static double explained(bagwise_scorer *scorer, size_t class) {
+static double explained(bagwise_scorer *scorer, size_t class_id) {
     bagwise_reasons why;
-    assert_ok(bagwise_explain(scorer, class, &why, &error));
+    assert_ok(bagwise_explain(scorer, class_id, &why, &error));
     double total = 0;
     for (size_t i = 0; i < why.count; i++)
         total += why.reasons[i].contribution;
-    assert_near(why.base + total, bagwise_scorer_guess(scorer, class).score, 1e-9);
+    assert_near(why.base + total, bagwise_scorer_guess(scorer, class_id).score, 1e-9);
     return total;
 }
 

@@ -1,0 +1,58 @@
+#include "model/scoring/index.h"
+
+void bw_index_find_names(const bw_index *index, const bw_wide_hash *hashes, size_t count,
+                         uint32_t *restrict names) {
+    for (size_t i = 0; i < count; i++)
+        bw_slots_prefetch_widely(&index->slots, hashes[i].high);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&index->names[bw_slots_guess_widely(&index->slots, hashes[i].high)]);
+    for (size_t i = 0; i < count; i++) {
+        bw_probe probe = bw_probe_start(&index->slots, hashes[i].high);
+        uint32_t found;
+        do
+            found = bw_probe_next(&index->slots, &probe);
+        while (found != BW_NO_ID && index->names[found].key != hashes[i].low);
+        names[i] = found == BW_NO_ID ? 0 : found;
+    }
+}
+
+/* A small table may have no empty branch. */
+static uint32_t probe_branches(const bw_branch *table, uint32_t size, uint32_t place,
+                               uint32_t name) {
+    for (uint32_t left = size; left && table[place].name; left--) {
+        if (table[place].name == name)
+            return table[place].row;
+        place = place + 1 < size ? place + 1 : 0;
+    }
+    return 0;
+}
+
+void bw_index_find_branches(const bw_index *shared, const uint32_t *parents, size_t count,
+                            uint32_t *restrict names) {
+    const bw_index index = *shared;
+    uint32_t places[BW_ROW_RUN];
+    for (size_t i = 0; i < count; i++) {
+        const bw_row *parent = bw_index_row(&index, parents[i]);
+        places[i] = parent->first_branch + bw_branch_place(index.seed, names[i], parent->branches);
+        __builtin_prefetch(&index.branches[places[i]]);
+    }
+    uint8_t missed[BW_ROW_RUN];
+    size_t misses = 0;
+    for (size_t i = 0; i < count; i++) {
+        bw_branch first = index.branches[places[i]];
+        /* Masks, since a compiler would make branches that are often wrong. */
+        uint32_t open = -(uint32_t)((first.name != names[i]) & (first.name != 0));
+        __builtin_prefetch(index.rows + (first.row & ~open));
+        __builtin_prefetch(&index.branches[places[i] + (open & 4)]);
+        names[i] = (first.row & ~open) | (names[i] & open);
+        missed[misses] = (uint8_t)i;
+        misses += open & 1;
+    }
+    for (size_t miss = 0; miss < misses; miss++) {
+        size_t i = missed[miss];
+        const bw_row *parent = bw_index_row(&index, parents[i]);
+        names[i] = probe_branches(index.branches + parent->first_branch, parent->branches,
+                                  places[i] - parent->first_branch, names[i]);
+        __builtin_prefetch(index.rows + names[i]);
+    }
+}

@@ -1,0 +1,248 @@
+/* Packing every row, in the order of the tables, and making each one findable. */
+#include "base/error.h"
+#include "base/parallel.h"
+#include "model/scoring/index.h"
+#include "model/search.h"
+
+#include <stdatomic.h>
+
+enum { STRETCH = 1 << 12, RUN = 128, SHARED_BITS = 14, CACHE_LINE = 64 };
+
+/* Most terms are in one document and lead to no others. Those with the same sum, class and view
+ * share a row, as far as a packer remembers them. */
+typedef struct __attribute__((packed, aligned(4))) shared_row {
+    uint64_t key;
+    uint32_t row;
+} shared_row;
+
+typedef struct packer {
+    bw_term term;
+    shared_row *shared;
+} packer;
+
+typedef struct builder {
+    const bagwise_model *model;
+    bw_index *index;
+    bw_pool pool;
+    packer packers[BW_MAX_THREADS];
+    size_t *stretch_words[BAGWISE_MAX_NGRAMS + 1]; /* each stretch's size, and then its offset */
+    atomic_size_t words; /* in use: the rows of single terms, and then the shared ones so far */
+    unsigned level;
+    size_t earlier_phrases; /* the nodes of levels 1 to this one */
+    uint32_t *offsets;      /* of this level's rows */
+} builder;
+
+static size_t node_count(const builder *job, unsigned level) {
+    return job->model->tables.level[level].documents.count;
+}
+
+typedef struct layout {
+    size_t words;       /* of a row of its own, or 0 */
+    uint64_t share_key; /* of a shared row, or 0 */
+    bw_range children;
+} layout;
+
+static inline layout layout_of(const bagwise_model *model, unsigned level, size_t node) {
+    const bw_level *own = &model->tables.level[level];
+    bw_range cells = bw_scored_cells(model, level, node);
+    bw_range children =
+        own->first_child.count ? bw_range_at(&own->first_child, node) : (bw_range){0, 0};
+    size_t count = cells.end - cells.first;
+    uint64_t sum = bw_at(&own->cell_sum, cells.first);
+    uint64_t key = sum << 32 | bw_at(&own->cell_class, cells.first) << 8 |
+                   (bw_view_of(model, level, node) + 1);
+    bool leaf = children.first == children.end;
+    bool shares = leaf & (count == 1) & (bw_at(&own->documents, node) == 1) & (sum <= UINT32_MAX) &
+                  (level < model->tables.levels);
+    bool owns = !shares && (!leaf || count);
+    return (layout){owns * bw_row_words(model, count), shares * key, children};
+}
+
+/* The tables of branches are two thirds full, and lie in the order of their terms. */
+static size_t branch_offset(size_t phrases) {
+    return 1 + phrases + phrases / 2;
+}
+
+static bagwise_status measure_stretch(void *context, size_t task, unsigned worker,
+                                      bagwise_error *error) {
+    (void)worker, (void)error;
+    const builder *job = context;
+    bw_range nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
+    size_t words = 0;
+    for (size_t node = nodes.first; node < nodes.end; node++)
+        words += layout_of(job->model, job->level, node).words;
+    job->stretch_words[job->level][task] = words;
+    return BAGWISE_OK;
+}
+
+static uint32_t pack(const builder *job, packer *self, size_t node, size_t offset,
+                     bw_range children) {
+    bw_row *row = (bw_row *)(job->index->rows + offset);
+    bw_term_read(&self->term, job->model, job->level, (uint32_t)node);
+    bw_pack_row(job->model, &self->term, row);
+    if (children.first < children.end) {
+        row->first_branch = (uint32_t)branch_offset(job->earlier_phrases + children.first);
+        row->branches =
+            (uint32_t)branch_offset(job->earlier_phrases + children.end) - row->first_branch;
+    }
+    return (uint32_t)offset;
+}
+
+static bagwise_status pack_stretch(void *context, size_t task, unsigned worker,
+                                   bagwise_error *error) {
+    (void)error;
+    builder *job = context;
+    packer self = job->packers[worker];
+    bw_range nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
+    size_t offset = job->stretch_words[job->level][task];
+    for (size_t node = nodes.first; node < nodes.end; node++) {
+        layout plan = layout_of(job->model, job->level, node);
+        if (!plan.share_key) {
+            job->offsets[node] = plan.words ? pack(job, &self, node, offset, plan.children) : 0;
+            offset += plan.words;
+            continue;
+        }
+        shared_row *shared = &self.shared[plan.share_key * BW_GOLDEN_RATIO >> (64 - SHARED_BITS)];
+        if (shared->key != plan.share_key) {
+            size_t place = atomic_fetch_add(&job->words, bw_row_words(job->model, 1));
+            *shared = (shared_row){plan.share_key, pack(job, &self, node, place, plan.children)};
+        }
+        job->offsets[node] = shared->row;
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status place_names(void *context, size_t task, unsigned worker,
+                                  bagwise_error *error) {
+    (void)worker, (void)error;
+    const builder *job = context;
+    const bw_index *index = job->index;
+    const bw_strings *texts = bw_level_names(&job->model->tables, job->level);
+    size_t first_name = 1 + (job->level ? node_count(job, 0) : 0);
+    bw_range nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
+    for (size_t first = nodes.first; first < nodes.end; first += RUN) {
+        uint64_t hashes[RUN];
+        size_t count = bw_min(RUN, nodes.end - first);
+        for (size_t i = 0; i < count; i++) {
+            bw_wide_hash hash = bw_name_hash(index, job->level, bw_string_at(texts, first + i));
+            index->names[first_name + first + i] =
+                (bw_indexed_name){hash.low, job->offsets[first + i]};
+            bw_slots_prefetch(&index->slots, hashes[i] = hash.high);
+        }
+        for (size_t i = 0; i < count; i++)
+            bw_slots_add_shared(&index->slots, hashes[i], (uint32_t)(first_name + first + i));
+    }
+    return BAGWISE_OK;
+}
+
+/* Where two want one place, the earlier row gets it. Shared rows come last, and are rarely sought.
+ */
+static inline void add_branch(bw_branch *table, uint32_t size, uint32_t place, bw_branch branch) {
+    for (; table[place].name; place = place + 1 < size ? place + 1 : 0) {
+        bw_branch held = table[place];
+        bool yields = held.row > branch.row;
+        table[place] = yields ? branch : held;
+        branch = yields ? held : branch;
+    }
+    table[place] = branch;
+}
+
+/* A task has the parents whose children start in its stretch. */
+static bagwise_status place_branches(void *context, size_t task, unsigned worker,
+                                     bagwise_error *error) {
+    (void)worker, (void)error;
+    const builder *job = context;
+    const bw_tables *tables = &job->model->tables;
+    const bw_column first_child = tables->level[job->level - 1].first_child;
+    const bw_column last_token = tables->level[job->level].last_token;
+    const bw_index index = *job->index;
+    size_t before = job->earlier_phrases - last_token.count;
+    bw_range nodes = bw_stretch_at(last_token.count, STRETCH, task);
+    size_t parent = bw_parent_of(tables, job->level, nodes.first);
+    for (parent += bw_at(&first_child, parent) < nodes.first;
+         bw_at(&first_child, parent) < nodes.end; parent++) {
+        bw_range children = bw_range_at(&first_child, parent);
+        if (children.first == children.end)
+            continue;
+        size_t first = branch_offset(before + children.first);
+        uint32_t size = (uint32_t)(branch_offset(before + children.end) - first);
+        bw_branch *table = memset(index.branches + first, 0, size * sizeof *table);
+        for (size_t node = children.first; node < children.end; node++) {
+            bw_branch branch = {(uint32_t)bw_at(&last_token, node) + 1, job->offsets[node]};
+            if (branch.row)
+                add_branch(table, size, bw_branch_place(index.seed, branch.name, size), branch);
+        }
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status run_on_level(builder *job, unsigned threads, bw_task *run) {
+    return bw_parallel(threads, bw_stretch_count(node_count(job, job->level), STRETCH), run, job,
+                       NULL);
+}
+
+static bagwise_status measure(builder *job, unsigned threads) {
+    job->words = bw_row_words(job->model, 0);
+    for (job->level = 0; job->level <= job->model->tables.levels; job->level++) {
+        size_t tasks = bw_stretch_count(node_count(job, job->level), STRETCH);
+        size_t *sizes = bw_pool_zeroed(&job->pool, tasks, sizeof *sizes);
+        BW_NEED(job->stretch_words[job->level] = sizes);
+        BW_TRY(run_on_level(job, threads, measure_stretch));
+        for (size_t task = 0; task < tasks; task++)
+            sizes[task] = atomic_fetch_add(&job->words, sizes[task]);
+    }
+    return BAGWISE_OK;
+}
+
+/* There is room for no row to be shared after all. What is left unused is never touched. */
+static bagwise_status allocate(builder *job, unsigned threads) {
+    unsigned levels = job->model->tables.levels;
+    size_t names = 1 + node_count(job, 0) + node_count(job, levels), phrases = 0, widest = 0;
+    for (unsigned level = 0; level <= levels; level++) {
+        phrases += level && level < levels ? node_count(job, level) : 0;
+        widest = bw_max(widest, node_count(job, level));
+    }
+    size_t words = job->words + (node_count(job, 0) + phrases) * bw_row_words(job->model, 1);
+    if (bw_max(words, branch_offset(phrases)) >= UINT32_MAX)
+        return BAGWISE_ERROR_LIMIT;
+    bw_index *index = job->index;
+    index->seed = bw_random_seed();
+    BW_NEED(index->block = bw_allocate(words + CACHE_LINE / 8, sizeof *index->rows));
+    BW_NEED(index->names = bw_allocate(names, sizeof *index->names));
+    BW_NEED(index->branches = bw_allocate(branch_offset(phrases), sizeof *index->branches));
+    BW_NEED(bw_slots_reset(&index->slots, names + names / 2, names));
+    index->rows = (uint64_t *)((char *)index->block + -(uintptr_t)index->block % CACHE_LINE);
+    memset(index->rows, 0, bw_row_words(job->model, 0) * sizeof *index->rows);
+    index->names[0] = (bw_indexed_name){0, 0};
+    index->branches[0] = (bw_branch){0, 0};
+    BW_NEED(job->offsets = bw_pool_keep(&job->pool, bw_allocate(widest, sizeof *job->offsets)));
+    for (packer *each = job->packers; each < job->packers + threads; each++) {
+        BW_TRY(bw_term_init(&each->term, job->model, &job->pool));
+        BW_NEED(each->shared = bw_pool_zeroed(&job->pool, 1 << SHARED_BITS, sizeof *each->shared));
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status build(builder *job, unsigned threads) {
+    const bw_tables *tables = &job->model->tables;
+    BW_TRY(measure(job, threads));
+    BW_TRY(allocate(job, threads));
+    for (job->level = 0; job->level <= tables->levels; job->level++) {
+        bool named = bw_level_names(tables, job->level);
+        job->earlier_phrases += named ? 0 : node_count(job, job->level);
+        BW_TRY(run_on_level(job, threads, pack_stretch));
+        BW_TRY(run_on_level(job, threads, named ? place_names : place_branches));
+    }
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_index_build(bw_index *index, const bagwise_model *model, unsigned threads) {
+    builder *job = bw_allocate_zeroed(1, sizeof *job);
+    BW_NEED(job);
+    job->model = model;
+    job->index = index;
+    bagwise_status status = build(job, bw_thread_count(threads));
+    bw_pool_release(&job->pool);
+    free(job);
+    return status;
+}
