@@ -13,11 +13,6 @@ typedef struct bw_rewrite {
     bool starts_stop_phrase;
 } bw_rewrite;
 
-/* Marks a phrase's first token in a set, so that most tokens need no search at all. */
-static uint64_t opening_hash(uint64_t token_hash) {
-    return bw_hash_chain(1, token_hash);
-}
-
 bool bw_phrase_set_has(const bw_phrase_set *set, uint64_t hash) {
     size_t place = bw_lower_bound(set->hashes.items, set->hashes.count, hash);
     return place < set->hashes.count && set->hashes.items[place] == hash;
@@ -47,8 +42,8 @@ static bagwise_status find_rewrite(bw_analyzer *analyzer, uint32_t token, bw_rew
     *rewrite = analyzer->rewrites.items[token];
     if (rewrite->known)
         return BAGWISE_OK;
-    uint64_t opening = opening_hash(hash_of(analyzer, token));
-    *rewrite = (bw_rewrite){token, true, bw_phrase_set_has(&analyzer->stop_words, opening)};
+    uint64_t hash = bw_hash_chain(0, hash_of(analyzer, token));
+    *rewrite = (bw_rewrite){token, true, bw_phrase_set_opens(&analyzer->stop_words, hash)};
     if (analyzer->stemmer) {
         bagwise_text word = bw_lexicon_text(&analyzer->lexicon, token);
         const sb_symbol *stem =
@@ -71,6 +66,8 @@ static size_t stop_phrase_length(const bw_analyzer *analyzer, const uint32_t *to
         hash = bw_hash_chain(hash, hash_of(analyzer, tokens[i]));
         if (bw_phrase_set_has(&analyzer->stop_words, hash))
             longest = i + 1;
+        else if (!bw_phrase_set_opens(&analyzer->stop_words, hash))
+            break;
     }
     return longest;
 }
@@ -149,8 +146,12 @@ static bagwise_status read_phrases(bw_analyzer *analyzer, bagwise_text lines, bw
         if (!bw_analyzer_kept(analyzer))
             continue;
         longest = bw_max(longest, bw_analyzer_kept(analyzer));
-        BW_NEED(BW_PUSH(set->hashes, bw_analyzer_hash(analyzer)));
-        BW_NEED(BW_PUSH(set->hashes, opening_hash(hash_of(analyzer, analyzer->tokens.items[1]))));
+        uint64_t hash = 0;
+        for (size_t i = 1; i <= bw_analyzer_kept(analyzer); i++) {
+            hash = bw_hash_chain(hash, hash_of(analyzer, analyzer->tokens.items[i]));
+            BW_NEED(BW_PUSH(set->hashes, ~hash));
+        }
+        BW_NEED(BW_PUSH(set->hashes, hash));
     }
     set->longest = longest;
     return bw_sort(set->hashes.items, set->hashes.count, sizeof *set->hashes.items, 1);

@@ -16,13 +16,18 @@ typedef struct bw_text_rules {
     bool selective;  /* with edges and 3-grams: only some triples are terms, and leads are too */
 } bw_text_rules;
 
-/* The stable hashes of some sequences of tokens, sorted. */
+/* The stable hashes of some sequences of tokens and, inverted, of their beginnings; sorted. */
 typedef struct bw_phrase_set {
     bw_u64s hashes;
     size_t longest;
 } bw_phrase_set;
 
 bool bw_phrase_set_has(const bw_phrase_set *set, uint64_t hash);
+
+/* Whether some phrase begins with the tokens that have this hash, or is all of them. */
+static inline bool bw_phrase_set_opens(const bw_phrase_set *set, uint64_t hash) {
+    return bw_phrase_set_has(set, ~hash);
+}
 
 typedef struct bw_analyzer {
     bw_text_rules rules;

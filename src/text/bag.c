@@ -175,16 +175,28 @@ static bagwise_status keep_places(bw_bag *bag, size_t positions, unsigned level)
     return BAGWISE_OK;
 }
 
-static bagwise_status keep_vocabulary(bw_bag *bag, const bw_analyzer *analyzer) {
+static bagwise_status keep_listed_terms(bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
     BW_NEED(BW_RESERVE(bag->hashes, bag->size));
-    for (size_t i = 0; i < bag->size; i++) {
-        bag->hashes.items[i] =
-            bw_hash_chain(i < bag->level_start[1] ? 0 : bag->hashes.items[bag->parents.items[i]],
-                          analyzer->lexicon.hashes.items[bag->tokens.items[i]]);
+    for (size_t i = bag->level_start[level]; i < bag->size; i++) {
+        bag->hashes.items[i] = bw_hash_chain(level ? bag->hashes.items[bag->parents.items[i]] : 0,
+                                             analyzer->lexicon.hashes.items[bag->tokens.items[i]]);
         if (!bw_phrase_set_has(&analyzer->vocabulary, bag->hashes.items[i]))
             bag->counts.items[i] = 0;
     }
     return BAGWISE_OK;
+}
+
+/* Only the beginnings of listed phrases grow, or one long phrase would cost as much as all the
+ * n-grams of its length. */
+static void keep_listed_runs(bw_bag *bag, const bw_analyzer *analyzer) {
+    size_t kept = 0;
+    for (size_t i = 0; i < bag->starts.count; i++) {
+        uint32_t gram = bag->prefixes.items[i];
+        bag->starts.items[kept] = bag->starts.items[i];
+        bag->prefixes.items[kept] = gram;
+        kept += bw_phrase_set_opens(&analyzer->vocabulary, bag->hashes.items[gram]);
+    }
+    bag->starts.count = kept;
 }
 
 bagwise_status bw_bag_fill(bw_bag *bag, bw_analyzer *analyzer) {
@@ -201,8 +213,13 @@ bagwise_status bw_bag_fill(bw_bag *bag, bw_analyzer *analyzer) {
         if (bag->keeps_places)
             BW_TRY(keep_places(bag, analyzer->tokens.count, level));
         bag->level_start[level + 1] = bag->size;
+        if (!analyzer->rules.vocabulary.data)
+            continue;
+        BW_TRY(keep_listed_terms(bag, analyzer, level));
+        if (level + 1 < bag->levels)
+            keep_listed_runs(bag, analyzer);
     }
-    return analyzer->rules.vocabulary.data ? keep_vocabulary(bag, analyzer) : BAGWISE_OK;
+    return BAGWISE_OK;
 }
 
 void bw_bag_release(bw_bag *bag) {

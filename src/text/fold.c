@@ -49,7 +49,8 @@ void bw_folder_release(bw_folder *folder) {
     bw_spans_release(&folder->sources);
 }
 
-/* A word is followed by an ASCII byte, which ends any sequence that the word cuts short. */
+/* It reads 4 bytes. A word outside ASCII is followed by an ASCII byte, which ends any sequence that
+ * the word cuts short. */
 static inline character decode(const char *at) {
     uint32_t bytes;
     memcpy(&bytes, at, sizeof bytes);
@@ -192,8 +193,7 @@ static inline bagwise_status fold_word(bw_folder *folder, writer *out, const cha
     return BAGWISE_OK;
 }
 
-/* Most words are all letters that fold one by one, and so are one token. Returns whether this was.
- */
+/* Most words are all letters that fold one by one, and so are one token. False if this is not. */
 static inline bool fold_plain_word(const bw_folder *folder, writer *out, const char *text,
                                    size_t at, size_t end) {
     const bw_glyph *characters = folder->cache->characters;

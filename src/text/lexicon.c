@@ -158,6 +158,7 @@ bagwise_status bw_lexicon_add_piece(bw_lexicon *lexicon, const bw_piece *piece, 
 bagwise_status bw_lexicon_reset(bw_lexicon *lexicon) {
     BW_NEED(bw_slots_reset(&lexicon->index, 0, 0));
     lexicon->count = lexicon->long_tokens.count = 0;
+    lexicon->has_unspaced = false;
     lexicon->seed = bw_random_seed();
     uint32_t edge;
     return bw_lexicon_add(lexicon, (bagwise_text){"", 0}, &edge);

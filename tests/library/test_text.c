@@ -132,6 +132,12 @@ TEST(stop_words_go_but_count_toward_the_length) {
                  "kind|x|y|");
 }
 
+TEST(the_longest_whole_stop_phrase_goes) {
+    bagwise_scorer *reader = reader_for("stop-words=[p q,p q r s,t u v]");
+    assert_terms(reader, "p q r x", "r|x|");
+    assert_terms(reader, "p p q r s t u", "p|t|u|");
+}
+
 TEST(stems_come_after_stop_words) {
     assert_terms(reader_for("stem=english"), "Running runs run ponies", "run|poni|");
     assert_terms(reader_for("stem=German"), "Häuser Haus", "haus|");
@@ -147,6 +153,8 @@ TEST(ngrams_are_listed_shortest_first) {
 TEST(a_vocabulary_keeps_its_words_and_phrases) {
     bagwise_scorer *reader = reader_for("vocabulary=[Refunds,credit CARD] stem=english");
     assert_terms(reader, "refunded my credit cards, not my card", "refund|credit card|");
+    assert_terms(reader_for("vocabulary=[p q,p q r s,q r,s]"), "p p q r x p q r s q",
+                 "s|p q|q r|p q r s|");
 }
 
 TEST(the_content_hash_tells_only_what_the_model_can) {
@@ -173,6 +181,7 @@ int main(void) {
         CASE(a_long_token_is_cut_between_characters),
         CASE(invalid_utf8_is_refused),
         CASE(stop_words_go_but_count_toward_the_length),
+        CASE(the_longest_whole_stop_phrase_goes),
         CASE(stems_come_after_stop_words),
         CASE(ngrams_are_listed_shortest_first),
         CASE(a_vocabulary_keeps_its_words_and_phrases),
