@@ -54,6 +54,12 @@ static inline bw_range bw_scored_cells(const bagwise_model *model, unsigned leve
                : (bw_range){0, 0};
 }
 
+/* The same for a node that may be BW_NO_ID. */
+static inline bw_range bw_scored_cells_if_known(const bagwise_model *model, unsigned level,
+                                                uint32_t node) {
+    return node == BW_NO_ID ? (bw_range){0, 0} : bw_scored_cells(model, level, node);
+}
+
 /* A view is a set of terms with totals of its own. Families share the tokens' view. */
 static inline unsigned bw_view_of(const bagwise_model *model, unsigned level, size_t node) {
     unsigned levels = model->tables.levels;

@@ -70,6 +70,9 @@ static void check_paths(const bagwise_model *model, corpus queries) {
 
 TEST(small_and_large_jobs_agree_to_the_bit) {
     for_every_model(check_paths);
+    /* The index is built in stretches, and this model has many on each level. */
+    corpus all = invent((shape){8, 3040, 21, 20000, 60, true});
+    check_paths(train("", slice(all, 0, 3000)), slice(all, 2960, all.count));
 }
 
 static double explained(bagwise_scorer *scorer, size_t class_id) {
@@ -101,6 +104,19 @@ static void check_explanations(const bagwise_model *model, corpus queries) {
 
 TEST(explanations_add_up_to_the_scores) {
     for_every_model(check_explanations);
+}
+
+/* Weighing the common word again for each class would be quadratic. */
+TEST(every_one_of_very_many_classes_can_be_explained) {
+    enum { CLASSES = 50000 };
+    char *lines = zeroed(CLASSES, 32), *end = lines;
+    for (int i = 0; i < CLASSES; i++)
+        end += sprintf(end, "c%d|common w%d\n", i, i % 7);
+    bagwise_scorer *scorer = scorer_of(train("method=multinomial", rows(lines)));
+    bagwise_answer answer;
+    assert_ok(bagwise_score(scorer, text_of("common w3"), &answer, &error));
+    for (size_t class_id = 0; class_id < CLASSES; class_id++)
+        explained(scorer, class_id);
 }
 
 TEST(a_word_too_common_to_score_still_explains_its_lead) {
@@ -175,6 +191,7 @@ int main(void) {
         CASE(probabilities_are_finite_ranked_and_sum_to_one),
         CASE(small_and_large_jobs_agree_to_the_bit),
         CASE(explanations_add_up_to_the_scores),
+        CASE(every_one_of_very_many_classes_can_be_explained),
         CASE(a_word_too_common_to_score_still_explains_its_lead),
         CASE(words_point_into_the_original_text),
         CASE(explaining_needs_a_scored_text_and_a_class),

@@ -15,7 +15,7 @@ bagwise_status bw_term_init(bw_term *term, const bagwise_model *model, bw_pool *
 }
 
 bool bw_term_read(bw_term *term, const bagwise_model *model, unsigned level, uint32_t node) {
-    bw_range cells = node == BW_NO_ID ? (bw_range){0, 0} : bw_scored_cells(model, level, node);
+    bw_range cells = bw_scored_cells_if_known(model, level, node);
     term->level = level;
     term->view = bw_view_of(model, level, node);
     term->count = cells.end - cells.first;
@@ -37,17 +37,4 @@ void bw_term_weigh(bw_term *term, const bagwise_model *model) {
         bw_blend_weigh(model, term);
     else
         bw_textbook_weigh(model, term);
-}
-
-size_t bw_term_find(const bw_term *term, size_t class_id) {
-    size_t place = 0;
-    while (place < term->count && term->classes[place] != class_id)
-        place++;
-    return place;
-}
-
-double bw_term_weight(const bw_term *term, const bagwise_model *model, size_t class_id) {
-    size_t place = bw_term_find(term, class_id);
-    return term->factor * model->rests[term->view * model->classes + class_id] + term->shift +
-           (place < term->count ? term->weights[place] : 0);
 }

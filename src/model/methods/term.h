@@ -26,10 +26,4 @@ bool bw_term_read(bw_term *term, const bagwise_model *model, unsigned level, uin
 /* Fills in the weights, factor, shift and norm. */
 void bw_term_weigh(bw_term *term, const bagwise_model *model);
 
-/* The place of a class among the term's cells, or its count of cells. */
-size_t bw_term_find(const bw_term *term, size_t class_id);
-
-/* A weighed term's whole weight for a class. */
-double bw_term_weight(const bw_term *term, const bagwise_model *model, size_t class_id);
-
 #endif

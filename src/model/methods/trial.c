@@ -41,8 +41,7 @@ static void describe_views(bagwise_scorer *scorer) {
     for (unsigned level = 0; level < bag->levels; level++)
         for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++) {
             uint32_t node = scorer->nodes.items[i];
-            bw_range cells =
-                node == BW_NO_ID ? (bw_range){0, 0} : bw_scored_cells(model, level, node);
+            bw_range cells = bw_scored_cells_if_known(model, level, node);
             if (cells.first == cells.end)
                 trial->values.items[i] = 0;
             own[bw_view_of(model, level, node)] += trial->values.items[i];

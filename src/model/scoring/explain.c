@@ -11,6 +11,12 @@ static bool spell_gram(bagwise_scorer *scorer, unsigned level, size_t gram) {
     return bw_spell_term(&scorer->spellings, tokens, level + 1, scorer->model->settings.text.style);
 }
 
+/* 0 for a term that is not scored. */
+static uint64_t documents_with(const bagwise_model *model, unsigned level, uint32_t node) {
+    bw_range cells = bw_scored_cells_if_known(model, level, node);
+    return cells.first < cells.end ? bw_at(&model->tables.level[level].documents, node) : 0;
+}
+
 /* Lists the grams that are terms, in the bag's order. */
 static bagwise_status list_terms(bagwise_scorer *scorer) {
     const bw_bag *bag = &scorer->bag;
@@ -22,10 +28,10 @@ static bagwise_status list_terms(bagwise_scorer *scorer) {
                 continue;
             size_t before = scorer->spellings.count;
             BW_NEED(spell_gram(scorer, level, i));
-            bw_term_read(&scorer->term, scorer->model, level, scorer->nodes.items[i]);
+            uint64_t documents = documents_with(scorer->model, level, scorer->nodes.items[i]);
             BW_NEED(BW_PUSH(scorer->terms, (bagwise_term){{NULL, scorer->spellings.count - before},
                                                           bag->counts.items[i],
-                                                          (uint64_t)scorer->term.documents}));
+                                                          documents}));
         }
     for (size_t i = 0, at = 0; i < scorer->terms.count; at += scorer->terms.items[i++].text.size)
         scorer->terms.items[i].text.data = scorer->spellings.items + at;
@@ -49,33 +55,47 @@ static bagwise_status check_class(const bagwise_scorer *scorer, size_t class_id,
                    "explaining needs a text that was just scored, and one of the model's classes");
 }
 
-/* What one node adds to `class_id` beyond what it adds to `rival`, which may be BAGWISE_NONE. */
-static double node_part(bagwise_scorer *scorer, unsigned level, uint32_t node, uint32_t count,
-                        size_t class_id, size_t rival) {
+static bagwise_status weigh_node(bagwise_scorer *scorer, unsigned level, uint32_t node) {
     const bagwise_model *model = scorer->model;
-    bw_term *term = &scorer->term;
-    if (!count || (!bw_term_read(term, model, level, node) && !model->settings.smooths_unseen))
-        return 0;
-    bw_term_weigh(term, model);
-    double weight = bw_term_weight(term, model, class_id) -
-                    (rival == BAGWISE_NONE ? 0 : bw_term_weight(term, model, rival));
-    return bw_query_value(scorer, count) * weight / scorer->divisor;
+    bool counts = bw_term_read(&scorer->term, model, level, node) || model->settings.smooths_unseen;
+    return bw_evidence_add(&scorer->evidence, model, &scorer->term, counts);
 }
 
-/* People think in words, so what a token adds as a lead and through its family counts as its own.
- */
+static bagwise_status gather_evidence(bagwise_scorer *scorer) {
+    const bw_bag *bag = &scorer->bag;
+    if (scorer->has_evidence)
+        return BAGWISE_OK;
+    scorer->evidence.terms.count = scorer->evidence.cells.count = 0;
+    BW_TRY(bw_scorer_find_nodes(scorer));
+    for (unsigned level = 0; level < bag->levels; level++)
+        for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++)
+            BW_TRY(weigh_node(scorer, level, scorer->nodes.items[i]));
+    for (size_t i = 0; scorer->model->blend && i < bag->level_start[1]; i++)
+        BW_TRY(weigh_node(scorer, bag->levels, bw_nodes_of_token(scorer, i).family));
+    scorer->has_evidence = true;
+    return BAGWISE_OK;
+}
+
+/* What the evidence at `place` adds to a class beyond its rival, which may be BAGWISE_NONE. */
+static double part_of(const bagwise_scorer *scorer, size_t place, uint32_t count, size_t class_id,
+                      size_t rival) {
+    double weight = bw_evidence_weight(&scorer->evidence, scorer->model, place, class_id);
+    if (rival != BAGWISE_NONE)
+        weight -= bw_evidence_weight(&scorer->evidence, scorer->model, place, rival);
+    return count ? bw_query_value(scorer, count) * weight / scorer->divisor : 0;
+}
+
+/* People think in words, so what a token adds as a lead or through its family is its own. */
 static bagwise_status find_parts(bagwise_scorer *scorer, size_t class_id, size_t rival) {
     const bw_bag *bag = &scorer->bag;
     const uint32_t *counts = bag->counts.items;
     BW_NEED(BW_RESERVE(scorer->parts, bag->size));
     double *parts = scorer->parts.items;
-    BW_TRY(bw_scorer_find_nodes(scorer));
-    for (unsigned level = 0; level < bag->levels; level++)
-        for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++)
-            parts[i] = node_part(scorer, level, scorer->nodes.items[i], counts[i], class_id, rival);
+    BW_TRY(gather_evidence(scorer));
+    for (size_t i = 0; i < bag->size; i++)
+        parts[i] = part_of(scorer, i, counts[i], class_id, rival);
     for (size_t i = 0; scorer->model->blend && i < bag->level_start[1]; i++)
-        parts[i] += node_part(scorer, bag->levels, bw_nodes_of_token(scorer, i).family, counts[i],
-                              class_id, rival);
+        parts[i] += part_of(scorer, bag->size + i, counts[i], class_id, rival);
     /* Leads and tokens are both in order of first appearance. */
     for (size_t i = 0; i < bag->leads; i++)
         parts[i] += parts[bag->size - bag->leads + i];
@@ -85,27 +105,23 @@ static bagwise_status find_parts(bagwise_scorer *scorer, size_t class_id, size_t
 static bagwise_status list_reasons(bagwise_scorer *scorer, size_t class_id) {
     const bagwise_model *model = scorer->model;
     const bw_bag *bag = &scorer->bag;
-    bw_term *term = &scorer->term;
     BW_TRY(list_terms(scorer));
     BW_TRY(find_parts(scorer, class_id, BAGWISE_NONE));
     scorer->reasons.count = 0;
-    size_t listed = 0;
-    for (size_t i = 0, level = 0; i < bag->size - bag->leads; i++) {
-        while (i >= bag->level_start[level + 1])
-            level++;
+    for (size_t i = 0, listed = 0; i < bag->size - bag->leads; i++) {
         uint32_t count = bag->counts.items[i];
-        listed += count != 0;
-        bool scored = bw_term_read(term, model, (unsigned)level, scorer->nodes.items[i]) ||
-                      model->settings.smooths_unseen ||
-                      (!level && bw_nodes_of_token(scorer, i).family != BW_NO_ID);
-        /* A token too common to be scored may still count as a lead. */
-        if (!count || (!scored && scorer->parts.items[i] == 0))
+        if (!count)
             continue;
-        size_t cell = bw_term_find(term, class_id);
-        double sum = cell < term->count ? term->sums[cell] : 0;
-        bagwise_reason reason = {.term = scorer->terms.items[listed - 1],
+        bagwise_term term = scorer->terms.items[listed++];
+        bool scored = term.documents || model->settings.smooths_unseen ||
+                      (i < bag->level_start[1] && bw_nodes_of_token(scorer, i).family != BW_NO_ID);
+        /* A token too common to be scored may still count as a lead. */
+        if (!scored && scorer->parts.items[i] == 0)
+            continue;
+        double sum = bw_evidence_sum(&scorer->evidence, i, class_id);
+        bagwise_reason reason = {.term = term,
                                  .value = bw_query_value(scorer, count) *
-                                          bw_sum_idf(model, term->documents),
+                                          bw_sum_idf(model, (double)term.documents),
                                  .contribution = scorer->parts.items[i],
                                  .likelihood = bw_textbook_likelihood(model, class_id, sum),
                                  .class_sum = sum};

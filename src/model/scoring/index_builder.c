@@ -135,8 +135,7 @@ static bagwise_status place_names(void *context, size_t task, unsigned worker,
     return BAGWISE_OK;
 }
 
-/* Where two want one place, the earlier row gets it. Shared rows come last, and are rarely sought.
- */
+/* Where two want one place, the earlier row gets it. Shared rows, rarely sought, come last. */
 static inline void add_branch(bw_branch *table, uint32_t size, uint32_t place, bw_branch branch) {
     for (; table[place].name; place = place + 1 < size ? place + 1 : 0) {
         bw_branch held = table[place];

@@ -6,8 +6,7 @@
 #include "model/methods/term.h"
 
 /* A dense row has a whole weight for every class. A sparse one has the factor and the shift, then
- * its cells' weights, then their classes. An unscored term's row is of the same shape, with zeros.
- */
+ * its cells' weights, then their classes. An unscored term's row is all zeros. */
 typedef struct bw_row {
     uint32_t first_branch, branches; /* the index's */
     uint32_t view : 8;

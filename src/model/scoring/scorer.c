@@ -50,6 +50,7 @@ void bagwise_scorer_free(bagwise_scorer *scorer) {
     free(scorer->reasons.items);
     free(scorer->words.items);
     free(scorer->parts.items);
+    bw_evidence_release(&scorer->evidence);
     bw_trial_release(&scorer->trial);
     free(scorer);
 }
@@ -63,7 +64,7 @@ bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise
         scorer->searched.count = scorer->indexed.count = 0;
     }
     scorer->text = text;
-    scorer->scored = false;
+    scorer->scored = scorer->has_evidence = false;
     BW_TRY(bw_analyzer_read(&scorer->analyzer, text, error));
     return bw_bag_fill(&scorer->bag, &scorer->analyzer);
 }

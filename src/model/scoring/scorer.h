@@ -4,6 +4,7 @@
 
 #include "model/methods/trial.h"
 #include "model/methods/values.h"
+#include "model/scoring/evidence.h"
 #include "model/scoring/index.h"
 
 /* A token's nodes in the model, each of which may be BW_NO_ID. */
@@ -35,6 +36,10 @@ struct bagwise_scorer {
     double divisor, log_total;
     size_t known, best;
     bagwise_guess *guesses;
+
+    /* For explaining it: each gram's term and then, for auto, each token's family. */
+    bw_evidence evidence;
+    bool has_evidence;
 
     /* What explaining hands out. */
     bw_bytes spellings;
