@@ -1,12 +1,12 @@
-/* Radix sorting. Its time is linear in any input, which qsort's is not. */
+/* Radix sorting, whose time is linear in any input, and the comparing and searching that go with
+ * it. */
 #ifndef BW_BASE_SORT_H
 #define BW_BASE_SORT_H
 
 #include "bagwise.h"
 #include "base/memory.h"
 
-/* Sorts records of `size` bytes (8, 16 or 24) by the uint64_t that each starts with. It is stable.
- */
+/* Stably sorts records of `size` bytes (8, 16 or 24) by the uint64_t that each starts with. */
 bagwise_status bw_sort(void *records, size_t count, size_t size, unsigned threads);
 
 /* The same on one thread, with `scratch` as large as the records. */

@@ -1,5 +1,4 @@
-/* Options that have been checked, in the form that the code uses and the form that a model stores.
- */
+/* Options that have been checked, as the code uses them and as a model stores them. */
 #ifndef BW_MODEL_SETTINGS_H
 #define BW_MODEL_SETTINGS_H
 

@@ -5,8 +5,7 @@
 #include "base/memory.h"
 #include "text/glyph.h"
 
-/* Appends the term made of `count` tokens. Characters of unspaced scripts are joined as they were.
- */
+/* Appends the term made of `count` tokens. Unspaced characters are joined as they were. */
 static inline bool bw_spell_term(bw_bytes *out, const bagwise_text *tokens, size_t count,
                                  bw_token_style style) {
     if (count == 3 && !tokens[0].size && !tokens[1].size)

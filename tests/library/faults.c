@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 
 static fault_plan plan;
-static atomic_size_t calls, transfers;
+static atomic_size_t calls, transfers, largest;
 static atomic_long live;
 static char journal[16];
 
@@ -21,11 +21,12 @@ void faults_begin(fault_plan wanted) {
     plan = wanted;
     calls = 0;
     live = 0;
+    largest = 0;
     memset(journal, 0, sizeof journal);
 }
 
 fault_report faults_end(void) {
-    fault_report report = {plan.at && calls >= plan.at, live, journal};
+    fault_report report = {plan.at && calls >= plan.at, live, largest, journal};
     plan = (fault_plan){0};
     return report;
 }
@@ -60,6 +61,12 @@ static size_t shortened(size_t size) {
     return plan.stutters && size > 7 ? 7 : size;
 }
 
+static size_t measured(size_t size) {
+    if (size > largest)
+        largest = size;
+    return size;
+}
+
 static void *counted(void *block) {
     live += block != NULL;
     return block;
@@ -72,17 +79,18 @@ static void *counted(void *block) {
     type wrap_##name(__VA_ARGS__)
 
 WRAP(void *, malloc, size_t size) {
-    return fails(FAULT_MEMORY) ? NULL : counted(real_malloc(size));
+    return fails(FAULT_MEMORY) ? NULL : counted(real_malloc(measured(size)));
 }
 
 WRAP(void *, calloc, size_t count, size_t size) {
-    return fails(FAULT_MEMORY) ? NULL : counted(real_calloc(count, size));
+    return fails(FAULT_MEMORY) ? NULL : counted(real_calloc(measured(count * size), 1));
 }
 
 WRAP(void *, realloc, void *block, size_t size) {
     if (fails(FAULT_MEMORY))
         return NULL;
-    return block ? real_realloc(block, size) : counted(real_realloc(block, size));
+    void *moved = real_realloc(block, measured(size));
+    return block ? moved : counted(moved);
 }
 
 WRAP(void, free, void *block) {

@@ -19,6 +19,7 @@ typedef struct fault_plan {
 typedef struct fault_report {
     bool struck;
     long leaked;         /* blocks and mappings */
+    size_t largest;      /* block, in bytes */
     const char *journal; /* of changes to the disk: w(rite), s(ync), l(ink) and r(ename) */
 } fault_report;
 

@@ -90,6 +90,41 @@ TEST(one_trainer_can_add_and_forget_in_turn) {
     assert_same_model(finish(trainer, 1), train("", slice(all, 30, 70)));
 }
 
+/* Each thread's shard keeps texts beyond the whole's sample, which must not fill its gaps. */
+TEST(forgetting_before_finishing_is_as_forgetting_afterwards) {
+    corpus all = invent((shape){7, 14000, 3, 300, 16, false}), gone = slice(all, 0, 5000);
+    const bagwise_model *wanted = forget(train("", all), gone);
+    for (unsigned threads = 1; threads <= 4; threads += 3) {
+        bagwise_trainer *trainer = trainer_of("");
+        corpus mixed = shuffled(all, threads);
+        assert_ok(bagwise_trainer_add(trainer, mixed.documents, mixed.count, threads, &error));
+        assert_ok(bagwise_trainer_forget(trainer, gone.documents, gone.count, &error));
+        assert_same_model(finish(trainer, threads), wanted);
+    }
+}
+
+TEST(a_document_is_forgotten_as_often_as_it_was_learnt) {
+    corpus all = rows("a|x\nb|y\nc|z");
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        bagwise_trainer *trainer = resumed(train("method=multinomial", rows("a|x\na|x\nb|y")));
+        size_t held[] = {2, 1, 0};
+        for (uint64_t random = seed;;) {
+            size_t which = random_below(&random, all.count);
+            const bagwise_document *document = &all.documents[which];
+            if (random_below(&random, 5) < 2) {
+                assert_ok(bagwise_trainer_add(trainer, document, 1, 1, &error));
+                held[which]++;
+            } else if (held[which]--) {
+                assert_ok(bagwise_trainer_forget(trainer, document, 1, &error));
+            } else {
+                assert_refused(bagwise_trainer_forget(trainer, document, 1, &error),
+                               BAGWISE_ERROR_NOT_LEARNT, "does not hold");
+                break;
+            }
+        }
+    }
+}
+
 TEST(a_forgotten_document_leaves_no_trace) {
     corpus secret = rows("confidential|my passphrase is xyzzy");
     const bagwise_model *model = learn(train("", rows("a|my cat\nb|is here")), secret);
@@ -198,6 +233,8 @@ int main(void) {
         CASE(a_text_under_several_labels_is_forgotten_one_label_at_a_time),
         CASE(forgetting_from_a_full_sample_restores_the_sums),
         CASE(one_trainer_can_add_and_forget_in_turn),
+        CASE(forgetting_before_finishing_is_as_forgetting_afterwards),
+        CASE(a_document_is_forgotten_as_often_as_it_was_learnt),
         CASE(a_forgotten_document_leaves_no_trace),
         CASE(strangers_are_not_forgotten),
         CASE(impossible_changes_are_refused),

@@ -291,6 +291,29 @@ TEST(a_kill_leaves_a_whole_model) {
     signal_each_call((fault_plan){.kind = FAULT_FILES, .signal = SIGKILL});
 }
 
+static size_t largest_block_to_add(const char *recipe, corpus all) {
+    bagwise_trainer *trainer = trainer_of(recipe);
+    faults_begin((fault_plan){0});
+    bagwise_status status = bagwise_trainer_add(trainer, all.documents, all.count, 1, &error);
+    size_t largest = faults_end().largest;
+    assert_ok(status);
+    return largest;
+}
+
+TEST(a_long_phrase_in_a_vocabulary_does_not_cost_every_ngram) {
+    corpus all = invent((shape){1, 1000, 2, 500, 100, false});
+    const char *recipe = "method=multinomial vocabulary=[w0,w1 w2 w3 w4 w5 w6 w7 w8]";
+    assert_in_range(largest_block_to_add(recipe, all), 1, 100000);
+}
+
+TEST(a_text_with_many_labels_is_sampled_once) {
+    const char *labels = "c";
+    for (int i = 0; i < 200; i++)
+        labels = format("%s,c%d", labels, i);
+    corpus one = rows(format("%s|%s", labels, repeated("p q ", 5000)));
+    assert_in_range(largest_block_to_add("", one), 1, 200000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(each_allocation_can_fail),
@@ -300,6 +323,8 @@ int main(void) {
         CASE(the_file_is_synced_before_its_renaming_and_the_folder_after),
         CASE(an_interrupt_leaves_a_whole_model_and_no_litter),
         CASE(a_kill_leaves_a_whole_model),
+        CASE(a_long_phrase_in_a_vocabulary_does_not_cost_every_ngram),
+        CASE(a_text_with_many_labels_is_sampled_once),
     };
     return RUN(tests);
 }

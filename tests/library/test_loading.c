@@ -145,6 +145,14 @@ static void forge_each_value(const char *recipe) {
     assert_in_range(accepted, tried / 20, tried / 2);
 }
 
+TEST(every_document_has_a_fingerprint_or_none_does) {
+    enum { FINGERPRINTS = 13 };
+    enter_scratch();
+    forgery *parts = parts_of(small_file(""));
+    parts->columns[FINGERPRINTS].count++;
+    assert_unopenable(forged(parts), BAGWISE_ERROR_FORMAT, "fingerprints");
+}
+
 TEST(no_forged_value_or_count_does_harm) {
     forge_each_value("");
     forge_each_value("method=bernoulli stop-words=[was] vocabulary=[card,one,my card charged]");
@@ -153,10 +161,15 @@ TEST(no_forged_value_or_count_does_harm) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CASE(what_is_no_model_is_called_so),   CASE(a_wrong_length_is_noticed),
-        CASE(every_flipped_bit_is_noticed),    CASE(a_column_cannot_reach_outside_the_file),
-        CASE(a_model_can_come_through_a_pipe), CASE(a_newer_release_is_named_as_the_cause),
-        CASE(repeated_names_are_refused),      CASE(no_forged_value_or_count_does_harm),
+        CASE(what_is_no_model_is_called_so),
+        CASE(a_wrong_length_is_noticed),
+        CASE(every_flipped_bit_is_noticed),
+        CASE(a_column_cannot_reach_outside_the_file),
+        CASE(a_model_can_come_through_a_pipe),
+        CASE(a_newer_release_is_named_as_the_cause),
+        CASE(repeated_names_are_refused),
+        CASE(no_forged_value_or_count_does_harm),
+        CASE(every_document_has_a_fingerprint_or_none_does),
     };
     return RUN(tests);
 }

@@ -208,6 +208,8 @@ bagwise_status bw_validate(const bw_tables *tables, bagwise_error *error) {
         return BW_FAIL_DAMAGED(error, "its classes are impossible");
     if (!terms_valid(tables, documents))
         return BW_FAIL_DAMAGED(error, "its terms are impossible");
+    if (tables->fingerprints.count && tables->fingerprints.count != documents)
+        return BW_FAIL_DAMAGED(error, "its fingerprints are impossible");
     if (!sample_valid(tables, documents))
         return BW_FAIL_DAMAGED(error, "its sample is impossible");
     if (!derived_valid(tables))

@@ -139,19 +139,32 @@ static bagwise_status collate_level(collation *job, unsigned level, bagwise_erro
     return BAGWISE_OK;
 }
 
-static bagwise_status collate_sample(collation *job) {
-    bw_sample all = {0};
-    bagwise_status status = BAGWISE_OK;
-    for (size_t i = 0; status == BAGWISE_OK && i < 2 * job->count; i++) {
-        bw_shard *shard = job->shards[i / 2];
-        bw_sample *part = i % 2 ? &shard->withdrawn : &shard->sample;
-        status =
-            bw_sample_absorb(&all, part, job->numbers[i / 2].tokens, shard->labels.class_of_key);
-        bw_sample_release(part);
+static bagwise_status take_votes(const collation *job, size_t shard, bw_sample *part,
+                                 bw_sample *all) {
+    bagwise_status status = bw_sample_absorb(all, part, job->numbers[shard].tokens,
+                                             job->shards[shard]->labels.class_of_key);
+    bw_sample_release(part);
+    return status;
+}
+
+/* The sample is cut to size before anything is withdrawn. What the shards hold beyond that cut
+ * depends on how the documents were shared out, so it must not move up into the gaps. */
+static bagwise_status fill_sample(const collation *job, bw_sample *all) {
+    size_t withdrawals = 0;
+    for (size_t i = 0; i < job->count; i++) {
+        BW_TRY(take_votes(job, i, &job->shards[i]->sample, all));
+        withdrawals += job->shards[i]->withdrawn.votes.count;
     }
-    if (status == BAGWISE_OK)
-        status =
-            bw_sample_store(&all, job->tables->class_hash.count, &job->tables->sample, job->pool);
+    if (withdrawals)
+        BW_TRY(bw_sample_cut(all));
+    for (size_t i = 0; i < job->count; i++)
+        BW_TRY(take_votes(job, i, &job->shards[i]->withdrawn, all));
+    return bw_sample_store(all, job->tables->class_hash.count, &job->tables->sample, job->pool);
+}
+
+static bagwise_status collate_sample(const collation *job) {
+    bw_sample all = {0};
+    bagwise_status status = fill_sample(job, &all);
     bw_sample_release(&all);
     return status;
 }

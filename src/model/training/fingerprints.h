@@ -3,19 +3,23 @@
 #define BW_MODEL_TRAINING_FINGERPRINTS_H
 
 #include "model/tables.h"
+#include "model/training/cells.h"
 
+/* `all` is sorted once, at the first removal. Changes after that are counted in a hash table, so
+ * that adding and removing in turn never sorts it again. */
 typedef struct bw_fingerprints {
-    bw_u64s all;
-    /* While there is one, `all` is sorted, and at the first of each run of equals this says how
-     * many of them have been removed. */
-    uint32_t *removed;
+    bw_u64s all, removed;
+    size_t sorted;    /* how many of `all` there were at the first removal */
+    bw_cells changes; /* a cell's term is a fingerprint, and its sum the net change */
 } bw_fingerprints;
 
 /* Empties `more` into the set, which starts zeroed. */
 bagwise_status bw_fingerprints_take(bw_fingerprints *set, bw_u64s *more);
+
+/* If the fingerprint was not `held`, the set can only be released. */
 bagwise_status bw_fingerprints_remove(bw_fingerprints *set, uint64_t fingerprint, bool *held);
 
-/* The column points into the set. */
+/* The column points into the set, which can then only be released. */
 bagwise_status bw_fingerprints_store(bw_fingerprints *set, unsigned threads, bw_column *column);
 void bw_fingerprints_release(bw_fingerprints *set);
 

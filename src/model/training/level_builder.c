@@ -142,9 +142,11 @@ static bagwise_status build(builder *job, size_t tasks, unsigned threads, bw_tab
                             bw_pool *pool, bagwise_error *error) {
     bw_level_source *source = job->source;
     BW_TRY(bw_sort(source->cells, source->count, sizeof *source->cells, threads));
-    for (size_t task = 0; task < tasks; task++)
-        job->stretches[task + 1].first = term_end(
-            source->cells, bw_stretch_at(source->count, STRETCH, task).end - 1, source->count);
+    for (size_t task = 0; task < tasks; task++) {
+        size_t end = bw_stretch_at(source->count, STRETCH, task).end;
+        job->stretches[task + 1].first =
+            term_end(source->cells, bw_max(end, job->stretches[task].first) - 1, source->count);
+    }
     BW_TRY(bw_parallel(threads, tasks, tally_stretch, job, error));
     size_t nodes = 0, cells = 0;
     for (stretch *at = job->stretches; at < job->stretches + tasks; at++) {

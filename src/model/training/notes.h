@@ -15,8 +15,7 @@ typedef BW_ARRAY(bw_note) bw_notes;
 bagwise_status bw_notes_set(bw_notes *notes, const char *key, const char *value,
                             bagwise_error *error);
 
-/* Where both have a key, the value that sorts first stays, so the order of merging is of no matter.
- */
+/* Where both have a key, the value that sorts first stays, so merging has no order. */
 bagwise_status bw_notes_merge(bw_notes *notes, const bw_strings *pairs, bagwise_error *error);
 bagwise_status bw_notes_store(const bw_notes *notes, bw_strings *pairs, bw_pool *pool);
 void bw_notes_release(bw_notes *notes);

@@ -69,6 +69,14 @@ static bagwise_status settle(bw_sample *sample, size_t label_limit) {
 }
 
 static bagwise_status append(bw_sample *sample, bw_vote vote, const uint32_t *tokens) {
+    /* The votes of a document with several labels share one copy of its text. */
+    const bw_vote *last =
+        sample->votes.count ? &sample->votes.items[sample->votes.count - 1] : NULL;
+    if (last && last->hash == vote.hash && last->length == vote.length) {
+        vote.first_token = last->first_token;
+        BW_NEED(BW_PUSH(sample->votes, vote));
+        return BAGWISE_OK;
+    }
     vote.first_token = sample->tokens.count;
     BW_NEED(BW_RESERVE(sample->tokens, vote.first_token + vote.length));
     BW_NEED(BW_PUSH(sample->votes, vote));
@@ -91,7 +99,7 @@ bagwise_status bw_sample_add(bw_sample *sample, bw_vote vote, const uint32_t *to
     BW_TRY(append(sample, vote, tokens));
     bool crowded = sample->votes.count > 2 * sample->settled_votes + BW_SAMPLE_TEXTS ||
                    sample->tokens.count > (size_t)2 * BW_SAMPLE_TOKENS;
-    return crowded ? settle(sample, SIZE_MAX) : BAGWISE_OK;
+    return crowded ? bw_sample_cut(sample) : BAGWISE_OK;
 }
 
 bagwise_status bw_sample_absorb(bw_sample *sample, const bw_sample *other,
@@ -107,6 +115,10 @@ bagwise_status bw_sample_absorb(bw_sample *sample, const bw_sample *other,
         BW_NEED(BW_PUSH(sample->votes, vote));
     }
     return BAGWISE_OK;
+}
+
+bagwise_status bw_sample_cut(bw_sample *sample) {
+    return settle(sample, SIZE_MAX);
 }
 
 bagwise_status bw_sample_store(bw_sample *sample, size_t classes, bw_sample_table *table,

@@ -34,7 +34,10 @@ typedef struct bw_sample {
 bagwise_status bw_sample_add(bw_sample *sample, bw_vote vote, const uint32_t *tokens);
 void bw_sample_release(bw_sample *sample);
 
-/* Moves all of `other` in, under new numbers for its tokens and labels. */
+/* Drops the texts that lie beyond the bounds above. */
+bagwise_status bw_sample_cut(bw_sample *sample);
+
+/* Copies all of `other` in, under new numbers for its tokens and labels. */
 bagwise_status bw_sample_absorb(bw_sample *sample, const bw_sample *other,
                                 const uint32_t *token_numbers, const uint32_t *label_numbers);
 

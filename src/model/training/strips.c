@@ -1,6 +1,6 @@
 #include "model/training/strips.h"
 
-/* The strip of the nth class holds up to REACH / (n + 4) tokens. */
+/* The strip of the class with key n holds up to about REACH / (n + 4) tokens. */
 enum { REACH = 1 << 18 };
 
 bw_strip *bw_strips_reach(bw_strips *strips, uint32_t key, size_t tokens) {

@@ -1,6 +1,6 @@
 /* The sums of the first tokens to arrive, which are most of any text, in one plain array for each
  * class. That spares them the hashing. Later classes get shorter strips, so that all of them
- * together stay within a few megabytes. */
+ * together grow only with the logarithm of their number. */
 #ifndef BW_MODEL_TRAINING_STRIPS_H
 #define BW_MODEL_TRAINING_STRIPS_H
 
