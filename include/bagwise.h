@@ -134,12 +134,13 @@ BAGWISE_API bagwise_status bagwise_trainer_resume(const bagwise_model *model,
                                                   bagwise_trainer **trainer, bagwise_error *error);
 BAGWISE_API void bagwise_trainer_free(bagwise_trainer *trainer);
 
-/* Several threads may call this on one trainer at once. */
+/* Several threads may call this on one trainer at once. Its other calls need it to themselves. */
 BAGWISE_API bagwise_status bagwise_trainer_add(bagwise_trainer *trainer,
                                                const bagwise_document *documents, size_t count,
                                                unsigned threads, bagwise_error *error);
 
-/* Takes documents out exactly. Each must have been learnt, with the same labels. */
+/* Takes documents out of the sums exactly. Each must have been learnt, with the same labels. They
+ * leave auto's sample too, and if that was full, no others take their places. */
 BAGWISE_API bagwise_status bagwise_trainer_forget(bagwise_trainer *trainer,
                                                   const bagwise_document *documents, size_t count,
                                                   bagwise_error *error);
@@ -218,6 +219,7 @@ typedef struct bagwise_class {
     size_t sampled_right; /* how many of them were labelled rightly */
 } bagwise_class;
 
+/* A term that auto makes of one of a text's first tokens reads "<lead> token". */
 typedef struct bagwise_term {
     bagwise_text text;  /* tokens joined by spaces; a text's edges read <start> and <end> */
     double count;       /* its occurrences in the text, or its sum in the model */
@@ -251,7 +253,7 @@ BAGWISE_API bagwise_status bagwise_model_threshold(const bagwise_model *model, d
 /* `term` is valid during the call. `class_index` is BAGWISE_NONE for a whole model's terms. */
 typedef void bagwise_term_visitor(void *context, size_t class_index, const bagwise_term *term);
 
-/* Visits every scored term, shorter n-grams first, each length in bytewise order. */
+/* Visits every scored term, shorter n-grams first, each length in its tokens' bytewise order. */
 BAGWISE_API bagwise_status bagwise_model_terms(const bagwise_model *model,
                                                bagwise_term_visitor *visit, void *context,
                                                bagwise_error *error);
@@ -301,7 +303,8 @@ typedef struct bagwise_guess {
     double score;       /* for multinomial, the natural log of the joint */
 } bagwise_guess;
 
-/* For the text scored last: one class's standing, and the best `top` classes, best first. */
+/* For the text scored last: one class's standing, and the best `top` classes (or all, if
+ * there are fewer), best first. */
 BAGWISE_API bagwise_guess bagwise_scorer_guess(const bagwise_scorer *scorer, size_t class_index);
 BAGWISE_API const bagwise_guess *bagwise_scorer_rank(bagwise_scorer *scorer, size_t top);
 
