@@ -130,6 +130,9 @@ one document per line.
 *--split* *sentences*|*paragraphs*
 	Treat each part of a document as a document.
 
+*--label-separator* _TEXT_
+	Split each label at this text, such as a comma, into several.
+
 *--label* _NAME_
 	Give every document this label.
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/spelling.h"
 #include "output/numbers.h"
+#include "spelling.h"
 
 enum { MAX_THREADS = 1024, FIRST_LONG_OPTION = 256, OPERAND = 1 };
 
@@ -14,10 +14,10 @@ enum { MAX_THREADS = 1024, FIRST_LONG_OPTION = 256, OPERAND = 1 };
 #define SINGLE_OPTIONS                                                                             \
     (ONLY(OPTION_OUTPUT) | ONLY(OPTION_TEXT) | ONLY(OPTION_TEXT_COLUMN) | ONLY(OPTION_LABEL) |     \
      ONLY(OPTION_LABEL_COLUMN) | ONLY(OPTION_SHEET) | ONLY(OPTION_STOP_WORDS) |                    \
-     ONLY(OPTION_VOCABULARY))
+     ONLY(OPTION_VOCABULARY) | ONLY(OPTION_LABEL_SEPARATOR))
 
 bool arguments_find_command(invocation *call, const char *name) {
-    suggestion nearest = {.typed = text_of(name)};
+    suggestion nearest = {.typed = {name, strlen(name)}};
     for (const command *const *each = commands; *each; each++) {
         if (strcmp((*each)->name, name) == 0) {
             call->command = *each;
@@ -41,7 +41,8 @@ static bagwise_text name_in(const char *word) {
 }
 
 static bool refuse_unknown(invocation *call, const char *word) {
-    suggestion nearest = {.typed = name_in(word)};
+    bagwise_text typed = name_in(word);
+    suggestion nearest = {.typed = {typed.data, typed.size}};
     for (option_id id = 0; id < OPTION_COUNT; id++)
         if (takes(call->command, id))
             suggestion_offer(&nearest, option_specs[id].name);

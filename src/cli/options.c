@@ -35,6 +35,8 @@ const option_spec option_specs[OPTION_COUNT] = {
     [OPTION_ENCODING] = OPTION("encoding", "NAME", "The input's encoding, such as shift_jis"),
     [OPTION_SHEET] = OPTION("sheet", "NAME", "Which sheet of a workbook to read"),
     [OPTION_SPLIT] = OPTION("split", "sentences|paragraphs", "Treat each part as a document"),
+    [OPTION_LABEL_SEPARATOR] =
+        OPTION("label-separator", "TEXT", "What stands between several labels in a cell"),
     [OPTION_LABEL] = OPTION("label", "NAME", "Give every document this label"),
 
     [OPTION_METHOD] = OPTION("method", "auto|multinomial|complement|bernoulli",

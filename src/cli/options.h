@@ -30,6 +30,7 @@ typedef enum option_id {
     OPTION_ENCODING,
     OPTION_SHEET,
     OPTION_SPLIT,
+    OPTION_LABEL_SEPARATOR,
     OPTION_LABEL,
 
     OPTION_METHOD,

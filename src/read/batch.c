@@ -65,12 +65,22 @@ read_text batch_utf8(read_batch *batch, read_text bytes) {
     return batch_keep(batch, span_in(text));
 }
 
-void batch_add_label(read_batch *batch, read_text label) {
-    if (batch->input->options->labels == READ_LABELS_IGNORED)
-        return;
+static void add_one_label(read_batch *batch, read_text label) {
     label = span_trim(label);
     if (label.size)
         g_array_append_val(batch->labels, label);
+}
+
+void batch_add_label(read_batch *batch, read_text label) {
+    const read_options *options = batch->input->options;
+    if (options->labels == READ_LABELS_IGNORED)
+        return;
+    const char *separator = options->label_separator, *at;
+    while (separator && (at = memmem(label.data, label.size, separator, strlen(separator)))) {
+        add_one_label(batch, span_between(label.data, at));
+        label = span_between(at + strlen(separator), span_end(label));
+    }
+    add_one_label(batch, label);
 }
 
 void batch_add(read_batch *batch, read_record record) {

@@ -38,8 +38,19 @@ static bool has_table_options(const read_options *options) {
            options->header || options->no_header;
 }
 
+/* Why text that is read as lines by default may have been meant otherwise, or NULL. */
+static const char *doubt_of(const input *self, read_text head) {
+    if (sniff_mail(head))
+        return "it looks like mail; if so, add --format mail";
+    if (sniff_json(head))
+        return "it looks like JSON; if so, add --format jsonl";
+    return dialect_starts_with_names(self, head)
+               ? "it starts like a table; if it is one, add --format csv"
+               : NULL;
+}
+
 /* For text that neither --format nor its name has placed. */
-static const format *by_content(const input *self, read_text head) {
+static const format *by_content(input *self, read_text head) {
     const read_options *options = self->options;
     bool plain = !self->path || strcmp(self->extension, "txt") == 0;
     bool paragraphs = g_strcmp0(options->split, "paragraphs") == 0;
@@ -48,8 +59,12 @@ static const format *by_content(const input *self, read_text head) {
         return sniff_json(head) ? &json_format : &table_format;
     if (sniff_fasttext(head))
         return &fasttext_format;
-    if (plain && options->labels == READ_LABELS_IGNORED)
+    /* A mail filter that lacks --format must not hand a message back as a table of its lines. */
+    bool filters_mail = options->annotate && !self->path && sniff_mail(head);
+    if (plain && options->labels == READ_LABELS_IGNORED && !filters_mail) {
+        self->doubt = prose == &lines_format ? doubt_of(self, head) : NULL;
         return prose;
+    }
     if (sniff_json(head))
         return &json_format;
     if (sniff_mbox(head))

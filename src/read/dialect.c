@@ -124,6 +124,19 @@ static trial try_line_ends(const input *source, read_text sample, char delimiter
     return gain > 0 || (gain == 0 && lone_crs > span_count(sample, '\n')) ? with : without;
 }
 
+/* Prose puts a space after its commas and semicolons, and has none in some lines. */
+static bool is_punctuation(read_text sample, char mark) {
+    enum { ENOUGH_LINES = 4 };
+    size_t lines = 0, tight = 0;
+    while (sample.size && lines < TRIAL_ROWS) {
+        read_text line = span_trim(span_take_line(&sample, true));
+        const char *at = memchr(line.data, mark, line.size);
+        lines += line.size > 0;
+        tight += at && at + 1 < span_end(line) && at[1] != ' ';
+    }
+    return lines < ENOUGH_LINES || 4 * tight < 3 * lines;
+}
+
 static trial best_trial(const input *source, read_text sample) {
     const read_options *options = source->options;
     char delimiter = 0;
@@ -137,17 +150,20 @@ static trial best_trial(const input *source, read_text sample) {
         return try_line_ends(source, sample, delimiter);
 
     /* The usual delimiter stands unless another splits most rows alike. Where the whole line may
-     * be the text, commas in a .tsv file need a header to make them delimiters. */
+     * be the text, commas in a .tsv file that may be punctuation need a header to make them
+     * delimiters. */
     bool tabs = !options->format && strcmp(source->extension, "csv") != 0;
     trial best = try_line_ends(source, sample, tabs ? '\t' : ',');
     bool whole_lines = word_in(source->extension, "tsv tab") && !input_needs_labels(source);
-    double to_beat = MAX(merit(&best), whole_lines ? 2.25 : 1.2);
+    double to_beat = MAX(merit(&best), 1.2);
     if (tabs && best.regular == 1)
         return best;
     for (const char *other = tabs ? ",;|" : "\t;|"; *other; other++) {
         if (!memchr(sample.data, *other, sample.size))
             continue;
         trial next = try_line_ends(source, sample, *other);
+        if (whole_lines && !next.named && is_punctuation(sample, *other))
+            continue;
         if (merit(&next) > to_beat || (merit(&next) == to_beat && *other == '\t')) {
             best = next;
             to_beat = merit(&next);
@@ -163,4 +179,10 @@ csv_dialect dialect_find(const input *source, read_text sample) {
 bool dialect_is_table(const input *source, read_text sample) {
     trial best = best_trial(source, sample);
     return best.named || (best.regular >= 0.9 && (best.dialect.delimiter == '\t' || best.classes));
+}
+
+bool dialect_starts_with_names(const input *source, read_text sample) {
+    enum { LONGEST_HEADER = 4096 };
+    read_text line = span_take_line(&sample, true);
+    return line.size <= LONGEST_HEADER && best_trial(source, line).named;
 }

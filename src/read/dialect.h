@@ -17,6 +17,9 @@ csv_dialect dialect_find(const input *source, read_text sample);
 /* Whether text that might equally be plain lines is clearly a table. */
 bool dialect_is_table(const input *source, read_text sample);
 
+/* Whether the first line is like a table's header. */
+bool dialect_starts_with_names(const input *source, read_text sample);
+
 /* Adds up to `limit` rows to `rows`, and their places in `sample` to `spans` unless that is NULL.
  * Stops early at an unclosed quote, and returns what it did not read. */
 read_text dialect_read(const csv_dialect *dialect, read_text sample, size_t limit, grid *rows,

@@ -2,8 +2,6 @@
 
 #include "names.h"
 
-enum { MOST_TITLE_ROWS = 30 };
-
 static bool list_names(const char *list, const char *cell) {
     if (!list)
         return false;
@@ -166,4 +164,26 @@ size_t header_find(const grid *sample, const read_options *options) {
     while (full + 1 < rows && grid_filled_cells(sample, full) < width)
         full++;
     return full > first && stands_out(sample, full, options) ? full : NO_HEADER;
+}
+
+static bool is_bracketed(const char *cell) {
+    size_t size = strlen(cell);
+    return size > 2 &&
+           ((*cell == '(' && cell[size - 1] == ')') || (*cell == '[' && cell[size - 1] == ']'));
+}
+
+static bool is_units(const grid *sample, size_t row) {
+    for (size_t column = 0; column < grid_row_size(sample, row); column++)
+        if (*grid_cell(sample, row, column) && !is_bracketed(grid_cell(sample, row, column)))
+            return false;
+    return grid_filled_cells(sample, row) > 1;
+}
+
+size_t header_count_notes(const grid *sample, size_t header) {
+    if (header + 2 >= grid_height(sample))
+        return 0;
+    /* Qualtrics puts each question's wording, and then its id, under the header. */
+    if (g_str_has_prefix(grid_cell(sample, header + 2, 0), "{\"ImportId\""))
+        return 2;
+    return is_units(sample, header + 1) && !is_units(sample, header + 2);
 }

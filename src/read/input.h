@@ -42,6 +42,7 @@ struct input {
     size_t sample_lines;   /* how many a sample should have, if a few are not enough */
     bool cr_ends;          /* lines are counted in CRs */
     char *description, *text_columns, *label_column;
+    const char *doubt;
 };
 
 /* A file of a folder or archive. Its strings belong to the batch. */

@@ -103,36 +103,17 @@ bool names_match(const char *one, const char *other) {
     return *first && strcmp(first, second) == 0;
 }
 
-/* Levenshtein's distance, in bytes. */
-static size_t edit_distance(const char *one, const char *other) {
-    size_t size = strlen(other);
-    size_t *costs = g_new0(size_t, size + 1);
-    for (size_t j = 0; j <= size; j++)
-        costs[j] = j;
-    for (; *one; one++) {
-        size_t diagonal = costs[0]++;
-        for (size_t j = 1; j <= size; j++) {
-            size_t replace = diagonal + (*one != other[j - 1]);
-            diagonal = costs[j];
-            costs[j] = MIN(replace, MIN(costs[j], costs[j - 1]) + 1);
-        }
-    }
-    size_t distance = costs[size];
-    g_free(costs);
-    return distance;
-}
-
-const char *name_suggestion(const char *typed, const char *const *names, size_t count) {
-    g_autofree char *wanted = key_of(typed);
-    const char *best = NULL;
-    size_t least = MAX(3, strlen(wanted) / 3 + 1);
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *key = key_of(names[i]);
-        size_t distance = *wanted && strstr(key, wanted) ? 2 : edit_distance(wanted, key);
-        if (*key && distance < least) {
-            least = distance;
-            best = names[i];
-        }
-    }
-    return best;
+bool name_is_subject(const char *name) {
+    g_autofree char *words = words_of(name);
+    char *last = strrchr(words, ' ');
+    if (!last)
+        return word_in(words, "subject title headline summary betreff titel titre objet sujet "
+                              "titulo asunto assunto oggetto titolo onderwerp тема заголовок "
+                              "标题 主题 件名 タイトル 제목");
+    *last++ = '\0';
+    /* A "product title" or a "job title" is not the text's own. */
+    return (word_in(last, "subject title headline summary") &&
+            word_in(words, "ticket case issue incident request email mail message review post "
+                           "article question fields")) ||
+           (strcmp(words, "short") == 0 && strcmp(last, "description") == 0);
 }

@@ -23,7 +23,7 @@ name_role name_role_of(const char *name, bool by_last_word);
 /* Whether two names differ in no more than case, spaces and punctuation. */
 bool names_match(const char *one, const char *other);
 
-/* The one of `names` that `typed` is most likely a slip for, or NULL. */
-const char *name_suggestion(const char *typed, const char *const *names, size_t count);
+/* Whether it names the line that heads a text, as "Subject" and "review_title" do. */
+bool name_is_subject(const char *name);
 
 #endif

@@ -32,10 +32,14 @@ typedef enum read_labels {
 typedef struct read_options {
     read_labels labels;
     const char *format, *text_columns, *label_column, *delimiter, *encoding, *sheet, *label, *split;
+    const char *label_separator;
     bool header, no_header;
     /* Names that a model remembers. They are used where the input has them and no option says
      * otherwise. */
     const char *remembered_text_columns, *remembered_label_column;
+    /* Whether `model` has the class, by which a renamed label column is known. May be NULL. */
+    bool (*is_class)(const void *model, read_text label);
+    const void *model;
     const char *text; /* --text: this one document, in place of any path */
     bool annotate;    /* keep what read_batch_annotate needs */
 } read_options;
@@ -57,6 +61,7 @@ typedef struct read_layout {
     const char *path;
     const char *description;                 /* e.g. CSV, text in "body", label in "team" */
     const char *text_columns, *label_column; /* names from a header, else NULL */
+    const char *doubt; /* another way that it was probably meant to be read, or NULL */
 } read_layout;
 
 typedef struct read_answer {

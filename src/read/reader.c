@@ -42,6 +42,9 @@ static bool check_options(const read_options *options, size_t count, read_error 
     if (options->label &&
         (!span_trim(span_of(options->label)).size || !g_utf8_validate(options->label, -1, NULL)))
         return fail_usage(error, "--label needs a name, in UTF-8");
+    if (options->label_separator &&
+        (!*options->label_separator || !g_utf8_validate(options->label_separator, -1, NULL)))
+        return fail_usage(error, "--label-separator needs what stands between labels, such as ,");
     if (options->text_columns && !*options->text_columns)
         return fail_usage(error, "--text-column needs a column's name or number");
     if (options->annotate && options->split)
@@ -164,7 +167,7 @@ static bool begin_input(reader *self, read_error *error) {
         return false;
     self->layouts[self->begun++] =
         (read_layout){next->name, next->description ? next->description : next->format->description,
-                      next->text_columns, next->label_column};
+                      next->text_columns, next->label_column, next->doubt};
     self->current = next;
     return true;
 }

@@ -14,6 +14,17 @@ typedef struct splitter {
     uint64_t place;
 } splitter;
 
+/* Where lines and pages end is the typesetter's doing, and no part of the text. */
+static read_text unwrapped(read_batch *batch, read_text text) {
+    g_autoptr(GString) flowed = g_string_sized_new(text.size);
+    for (const char *at = text.data; at < span_end(text); at++)
+        if (*at != '\n' && *at != '\f')
+            g_string_append_c(flowed, *at);
+        else if (flowed->len && flowed->str[flowed->len - 1] != ' ')
+            g_string_append_c(flowed, ' ');
+    return batch_keep(batch, span_in(flowed));
+}
+
 static void add_part(splitter *self, read_text text) {
     read_record part = *self->whole;
     part.text = span_trim(text);
@@ -25,6 +36,7 @@ static void add_part(splitter *self, read_text text) {
     if (!part.line && !part.extracted)
         part.line = self->place;
     self->parts++;
+    part.text = part.paged ? unwrapped(self->batch, part.text) : part.text;
     if (part.paged)
         part.source =
             batch_printf(self->batch, "%s:p%" PRIu64 "#%zu", part.file, self->place, self->parts);
@@ -57,7 +69,8 @@ static bool ends_in_abbreviation(read_text sentence) {
     while (start > sentence.data && start[-1] != ' ' && start[-1] != '(')
         start--;
     g_autofree char *word = g_strndup(start, (size_t)(end - start));
-    return word_in(word, "Dr. Drs. Prof. St. Sgt. Gov. Sen. Rev. Fig. Figs. Eq. Vol. Mme. cf. vs.");
+    return word_in(word, "Dr. Drs. Prof. St. Sgt. Gov. Sen. Rev. Fig. Figs. Eq. Vol. Mme. cf. vs. "
+                         "i.e. e.g.");
 }
 
 static bool add_sentences(splitter *self, read_text paragraph) {

@@ -5,17 +5,23 @@
 #include "columns.h"
 #include "csv.h"
 
+#define CODE_FENCE "```"
+
+enum { WORDED_COLUMNS = 64 };
+
 typedef struct table {
     csv_dialect dialect;
     columns chosen;
-    size_t width;      /* columns that have a name or a regular content */
-    size_t full_width; /* cells in the header, unnamed ones included */
-    size_t widest;     /* cells in the sample's widest row */
-    uint64_t body_at;  /* the offset at which titles end and the header or first row starts */
-    GString *header;   /* as it came; NULL if there is none */
-    bool lacks_corner; /* the header has no cell over the row numbers */
-    bool converted;    /* we wrote this CSV */
-    bool legacy;       /* its bytes are Windows-1252 */
+    size_t width;       /* columns that have a name or a regular content */
+    size_t full_width;  /* cells in the header, unnamed ones included */
+    size_t widest;      /* cells in the sample's widest row */
+    uint64_t body_at;   /* the offset at which titles end and the header or first row starts */
+    uint64_t notes_end; /* of the units or other notes under the header; else 0 */
+    uint64_t worded;    /* a bit for each column that seldom holds a number */
+    GString *header;    /* as it came; NULL if there is none */
+    bool lacks_corner;  /* the header has no cell over the row numbers */
+    bool converted;     /* we wrote this CSV */
+    bool legacy;        /* its bytes are Windows-1252 */
 } table;
 
 typedef enum row_kind { ROW_FILLER, ROW_HEADER, ROW_DOCUMENT } row_kind;
@@ -27,6 +33,13 @@ bool table_decode(const input *self, read_batch *batch, read_error *error);
 bool table_annotate(const input *self, read_batch *batch, const read_answer *answers,
                     read_error *error);
 void table_release(void *state);
+
+static inline char table_line_mark(const input *self) {
+    return self->cr_ends ? '\r' : '\n';
+}
+
+/* Always false. */
+bool table_refuse_open_quote(const input *self, uint64_t line, read_error *error);
 
 /* Takes the batch's titles, if it has any, off the front of `rest`. */
 read_text table_take_titles(const table *layout, const read_batch *batch, read_text *rest);

@@ -38,8 +38,9 @@ TEST(obvious_tables_need_no_options) {
 }
 
 TEST(the_choice_is_described) {
-    assert_string_equal(layout(put("t.csv", TICKETS), TRAIN()),
-                        "CSV, text in \"body\", label in \"team\"|body|team");
+    assert_string_equal(
+        layout(put("t.csv", TICKETS), TRAIN()),
+        "CSV, text in \"subject\" and \"body\", label in \"team\"|subject,body|team");
     assert_string_equal(layout(put("t.tsv", "a\tone two\n"), TRAIN()),
                         "TSV, no header, text in column 2, label in column 1||");
 }
@@ -55,6 +56,7 @@ TEST(data_is_not_taken_for_a_header) {
                         "[好]很好吃的饭菜|[差]太慢了不会再来|");
     assert_has(trained("bird,wren finch\na,w x y z\na,x y z w\nb,y z w x\nb,z w x y\n"),
                "[bird]wren finch|");
+    assert_has(predicted("Mary Ann Smith,\nAnn,f\nBob,m\nEve,f\nJim,m\n"), "Mary Ann Smith|");
     assert_string_equal(predicted("great review\nbad one\n"), "great review|bad one|");
     assert_string_equal(predicted("text\nhello, you\ntext\n"), "hello, you|text|");
 }
@@ -119,7 +121,7 @@ TEST(one_label_for_all_rows) {
     assert_string_equal(records(put("t.csv", "id,text\n1,one\n2,two\n"), TRAIN(.label = "x")),
                         "[x]one|[x]two|");
     assert_string_equal(records(put("t.csv", "subject,body\nHi,one two\n"), TRAIN(.label = "x")),
-                        "[x]one two|");
+                        "[x]Hi\n\none two|");
     assert_has(records(put("t.csv", "label,text\na,one\n"), TRAIN(.label = "x")), "usage: ");
     assert_has(records(put("t.txt", "a\tone two\nb\tthree four\n"), TRAIN(.label = "x")),
                "usage: ");

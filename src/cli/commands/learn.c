@@ -1,20 +1,35 @@
 /* learn and forget, which differ only in the direction of the change. */
+#include "spelling.h"
 #include "work/advice.h"
 #include "work/models.h"
 #include "work/training.h"
 
 enum { CLASSES_NAMED = 10 };
 
+/* The class of `model` that `label` may be a slip for, or NULL. */
+static const char *near_class(const bagwise_model *model, const char *label) {
+    enum { MOST_SLIPS = 2 };
+    suggestion nearest = {.typed = {label, strlen(label)}};
+    for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++)
+        suggestion_offer(&nearest, model_label(model, i));
+    return nearest.distance <= MOST_SLIPS && 3 * nearest.distance < nearest.typed.size
+               ? nearest.best
+               : NULL;
+}
+
 /* A new class is often a slip in --label, so it is worth a line. */
 static void name_classes_only_in(screen *log, const char *title, const bagwise_model *model,
                                  const bagwise_model *other) {
     size_t named = 0;
     for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
-        size_t match = 0;
-        if (bagwise_model_find_class(other, text_of(model_label(model, i)), &match, NULL) ==
-                BAGWISE_OK &&
-            match == BAGWISE_NONE && named++ < CLASSES_NAMED)
-            screen_line(log, STYLE_PLAIN, "%s: %s", title, model_label(model, i));
+        const char *label = model_label(model, i);
+        if (model_has_class(other, text_of(label)) || named++ >= CLASSES_NAMED)
+            continue;
+        const char *near = near_class(other, label);
+        if (near)
+            screen_line(log, STYLE_WARNING, "%s: %s (spelt nearly like %s)", title, label, near);
+        else
+            screen_line(log, STYLE_PLAIN, "%s: %s", title, label);
     }
     if (named > CLASSES_NAMED)
         screen_line(log, STYLE_PLAIN, "and %zu more.", named - CLASSES_NAMED);

@@ -12,7 +12,7 @@ typedef struct prediction {
     const bagwise_model *model;
     size_t top;
     bool selective; /* whether it may decline to answer */
-    bool with_text; /* in JSON, as a part of a document is hard to find from its source alone */
+    bool with_text; /* in JSON and on a terminal, as a part is hard to find from its source */
     double least_confidence;
     buffer labels;  /* each class's label, ready for output */
     size_t *starts; /* of each label, and of the end */
@@ -26,8 +26,7 @@ static bagwise_text label_of(const prediction *self, size_t class_index) {
                           self->starts[class_index + 1] - start};
 }
 
-/* A file that gave no text gets no label: its answer would be the prior, passed off as a reading.
- */
+/* A file that gave no text gets no label, which would be the prior passed off as a reading. */
 static bool stands(const prediction *self, const read_record *record, bagwise_answer answer,
                    double confidence) {
     return !record->unreadable &&
@@ -63,6 +62,10 @@ static void print_line(const prediction *self, worker *from, const read_record *
     if (record->source) {
         buffer_put(out, "\t");
         text_escape(out, text_of(record->source));
+    }
+    if (self->with_text && from->out.terminal) {
+        buffer_put(out, "\t");
+        text_escape(out, from_reader(record->text));
     }
     buffer_put(out, "\n");
 }

@@ -51,15 +51,21 @@ void advise_accuracy(screen *out, const bagwise_model *model) {
 typedef struct bare_label {
     const char *label;
     buffer letters;
+    bool is_number;
 } bare_label;
 
 static void strip_punctuation(bare_label *self, bool fold_case) {
-    bagwise_text text = text_of(self->label);
+    /* A number's sign and point matter, but not how it is written: 1, 1.0 and 01 are alike. */
+    char *end = NULL;
+    double value = strtod(self->label, &end);
+    self->is_number = !*end && strspn(self->label, "0123456789+-.") == strlen(self->label);
+    phrase number = phrase_of("%.17g", value);
+    bagwise_text text = text_of(self->is_number ? number.text : self->label);
     for (size_t at = 0; at < text.size;) {
         character next = text_character(text, at);
         char category = *utf8proc_category_string(next.code);
         int32_t code = fold_case ? utf8proc_tolower(next.code) : next.code;
-        if (category != 'P' && category != 'Z')
+        if (self->is_number || (category != 'P' && category != 'Z'))
             buffer_add(&self->letters, &code, sizeof code);
         at += next.size;
     }
@@ -79,7 +85,23 @@ static int compare_bare(const void *left, const void *right) {
     return order != 0 ? order : strcmp(a->label, b->label);
 }
 
+/* A class called "billing, urgent" beside one called "billing" is likely two labels in a cell. */
+static void advise_joined_labels(screen *log, const bagwise_model *model) {
+    for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
+        const char *label = model_label(model, i);
+        size_t size = strcspn(label, ",;|");
+        if (label[size] && size > 0 && model_has_class(model, (bagwise_text){label, size})) {
+            screen_line(
+                log, STYLE_WARNING,
+                "\"%s\" is one class. If it is several labels, give --label-separator '%c'.", label,
+                label[size]);
+            return;
+        }
+    }
+}
+
 void advise_similar_labels(screen *log, const bagwise_model *model) {
+    advise_joined_labels(log, model);
     size_t count = bagwise_model_summary(model).classes;
     bare_label *labels = calloc(count, sizeof *labels);
     if (!labels)
@@ -94,10 +116,11 @@ void advise_similar_labels(screen *log, const bagwise_model *model) {
     for (size_t i = 1; i < count; i++)
         if (labels[i].letters.size > 0 && compare_letters(&labels[i - 1], &labels[i]) == 0 &&
             pairs++ < CLASSES_NAMED)
-            screen_line(log, STYLE_WARNING,
-                        "The labels \"%s\" and \"%s\" differ only in punctuation, and are kept as "
-                        "two classes.",
-                        labels[i - 1].label, labels[i].label);
+            screen_line(
+                log, STYLE_WARNING, "The labels \"%s\" and \"%s\" %s, and are kept as two classes.",
+                labels[i - 1].label, labels[i].label,
+                labels[i - 1].is_number && labels[i].is_number ? "are the same number"
+                                                               : "differ only in punctuation");
     if (pairs > CLASSES_NAMED)
         screen_line(log, STYLE_WARNING, "The same goes for %s.",
                     counted(pairs - CLASSES_NAMED, "more pair").text);

@@ -118,6 +118,15 @@ static void say_read(const census *self, const reader *input, screen *log) {
         screen_line(log, STYLE_PLAIN, "  and %s more", grouped(count - INPUTS_SHOWN).text);
 }
 
+static void say_doubts(const reader *input, screen *log) {
+    size_t count = 0;
+    const read_layout *layouts = reader_layouts(input, &count);
+    for (size_t i = 0; i < count; i++)
+        if (layouts[i].doubt)
+            screen_line(log, STYLE_WARNING, "Each line of %s was a document, but %s.",
+                        input_name(layouts[i].path), layouts[i].doubt);
+}
+
 static bool refuse_empty(const census *self, invocation *call) {
     const char *cause = "it holds no records; check that it is the right file";
     if (self->unlabelled.count > 0)
@@ -138,6 +147,7 @@ bool census_conclude(census *self, invocation *call, const reader *input) {
     /* A filter in a pipe has nothing to say about its input. */
     if (!call->values[OPTION_TEXT] && (call->input_count > 0 || self->takes != TAKE_ANY))
         say_read(self, input, &call->log);
+    say_doubts(input, &call->log);
     say_skipped(&self->unlabelled, "label", &call->log);
     say_skipped(&self->blank, "text", &call->log);
     if (self->unreadable > 0)

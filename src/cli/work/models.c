@@ -123,6 +123,12 @@ bool model_is_method(const bagwise_model *model, const char *method) {
     return strcmp(bagwise_model_option(model, "method"), method) == 0;
 }
 
+bool model_has_class(const bagwise_model *model, bagwise_text label) {
+    size_t index = 0;
+    return bagwise_model_find_class(model, label, &index, NULL) == BAGWISE_OK &&
+           index != BAGWISE_NONE;
+}
+
 void model_json_summary(buffer *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     json_string(out, "method", bagwise_model_option(model, "method"));

@@ -20,6 +20,7 @@ bool model_options(invocation *call, bagwise_options **options);
 
 bool model_check_destination(invocation *call);
 bool model_is_method(const bagwise_model *model, const char *method);
+bool model_has_class(const bagwise_model *model, bagwise_text label);
 
 /* Adds what the model says of itself, its classes apart, to an open JSON object. */
 void model_json_summary(buffer *out, const bagwise_model *model);

@@ -207,6 +207,10 @@ bool worker_drain(worker *self) {
     return self->out.text.size < OUTPUT_HELD_BYTES || (wait_for_turn(self) && write_output(self));
 }
 
+static bool is_class(const void *model, read_text label) {
+    return model_has_class(model, from_reader(label));
+}
+
 static read_options choose_read_options(const invocation *call, const job *task) {
     const char *const *values = call->values;
     read_options options = {.labels = READ_LABELS_REQUIRED,
@@ -217,6 +221,7 @@ static read_options choose_read_options(const invocation *call, const job *task)
                             .encoding = values[OPTION_ENCODING],
                             .sheet = values[OPTION_SHEET],
                             .label = values[OPTION_LABEL],
+                            .label_separator = values[OPTION_LABEL_SEPARATOR],
                             .split = values[OPTION_SPLIT],
                             .header = values[OPTION_HEADER] != NULL,
                             .no_header = values[OPTION_NO_HEADER] != NULL,
@@ -227,6 +232,8 @@ static read_options choose_read_options(const invocation *call, const job *task)
     if (task->model) {
         options.remembered_text_columns = bagwise_model_note(task->model, NOTE_TEXT_COLUMN);
         options.remembered_label_column = bagwise_model_note(task->model, NOTE_LABEL_COLUMN);
+        options.is_class = is_class;
+        options.model = task->model;
     }
     return options;
 }

@@ -1,11 +1,11 @@
 /* Finds the name that a mistyped word was meant to be. */
-#ifndef CLI_BASE_SPELLING_H
-#define CLI_BASE_SPELLING_H
+#ifndef READ_SPELLING_H
+#define READ_SPELLING_H
 
-#include "base/buffer.h"
+#include "read.h"
 
 typedef struct suggestion {
-    bagwise_text typed;
+    read_text typed;
     const char *best; /* NULL until a name comes close */
     size_t distance;
 } suggestion;
