@@ -142,6 +142,17 @@ def test_several_labels_in_a_cell(bagwise):
     assert classes(bagwise, table, "--label-separator", ";") == {"a": 2, "b": 1}
 
 
+def test_a_model_remembers_its_label_separator(bagwise):
+    table = bagwise.table([("a", "x"), ("a;b", "y")])
+    bagwise.run("train", table, "-o", "m.bw", "--label-separator", ";")
+    bagwise.run("learn", "m.bw", table)
+    (facts,) = bagwise.records("inspect", "m.bw")
+    assert {label: each["documents"] for label, each in facts["classes"].items()} == {
+        "a": 4,
+        "b": 2,
+    }
+
+
 def test_ratings(bagwise):
     rows = [
         (body, ("1", "1.0", "-1", "1.5", "15", "2.5", "3.5", "4.5")[i % 8])

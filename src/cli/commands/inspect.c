@@ -77,6 +77,7 @@ static void print_settings(screen *out, const bagwise_model *model) {
     }
     put_fact(&facts, NOTE_TEXT_COLUMN, bagwise_model_note(model, NOTE_TEXT_COLUMN));
     put_fact(&facts, NOTE_LABEL_COLUMN, bagwise_model_note(model, NOTE_LABEL_COLUMN));
+    put_fact(&facts, NOTE_LABEL_SEPARATOR, bagwise_model_note(model, NOTE_LABEL_SEPARATOR));
     table_print(&facts, out);
     screen_newline(out);
 }

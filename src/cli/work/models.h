@@ -6,6 +6,7 @@
 
 #define NOTE_TEXT_COLUMN "text-column"
 #define NOTE_LABEL_COLUMN "label-column"
+#define NOTE_LABEL_SEPARATOR "label-separator"
 
 /* The names that bagwise_model_option takes. Ends in NULL. */
 extern const char *const model_settings[];

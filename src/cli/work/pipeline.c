@@ -232,6 +232,8 @@ static read_options choose_read_options(const invocation *call, const job *task)
     if (task->model) {
         options.remembered_text_columns = bagwise_model_note(task->model, NOTE_TEXT_COLUMN);
         options.remembered_label_column = bagwise_model_note(task->model, NOTE_LABEL_COLUMN);
+        if (!options.label_separator)
+            options.label_separator = bagwise_model_note(task->model, NOTE_LABEL_SEPARATOR);
         options.is_class = is_class;
         options.model = task->model;
     }

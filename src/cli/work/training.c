@@ -81,6 +81,7 @@ static bool note_columns(void *trainer, const reader *input, failure *why) {
 bool training_read(invocation *call, lesson kind, bagwise_trainer *trainer,
                    const bagwise_model *earlier) {
     bool forgetting = kind == LESSON_FORGET;
+    const char *separator = call->values[OPTION_LABEL_SEPARATOR];
     job task = {.activity = forgetting ? "Forgetting" : "Learning",
                 .takes = TAKE_LEARNABLE,
                 .model = earlier,
@@ -88,7 +89,11 @@ bool training_read(invocation *call, lesson kind, bagwise_trainer *trainer,
                 .work = forgetting ? NULL : add_batch,
                 .emit = forgetting ? forget_batch : NULL,
                 .finish = kind == LESSON_FIRST ? note_columns : NULL};
-    return pipeline_run(call, &task);
+    return pipeline_run(call, &task) &&
+           (kind != LESSON_FIRST || !separator ||
+            succeeded(bagwise_trainer_set_note(trainer, NOTE_LABEL_SEPARATOR, separator,
+                                               &call->why.library),
+                      NOTE_LABEL_SEPARATOR, &call->why));
 }
 
 bool training_finish(invocation *call, bagwise_trainer *trainer, bagwise_model **model) {
