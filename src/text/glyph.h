@@ -26,8 +26,7 @@ typedef struct bw_glyph {
 
 /* A cluster is a character and those that join it. Folding never reaches across clusters. Real ones
  * are short, and cutting others keeps the time to reorder their marks linear. */
-#define BW_MAX_CLUSTER 16
-#define BW_MAX_FOLDED (BW_MAX_CLUSTER * 18)
+enum { BW_MAX_CLUSTER = 16, BW_MAX_FOLDED = BW_MAX_CLUSTER * 18 };
 
 /* Fills `glyphs`, which has room for BW_MAX_FOLDED, and returns their count. */
 size_t bw_fold_cluster(bagwise_text cluster, bw_token_style style, bw_glyph *glyphs);

@@ -27,32 +27,32 @@ static uint32_t probe_branches(const bw_branch *table, uint32_t size, uint32_t p
     return 0;
 }
 
-void bw_index_find_branches(const bw_index *shared, const uint32_t *parents, size_t count,
+void bw_index_find_branches(const bw_index *index, const uint32_t *parents, size_t count,
                             uint32_t *restrict names) {
-    const bw_index index = *shared;
+    const bw_index own = *index;
     uint32_t places[BW_ROW_RUN];
     for (size_t i = 0; i < count; i++) {
-        const bw_row *parent = bw_index_row(&index, parents[i]);
-        places[i] = parent->first_branch + bw_branch_place(index.seed, names[i], parent->branches);
-        __builtin_prefetch(&index.branches[places[i]]);
+        const bw_row *parent = bw_index_row(&own, parents[i]);
+        places[i] = parent->first_branch + bw_branch_place(own.seed, names[i], parent->branches);
+        __builtin_prefetch(&own.branches[places[i]]);
     }
     uint8_t missed[BW_ROW_RUN];
     size_t misses = 0;
     for (size_t i = 0; i < count; i++) {
-        bw_branch first = index.branches[places[i]];
+        bw_branch first = own.branches[places[i]];
         /* Masks, since a compiler would make branches that are often wrong. */
         uint32_t open = -(uint32_t)((first.name != names[i]) & (first.name != 0));
-        __builtin_prefetch(index.rows + (first.row & ~open));
-        __builtin_prefetch(&index.branches[places[i] + (open & 4)]);
+        __builtin_prefetch(own.rows + (first.row & ~open));
+        __builtin_prefetch(&own.branches[places[i] + (open & 4)]);
         names[i] = (first.row & ~open) | (names[i] & open);
         missed[misses] = (uint8_t)i;
         misses += open & 1;
     }
     for (size_t miss = 0; miss < misses; miss++) {
         size_t i = missed[miss];
-        const bw_row *parent = bw_index_row(&index, parents[i]);
-        names[i] = probe_branches(index.branches + parent->first_branch, parent->branches,
+        const bw_row *parent = bw_index_row(&own, parents[i]);
+        names[i] = probe_branches(own.branches + parent->first_branch, parent->branches,
                                   places[i] - parent->first_branch, names[i]);
-        __builtin_prefetch(index.rows + names[i]);
+        __builtin_prefetch(own.rows + names[i]);
     }
 }

@@ -69,19 +69,18 @@ static bagwise_status settle(bw_sample *sample, size_t label_limit) {
 }
 
 static bagwise_status append(bw_sample *sample, bw_vote vote, const uint32_t *tokens) {
+    BW_NEED(BW_RESERVE(sample->votes, sample->votes.count));
+    bw_vote *next = &sample->votes.items[sample->votes.count];
     /* The votes of a document with several labels share one copy of its text. */
-    const bw_vote *last =
-        sample->votes.count ? &sample->votes.items[sample->votes.count - 1] : NULL;
-    if (last && last->hash == vote.hash && last->length == vote.length) {
-        vote.first_token = last->first_token;
-        BW_NEED(BW_PUSH(sample->votes, vote));
-        return BAGWISE_OK;
-    }
-    vote.first_token = sample->tokens.count;
+    bool shares =
+        sample->votes.count && next[-1].hash == vote.hash && next[-1].length == vote.length;
+    vote.first_token = shares ? next[-1].first_token : sample->tokens.count;
     BW_NEED(BW_RESERVE(sample->tokens, vote.first_token + vote.length));
-    BW_NEED(BW_PUSH(sample->votes, vote));
-    if (vote.length)
-        memcpy(sample->tokens.items + vote.first_token, tokens, vote.length * sizeof *tokens);
+    *next = vote;
+    sample->votes.count++;
+    if (shares || !vote.length)
+        return BAGWISE_OK;
+    memcpy(sample->tokens.items + vote.first_token, tokens, vote.length * sizeof *tokens);
     sample->tokens.count += vote.length;
     return BAGWISE_OK;
 }
