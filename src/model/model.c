@@ -79,6 +79,7 @@ static bagwise_status open_image(bagwise_model *model, bagwise_error *error) {
     BW_TRY(bw_model_read_counts(model));
     BW_NEED(model->bases =
                 bw_pool_zeroed(&model->pool, (1 + model->views) * model->classes, sizeof(double)));
+    model->bare_bases = model->bases;
     model->rests = model->bases + model->classes;
     if (blended)
         BW_TRY(bw_blend_prepare(model));
@@ -129,6 +130,11 @@ size_t bw_term_count(const bagwise_model *model) {
     for (size_t view = 0; view < model->views; view++)
         terms += bw_at(&model->tables.derived.terms, view);
     return terms;
+}
+
+double bw_log_prior(const bagwise_model *model, size_t class_id) {
+    return model->settings.uniform_prior ? -bw_log((double)model->classes)
+                                         : bw_log_share(model, class_id);
 }
 
 double bw_log_share(const bagwise_model *model, size_t class_id) {

@@ -24,6 +24,7 @@ struct bagwise_model {
     uint64_t bounds[BW_BOUNDS];
 
     double *bases;
+    double *bare_bases;            /* for a text in which nothing is scored */
     double *rests;                 /* [view x classes + class] */
     struct bw_blend *blend;        /* auto */
     struct bw_index_holder *index; /* the one part that changes, under its own lock */
@@ -75,5 +76,8 @@ size_t bw_term_count(const bagwise_model *model);
 
 /* The logarithm of the share of documents that a class has. */
 double bw_log_share(const bagwise_model *model, size_t class_id);
+
+/* The same, or that of an even share under a uniform prior. */
+double bw_log_prior(const bagwise_model *model, size_t class_id);
 
 #endif

@@ -151,6 +151,33 @@ TEST(named_methods_promise_nothing) {
                    BAGWISE_ERROR_OPTION, "share");
 }
 
+TEST(a_text_with_nothing_known_gets_the_prior) {
+    const char *lines = "a|red apple\na|red pear\na|apple pear\nb|hammer saw\nb|saw nail\nb|zq";
+    corpus all = rows(format("%s\na|red", lines));
+    for (int uniform = 0; uniform < 2; uniform++) {
+        const bagwise_model *model = train(uniform ? "prior=uniform" : "", all);
+        bagwise_scorer *scorer = scorer_of(model);
+        bagwise_answer answer;
+        bagwise_reasons why;
+        double prior = uniform ? 0.5 : 4.0 / 7;
+        for (int round = 0; round < 4; round++) {
+            if (round == 2)
+                assert_ok(bagwise_model_expect(model, UINT64_MAX, 1, &error));
+            assert_ok(bagwise_score(scorer, text_of(round % 2 ? "" : "xyzzy"), &answer, &error));
+            assert_near(answer.confidence, prior, 1e-12);
+            assert_ok(bagwise_explain(scorer, 0, &why, &error));
+            assert_near(why.base, log(prior), 1e-12);
+            /* A family is evidence, though no term is known. */
+            assert_ok(bagwise_score(scorer, text_of("hammering"), &answer, &error));
+            assert_int_equal(answer.known, 0);
+            assert_ok(bagwise_explain(scorer, 0, &why, &error));
+            assert_true(fabs(why.base - log(prior)) > 1e-6);
+        }
+        assert_ok(bagwise_score_left_out(scorer, &all.documents[5], 1, &answer, &error));
+        assert_near(answer.confidence, uniform ? 0.5 : 4.0 / 6, 1e-12);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(it_knows_how_often_it_is_right),
@@ -165,6 +192,7 @@ int main(void) {
         CASE(leaving_a_document_out_exposes_a_wrong_label),
         CASE(left_out_scores_give_the_expected_accuracy),
         CASE(named_methods_promise_nothing),
+        CASE(a_text_with_nothing_known_gets_the_prior),
     };
     return RUN(tests);
 }

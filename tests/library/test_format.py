@@ -192,7 +192,11 @@ class Model:
                 weights, gini = self.consult(kind, view, *self.scored[term])
                 evidence.append((value, weights))
                 squares += value**2 * ctypes.c_float(gini).value * (kind == "tokens")
-        prior_weight = self.parameters[15] - (self.options["prior"] == "uniform")
+        uniform = self.options["prior"] == "uniform"
+        if not evidence:
+            sizes = [1] * len(self.sizes) if uniform else self.sizes
+            return [math.log(size / sum(sizes)) for size in sizes]
+        prior_weight = self.parameters[15] - uniform
         return [
             self.biases[c]
             + prior_weight * math.log(size / sum(self.sizes))

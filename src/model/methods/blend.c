@@ -26,6 +26,10 @@ bagwise_status bw_blend_prepare(bagwise_model *model) {
         model->bases[class_id] =
             bw_real_at(&derived->biases, class_id) + bw_prior_shift(model, class_id) +
             bw_real_at(&derived->parameters, BW_PRIOR) * bw_log_share(model, class_id);
+    /* The biases offset what terms typically add, so without any terms they would only mislead. */
+    BW_NEED(model->bare_bases = bw_pool_zeroed(&model->pool, classes, sizeof(double)));
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        model->bare_bases[class_id] = bw_log_prior(model, class_id);
     return BAGWISE_OK;
 }
 

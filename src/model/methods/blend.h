@@ -4,7 +4,7 @@
 
 #include "model/methods/experts.h"
 
-/* Fills in the model's bases, rests and blend. */
+/* Fills in the model's bases, bare bases, rests and blend. */
 bagwise_status bw_blend_prepare(bagwise_model *model);
 void bw_blend_weigh(const bagwise_model *model, bw_term *term);
 

@@ -47,7 +47,7 @@ static bagwise_status choose_cases(fitting *job) {
             continue;
         cases->items[cases->count] =
             (bw_case){opinions + cases->count * size, votes,
-                      bw_at_least((double)bw_at(&sample->copies, text), 1)};
+                      bw_at_least((double)bw_at(&sample->copies, text), 1), false};
         job->texts[cases->count++] = text;
     }
     return BAGWISE_OK;
@@ -73,7 +73,7 @@ static bagwise_status load_text(const tester *self, const bw_tables *tables, siz
 
 static bagwise_status try_case(const fitting *job, const tester *self, size_t index) {
     const bw_tables *tables = &job->draft->tables;
-    const bw_case *item = &job->cases.items[index];
+    bw_case *item = &job->cases.items[index];
     bw_trial *trial = &self->scorer->trial;
     BW_TRY(load_text(self, tables, job->texts[index]));
     BW_TRY(bw_trial_begin(self->scorer));
@@ -82,6 +82,7 @@ static bagwise_status try_case(const fitting *job, const tester *self, size_t in
         trial->votes[bw_at(&tables->sample.vote_class, i)] =
             (double)bw_at(&tables->sample.vote_documents, i);
     BW_TRY(bw_trial_run(self->scorer));
+    item->bare = trial->bare;
     for (size_t i = 0; i < BW_PARAMETERS * job->cases.classes; i++)
         item->opinions[i] = (float)trial->opinions[i];
     return BAGWISE_OK;
@@ -138,11 +139,13 @@ static bagwise_status record_outcomes(fitting *job, const double *parameters,
     double *confidences = bw_pool_zeroed(&draft->pool, 2 * count, sizeof *confidences);
     BW_NEED(outcomes && bases && trials && confidences);
     double *scores = bases + classes, *probabilities = scores + classes;
-    double *credits = confidences + count;
+    double *opinions = probabilities + classes, *credits = confidences + count;
     for (size_t class_id = 0; class_id < classes; class_id++)
         bases[class_id] = biases[class_id] + bw_prior_shift(draft, class_id);
     for (size_t i = 0; i < count; i++) {
-        bw_score_case(&job->cases, i, parameters, bases, probabilities + classes, scores);
+        bw_score_case(&job->cases, i, parameters, bases, opinions, scores);
+        if (job->cases.items[i].bare)
+            bw_score_bare(draft, opinions, scores);
         bw_softmax(scores, probabilities, classes);
         outcomes[i] =
             judge_case(job, &job->cases.items[i], probabilities, trials, trials + classes);

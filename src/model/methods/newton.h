@@ -10,6 +10,7 @@ typedef struct bw_case {
     float *opinions; /* as in bw_trial */
     bw_range votes;  /* in the sample */
     double copies;
+    bool bare; /* as in bw_trial */
 } bw_case;
 
 typedef struct bw_cases {

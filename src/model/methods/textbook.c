@@ -46,9 +46,8 @@ void bw_textbook_prepare(bagwise_model *model) {
             model->rests[class_id] = bw_log(bw_at_least(all - total, 0) + smoothing);
             continue;
         }
-        double prior = model->settings.uniform_prior ? -bw_log((double)classes)
-                                                     : bw_log_share(model, class_id);
-        model->bases[class_id] = prior + bw_real_at(&model->tables.derived.biases, class_id);
+        model->bases[class_id] =
+            bw_log_prior(model, class_id) + bw_real_at(&model->tables.derived.biases, class_id);
         model->rests[class_id] =
             bw_log(alpha / (method == BW_BERNOULLI ? model->class_documents[class_id] + alpha
                                                    : total + smoothing));

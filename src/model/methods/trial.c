@@ -79,6 +79,7 @@ static void hear_experts(bagwise_scorer *scorer, double value, tally *totals) {
     bw_term *term = &scorer->term;
     bw_kind kind = bw_kind_of(model, term);
     double emphases[BW_EMPHASES];
+    trial->bare &= value == 0;
     bw_consult_experts(term, trial->balances + term->view * model->classes, model->classes,
                        model->documents - trial->copies, emphases);
     for (size_t i = 0; i < BW_EXPERTS; i++) {
@@ -148,6 +149,7 @@ bagwise_status bw_trial_run(bagwise_scorer *scorer) {
     describe_views(scorer);
     tally totals = {0};
     scorer->known = 0;
+    scorer->trial.bare = true;
     for (unsigned level = 0; level < bag->levels; level++)
         for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++)
             if (values->items[i] &&
@@ -165,4 +167,11 @@ void bw_weigh_opinions(const double *opinions, const double *parameters, const d
     memmove(scores, biases, classes * sizeof *scores);
     for (size_t i = 0; i < BW_PARAMETERS; i++)
         bw_add_scaled(scores, opinions + i * classes, parameters[i], classes);
+}
+
+void bw_score_bare(const bagwise_model *model, const double *opinions, double *scores) {
+    const double *shares = opinions + BW_PRIOR * model->classes;
+    for (size_t class_id = 0; class_id < model->classes; class_id++)
+        scores[class_id] =
+            model->settings.uniform_prior ? bw_log_prior(model, class_id) : shares[class_id];
 }

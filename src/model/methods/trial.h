@@ -8,6 +8,7 @@ typedef struct bw_trial {
     double *votes; /* by class: how many copies of the text have it */
     double copies;
     double *opinions; /* [parameter x classes + class]: what a weight of 1 would add to the score */
+    bool bare;        /* nothing in the text is scored without it */
     double *balances, *rests;
     bw_ids values;
     bw_u64s relatives;
@@ -23,5 +24,8 @@ void bw_trial_release(bw_trial *trial);
 /* scores = biases + the opinions, weighted by the parameters. */
 void bw_weigh_opinions(const double *opinions, const double *parameters, const double *biases,
                        size_t classes, double *scores);
+
+/* A bare trial's scores: the log prior alone, as for any text in which nothing is scored. */
+void bw_score_bare(const bagwise_model *model, const double *opinions, double *scores);
 
 #endif

@@ -134,8 +134,8 @@ bagwise_status bagwise_explain(bagwise_scorer *scorer, size_t class_index, bagwi
                                bagwise_error *error) {
     BW_TRY(check_class(scorer, class_index, error));
     BW_TRY(bw_report(error, list_reasons(scorer, class_index)));
-    *reasons = (bagwise_reasons){scorer->model->bases[class_index], scorer->reasons.items,
-                                 scorer->reasons.count};
+    *reasons =
+        (bagwise_reasons){scorer->bases[class_index], scorer->reasons.items, scorer->reasons.count};
     return BAGWISE_OK;
 }
 

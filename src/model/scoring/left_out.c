@@ -41,6 +41,8 @@ static bagwise_status score_left_out(bagwise_scorer *scorer, const bagwise_docum
             bw_real_at(&derived->biases, class_id) + bw_prior_shift(model, class_id);
     bw_weigh_opinions(scorer->trial.opinions, parameters, scorer->scores, model->classes,
                       scorer->scores);
+    if (scorer->trial.bare)
+        bw_score_bare(model, scorer->trial.opinions, scorer->scores);
     return bw_scorer_conclude(scorer, answer, error);
 }
 

@@ -90,6 +90,7 @@ void bw_query_values(const bagwise_scorer *scorer, const uint32_t *counts, size_
 typedef struct tally {
     double squares, unseen;
     size_t known;
+    bool related; /* auto: some token has a family; only kept up while nothing is known */
 } tally;
 
 static bagwise_status add_run(bagwise_scorer *scorer, const bw_index *index, unsigned level,
@@ -112,6 +113,8 @@ static bagwise_status add_run(bagwise_scorer *scorer, const bw_index *index, uns
             found.squares += values[i] * values[i] * rows[i]->norm;
         BW_TRY(bw_scorer_find_rows(scorer, index, scorer->bag.levels, run, rows));
         bw_add_rows(model, rows, values, count, &scorer->sums);
+        for (size_t i = 0; !found.known && i < count; i++)
+            found.related |= rows[i]->cells && counts[i];
     }
     *totals = found;
     return BAGWISE_OK;
@@ -142,10 +145,12 @@ static void total_scores(bagwise_scorer *scorer, tally totals) {
         if (sums->factors[view] != 0)
             bw_add_scaled(sums->sparse, model->rests + view * classes, sums->factors[view],
                           classes);
+    const double *bases = scorer->bases =
+        totals.known || totals.related ? model->bases : model->bare_bases;
     double scale = 1 / scorer->divisor, shift = sums->shift;
     for (size_t class_id = 0; class_id < classes; class_id++)
-        scorer->scores[class_id] = model->bases[class_id] +
-                                   (sums->dense[class_id] + sums->sparse[class_id] + shift) * scale;
+        scorer->scores[class_id] =
+            bases[class_id] + (sums->dense[class_id] + sums->sparse[class_id] + shift) * scale;
 }
 
 bagwise_status bagwise_score(bagwise_scorer *scorer, bagwise_text text, bagwise_answer *answer,

@@ -32,6 +32,7 @@ struct bagwise_scorer {
     bw_bag bag;
     bw_ids nodes; /* for each gram: its node or, with an index, its row */
     bw_row_sums sums;
+    const double *bases;
     double *scores, *probabilities;
     double divisor, log_total;
     size_t known, best;
