@@ -83,7 +83,7 @@ BAGWISE_API const char *bagwise_version(void);
  * BAGWISE_KERNEL picks another that the processor supports. All give the same results. */
 BAGWISE_API const char *bagwise_kernel(void);
 
-/* The cores that this process may run on: what `threads` = 0 stands for. */
+/* The cores that this process may use, within any quota: what `threads` = 0 stands for. */
 BAGWISE_API unsigned bagwise_usable_cores(void);
 
 /* ---- Options --------------------------------------------------------------------------------

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 typedef struct crew {
@@ -19,14 +20,31 @@ typedef struct crew {
     bagwise_error *error;
 } crew;
 
-unsigned bagwise_usable_cores(void) {
+static size_t allowed_cores(void) {
 #ifdef CPU_COUNT
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (unsigned)CPU_COUNT(&allowed);
+        return (size_t)CPU_COUNT(&allowed);
 #endif
     long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (unsigned)online : 1;
+    return online > 0 ? (size_t)online : 1;
+}
+
+size_t bw_quota_cores(const char *cpu_max) {
+    char *end;
+    size_t quota = strtoull(cpu_max, &end, 10), period = strtoull(end, NULL, 10);
+    return quota && period ? bw_stretch_count(quota, period) : SIZE_MAX;
+}
+
+/* A container may see all of a large machine's cores and have the time of two. */
+unsigned bagwise_usable_cores(void) {
+    char cpu_max[64] = "";
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    if (file) {
+        cpu_max[fread(cpu_max, 1, sizeof cpu_max - 1, file)] = '\0';
+        (void)fclose(file);
+    }
+    return (unsigned)bw_min(allowed_cores(), bw_quota_cores(cpu_max));
 }
 
 unsigned bw_thread_count(unsigned threads) {
@@ -63,7 +81,7 @@ bagwise_status bw_parallel(unsigned threads, size_t tasks, bw_task *run, void *c
                  .failed_task = SIZE_MAX,
                  .error = error};
     pthread_t helpers[BW_MAX_THREADS];
-    size_t wanted = bw_min(bw_thread_count(threads), tasks), started = 0;
+    size_t wanted = tasks > 1 ? bw_min(bw_thread_count(threads), tasks) : 1, started = 0;
     while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &self) == 0)
         started++;
     work(&self);

@@ -10,6 +10,9 @@
 /* `worker` is below the thread count, and no two tasks run under one at the same time. */
 typedef bagwise_status bw_task(void *context, size_t task, unsigned worker, bagwise_error *error);
 
+/* The cores' worth of time that a control group's cpu.max grants, rounded up, or SIZE_MAX. */
+size_t bw_quota_cores(const char *cpu_max);
+
 /* How many threads a call's `threads` argument allows. */
 unsigned bw_thread_count(unsigned threads);
 

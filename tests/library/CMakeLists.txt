@@ -14,6 +14,7 @@ foreach(topic auto changes examples faults formulas golden labels limits loading
   target_link_libraries(test_library_${topic} PRIVATE library_harness)
   add_test(NAME library_${topic} COMMAND test_library_${topic})
 endforeach()
+target_include_directories(test_library_threads PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_library_text PRIVATE PkgConfig::utf8proc)
 set_tests_properties(library_saving library_threads PROPERTIES LABELS threads)
 

@@ -1,4 +1,5 @@
 /* Neither threads nor kernels change a byte. These also run under ThreadSanitizer. */
+#include "base/parallel.h"
 #include "harness.h"
 
 #include <pthread.h>
@@ -128,10 +129,18 @@ TEST(threads_can_share_a_trainer_and_a_model) {
     assert_same_answers(model, all, 1, got);
 }
 
+TEST(a_container_quota_is_rounded_up_to_whole_cores) {
+    assert_int_equal(bw_quota_cores("150000 100000\n"), 2);
+    assert_int_equal(bw_quota_cores("5000 100000\n"), 1);
+    assert_int_equal(bw_quota_cores("max 100000\n"), SIZE_MAX);
+    assert_int_equal(bw_quota_cores(""), SIZE_MAX);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(any_thread_count_gives_the_same_model_and_answers),
         CASE(a_silly_thread_count_is_capped),
+        CASE(a_container_quota_is_rounded_up_to_whole_cores),
         CASE(any_kernel_gives_the_same_model),
         CASE(the_first_bad_document_is_the_one_blamed),
         CASE(threads_can_share_a_trainer_and_a_model),
