@@ -37,7 +37,7 @@ static inline void bw_slots_prefetch(const bw_slots *index, uint64_t hash) {
 /* The entry in the hash's first slot, or entry 0: usually the one sought, and free of branches. */
 static inline uint32_t bw_slots_guess(const bw_slots *index, uint64_t hash) {
     uint32_t entry = index->slots[hash & index->place_mask] & index->entry_mask;
-    return entry - (entry != 0);
+    return (entry > 1 ? entry : 1) - 1;
 }
 
 static inline bw_probe bw_probe_start(const bw_slots *index, uint64_t hash) {

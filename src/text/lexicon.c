@@ -121,8 +121,11 @@ static bagwise_status add_run(bw_lexicon *lexicon, const char *bytes, const uint
     const bw_slots index = lexicon->index;
     const bw_seed seed = lexicon->seed;
     const bw_token_key *held = lexicon->keys.items;
+    const uint32_t *scratch = lexicon->scratch.items;
+    const uint64_t *stable_hashes = lexicon->hashes.items;
     bw_token_key keys[RUN];
     uint64_t hashes[RUN];
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         keys[i] = short_key(bytes + starts[i], ends[i] - starts[i]);
         hashes[i] = short_hash(seed, keys[i]);
@@ -130,11 +133,16 @@ static bagwise_status add_run(bw_lexicon *lexicon, const char *bytes, const uint
     }
     uint8_t missed[RUN];
     size_t misses = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         ids[i] = bw_slots_guess(&index, hashes[i]);
         __builtin_prefetch(&held[ids[i]]);
     }
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
+        /* The bag wants these two next. */
+        __builtin_prefetch(&stable_hashes[ids[i]]);
+        __builtin_prefetch(&scratch[ids[i]]);
         missed[misses] = (uint8_t)i;
         misses += !same_key(held[ids[i]], keys[i]);
     }

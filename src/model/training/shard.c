@@ -109,6 +109,8 @@ static size_t count_tokens(const bw_shard *shard, bw_strip strip, bw_cell unit, 
     const uint32_t *tokens = shard->bag.tokens.items, *values = shard->values.items;
     uint8_t beyond[BW_CELL_RUN];
     size_t count = 0, terms = 0;
+    for (size_t gram = run.first; gram < run.end; gram++)
+        __builtin_prefetch(&strip.items[bw_min(tokens[gram], strip.count)]);
     for (size_t gram = run.first; gram < run.end; gram++) {
         size_t place = bw_min(tokens[gram], strip.count);
         strip.items[place].sum += unit.sum * values[gram];
