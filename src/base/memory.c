@@ -26,9 +26,23 @@ static void *prefer_huge_pages(void *block, size_t bytes) {
     return block;
 }
 
+/* A block of a few megabytes that starts anywhere lies mostly on small pages, and faults on each.
+ */
+static bool wants_alignment(size_t bytes) {
+    return bytes >= HUGE_PAGE / 2 && bytes < 16 * HUGE_PAGE;
+}
+
+static void *allocate_aligned(size_t bytes) {
+    bytes += -bytes % HUGE_PAGE;
+    return prefer_huge_pages(aligned_alloc(HUGE_PAGE, bytes), bytes);
+}
+
 void *bw_allocate(size_t count, size_t size) {
     size_t bytes;
-    return padded_size(count, size, &bytes) ? prefer_huge_pages(malloc(bytes), bytes) : NULL;
+    if (!padded_size(count, size, &bytes))
+        return NULL;
+    return wants_alignment(bytes) ? allocate_aligned(bytes)
+                                  : prefer_huge_pages(malloc(bytes), bytes);
 }
 
 void *bw_allocate_zeroed(size_t count, size_t size) {
@@ -45,11 +59,18 @@ char *bw_copy_text(const char *data, size_t size) {
 
 void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
     size_t grown = bw_max(wanted + 16, 2 * *capacity), bytes;
-    void *moved = padded_size(grown, size, &bytes) ? realloc(items, bytes) : NULL;
+    if (!padded_size(grown, size, &bytes))
+        return items;
+    void *moved = wants_alignment(bytes) ? allocate_aligned(bytes)
+                                         : prefer_huge_pages(realloc(items, bytes), bytes);
     if (!moved)
         return items;
+    if (wants_alignment(bytes) && items) {
+        memcpy(moved, items, *capacity * size);
+        free(items);
+    }
     *capacity = grown;
-    return prefer_huge_pages(moved, bytes);
+    return moved;
 }
 
 bool bw_append(bw_bytes *bytes, const void *data, size_t size) {

@@ -332,13 +332,14 @@ static bool choose(chooser *self) {
 
 static bool holds_classes(const read_options *options, const grid *sample, size_t first,
                           size_t index, name_role role) {
-    enum { ROWS_TRIED = 200 };
+    enum { ROWS_TRIED = 200, LONGEST_TRIED = 128 };
     size_t filled = 0, known = 0;
     for (size_t row = first; row < MIN(grid_height(sample), first + ROWS_TRIED); row++) {
         const char *cell = grid_cell(sample, row, index);
         filled += *cell != '\0';
-        /* Counts and flags can equal a class's number by chance. */
-        known += *cell && (role == NAME_MAYBE_LABEL || !cell_is_number(cell)) &&
+        /* Folding whole texts is slow. Counts and flags can equal a class's number by chance. */
+        known += *cell && strnlen(cell, LONGEST_TRIED) < LONGEST_TRIED &&
+                 (role == NAME_MAYBE_LABEL || !cell_is_number(cell)) &&
                  options->is_class(options->model, span_of(cell));
     }
     return 2 * known > filled;

@@ -19,9 +19,9 @@ target_link_libraries(test_library_text PRIVATE PkgConfig::utf8proc)
 set_tests_properties(library_saving library_threads PROPERTIES LABELS threads)
 
 # The linker sends the library's calls to these through faults.c.
-set(wrapped malloc calloc realloc free newlocale pthread_create utf8proc_map sb_stemmer_new
-            sb_stemmer_stem mmap64 munmap open64 openat64 read pread64 write fstat64 flock fchmod
-            fgetxattr fsync linkat renameat)
+set(wrapped malloc calloc aligned_alloc realloc free newlocale pthread_create utf8proc_map
+            sb_stemmer_new sb_stemmer_stem mmap64 munmap open64 openat64 read pread64 write fstat64
+            flock fchmod fgetxattr fsync linkat renameat)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 target_sources(test_library_faults PRIVATE faults.c)
 target_link_options(test_library_faults PRIVATE ${wrapped})

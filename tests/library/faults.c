@@ -86,6 +86,10 @@ WRAP(void *, calloc, size_t count, size_t size) {
     return fails(FAULT_MEMORY) ? NULL : counted(real_calloc(measured(count * size), 1));
 }
 
+WRAP(void *, aligned_alloc, size_t alignment, size_t size) {
+    return fails(FAULT_MEMORY) ? NULL : counted(real_aligned_alloc(alignment, measured(size)));
+}
+
 WRAP(void *, realloc, void *block, size_t size) {
     if (fails(FAULT_MEMORY))
         return NULL;

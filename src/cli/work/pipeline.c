@@ -34,7 +34,7 @@ struct pipeline {
 
 static void *work_until_done(void *shared);
 
-/* Each batch after the first starts a thread, so a small job starts none. */
+/* Each batch starts a thread, but for a first one that may be the only one. */
 static read_status take_batch(worker *self) {
     pipeline *line = self->owner;
     read_status status = READ_END;
@@ -47,7 +47,8 @@ static read_status take_batch(worker *self) {
         self->ticket = line->tickets++;
         reader_progress(line->input, &self->bytes_read, &self->input_bytes);
     }
-    if (status == READ_MORE && self->ticket > 0 && line->helper_count + 1 < line->call->threads &&
+    bool large = self->ticket > 0 || self->input_bytes > 2 * self->bytes_read;
+    if (status == READ_MORE && large && line->helper_count + 1 < line->call->threads &&
         pthread_create(&line->helpers[line->helper_count], NULL, work_until_done, line) == 0)
         line->helper_count++;
     pthread_mutex_unlock(&line->reading);

@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-enum { STRETCH = 1 << 12, RUN = 128, SHARED_BITS = 14, CACHE_LINE = 64 };
+enum { STRETCH = 1 << 11, RUN = 128, SHARED_BITS = 14, CACHE_LINE = 64 };
 
 /* Most terms are in one document and lead to no others. Those with the same sum, class and view
  * share a row, as far as a packer remembers them. */
@@ -25,8 +25,9 @@ typedef struct builder {
     bw_index *index;
     bw_pool pool;
     packer packers[BW_MAX_THREADS];
-    size_t *stretch_words[BAGWISE_MAX_NGRAMS + 1]; /* each stretch's size, and then its offset */
-    atomic_size_t words; /* in use: the rows of single terms, and then the shared ones so far */
+    /* Rows fill their block from both ends: those of one term from the start, shared ones from the
+     * end. */
+    atomic_size_t owned_end, shared_start;
     unsigned level;
     size_t earlier_phrases; /* the nodes of levels 1 to this one */
     uint32_t *offsets;      /* of this level's rows */
@@ -36,26 +37,40 @@ static size_t node_count(const builder *job, unsigned level) {
     return job->model->tables.level[level].documents.count;
 }
 
-typedef struct layout {
-    size_t words;       /* of a row of its own, or 0 */
-    uint64_t share_key; /* of a shared row, or 0 */
-    bw_range children;
-} layout;
+static inline bw_range children_of(const bw_level *level, size_t node) {
+    return level->first_child.count ? bw_range_at(&level->first_child, node) : (bw_range){0, 0};
+}
 
-static inline layout layout_of(const bagwise_model *model, unsigned level, size_t node) {
+/* A stretch's nodes, by the kind of row that they get. One that is unscored and a leaf gets none.
+ */
+typedef struct plan {
+    size_t owners, sharers, words;
+    uint32_t owner_nodes[STRETCH], owner_offsets[STRETCH], sharer_nodes[STRETCH];
+    uint64_t share_keys[STRETCH];
+} plan;
+
+static void make_plan(const bagwise_model *model, unsigned level, bw_range nodes,
+                      plan *restrict made) {
     const bw_level *own = &model->tables.level[level];
-    bw_range cells = bw_scored_cells(model, level, node);
-    bw_range children =
-        own->first_child.count ? bw_range_at(&own->first_child, node) : (bw_range){0, 0};
-    size_t count = cells.end - cells.first;
-    uint64_t sum = bw_at(&own->cell_sum, cells.first);
-    uint64_t key = sum << 32 | bw_at(&own->cell_class, cells.first) << 8 |
-                   (bw_view_of(model, level, node) + 1);
-    bool leaf = children.first == children.end;
-    bool shares = leaf & (count == 1) & (bw_at(&own->documents, node) == 1) & (sum <= UINT32_MAX) &
-                  (level < model->tables.levels);
-    bool owns = !shares && (!leaf || count);
-    return (layout){owns * bw_row_words(model, count), shares * key, children};
+    size_t owners = 0, sharers = 0, words = 0;
+    for (size_t node = nodes.first; node < nodes.end; node++) {
+        bw_range cells = bw_scored_cells(model, level, node), children = children_of(own, node);
+        size_t count = cells.end - cells.first, below = children.end - children.first;
+        uint64_t sum = bw_at(&own->cell_sum, cells.first);
+        size_t shares = (below == 0) & (count == 1) & (bw_at(&own->documents, node) == 1) &
+                        (sum <= UINT32_MAX) & (level < model->tables.levels);
+        size_t owns = (size_t)((below | count) != 0) - shares;
+        made->owner_nodes[owners] = made->sharer_nodes[sharers] = (uint32_t)node;
+        made->owner_offsets[owners] = (uint32_t)words;
+        made->share_keys[sharers] = sum << 32 | bw_at(&own->cell_class, cells.first) << 8 |
+                                    (bw_view_of(model, level, node) + 1);
+        words += owns * bw_row_words(model, count);
+        owners += owns;
+        sharers += shares;
+    }
+    made->owners = owners;
+    made->sharers = sharers;
+    made->words = words;
 }
 
 /* The tables of branches are two thirds full, and lie in the order of their terms. */
@@ -63,20 +78,8 @@ static size_t branch_offset(size_t phrases) {
     return 1 + phrases + phrases / 2;
 }
 
-static bagwise_status measure_stretch(void *context, size_t task, unsigned worker,
-                                      bagwise_error *error) {
-    (void)worker, (void)error;
-    const builder *job = context;
-    bw_range nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
-    size_t words = 0;
-    for (size_t node = nodes.first; node < nodes.end; node++)
-        words += layout_of(job->model, job->level, node).words;
-    job->stretch_words[job->level][task] = words;
-    return BAGWISE_OK;
-}
-
-static uint32_t pack(const builder *job, packer *self, size_t node, size_t offset,
-                     bw_range children) {
+static uint32_t pack(const builder *job, packer *self, size_t node, size_t offset) {
+    bw_range children = children_of(&job->model->tables.level[job->level], node);
     bw_row *row = (bw_row *)(job->index->rows + offset);
     bw_term_read(&self->term, job->model, job->level, (uint32_t)node);
     bw_pack_row(job->model, &self->term, row);
@@ -94,20 +97,21 @@ static bagwise_status pack_stretch(void *context, size_t task, unsigned worker,
     builder *job = context;
     packer self = job->packers[worker];
     bw_range nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
-    size_t offset = job->stretch_words[job->level][task];
-    for (size_t node = nodes.first; node < nodes.end; node++) {
-        layout plan = layout_of(job->model, job->level, node);
-        if (!plan.share_key) {
-            job->offsets[node] = plan.words ? pack(job, &self, node, offset, plan.children) : 0;
-            offset += plan.words;
-            continue;
-        }
-        shared_row *shared = &self.shared[plan.share_key * BW_GOLDEN_RATIO >> (64 - SHARED_BITS)];
-        if (shared->key != plan.share_key) {
-            size_t place = atomic_fetch_add(&job->words, bw_row_words(job->model, 1));
-            *shared = (shared_row){plan.share_key, pack(job, &self, node, place, plan.children)};
-        }
-        job->offsets[node] = shared->row;
+    plan rows;
+    make_plan(job->model, job->level, nodes, &rows);
+    memset(job->offsets + nodes.first, 0, (nodes.end - nodes.first) * sizeof *job->offsets);
+    size_t start = atomic_fetch_add(&job->owned_end, rows.words),
+           words = bw_row_words(job->model, 1);
+    for (size_t i = 0; i < rows.owners; i++)
+        job->offsets[rows.owner_nodes[i]] =
+            pack(job, &self, rows.owner_nodes[i], start + rows.owner_offsets[i]);
+    for (size_t i = 0; i < rows.sharers; i++) {
+        uint64_t key = rows.share_keys[i];
+        shared_row *shared = &self.shared[key * BW_GOLDEN_RATIO >> (64 - SHARED_BITS)];
+        if (shared->key != key)
+            *shared = (shared_row){key, pack(job, &self, rows.sharer_nodes[i],
+                                             atomic_fetch_sub(&job->shared_start, words) - words)};
+        job->offsets[rows.sharer_nodes[i]] = shared->row;
     }
     return BAGWISE_OK;
 }
@@ -180,28 +184,19 @@ static bagwise_status run_on_level(builder *job, unsigned threads, bw_task *run)
                        NULL);
 }
 
-static bagwise_status measure(builder *job, unsigned threads) {
-    job->words = bw_row_words(job->model, 0);
-    for (job->level = 0; job->level <= job->model->tables.levels; job->level++) {
-        size_t tasks = bw_stretch_count(node_count(job, job->level), STRETCH);
-        size_t *sizes = bw_pool_zeroed(&job->pool, tasks, sizeof *sizes);
-        BW_NEED(job->stretch_words[job->level] = sizes);
-        BW_TRY(run_on_level(job, threads, measure_stretch));
-        for (size_t task = 0; task < tasks; task++)
-            sizes[task] = atomic_fetch_add(&job->words, sizes[task]);
-    }
-    return BAGWISE_OK;
-}
-
 /* There is room for no row to be shared after all. What is left unused is never touched. */
 static bagwise_status allocate(builder *job, unsigned threads) {
     unsigned levels = job->model->tables.levels;
-    size_t names = 1 + node_count(job, 0) + node_count(job, levels), phrases = 0, widest = 0;
+    size_t names = 1 + node_count(job, 0) + node_count(job, levels), phrases = 0, widest = 0,
+           cells = 0;
     for (unsigned level = 0; level <= levels; level++) {
         phrases += level && level < levels ? node_count(job, level) : 0;
+        cells += job->model->tables.level[level].cell_sum.count;
         widest = bw_max(widest, node_count(job, level));
     }
-    size_t words = job->words + (node_count(job, 0) + phrases) * bw_row_words(job->model, 1);
+    size_t words = bw_most_row_words(job->model, names + phrases, cells);
+    job->owned_end = bw_row_words(job->model, 0);
+    job->shared_start = words;
     if (bw_max(words, branch_offset(phrases)) >= UINT32_MAX)
         return BAGWISE_ERROR_LIMIT;
     bw_index *index = job->index;
@@ -224,7 +219,6 @@ static bagwise_status allocate(builder *job, unsigned threads) {
 
 static bagwise_status build(builder *job, unsigned threads) {
     const bw_tables *tables = &job->model->tables;
-    BW_TRY(measure(job, threads));
     BW_TRY(allocate(job, threads));
     for (job->level = 0; job->level <= tables->levels; job->level++) {
         bool named = bw_level_names(tables, job->level);

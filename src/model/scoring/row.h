@@ -28,6 +28,14 @@ static inline size_t bw_row_words(const bagwise_model *model, size_t cells) {
     return sizeof(bw_row) / 8 + (bw_is_dense(model, cells) ? model->classes : sparse);
 }
 
+/* A bound on the size of some rows that have `cells` cells in all. */
+static inline size_t bw_most_row_words(const bagwise_model *model, size_t rows, size_t cells) {
+    size_t all_dense = rows * bw_row_words(model, model->classes);
+    return model->classes <= BW_FEW_CLASSES
+               ? all_dense
+               : bw_min(all_dense, rows * bw_row_words(model, 0) + 4 * cells);
+}
+
 /* Weighs a term that has been read, and packs it. */
 void bw_pack_row(const bagwise_model *model, bw_term *term, bw_row *row);
 
