@@ -75,6 +75,12 @@ static inline uint32_t bw_probe_next(const bw_slots *index, bw_probe *probe) {
     return BW_NO_ID;
 }
 
+/* The entry in the probe's slot, or else `fallback`, which is above all entries. */
+static inline uint32_t bw_probe_entry_or(const bw_slots *index, bw_probe probe, uint32_t fallback) {
+    uint32_t entry = (index->slots[probe.place] & index->entry_mask) - 1;
+    return entry < fallback ? entry : fallback;
+}
+
 static inline void bw_probe_fill(const bw_slots *index, bw_probe probe, uint32_t entry) {
     index->slots[probe.place] = probe.tag | (entry + 1);
 }

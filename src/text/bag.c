@@ -1,9 +1,10 @@
 #include "text/bag.h"
 
 #include "base/error.h"
+#include "base/maths.h"
 
 /* Runs are counted a stretch at a time, so that memory follows the distinct ones. */
-enum { STRETCH = 1024, SPREAD = 6 };
+enum { STRETCH = 1024, SPREAD = 8 };
 
 typedef struct level_table {
     const uint32_t *parents, *tokens;
@@ -84,8 +85,17 @@ static void select_runs(bw_bag *bag, const bw_analyzer *analyzer) {
     bag->starts.count = kept;
 }
 
-static inline uint64_t run_hash(bw_seed seed, uint32_t parent, uint32_t token) {
-    return bw_hash_words(seed, parent, token);
+/* It keeps to 32 bits, which suits vector code. */
+static inline uint32_t run_hash(bw_seed seed, uint32_t parent, uint32_t token) {
+    uint32_t mixed = parent * ((uint32_t)seed.first | 1) + token * ((uint32_t)seed.second | 1);
+    mixed = (mixed ^ mixed >> 16) * (uint32_t)(BW_GOLDEN_RATIO >> 32);
+    return mixed ^ mixed >> 15;
+}
+
+BW_VECTORISED static void hash_runs(bw_seed seed, const uint32_t *parents, const uint32_t *tokens,
+                                    size_t count, uint32_t *restrict hashes) {
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = run_hash(seed, parents[i], tokens[i]);
 }
 
 static inline uint64_t gram_hash(const void *context, uint32_t entry) {
@@ -97,31 +107,32 @@ static inline uint64_t gram_hash(const void *context, uint32_t entry) {
 static void extend_stretch(bw_bag *bag, const bw_analyzer *analyzer, unsigned level, size_t first,
                            size_t end) {
     const bw_slots index = bag->index;
-    const bw_seed seed = analyzer->lexicon.seed;
-    const uint32_t *next_tokens = analyzer->tokens.items + level, *starts = bag->starts.items;
-    uint32_t *prefixes = bag->prefixes.items, base = (uint32_t)bag->level_start[level];
+    const uint32_t *text = analyzer->tokens.items + level, *starts = bag->starts.items + first;
+    uint32_t *prefixes = bag->prefixes.items + first, base = (uint32_t)bag->level_start[level];
     uint32_t *parents = bag->parents.items + base, *tokens = bag->tokens.items + base;
     uint32_t *counts = bag->counts.items + base, distinct = (uint32_t)bag->size - base;
-    /* Hashing comes first, so that a mispredicted probe has less to wait for. */
-    bw_probe probes[STRETCH];
-    for (size_t i = first; i < end; i++)
-        probes[i - first] =
-            bw_probe_start(&index, run_hash(seed, prefixes[i], next_tokens[starts[i]]));
-    for (size_t i = first; i < end; i++) {
-        uint32_t parent = prefixes[i], token = next_tokens[starts[i]], found;
-        bw_probe probe = probes[i - first];
-        do
-            found = bw_probe_next(&index, &probe);
-        while (found != BW_NO_ID && (parents[found] != parent || tokens[found] != token));
-        if (found == BW_NO_ID) {
-            found = distinct++;
-            parents[found] = parent;
-            tokens[found] = token;
-            counts[found] = 1;
-            bw_probe_fill(&index, probe, found);
-        } else {
-            counts[found]++;
+    uint32_t next_tokens[STRETCH], hashes[STRETCH];
+    size_t count = end - first;
+    if (!count)
+        return;
+    for (size_t i = 0; i < count; i++)
+        next_tokens[i] = text[starts[i]];
+    hash_runs(analyzer->lexicon.seed, prefixes, next_tokens, count, hashes);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t parent = prefixes[i], token = next_tokens[i], found;
+        bw_probe probe = bw_probe_start(&index, hashes[i]);
+        /* A run is put down as new and then looked for, so only a collision takes a branch. */
+        parents[distinct] = parent;
+        tokens[distinct] = token;
+        counts[distinct] = 0;
+        for (;; probe.place = (probe.place + 1) & index.place_mask) {
+            found = bw_probe_entry_or(&index, probe, distinct);
+            if (((parents[found] ^ parent) | (tokens[found] ^ token)) == 0)
+                break;
         }
+        bw_probe_fill(&index, probe, found);
+        counts[found]++;
+        distinct += found == distinct;
         prefixes[i] = base + found;
     }
     bag->size = base + distinct;

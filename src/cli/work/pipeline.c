@@ -59,7 +59,8 @@ static read_status take_batch(worker *self) {
 
 static bool prepare_scorer(worker *self) {
     const bagwise_model *model = self->owner->task->model;
-    uint64_t coming = self->ticket == 0 ? self->input_bytes : 0;
+    /* Each thread announces the whole input, and so waits for any index that it calls for. */
+    uint64_t coming = !self->scorer ? self->input_bytes : 0;
     for (size_t i = 0; self->input_bytes == 0 && i < self->count; i++)
         coming += self->records[i].text.size;
     bagwise_error *error = &self->why.library;

@@ -52,6 +52,9 @@ static bool children_ascend(const bw_column *first_child, const bw_column *last_
     bw_survey survey = bw_survey_column(&values);
     size_t allowed = 0;
     for (size_t node = 1, before = 0; node < starts.count; node++) {
+        /* Most nodes of a deep level have no children. */
+        while (node + 8 < starts.count && bw_at(&starts, node + 7) == before)
+            node += 8;
         size_t first = bw_at(&starts, node);
         if (first == before || first == values.count)
             continue;

@@ -16,10 +16,9 @@ void bw_index_find_names(const bw_index *index, const bw_wide_hash *hashes, size
     }
 }
 
-/* A small table may have no empty branch. */
 static uint32_t probe_branches(const bw_branch *table, uint32_t size, uint32_t place,
                                uint32_t name) {
-    for (uint32_t left = size; left && table[place].name; left--) {
+    while (table[place].name) {
         if (table[place].name == name)
             return table[place].row;
         place = place + 1 < size ? place + 1 : 0;
@@ -42,8 +41,8 @@ void bw_index_find_branches(const bw_index *index, const uint32_t *parents, size
         bw_branch first = own.branches[places[i]];
         /* Masks, since a compiler would make branches that are often wrong. */
         uint32_t open = -(uint32_t)((first.name != names[i]) & (first.name != 0));
-        __builtin_prefetch(own.rows + (first.row & ~open));
-        __builtin_prefetch(&own.branches[places[i] + (open & 4)]);
+        const void *next = &own.branches[places[i] + 2], *row = own.rows + first.row;
+        __builtin_prefetch(open ? next : row);
         names[i] = (first.row & ~open) | (names[i] & open);
         missed[misses] = (uint8_t)i;
         misses += open & 1;

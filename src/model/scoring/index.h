@@ -42,7 +42,10 @@ static inline bw_wide_hash bw_name_hash(const bw_index *index, bool family, bagw
 
 /* Where the search for a name starts, among `count` branches. */
 static inline uint32_t bw_branch_place(bw_seed seed, uint32_t name, uint32_t count) {
-    return (uint32_t)((bw_hash_words(seed, name, 0) >> 32) * count >> 32);
+    return (
+        uint32_t)((bw_fold_multiply(name ^ seed.first, BW_GOLDEN_RATIO) * (seed.second | 1) >> 32) *
+                      count >>
+                  32);
 }
 
 /* Both look up to BW_ROW_RUN things up together, so that their misses overlap. The second replaces

@@ -73,9 +73,9 @@ static void make_plan(const bagwise_model *model, unsigned level, bw_range nodes
     made->words = words;
 }
 
-/* The tables of branches are two thirds full, and lie in the order of their terms. */
+/* The tables of branches are half full, and lie in the order of their terms. */
 static size_t branch_offset(size_t phrases) {
-    return 1 + phrases + phrases / 2;
+    return 1 + 2 * phrases;
 }
 
 static uint32_t pack(const builder *job, packer *self, size_t node, size_t offset) {

@@ -66,6 +66,11 @@ bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise
     scorer->text = text;
     scorer->scored = scorer->has_evidence = false;
     BW_TRY(bw_analyzer_read(&scorer->analyzer, text, error));
+    /* These arrive while the bag is filled. */
+    const bw_ids text_tokens = scorer->analyzer.tokens;
+    for (size_t i = 0; scorer->indexed.count && i < text_tokens.count; i++)
+        __builtin_prefetch(
+            &scorer->indexed.items[bw_min(text_tokens.items[i], scorer->indexed.count)]);
     return bw_bag_fill(&scorer->bag, &scorer->analyzer);
 }
 
