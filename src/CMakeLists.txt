@@ -15,6 +15,10 @@ else()
   list(FILTER sources EXCLUDE REGEX "scan_avx|scan_neon")
 endif()
 
+# Most terms have one or two cells, and then setting up a vector loop costs more than it saves.
+set_source_files_properties(model/methods/blend.c model/methods/experts.c model/methods/term.c
+                            PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+
 add_library(bagwise_objects OBJECT ${sources})
 target_include_directories(bagwise_objects PRIVATE . ../include)
 target_include_directories(bagwise_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
