@@ -22,7 +22,7 @@ from harness import (
 )
 
 METHODS = "multinomial", "auto"
-RUNS = 3
+RUNS = 7
 MEDIAN = f"The median of {RUNS} runs."
 
 Rows = Iterator[list[str | float]]
