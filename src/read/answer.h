@@ -7,7 +7,6 @@
 #define PREDICTED "predicted"
 #define CONFIDENCE "confidence"
 
-/* With four decimals and a point, whatever the locale. */
 void answer_append_confidence(GString *out, double confidence);
 
 /* Appends the label's cell and the confidence's, each after a delimiter. */

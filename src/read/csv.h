@@ -44,4 +44,10 @@ void csv_append(GString *out, read_text value, char delimiter);
 /* Likewise, and with a leading ' if a spreadsheet would run the value as a formula. */
 void csv_append_guarded(GString *out, read_text value, char delimiter);
 
+/* A cell less its quotes and padding. Unlike its value, it keeps any escapes. */
+static inline read_text csv_inside(csv_cell cell) {
+    read_text raw = span_trim(cell.raw);
+    return cell.quoted ? span_trim((read_text){raw.data + 1, raw.size - 2}) : raw;
+}
+
 #endif

@@ -32,13 +32,9 @@ size_t dialect_declaration(read_text head, char *delimiter) {
 }
 
 bool dialect_row_is_empty(const csv_row *row, size_t first) {
-    for (size_t i = first; i < row->count; i++) {
-        read_text value = span_trim(row->cells[i].raw);
-        if (row->cells[i].quoted)
-            value = span_trim((read_text){value.data + 1, value.size - 2});
-        if (value.size)
+    for (size_t i = first; i < row->count; i++)
+        if (csv_inside(row->cells[i]).size)
             return false;
-    }
     return true;
 }
 

@@ -69,6 +69,11 @@ typedef struct read_answer {
     double confidence;
 } read_answer;
 
+#define READ_CONFIDENCE_SIZE 6
+
+/* As 0.7194, whatever the locale, with no NUL. Plain and annotated output both spell it so. */
+void read_spell_confidence(double confidence, char digits[READ_CONFIDENCE_SIZE]);
+
 typedef struct reader reader;
 typedef struct read_batch read_batch;
 

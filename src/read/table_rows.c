@@ -46,9 +46,7 @@ static bool is_total(const table *layout, const csv_row *row) {
         return false;
     bool has_text = false, misplaced = false;
     for (size_t i = 0; i < row->count; i++) {
-        size_t quoted = row->cells[i].quoted;
-        read_text raw = span_trim(row->cells[i].raw);
-        read_text value = span_trim((read_text){raw.data + quoted, raw.size - 2 * quoted});
+        read_text value = csv_inside(row->cells[i]);
         char cell[LONGEST_CELL] = "";
         if (!value.size)
             continue;

@@ -53,9 +53,7 @@ static size_t count_lines(bagwise_text list) {
 
 static void print_settings(screen *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
-    screen_line(out, STYLE_BOLD, "%s, %s, %s, %s", counted(summary.documents, "document").text,
-                counted(summary.classes, "class").text, counted(summary.terms, "term").text,
-                byte_size(bagwise_model_bytes(model).size).text);
+    screen_line(out, STYLE_BOLD, "%s", model_dimensions(model).text);
     if (summary.exported)
         screen_line(out, STYLE_PLAIN,
                     "This is an exported copy, which cannot learn, forget or merge.");

@@ -57,7 +57,9 @@ static void print_line(const prediction *self, worker *from, const read_record *
             buffer_add(out, label.data, label.size);
         }
         buffer_put(out, "\t");
-        add_confidence(out, confidence);
+        char digits[READ_CONFIDENCE_SIZE];
+        read_spell_confidence(confidence, digits);
+        buffer_add(out, digits, sizeof digits);
     }
     if (record->source) {
         buffer_put(out, "\t");

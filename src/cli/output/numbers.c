@@ -72,17 +72,6 @@ void add_integer(buffer *out, uint64_t number) {
     add_fixed(out, number, 0);
 }
 
-void add_confidence(buffer *out, double confidence) {
-    char *digits = buffer_extend(out, 6);
-    if (!digits)
-        return;
-    unsigned scaled = (unsigned)(confidence * 20000 + 1) / 2;
-    digits[0] = (char)('0' + scaled / 10000);
-    digits[1] = '.';
-    for (size_t at = 5; at > 1; at--, scaled /= 10)
-        digits[at] = (char)('0' + scaled % 10);
-}
-
 /* printf would take longer than scoring a line does. With |value| = m / 2^s, the first k for which
  * m 10^k lies within 10^k / 2 of a multiple of 2^s gives the fewest decimals that read back as it.
  * In this range k stays under 22, so that 128 bits hold the product. */

@@ -18,8 +18,7 @@ phrase bar(double share, size_t columns);          /* up to 24 columns of blocks
 
 /* These are quick enough for once a document. */
 void add_integer(buffer *out, uint64_t number);
-void add_confidence(buffer *out, double confidence); /* 0.7194 */
-void add_exact(buffer *out, double value);           /* finite; reads back as the same double */
+void add_exact(buffer *out, double value); /* finite; reads back as the same double */
 
 static inline double ratio(uint64_t part, uint64_t whole) {
     return whole > 0 ? (double)part / (double)whole : 0;

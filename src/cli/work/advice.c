@@ -11,12 +11,16 @@
 enum { CLASSES_NAMED = 5, SMALL_CLASS = 10, ENOUGH_TO_JUDGE = 10 };
 static const double weak_recall = 0.6;
 
+phrase model_dimensions(const bagwise_model *model) {
+    bagwise_summary summary = bagwise_model_summary(model);
+    return phrase_of("%s, %s, %s, %s", counted(summary.documents, "document").text,
+                     counted(summary.classes, "class").text, counted(summary.terms, "term").text,
+                     byte_size(bagwise_model_bytes(model).size).text);
+}
+
 void advise_saved(screen *log, const char *verb, const char *path, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
-    screen_line(log, STYLE_PLAIN, "%s %s: %s, %s, %s, %s.", verb, path,
-                counted(summary.documents, "document").text, counted(summary.classes, "class").text,
-                counted(summary.terms, "term").text,
-                byte_size(bagwise_model_bytes(model).size).text);
+    screen_line(log, STYLE_PLAIN, "%s %s: %s.", verb, path, model_dimensions(model).text);
     if (summary.classes == 1)
         screen_line(log, STYLE_WARNING,
                     "With only the class \"%s\" it cannot predict yet; add another with learn or "

@@ -2,7 +2,11 @@
 #ifndef CLI_WORK_ADVICE_H
 #define CLI_WORK_ADVICE_H
 
+#include "output/numbers.h"
 #include "output/screen.h"
+
+/* Its documents, classes, terms and bytes. */
+phrase model_dimensions(const bagwise_model *model);
 
 /* Its size and, for the auto method, how well it expects to do. */
 void advise_saved(screen *log, const char *verb, const char *path, const bagwise_model *model);

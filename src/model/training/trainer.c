@@ -265,6 +265,7 @@ static bagwise_status fill_draft(bagwise_trainer *trainer, unsigned threads, bag
 bagwise_status bagwise_trainer_finish(bagwise_trainer *trainer, unsigned threads,
                                       bagwise_model **model, bagwise_error *error) {
     *model = NULL;
+    threads = bw_thread_count(threads); /* or each step would ask the system again */
     bagwise_error cause;
     bagwise_model *draft = NULL;
     bagwise_status status = begin(trainer, 0, &cause);
