@@ -53,9 +53,11 @@ typedef enum bagwise_status {
 
 typedef struct bagwise_error {
     bagwise_status status;
-    int system_error;  /* errno for BAGWISE_ERROR_IO, else 0 */
-    size_t document;   /* which document of a batch is at fault, or BAGWISE_NONE */
-    char message[320]; /* one line with the cause and the cure; it does not name the path */
+    int system_error; /* errno for BAGWISE_ERROR_IO, else 0 */
+    size_t document;  /* which document of a batch is at fault, or BAGWISE_NONE */
+    /* One line with the cause and the cure. It names no path that the caller gave. An option is
+     * named in backticks, as `min-df`, so that a front end can spell it in its own way. */
+    char message[1024];
 } bagwise_error;
 
 /* A run of bytes. Only texts that the library returns as labels end in a NUL. */
@@ -64,7 +66,15 @@ typedef struct bagwise_text {
     size_t size;
 } bagwise_text;
 
-/* A document counts once toward each of its labels. */
+/* Bytes that grow. Zeroed, it is empty. Once memory has run out it stays `failed`, so that a
+ * writer need check only at the end. */
+typedef struct bagwise_buffer {
+    char *items;
+    size_t count, capacity;
+    bool failed;
+} bagwise_buffer;
+
+/* A document counts once toward each of its labels. Only for a tagger may it have none. */
 typedef struct bagwise_document {
     bagwise_text text;
     const bagwise_text *labels;
@@ -86,6 +96,9 @@ BAGWISE_API const char *bagwise_kernel(void);
 /* The cores that this process may use, within any quota: what `threads` = 0 stands for. */
 BAGWISE_API unsigned bagwise_usable_cores(void);
 
+/* Frees its bytes, and leaves it empty. */
+BAGWISE_API void bagwise_buffer_release(bagwise_buffer *buffer);
+
 /* ---- Options --------------------------------------------------------------------------------
  *
  *   name        values (default first)
@@ -104,7 +117,9 @@ BAGWISE_API unsigned bagwise_usable_cores(void);
  *   max-df      1, any share above 0
  *   max-terms   0 (all), any whole number
  *   labels      folded (trimmed, normalised, any case), cased (the same, but case matters), exact
- *   forget      true, false               whether to keep what bagwise_trainer_forget needs
+ *   forget      true, false               whether to keep what forgetting and correcting need
+ *   tags        false, true               a tagger says yes or no to each label
+ *   tokenizer   2, 1                      1 is for models that must merge with those of 0.1.0
  */
 
 BAGWISE_API bagwise_status bagwise_options_new(bagwise_options **options, bagwise_error *error);
@@ -144,6 +159,30 @@ BAGWISE_API bagwise_status bagwise_trainer_add(bagwise_trainer *trainer,
 BAGWISE_API bagwise_status bagwise_trainer_forget(bagwise_trainer *trainer,
                                                   const bagwise_document *documents, size_t count,
                                                   bagwise_error *error);
+
+/* What bagwise_trainer_correct did with its documents. It adds to these counts. */
+typedef struct bagwise_corrections {
+    uint64_t added, moved, known;
+} bagwise_corrections;
+
+/* Makes the model hold each text under the given labels: it adds a new text, moves every copy that
+ * is held under other labels, and leaves one that is already so. Later documents overrule earlier
+ * ones. */
+BAGWISE_API bagwise_status bagwise_trainer_correct(bagwise_trainer *trainer,
+                                                   const bagwise_document *documents, size_t count,
+                                                   bagwise_corrections *corrections,
+                                                   bagwise_error *error);
+
+/* For auto. Each keyword is a word or phrase with the labels that it speaks for. */
+BAGWISE_API bagwise_status bagwise_trainer_add_keywords(bagwise_trainer *trainer,
+                                                        const bagwise_document *keywords,
+                                                        size_t count, bagwise_error *error);
+
+/* For auto. Adds to the pool of unlabelled text, of which the model keeps a bounded sample. Several
+ * threads may call this at once. */
+BAGWISE_API bagwise_status bagwise_trainer_add_unlabelled(bagwise_trainer *trainer,
+                                                          const bagwise_text *texts, size_t count,
+                                                          unsigned threads, bagwise_error *error);
 
 /* Adds all that `model` has learnt. Its options must be the trainer's. */
 BAGWISE_API bagwise_status bagwise_trainer_merge(bagwise_trainer *trainer,
@@ -208,7 +247,9 @@ typedef struct bagwise_summary {
     size_t sampled;           /* auto: the documents behind expected_accuracy; may be 0 */
     double expected_accuracy; /* on new text, as a share of 1; NaN if `sampled` is 0 */
     bool exported;
-    unsigned format_version;
+    unsigned format_version; /* of the file that it was read from */
+    bool tagger;
+    size_t keywords, unlabelled; /* the distinct keywords and unlabelled texts that it keeps */
 } bagwise_summary;
 
 typedef struct bagwise_class {
@@ -299,7 +340,7 @@ BAGWISE_API bagwise_status bagwise_score_left_out(bagwise_scorer *scorer,
 
 typedef struct bagwise_guess {
     size_t class_index;
-    double probability; /* the softmax of the scores */
+    double probability; /* the softmax of the scores; for a tagger, the label's own */
     double score;       /* for multinomial, the natural log of the joint */
 } bagwise_guess;
 
@@ -307,6 +348,60 @@ typedef struct bagwise_guess {
  * there are fewer), best first. */
 BAGWISE_API bagwise_guess bagwise_scorer_guess(const bagwise_scorer *scorer, size_t class_index);
 BAGWISE_API const bagwise_guess *bagwise_scorer_rank(bagwise_scorer *scorer, size_t top);
+
+/* For the text scored last by an auto model, from 0 to 1: about the share of ordinary new texts
+ * that look less familiar. NaN where the model cannot tell. */
+BAGWISE_API bagwise_status bagwise_scorer_familiarity(bagwise_scorer *scorer, double *familiarity,
+                                                      bagwise_error *error);
+
+/* ---- Deciding -------------------------------------------------------------------------------
+ *
+ * A policy says what the caller wants. A model turns it into a rule, once, and the rule turns each
+ * text's scores into a decision: zero or more labels, with a reason when there are none. */
+
+/* Zeroed, it asks for a label wherever there is evidence. */
+typedef struct bagwise_policy {
+    bool has_precision, has_min_confidence;
+    double precision; /* auto: the share of the labels given that must be right */
+    double min_confidence;
+    bool guess; /* without either of those: give a label even to a text with no evidence */
+} bagwise_policy;
+
+typedef struct bagwise_rule {
+    double min_confidence;  /* above 1 where no confidence is enough */
+    double min_familiarity; /* 0 where it is not asked for */
+    bool needs_evidence;
+    double answered; /* with a precision, the share of ordinary texts expected to get a label */
+} bagwise_rule;
+
+typedef enum bagwise_abstention {
+    BAGWISE_ANSWERED,
+    BAGWISE_NO_EVIDENCE, /* nothing in the text is scored */
+    BAGWISE_UNFAMILIAR,  /* the text is unlike all that the model learnt */
+    BAGWISE_UNSURE,      /* the confidence is too low */
+    BAGWISE_ABSTENTIONS
+} bagwise_abstention;
+
+typedef struct bagwise_decision {
+    const bagwise_guess *labels; /* best first; at most one unless the model is a tagger */
+    size_t label_count;
+    bagwise_abstention reason; /* a tagger that is sure of no tags has answered */
+    bagwise_answer best;       /* whether or not it was given */
+} bagwise_decision;
+
+/* `policy` may be NULL for a zeroed one. */
+BAGWISE_API bagwise_status bagwise_model_rule(const bagwise_model *model,
+                                              const bagwise_policy *policy, bagwise_rule *rule,
+                                              bagwise_error *error);
+
+/* Scores a text, as bagwise_score does, and decides. `labels` is valid until the scorer is given
+ * another text. */
+BAGWISE_API bagwise_status bagwise_decide(bagwise_scorer *scorer, bagwise_text text,
+                                          const bagwise_rule *rule, bagwise_decision *decision,
+                                          bagwise_error *error);
+
+/* "no evidence", "unfamiliar" or "unsure"; NULL for BAGWISE_ANSWERED. */
+BAGWISE_API const char *bagwise_abstention_name(bagwise_abstention reason);
 
 /* ---- Explaining ---------------------------------------------------------------------------- */
 

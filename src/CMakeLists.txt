@@ -1,9 +1,11 @@
-# libbagwise. The arrows are model -> text -> base; only include/ is visible to its users.
+# libbagwise. docs/architecture.md gives the order of its folders.
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(STEMMER_LIBRARY stemmer REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c text/*.c model/*.c)
+set(folders os base text model methods score decide train evaluate report)
+list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   list(FILTER sources EXCLUDE REGEX "scan_neon")
   set_source_files_properties(text/scan_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mpopcnt")
@@ -16,7 +18,7 @@ else()
 endif()
 
 # Most terms have one or two cells, and then setting up a vector loop costs more than it saves.
-set_source_files_properties(model/methods/blend.c model/methods/experts.c model/methods/term.c
+set_source_files_properties(methods/auto/blend.c methods/auto/experts.c methods/term.c
                             PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 
 add_library(bagwise_objects OBJECT ${sources})

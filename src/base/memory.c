@@ -82,6 +82,10 @@ bool bw_append(bw_bytes *bytes, const void *data, size_t size) {
     return true;
 }
 
+void bagwise_buffer_release(bagwise_buffer *buffer) {
+    BW_RELEASE(*buffer);
+}
+
 void *bw_pool_keep(bw_pool *pool, void *block) {
     if (block && BW_PUSH(*pool, block))
         return block;

@@ -2,6 +2,8 @@
 #ifndef BW_BASE_MEMORY_H
 #define BW_BASE_MEMORY_H
 
+#include "bagwise.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,7 +26,7 @@ char *bw_copy_text(const char *data, size_t size);
         size_t count, capacity;                                                                    \
     }
 
-typedef BW_ARRAY(char) bw_bytes;
+typedef bagwise_buffer bw_bytes;
 typedef BW_ARRAY(uint32_t) bw_ids;
 typedef BW_ARRAY(uint64_t) bw_u64s;
 

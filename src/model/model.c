@@ -1,12 +1,12 @@
 #include "model/model.h"
 
 #include "base/error.h"
-#include "model/file/format.h"
-#include "model/methods/blend.h"
-#include "model/methods/textbook.h"
-#include "model/methods/values.h"
-#include "model/scoring/index_holder.h"
+#include "methods/auto/blend.h"
+#include "methods/textbook/textbook.h"
+#include "methods/values.h"
+#include "model/format/format.h"
 #include "model/search.h"
+#include "score/index_holder.h"
 
 #include <sys/mman.h>
 

@@ -43,6 +43,8 @@ static const option_rule rules[BW_OPTIONS] = {
     {"max-terms", WHOLE, "0", "a whole number, or 0 for all", BETWEEN(0, 1e15)},
     {"labels", CHOICE, "folded", "folded, cased or exact", CHOICES("folded", "cased", "exact")},
     {"forget", CHOICE, "true", "true or false", CHOICES("false", "true")},
+    {"tags", CHOICE, "false", "true or false", CHOICES("false", "true")},
+    {"tokenizer", WHOLE, "2", "1 or 2", BETWEEN(1, 2)},
 };
 
 const char *bw_option_name(bw_option option) {

@@ -22,6 +22,8 @@ typedef enum bw_option {
     BW_OPTION_MAX_TERMS,
     BW_OPTION_LABELS,
     BW_OPTION_FORGET,
+    BW_OPTION_TAGS,
+    BW_OPTION_TOKENIZER,
     BW_OPTIONS
 } bw_option;
 

@@ -54,6 +54,7 @@ static bagwise_status resolve(bw_settings *settings, bagwise_error *error) {
     settings->smooths_unseen = values[BW_OPTION_UNSEEN].number != 0;
     settings->uniform_prior = values[BW_OPTION_PRIOR].number != 0;
     settings->can_forget = values[BW_OPTION_FORGET].number != 0;
+    settings->tags = values[BW_OPTION_TAGS].number != 0;
 
     bw_text_rules *text = &settings->text;
     text->style.whitespace = values[BW_OPTION_TOKENS].number != 0;

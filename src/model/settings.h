@@ -15,7 +15,7 @@ typedef struct bw_settings {
     bw_label_rule labels;
     double alpha, max_df;
     uint64_t min_df, max_terms;
-    bool smooths_unseen, uniform_prior, can_forget;
+    bool smooths_unseen, uniform_prior, can_forget, tags;
 } bw_settings;
 
 /* Either fills zeroed settings, which must be released even after a failure. `options` may be NULL

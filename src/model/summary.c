@@ -1,10 +1,10 @@
 /* What a model tells about itself. */
 #include "base/error.h"
 #include "base/sort.h"
-#include "model/file/format.h"
+#include "model/format/format.h"
 #include "model/model.h"
 #include "model/search.h"
-#include "model/training/labels.h"
+#include "train/labels.h"
 
 bagwise_text bagwise_model_bytes(const bagwise_model *model) {
     return model->image;

@@ -1,6 +1,6 @@
 #include "forgery.h"
 
-#include "model/file/format.h"
+#include "model/format/format.h"
 
 #include <string.h>
 

@@ -1,0 +1,221 @@
+/* A checksum shows that a file is as it was written, not that its writer can be trusted. */
+#include "base/error.h"
+#include "base/sort.h"
+#include "model/format/format.h"
+#include "model/format/survey.h"
+#include "model/options.h"
+#include "text/tokenizer.h"
+#include "train/notes.h"
+#include "train/sample.h"
+
+static bool all_below(const bw_column *column, uint64_t limit) {
+    return column->mask < limit || !column->count || bw_survey_column(column).highest < limit;
+}
+
+/* Whether `starts` cuts `rows` rows into `groups` groups of from `least` to `most` rows. */
+static bool partitions(const bw_column *starts, size_t groups, size_t rows, size_t least,
+                       size_t most) {
+    if (starts->count != groups + 1 || !starts->count || bw_at(starts, 0) != 0)
+        return false;
+    bw_survey survey = bw_survey_column(starts);
+    return bw_at(starts, groups) == rows && survey.narrowest_step >= least &&
+           survey.widest_step <= most;
+}
+
+static bool strings_fit(const bw_strings *strings, size_t least, size_t most) {
+    return strings->bytes.width == 1 && strings->starts.count <= BAGWISE_MAX_TERMS + 1 &&
+           partitions(&strings->starts, bw_string_count(strings), strings->bytes.count, least,
+                      most);
+}
+
+/* Searching needs the order, and a name that came many times would make indexing quadratic. */
+static bool are_names(const bw_strings *names, size_t least) {
+    if (!strings_fit(names, least, BAGWISE_MAX_TOKEN_BYTES))
+        return false;
+    const bw_strings own = *names;
+    uint64_t before = 0;
+    for (size_t i = 0; i < bw_string_count(&own); i++) {
+        uint64_t key = bw_text_key(bw_string_at(&own, i));
+        if (key <= before && i &&
+            bw_compare_texts(bw_string_at(&own, i - 1), bw_string_at(&own, i)) >= 0)
+            return false;
+        before = key;
+    }
+    return true;
+}
+
+/* Whether each node's children are in strict order of their last tokens, all below `tokens`: then
+ * every setback in the column is at some node's first child. */
+static bool children_ascend(const bw_column *first_child, const bw_column *last_token,
+                            size_t tokens) {
+    const bw_column starts = *first_child, values = *last_token;
+    bw_survey survey = bw_survey_column(&values);
+    size_t allowed = 0;
+    for (size_t node = 1, before = 0; node < starts.count; node++) {
+        /* Most nodes of a deep level have no children. */
+        while (node + 8 < starts.count && bw_at(&starts, node + 7) == before)
+            node += 8;
+        size_t first = bw_at(&starts, node);
+        if (first == before || first == values.count)
+            continue;
+        allowed += bw_at(&values, first) <= bw_at(&values, first - 1);
+        before = first;
+    }
+    return survey.highest < tokens && survey.setbacks == allowed;
+}
+
+static bool are_c_strings(const bw_strings *strings, size_t least, size_t most) {
+    if (!strings_fit(strings, least + 1, most + 1))
+        return false;
+    for (size_t i = 0; i < bw_string_count(strings); i++) {
+        bagwise_text text = bw_string_at(strings, i);
+        if (memchr(text.data, 0, text.size) != text.data + text.size - 1 || !bw_is_utf8(text))
+            return false;
+    }
+    return true;
+}
+
+static bool are_pairs(const bw_strings *pairs, size_t most) {
+    return are_c_strings(pairs, 0, UINT32_MAX) && bw_string_count(pairs) % 2 == 0 &&
+           bw_string_count(pairs) <= 2 * most;
+}
+
+static bool are_reals(const bw_column *column, size_t count, double least, double most) {
+    for (size_t i = 0; i < column->count; i++)
+        if (!(bw_real_at(column, i) >= least && bw_real_at(column, i) <= most))
+            return false;
+    return column->count == count;
+}
+
+/* The method comes first, and no option comes twice. Their values are checked as they are set. */
+static bool options_valid(const bw_strings *options) {
+    if (!are_pairs(options, BW_OPTIONS) || !bw_string_count(options))
+        return false;
+    bw_option previous = bw_find_option(bw_string_at(options, 0).data);
+    if (previous != BW_OPTION_METHOD)
+        return false;
+    for (size_t i = 2; i < bw_string_count(options); i += 2) {
+        bw_option option = bw_find_option(bw_string_at(options, i).data);
+        if (option <= previous)
+            return false;
+        previous = option;
+    }
+    return true;
+}
+
+static bool settings_valid(const bw_tables *tables) {
+    return tables->stamps.count == BW_STAMPS && bw_at(&tables->stamps, BW_STAMP_TOKENIZER) &&
+           bw_at(&tables->stamps, BW_STAMP_EXPORTED) <= 1 && options_valid(&tables->options) &&
+           are_pairs(&tables->notes, BW_MAX_NOTES) && tables->stop_words.width == 1 &&
+           tables->vocabulary.width == 1 && tables->counts.count == BW_COUNTS &&
+           all_below(&tables->counts, INT64_MAX) &&
+           bw_at(&tables->counts, BW_COUNT_DOCUMENTS) - 1 < BAGWISE_MAX_DOCUMENTS;
+}
+
+static bool labels_ascend(const bw_tables *tables) {
+    const bw_column *first = &tables->first_spelling;
+    for (size_t class_id = 1; class_id < tables->class_hash.count; class_id++)
+        if (bw_compare_texts(bw_string_at(&tables->spellings, bw_at(first, class_id - 1)),
+                             bw_string_at(&tables->spellings, bw_at(first, class_id))) >= 0)
+            return false;
+    return true;
+}
+
+static bool classes_valid(const bw_tables *tables, uint64_t documents) {
+    size_t classes = tables->class_hash.count, spellings = tables->spelling_documents.count;
+    for (size_t i = 0; i < spellings; i++)
+        if (bw_at(&tables->spelling_documents, i) - 1 >= documents)
+            return false;
+    return classes && classes <= BAGWISE_MAX_CLASSES &&
+           are_c_strings(&tables->spellings, 1, BAGWISE_MAX_LABEL_BYTES) &&
+           bw_string_count(&tables->spellings) == spellings &&
+           partitions(&tables->first_spelling, classes, spellings, 1, UINT32_MAX) &&
+           labels_ascend(tables);
+}
+
+static bool level_valid(const bw_tables *tables, unsigned level, uint64_t documents) {
+    const bw_level *own = &tables->level[level];
+    size_t nodes = own->documents.count, cells = own->cell_sum.count;
+    size_t classes = tables->class_hash.count, tokens = bw_string_count(&tables->tokens);
+    bool children_valid = level + 1 >= tables->levels
+                              ? own->first_child.count == 0
+                              : partitions(&own->first_child, nodes,
+                                           tables->level[level + 1].documents.count, 0, tokens);
+    const bw_strings *names = bw_level_names(tables, level);
+    return children_valid && bw_max(nodes, cells) <= BAGWISE_MAX_TERMS &&
+           (names ? nodes == bw_string_count(names) && !own->last_token.count
+                  : own->last_token.count == nodes &&
+                        children_ascend(&tables->level[level - 1].first_child, &own->last_token,
+                                        tokens)) &&
+           all_below(&own->documents, documents + 1) &&
+           partitions(&own->first_cell, nodes, cells, 0, classes) &&
+           own->cell_class.count == cells && all_below(&own->cell_class, classes) &&
+           all_below(&own->cell_sum, INT64_MAX);
+}
+
+static bool terms_valid(const bw_tables *tables, uint64_t documents) {
+    if (!are_names(&tables->tokens, 0) || !are_names(&tables->families, 1) ||
+        !bw_string_count(&tables->tokens) || bw_string_at(&tables->tokens, 0).size)
+        return false;
+    for (unsigned level = 0; level <= tables->levels; level++)
+        if (!level_valid(tables, level, documents))
+            return false;
+    return true;
+}
+
+static bool sample_valid(const bw_tables *tables, uint64_t documents) {
+    const bw_sample_table *sample = &tables->sample;
+    size_t texts = sample->hash.count, votes = sample->vote_class.count;
+    size_t classes = tables->class_hash.count;
+    return texts <= BW_SAMPLE_TEXTS && sample->copies.count == texts &&
+           all_below(&sample->copies, documents + 1) &&
+           partitions(&sample->first_token, texts, sample->tokens.count, 1, BW_SAMPLE_LONGEST) &&
+           all_below(&sample->tokens, bw_string_count(&tables->tokens)) &&
+           partitions(&sample->first_vote, texts, votes, 1, classes) &&
+           all_below(&sample->vote_class, classes) && sample->vote_documents.count == votes &&
+           all_below(&sample->vote_documents, documents + 1);
+}
+
+static bool class_trials_valid(const bw_derived_table *derived, size_t classes) {
+    const bw_column *trials = &derived->class_trials, *successes = &derived->class_successes;
+    if ((trials->count && trials->count != classes) || successes->count != trials->count)
+        return false;
+    for (size_t i = 0; i < trials->count; i++)
+        if (bw_at(successes, i) > bw_at(trials, i))
+            return false;
+    return all_below(trials, BW_SAMPLE_TEXTS + 1);
+}
+
+static bool derived_valid(const bw_tables *tables) {
+    const bw_derived_table *derived = &tables->derived;
+    size_t classes = tables->class_hash.count, trials = derived->trial_credit.count;
+    return derived->bounds.count == BW_BOUNDS && bw_at(&derived->bounds, BW_LEAST_DOCUMENTS) &&
+           all_below(&derived->bounds, INT64_MAX) && derived->terms.count == tables->levels + 1 &&
+           all_below(&derived->terms, BAGWISE_MAX_TERMS + 1) &&
+           are_reals(&derived->totals, derived->terms.count * classes, 0, 1e40) &&
+           are_reals(&derived->biases, classes, -1e40, 1e40) &&
+           are_reals(&derived->parameters, derived->parameters.count, 0, 1e40) &&
+           are_reals(&derived->trial_confidence, trials, 0, 1) &&
+           are_reals(&derived->trial_credit, trials, 0, 1) && class_trials_valid(derived, classes);
+}
+
+bagwise_status bw_validate(const bw_tables *tables, bagwise_error *error) {
+    if (!settings_valid(tables))
+        return BW_FAIL_DAMAGED(error, "its settings are impossible");
+    if (bw_at(&tables->stamps, BW_STAMP_TOKENIZER) != BW_TOKENIZER_VERSION)
+        return BW_FAIL(error, BAGWISE_ERROR_VERSION,
+                       "the model was made by a newer tokeniser than this release's; upgrade "
+                       "bagwise");
+    uint64_t documents = bw_at(&tables->counts, BW_COUNT_DOCUMENTS);
+    if (!classes_valid(tables, documents))
+        return BW_FAIL_DAMAGED(error, "its classes are impossible");
+    if (!terms_valid(tables, documents))
+        return BW_FAIL_DAMAGED(error, "its terms are impossible");
+    if (tables->fingerprints.count && tables->fingerprints.count != documents)
+        return BW_FAIL_DAMAGED(error, "its fingerprints are impossible");
+    if (!sample_valid(tables, documents))
+        return BW_FAIL_DAMAGED(error, "its sample is impossible");
+    if (!derived_valid(tables))
+        return BW_FAIL_DAMAGED(error, "its totals are impossible");
+    return BAGWISE_OK;
+}

@@ -1,0 +1,71 @@
+/* From a scorer's scores to probabilities and a ranking. */
+#include "base/error.h"
+#include "score/scorer.h"
+
+/* Equal joints may round differently as they are added up, and must still tie. */
+static inline bool beats(double score, double other) {
+    return score - other > 1e-13 * (1 + fabs(other));
+}
+
+/* The best class has at least an even share, which rules most others out at a glance. */
+static size_t best_class(const bagwise_scorer *scorer) {
+    size_t classes = scorer->model->classes, best = BAGWISE_NONE;
+    double contender = 0.5 / (double)classes;
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        if (scorer->probabilities[class_id] > contender &&
+            (best == BAGWISE_NONE || beats(scorer->scores[class_id], scorer->scores[best])))
+            best = class_id;
+    return best;
+}
+
+bagwise_status bw_check_classes(const bagwise_model *model, bagwise_error *error) {
+    if (model->classes > 1)
+        return BAGWISE_OK;
+    return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                   "the model has only one class; teach it another before it predicts");
+}
+
+bagwise_status bw_scorer_conclude(bagwise_scorer *scorer, bagwise_answer *answer,
+                                  bagwise_error *error) {
+    size_t classes = scorer->model->classes;
+    BW_TRY(bw_check_classes(scorer->model, error));
+    if (!isfinite(bw_dot(scorer->scores, scorer->scores, classes)))
+        return BW_FAIL_DAMAGED(error, "its weights are not finite");
+    scorer->log_total = bw_softmax(scorer->scores, scorer->probabilities, classes);
+    scorer->best = best_class(scorer);
+    *answer = (bagwise_answer){scorer->best, scorer->probabilities[scorer->best], scorer->known};
+    return BAGWISE_OK;
+}
+
+bagwise_guess bagwise_scorer_guess(const bagwise_scorer *scorer, size_t class_index) {
+    return (bagwise_guess){class_index, scorer->probabilities[class_index],
+                           scorer->scores[class_index]};
+}
+
+static int best_first(const void *left, const void *right) {
+    const bagwise_guess *a = left, *b = right;
+    if (a->score != b->score)
+        return a->score > b->score ? -1 : 1;
+    return a->class_index < b->class_index ? -1 : 1;
+}
+
+const bagwise_guess *bagwise_scorer_rank(bagwise_scorer *scorer, size_t top) {
+    enum { INSERTION_LIMIT = 16 };
+    bagwise_guess *guesses = scorer->guesses;
+    guesses[0] = bagwise_scorer_guess(scorer, scorer->best);
+    size_t count = 1;
+    for (size_t class_id = 0; top > 1 && class_id < scorer->model->classes; class_id++) {
+        if (class_id == scorer->best)
+            continue;
+        bagwise_guess guess = bagwise_scorer_guess(scorer, class_id);
+        size_t place = count;
+        if (top <= INSERTION_LIMIT)
+            for (; place > 1 && guess.score > guesses[place - 1].score; place--)
+                guesses[place] = guesses[place - 1];
+        guesses[place] = guess;
+        count += count < top || top > INSERTION_LIMIT;
+    }
+    if (top > INSERTION_LIMIT)
+        qsort(guesses + 1, count - 1, sizeof *guesses, best_first);
+    return guesses;
+}

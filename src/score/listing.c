@@ -1,0 +1,138 @@
+/* Listing a model's terms: all of them, or those that best mark each class. */
+#include "base/error.h"
+#include "methods/term.h"
+#include "model/search.h"
+#include "model/term_text.h"
+
+typedef struct candidate {
+    double merit, sum;
+    uint32_t level, node;
+} candidate;
+
+/* Kept to twice the number wanted, and cut back when it fills. */
+typedef struct shortlist {
+    BW_ARRAY(candidate) candidates;
+    double bar;
+} shortlist;
+
+typedef struct listing {
+    const bagwise_model *model;
+    bagwise_term_visitor *visit;
+    void *context;
+    bw_pool pool;
+    bw_bytes spelling;
+    bw_term term;
+    size_t top;
+    shortlist *lists;
+    double *totals, all;
+} listing;
+
+static bagwise_status show(listing *job, size_t class_id, candidate shown, bagwise_error *error) {
+    const bw_tables *tables = &job->model->tables;
+    bagwise_text tokens[BAGWISE_MAX_NGRAMS];
+    uint32_t node = shown.node;
+    for (unsigned level = shown.level; level; node = bw_parent_of(tables, level--, node))
+        tokens[level] =
+            bw_string_at(&tables->tokens, bw_at(&tables->level[level].last_token, node));
+    tokens[0] = bw_string_at(&tables->tokens, node);
+    job->spelling.count = 0;
+    BW_NEED(
+        bw_spell_term(&job->spelling, tokens, shown.level + 1, job->model->settings.text.style));
+    bagwise_term term = {{job->spelling.items, job->spelling.count},
+                         shown.sum,
+                         bw_at(&tables->level[shown.level].documents, shown.node)};
+    if (!bw_is_utf8(term.text))
+        return BW_FAIL_DAMAGED(error, "a token is not UTF-8");
+    job->visit(job->context, class_id, &term);
+    return BAGWISE_OK;
+}
+
+static int best_first(const void *left, const void *right) {
+    const candidate *a = left, *b = right;
+    if (a->merit != b->merit)
+        return a->merit > b->merit ? -1 : 1;
+    if (a->level != b->level)
+        return a->level < b->level ? -1 : 1;
+    return a->node < b->node ? -1 : 1;
+}
+
+static void cut_back(shortlist *list, size_t top) {
+    if (list->candidates.count)
+        qsort(list->candidates.items, list->candidates.count, sizeof(candidate), best_first);
+    if (list->candidates.count >= top) {
+        list->candidates.count = top;
+        list->bar = list->candidates.items[top - 1].merit;
+    }
+}
+
+/* merit = ln(share in the class / share elsewhere) x sqrt(sum): the ratio alone would favour rare
+ * accidents, and the sum alone function words. */
+static bagwise_status consider(listing *job, candidate term) {
+    for (size_t i = 0; i < job->term.count; i++) {
+        size_t class_id = job->term.classes[i];
+        double sum = job->term.sums[i], total = job->totals[class_id];
+        double elsewhere = (term.sum - sum) * total / bw_at_least(job->all - total, 1e-9);
+        double merit = bw_log((sum + 1) / (bw_at_least(elsewhere, 0) + 1)) * sqrt(sum);
+        shortlist *list = &job->lists[class_id];
+        if (!(merit > list->bar))
+            continue;
+        BW_NEED(BW_PUSH(list->candidates, (candidate){merit, sum, term.level, term.node}));
+        if (list->candidates.count / 2 > job->top)
+            cut_back(list, job->top);
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status walk(listing *job, bagwise_error *error) {
+    const bw_tables *tables = &job->model->tables;
+    BW_TRY(bw_term_init(&job->term, job->model, &job->pool));
+    for (unsigned level = 0; level < tables->levels; level++)
+        for (uint32_t node = 0; node < tables->level[level].documents.count; node++) {
+            if (!bw_term_read(&job->term, job->model, level, node))
+                continue;
+            if (job->lists && job->term.view == tables->levels)
+                continue; /* a lead only repeats its token */
+            candidate term = {0, 0, level, node};
+            for (size_t i = 0; i < job->term.count; i++)
+                term.sum += job->term.sums[i];
+            BW_TRY(job->lists ? consider(job, term) : show(job, BAGWISE_NONE, term, error));
+        }
+    return BAGWISE_OK;
+}
+
+static bagwise_status list_telling(listing *job, bagwise_error *error) {
+    size_t classes = job->model->classes;
+    BW_NEED(job->totals = bw_pool_zeroed(&job->pool, classes, sizeof *job->totals));
+    BW_NEED(job->lists = bw_pool_zeroed(&job->pool, classes, sizeof *job->lists));
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        job->all += job->totals[class_id] = bw_class_total(job->model, class_id);
+    BW_TRY(walk(job, error));
+    for (size_t class_id = 0; class_id < classes; class_id++) {
+        shortlist *list = &job->lists[class_id];
+        cut_back(list, job->top);
+        for (size_t i = 0; i < list->candidates.count; i++)
+            BW_TRY(show(job, class_id, list->candidates.items[i], error));
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status finish(listing *job, bagwise_status status, bagwise_error *error) {
+    for (size_t class_id = 0; job->lists && class_id < job->model->classes; class_id++)
+        free(job->lists[class_id].candidates.items);
+    free(job->spelling.items);
+    bw_pool_release(&job->pool);
+    return bw_report(error, status);
+}
+
+bagwise_status bagwise_model_terms(const bagwise_model *model, bagwise_term_visitor *visit,
+                                   void *context, bagwise_error *error) {
+    listing job = {.model = model, .visit = visit, .context = context};
+    return finish(&job, walk(&job, error), error);
+}
+
+bagwise_status bagwise_model_telling_terms(const bagwise_model *model, size_t top,
+                                           bagwise_term_visitor *visit, void *context,
+                                           bagwise_error *error) {
+    listing job = {.model = model, .visit = visit, .context = context, .top = top};
+    return finish(&job, top ? list_telling(&job, error) : BAGWISE_OK, error);
+}

@@ -1,0 +1,74 @@
+/* From a draft's sums to its derived table: which terms are scored, and each class's totals. */
+#include "base/error.h"
+#include "base/sort.h"
+#include "methods/auto/blend.h"
+#include "methods/auto/family.h"
+#include "methods/textbook/textbook.h"
+
+/* Keeps the terms in most documents; among equals, shorter ones, and then those that sort first. */
+static bagwise_status cut_to_max_terms(bagwise_model *draft) {
+    const bw_tables *tables = &draft->tables;
+    struct ranked_term {
+        uint64_t rarity, place;
+    };
+    BW_ARRAY(struct ranked_term) terms = {0};
+    bool ok = true;
+    for (unsigned level = 0; level < tables->levels; level++)
+        for (size_t node = 0; ok && node < tables->level[level].documents.count; node++) {
+            uint64_t documents = bw_at(&tables->level[level].documents, node);
+            if (bw_within_bounds(draft->bounds, level, node, documents))
+                ok = BW_PUSH(terms, (struct ranked_term){~documents, (uint64_t)level << 32 | node});
+        }
+    if (ok && terms.count > draft->settings.max_terms) {
+        ok = bw_sort(terms.items, terms.count, sizeof *terms.items, 1) == BAGWISE_OK;
+        draft->bounds[BW_LEAST_DOCUMENTS] = ~terms.items[draft->settings.max_terms - 1].rarity;
+        draft->bounds[BW_LAST_TIE] = terms.items[draft->settings.max_terms - 1].place;
+    }
+    free(terms.items);
+    return ok ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
+}
+
+static bagwise_status choose_terms(bagwise_model *draft) {
+    draft->bounds[BW_LEAST_DOCUMENTS] = draft->settings.min_df;
+    /* In binary, 0.29 x 100 falls just short of 29. */
+    draft->bounds[BW_MOST_DOCUMENTS] = (uint64_t)(draft->settings.max_df * draft->documents + 1e-6);
+    draft->bounds[BW_LAST_TIE] = BW_NO_TIE;
+    draft->tables.derived.bounds = BW_COLUMN(draft->bounds, BW_BOUNDS);
+    return draft->settings.max_terms ? cut_to_max_terms(draft) : BAGWISE_OK;
+}
+
+static void add_up_level(const bagwise_model *draft, unsigned level, uint64_t *terms,
+                         double *totals) {
+    const bw_level own = draft->tables.level[level];
+    for (size_t node = 0; node < own.documents.count; node++) {
+        bw_range cells = bw_scored_cells(draft, level, node);
+        size_t view = bw_view_of(draft, level, node);
+        terms[view] += cells.first < cells.end;
+        double unit = draft->unit * bw_sum_idf(draft, (double)bw_at(&own.documents, node));
+        for (size_t cell = cells.first; cell < cells.end; cell++)
+            totals[view * draft->classes + bw_at(&own.cell_class, cell)] +=
+                unit * (double)(int64_t)bw_at(&own.cell_sum, cell);
+    }
+}
+
+bagwise_status bw_derive(bagwise_model *draft, unsigned threads, bagwise_error *error) {
+    bw_derived_table *derived = &draft->tables.derived;
+    *derived = (bw_derived_table){0};
+    BW_TRY(bw_model_read_counts(draft));
+    BW_TRY(choose_terms(draft));
+    BW_TRY(bw_derive_families(draft, threads, error));
+    size_t views = draft->views, classes = draft->classes;
+    uint64_t *terms = bw_pool_zeroed(&draft->pool, views, sizeof *terms);
+    double *totals = bw_pool_zeroed(&draft->pool, views * classes, sizeof *totals);
+    double *biases = bw_pool_zeroed(&draft->pool, classes, sizeof *biases);
+    BW_NEED(terms && totals && biases);
+    for (unsigned level = 0; level < draft->tables.levels; level++)
+        add_up_level(draft, level, terms, totals);
+    derived->terms = BW_COLUMN(terms, views);
+    derived->totals = BW_COLUMN(totals, views * classes);
+    derived->biases = BW_COLUMN(biases, classes);
+    if (draft->settings.method == BW_BERNOULLI)
+        bw_bernoulli_biases(draft, biases);
+    return draft->settings.method == BW_AUTO ? bw_blend_fit(draft, biases, threads, error)
+                                             : BAGWISE_OK;
+}

@@ -1,0 +1,23 @@
+/* The caller's own keys and values, sorted by key. */
+#ifndef BW_TRAIN_NOTES_H
+#define BW_TRAIN_NOTES_H
+
+#include "model/tables.h"
+
+#define BW_MAX_NOTES 256
+
+typedef struct bw_note {
+    char *key, *value;
+} bw_note;
+
+typedef BW_ARRAY(bw_note) bw_notes;
+
+bagwise_status bw_notes_set(bw_notes *notes, const char *key, const char *value,
+                            bagwise_error *error);
+
+/* Where both have a key, the value that sorts first stays, so merging has no order. */
+bagwise_status bw_notes_merge(bw_notes *notes, const bw_strings *pairs, bagwise_error *error);
+bagwise_status bw_notes_store(const bw_notes *notes, bw_strings *pairs, bw_pool *pool);
+void bw_notes_release(bw_notes *notes);
+
+#endif
