@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "output/numbers.h"
-#include "spelling.h"
+#include "read/table/spelling.h"
 
 enum { MAX_THREADS = 1024, FIRST_LONG_OPTION = 256, OPERAND = 1 };
 

@@ -1,8 +1,8 @@
 pkg_check_modules(readers REQUIRED IMPORTED_TARGET glib-2.0>=2.68 json-c zlib)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(bagwise_read STATIC ${sources})
-target_include_directories(bagwise_read PUBLIC .)
+target_include_directories(bagwise_read PUBLIC . ..)
 target_link_libraries(bagwise_read PRIVATE PkgConfig::readers Threads::Threads ${CMAKE_DL_LIBS})
 
 # libraries.c loads these when a file needs them, so they give headers and a name but are not

@@ -1,6 +1,6 @@
-#include "answer.h"
+#include "read/answer.h"
 
-#include "csv.h"
+#include "read/table/csv.h"
 
 void read_spell_confidence(double confidence, char digits[READ_CONFIDENCE_SIZE]) {
     unsigned scaled = confidence > 0 ? (unsigned)(MIN(confidence, 1) * 10000 + 0.5) : 0;

@@ -2,7 +2,7 @@
 #ifndef READ_ANSWER_H
 #define READ_ANSWER_H
 
-#include "span.h"
+#include "read/span.h"
 
 #define PREDICTED "predicted"
 #define CONFIDENCE "confidence"

@@ -1,9 +1,9 @@
 /* A zip or tar archive of a folder, read in its own order and never unpacked to disk. */
-#include "compress.h"
-#include "document.h"
-#include "libraries.h"
-#include "sniff.h"
-#include "zip.h"
+#include "read/document/document.h"
+#include "read/libraries.h"
+#include "read/office/zip.h"
+#include "read/stream/compress.h"
+#include "read/stream/sniff.h"
 
 typedef struct walk {
     struct archive *unpacker;

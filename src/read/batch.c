@@ -1,5 +1,5 @@
-#include "input.h"
-#include "split.h"
+#include "read/input.h"
+#include "read/stream/split.h"
 
 #include <stdarg.h>
 

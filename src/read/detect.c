@@ -1,9 +1,9 @@
-#include "detect.h"
+#include "read/detect.h"
 
-#include "compress.h"
-#include "dialect.h"
-#include "sniff.h"
-#include "zip.h"
+#include "read/office/zip.h"
+#include "read/stream/compress.h"
+#include "read/stream/sniff.h"
+#include "read/table/dialect.h"
 
 static const struct {
     const format *format;

@@ -2,7 +2,7 @@
 #ifndef READ_DETECT_H
 #define READ_DETECT_H
 
-#include "input.h"
+#include "read/input.h"
 
 /* The format that a value of --format stands for, or NULL. */
 const format *detect_named(const char *name);

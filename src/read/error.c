@@ -1,4 +1,4 @@
-#include "error.h"
+#include "read/error.h"
 
 #include <errno.h>
 #include <inttypes.h>

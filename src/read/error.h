@@ -2,7 +2,7 @@
 #ifndef READ_ERROR_H
 #define READ_ERROR_H
 
-#include "read.h"
+#include "read/read.h"
 
 #include <glib.h>
 

@@ -1,5 +1,5 @@
 /* A folder with one subfolder per label, or a Maildir. Files come in the order of their names. */
-#include "document.h"
+#include "read/document/document.h"
 
 #include <dirent.h>
 #include <errno.h>

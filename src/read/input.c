@@ -1,4 +1,4 @@
-#include "input.h"
+#include "read/input.h"
 
 /* Room to see where a record of the greatest size ends. */
 #define BUFFER_LIMIT (RECORD_LIMIT + 4096)

@@ -2,7 +2,7 @@
 #ifndef READ_INPUT_H
 #define READ_INPUT_H
 
-#include "encoding.h"
+#include "read/stream/encoding.h"
 
 #define BATCH_SIZE ((size_t)256 << 10)
 

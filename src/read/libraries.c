@@ -1,6 +1,6 @@
-#include "libraries.h"
+#include "read/libraries.h"
 
-#include "encoding.h"
+#include "read/stream/encoding.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
-#include "detect.h"
-#include "dialect.h"
-#include "sniff.h"
+#include "read/detect.h"
+#include "read/stream/sniff.h"
+#include "read/table/dialect.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

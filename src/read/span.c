@@ -1,4 +1,4 @@
-#include "span.h"
+#include "read/span.h"
 
 bool span_starts_caseless(read_text text, const char *prefix) {
     size_t size = strlen(prefix);

@@ -2,7 +2,7 @@
 #ifndef READ_SPAN_H
 #define READ_SPAN_H
 
-#include "read.h"
+#include "read/read.h"
 
 #include <glib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Wherever a read happens to stop, the records must be the ones that the whole input has. */
-#include "csv.h"
-#include "json_split.h"
+#include "read/json/json_split.h"
+#include "read/table/csv.h"
 
 #include <stdlib.h>
 

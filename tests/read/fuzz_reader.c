@@ -1,8 +1,8 @@
 /* Any bytes, as any format, give valid UTF-8 or an error. The first two bytes choose the options.
  */
 #include "packing.h"
-#include "pages.h"
-#include "read.h"
+#include "read/document/pages.h"
+#include "read/read.h"
 
 #include <stdio.h>
 #include <stdlib.h>

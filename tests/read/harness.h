@@ -3,7 +3,7 @@
 #define TESTS_HARNESS_H
 
 #include "packing.h"
-#include "read.h"
+#include "read/read.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* learn and forget, which differ only in the direction of the change. */
-#include "spelling.h"
+#include "read/table/spelling.h"
 #include "work/advice.h"
 #include "work/models.h"
 #include "work/training.h"

@@ -1,0 +1,37 @@
+#include "read/table/spelling.h"
+
+#include "read/span.h"
+
+enum { LONGEST = 64 };
+
+/* Insertions, deletions, replacements and swaps of neighbours. */
+static size_t edit_distance(read_text a, read_text b) {
+    size_t cost[LONGEST + 1][LONGEST + 1] = {{0}};
+    for (size_t i = 0; i <= a.size; i++) {
+        for (size_t j = 0; j <= b.size; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            bool differ = g_ascii_tolower(a.data[i - 1]) != g_ascii_tolower(b.data[j - 1]);
+            size_t shorter = MIN(cost[i - 1][j], cost[i][j - 1]);
+            cost[i][j] = MIN(cost[i - 1][j - 1] + differ, shorter + 1);
+            if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    }
+    return cost[a.size][b.size];
+}
+
+void suggestion_offer(suggestion *self, const char *name) {
+    read_text known = span_of(name);
+    if (self->typed.size > LONGEST || known.size > LONGEST)
+        return;
+    size_t distance = edit_distance(self->typed, known);
+    bool begins = self->typed.size > 1 && strncmp(name, self->typed.data, self->typed.size) == 0;
+    bool close = begins || distance <= (self->typed.size + 1) / 3;
+    if (close && (!self->best || distance < self->distance)) {
+        self->best = name;
+        self->distance = distance;
+    }
+}
