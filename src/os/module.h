@@ -1,0 +1,32 @@
+/* Modules: parts of the program that are linked to large libraries, and loaded on first use.
+ *
+ * Mapping those libraries takes longer than most small jobs. A module hands the program one table
+ * of functions, and takes nothing from it. cmake/module.cmake builds and installs one.
+ */
+#ifndef BW_OS_MODULE_H
+#define BW_OS_MODULE_H
+
+#include "bagwise.h"
+
+typedef struct bw_module_entry {
+    const char *version;
+    const void *functions;
+} bw_module_entry;
+
+/* In one file of a module: names the table that bw_module_load returns. */
+#define BW_MODULE(table)                                                                           \
+    __attribute__((visibility("default")))                                                         \
+    const bw_module_entry bagwise_module = {BAGWISE_VERSION, &(table)}
+
+/* One static variable for each module, with `name` set and the rest zero. */
+typedef struct bw_module {
+    const char *name;
+    const void *_Atomic functions;
+} bw_module;
+
+/* The module's table, or NULL with `error` set. Any thread may call this, and after the first
+ * success it costs nothing. The module is looked for by the program's own path alone: beside the
+ * program, and then where `cmake --install` puts it. It is never unloaded. */
+const void *bw_module_load(bw_module *module, bagwise_error *error);
+
+#endif
