@@ -13,7 +13,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(bagwise_cli ${sources} page_template.c)
 set_target_properties(bagwise_cli PROPERTIES OUTPUT_NAME bagwise
                                              RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(bagwise_cli PRIVATE .)
+target_include_directories(bagwise_cli PRIVATE . ..)
 target_link_libraries(bagwise_cli PRIVATE bagwise_static bagwise_read PkgConfig::utf8proc
                                           Threads::Threads m)
 

@@ -65,13 +65,13 @@ static bool refuse_misplaced(invocation *call, option_id id) {
         return FAIL_USAGE(&call->why,
                           "%s writes to standard output; in place of -o FILE, add > FILE",
                           call->command->name);
-    buffer owners = {0};
+    bagwise_buffer owners = {0};
     for (const command *const *each = commands; *each; each++)
         if (takes(*each, id))
-            buffer_format(&owners, "%s%s", owners.size > 0 ? ", " : "", (*each)->name);
-    failure_set(&call->why, EXIT_USAGE, "%s does not take --%s, which is for %s",
-                call->command->name, name, buffer_string(&owners));
-    buffer_free(&owners);
+            bw_format(&owners, "%s%s", owners.count > 0 ? ", " : "", (*each)->name);
+    bw_describe(&call->why, BAGWISE_ERROR_OPTION, "%s does not take --%s, which is for %s",
+                call->command->name, name, bw_buffer_string(&owners));
+    bagwise_buffer_release(&owners);
     return false;
 }
 

@@ -36,7 +36,7 @@ struct invocation {
     unsigned threads;
     screen out, log;
     progress progress;
-    failure why;
+    bagwise_error why;
 };
 
 /* Ends in NULL. */

@@ -20,7 +20,7 @@ static const struct {
 
 static option_spec spec_for(const command *chosen, option_id id) {
     option_spec spec = option_specs[id];
-    for (size_t i = 0; i < LENGTH_OF(special_cases); i++)
+    for (size_t i = 0; i < BW_LENGTH(special_cases); i++)
         if (special_cases[i].chosen == chosen && special_cases[i].id == id) {
             spec.value = special_cases[i].value;
             spec.help = special_cases[i].help;
@@ -36,13 +36,13 @@ static void heading(screen *out, const char *title) {
 /* A name, and what it means from `column` on. The completions read these lines. */
 static void entry(screen *out, const char *name, size_t column, const char *meaning) {
     size_t used = strlen(name) + 2;
-    buffer_format(&out->text, "  %s", name);
-    column = smaller(column, out->width / 2);
+    bw_format(&out->text, "  %s", name);
+    column = bw_min(column, out->width / 2);
     if (used + 2 > column) {
         screen_newline(out);
         used = 0;
     }
-    buffer_repeat(&out->text, " ", column - used);
+    bw_repeat(&out->text, " ", column - used);
     out->column = out->indent = column;
     screen_line(out, STYLE_PLAIN, "%s", meaning);
     out->indent = 0;
@@ -52,7 +52,7 @@ static void examples(screen *out, const char *lines) {
     heading(out, "Examples");
     while (*lines) {
         size_t length = strcspn(lines, "\n");
-        buffer_format(&out->text, "  %.*s\n", (int)length, lines);
+        bw_format(&out->text, "  %.*s\n", (int)length, lines);
         lines += length + (lines[length] == '\n');
     }
 }
@@ -73,8 +73,8 @@ static void option_group(screen *out, const char *title, option_set options,
 }
 
 void help_command(screen *out, const command *chosen) {
-    out->width = smaller(out->width, HELP_WIDTH);
-    screen_say(out, STYLE_BOLD, text_of("Usage: "));
+    out->width = bw_min(out->width, HELP_WIDTH);
+    screen_say(out, STYLE_BOLD, bw_text_of("Usage: "));
     screen_line(out, STYLE_PLAIN, "bagwise %s %s [OPTION...]", chosen->name, chosen->usage);
     screen_newline(out);
     screen_line(out, STYLE_PLAIN, "%s", chosen->about);
@@ -87,8 +87,8 @@ void help_command(screen *out, const command *chosen) {
 }
 
 void help_overview(screen *out) {
-    out->width = smaller(out->width, HELP_WIDTH);
-    screen_say(out, STYLE_BOLD, text_of("Usage: "));
+    out->width = bw_min(out->width, HELP_WIDTH);
+    screen_say(out, STYLE_BOLD, bw_text_of("Usage: "));
     screen_line(out, STYLE_PLAIN, "bagwise COMMAND [ARGUMENT...]");
     screen_newline(out);
     screen_line(out, STYLE_PLAIN,

@@ -6,6 +6,8 @@
 #include "arguments.h"
 #include "help.h"
 
+enum { EXIT_USAGE = 2 };
+
 const command *const commands[] = {&train_command,   &predict_command,
                                    &explain_command, &test_command,
                                    &cv_command,      &audit_command,
@@ -62,11 +64,13 @@ int main(int argc, char **argv) {
         done = done && screen_flush(&call.out, &call.why);
         if (!done)
             screen_failure(&call.log, &call.why);
-        status = done ? EXIT_SUCCESS : call.why.status;
+        status = done                                      ? EXIT_SUCCESS
+                 : call.why.status == BAGWISE_ERROR_OPTION ? EXIT_USAGE
+                                                           : EXIT_FAILURE;
     }
     screen_show(&call.log);
     free(call.inputs);
-    buffer_free(&call.out.text);
-    buffer_free(&call.log.text);
+    bagwise_buffer_release(&call.out.text);
+    bagwise_buffer_release(&call.log.text);
     return status;
 }

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "arguments.h"
-#include "output/json.h"
+#include "base/json.h"
 #include "output/numbers.h"
 #include "output/text.h"
 #include "work/holdout.h"
@@ -17,37 +17,37 @@ typedef struct suspect {
 static int by_suspicion(const void *left, const void *right) {
     const suspect *a = left;
     const suspect *b = right;
-    int order = ORDER(a->verdict->log_ratio, b->verdict->log_ratio);
-    return order != 0 ? order : ORDER(a->document->number, b->document->number);
+    int order = BW_ORDER(a->verdict->log_ratio, b->verdict->log_ratio);
+    return order != 0 ? order : BW_ORDER(a->document->number, b->document->number);
 }
 
-static void print_json(buffer *out, const bagwise_model *model, suspect each) {
-    json_object(out, NULL);
-    json_integer(out, "document", each.document->number);
-    json_string(out, "source", each.document->place);
-    json_string(out, "label", model_label(model, each.verdict->given));
-    json_string(out, "suggested", model_label(model, each.verdict->answer.class_index));
-    json_number(out, "confidence", each.verdict->answer.confidence);
-    json_text(out, "text", each.document->document.text);
-    json_close(out, "}\n");
+static void print_json(bagwise_buffer *out, const bagwise_model *model, suspect each) {
+    bw_json_object(out, NULL);
+    bw_json_integer(out, "document", each.document->number);
+    bw_json_string(out, "source", each.document->place);
+    bw_json_string(out, "label", model_label(model, each.verdict->given));
+    bw_json_string(out, "suggested", model_label(model, each.verdict->answer.class_index));
+    bw_json_number(out, "confidence", each.verdict->answer.confidence);
+    bw_json_text(out, "text", each.document->document.text);
+    bw_json_close(out, "}\n");
 }
 
 static void print_for_people(screen *out, const bagwise_model *model, suspect each) {
-    screen_say(out, STYLE_BOLD, text_of(each.document->place));
-    screen_say(out, STYLE_FAINT, text_of(" is labelled "));
-    screen_say(out, STYLE_AGAINST, text_of(model_label(model, each.verdict->given)));
-    screen_say(out, STYLE_FAINT, text_of(" but looks like "));
-    screen_say(out, STYLE_FOR, text_of(model_label(model, each.verdict->answer.class_index)));
+    screen_say(out, STYLE_BOLD, bw_text_of(each.document->place));
+    screen_say(out, STYLE_FAINT, bw_text_of(" is labelled "));
+    screen_say(out, STYLE_AGAINST, bw_text_of(model_label(model, each.verdict->given)));
+    screen_say(out, STYLE_FAINT, bw_text_of(" but looks like "));
+    screen_say(out, STYLE_FOR, bw_text_of(model_label(model, each.verdict->answer.class_index)));
     screen_line(out, STYLE_PLAIN, " (%s)", percent(each.verdict->answer.confidence).text);
 
     bagwise_text text = each.document->document.text;
-    while (text_is_space(*text.data))
+    while (bw_is_ascii_space(*text.data))
         text = (bagwise_text){text.data + 1, text.size - 1};
-    bagwise_text quote = text_fit(text_cut(text, QUOTE_BYTES), QUOTE_COLUMNS);
-    buffer_repeat(&out->text, " ", INDENT);
+    bagwise_text quote = text_fit(bw_text_cut(text, QUOTE_BYTES), QUOTE_COLUMNS);
+    bw_repeat(&out->text, " ", INDENT);
     out->column = out->indent = INDENT;
     screen_say(out, STYLE_PLAIN, quote);
-    screen_say(out, STYLE_FAINT, text_of(quote.size < text.size ? "…" : ""));
+    screen_say(out, STYLE_FAINT, bw_text_of(quote.size < text.size ? "…" : ""));
     out->indent = 0;
     screen_newline(out);
 }
@@ -70,7 +70,7 @@ static bool list_suspects(invocation *call, const holdout *judged, size_t top) {
             ? phrase_of("; here are the %s most suspect (see --top)", grouped(top).text).text
             : "");
     screen_show(&call->log);
-    for (size_t i = 0; i < smaller(count, top); i++) {
+    for (size_t i = 0; i < bw_min(count, top); i++) {
         if (call->values[OPTION_JSON]) {
             print_json(&call->out.text, judged->whole, suspects[i]);
             continue;

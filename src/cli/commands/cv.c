@@ -1,7 +1,7 @@
 #include "work/holdout.h"
 #include "work/scorecard.h"
 
-static bool tally(const holdout *judged, metrics *totals, failure *why) {
+static bool tally(const holdout *judged, metrics *totals, bagwise_error *why) {
     if (!metrics_start(totals, judged->whole, why))
         return false;
     for (size_t i = 0; i < judged->corpus.count; i++)

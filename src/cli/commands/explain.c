@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "arguments.h"
-#include "output/json.h"
+#include "base/json.h"
 #include "output/numbers.h"
 #include "work/calculation.h"
 #include "work/excerpt.h"
@@ -18,46 +18,46 @@ typedef struct explanation {
 
 static bool json_class(const explanation *self, worker *from, const bagwise_guess *guess) {
     bagwise_reasons found = {0};
-    if (!succeeded(bagwise_explain(from->scorer, guess->class_index, &found, &from->why.library),
-                   NULL, &from->why))
+    if (!succeeded(bagwise_explain(from->scorer, guess->class_index, &found, &from->why), NULL,
+                   &from->why))
         return false;
-    buffer *out = &from->out.text;
-    json_object(out, NULL);
-    json_string(out, "label", model_label(self->model, guess->class_index));
-    json_number(out, "probability", guess->probability);
-    json_number(out, "score", guess->score);
-    json_number(out, "base", found.base);
-    json_array(out, "terms");
+    bagwise_buffer *out = &from->out.text;
+    bw_json_object(out, NULL);
+    bw_json_string(out, "label", model_label(self->model, guess->class_index));
+    bw_json_number(out, "probability", guess->probability);
+    bw_json_number(out, "score", guess->score);
+    bw_json_number(out, "base", found.base);
+    bw_json_array(out, "terms");
     for (size_t i = 0; i < found.count; i++) {
         const bagwise_reason *each = &found.reasons[i];
-        json_object(out, NULL);
-        json_text(out, "term", each->term.text);
-        json_number(out, "count", each->term.count);
-        json_number(out, "value", each->value);
-        json_number(out, "contribution", each->contribution);
+        bw_json_object(out, NULL);
+        bw_json_text(out, "term", each->term.text);
+        bw_json_number(out, "count", each->term.count);
+        bw_json_number(out, "value", each->value);
+        bw_json_number(out, "contribution", each->contribution);
         if (!isnan(each->likelihood))
-            json_number(out, "likelihood", each->likelihood);
-        json_close(out, "}");
+            bw_json_number(out, "likelihood", each->likelihood);
+        bw_json_close(out, "}");
     }
-    json_close(out, "]}");
+    bw_json_close(out, "]}");
     return true;
 }
 
 static bool print_json(const explanation *self, worker *from, const read_record *record,
                        const bagwise_guess *ranked) {
-    buffer *out = &from->out.text;
-    json_object(out, NULL);
-    json_string(out, "label",
-                record->unreadable ? NULL : model_label(self->model, ranked->class_index));
+    bagwise_buffer *out = &from->out.text;
+    bw_json_object(out, NULL);
+    bw_json_string(out, "label",
+                   record->unreadable ? NULL : model_label(self->model, ranked->class_index));
     if (record->source)
-        json_string(out, "source", record->source);
+        bw_json_string(out, "source", record->source);
     if (self->with_text)
-        json_text(out, "text", from_reader(record->text));
-    json_array(out, "classes");
+        bw_json_text(out, "text", from_reader(record->text));
+    bw_json_array(out, "classes");
     for (size_t i = 0; i < self->top && !record->unreadable; i++)
         if (!json_class(self, from, &ranked[i]))
             return false;
-    json_close(out, "]}\n");
+    bw_json_close(out, "]}\n");
     return true;
 }
 
@@ -74,23 +74,23 @@ static bool print_shaded(const explanation *self, worker *from, bagwise_text tex
                          const bagwise_guess *ranked) {
     excerpt shown;
     if (!succeeded(excerpt_choose(&shown, from->scorer, text, ranked[0].class_index,
-                                  ranked[1].class_index, EXCERPT_BYTES, &from->why.library),
+                                  ranked[1].class_index, EXCERPT_BYTES, &from->why),
                    NULL, &from->why))
         return false;
-    screen_say(&from->out, STYLE_FAINT, text_of(shown.cut_before ? "… " : ""));
+    screen_say(&from->out, STYLE_FAINT, bw_text_of(shown.cut_before ? "… " : ""));
     for (piece next; excerpt_next(&shown, &next);)
         screen_say(&from->out, shade(next.pull), next.text);
-    screen_say(&from->out, STYLE_FAINT, text_of(shown.cut_after ? " …" : ""));
-    screen_say(&from->out, STYLE_FAINT, text_of(text_is_blank(text) ? "(no text)" : ""));
+    screen_say(&from->out, STYLE_FAINT, bw_text_of(shown.cut_after ? " …" : ""));
+    screen_say(&from->out, STYLE_FAINT, bw_text_of(text_is_blank(text) ? "(no text)" : ""));
     screen_newline(&from->out);
     if (from->out.colour && shown.strongest > 0) {
         screen_newline(&from->out);
-        screen_say(&from->out, STYLE_FAINT, text_of("Shaded for "));
+        screen_say(&from->out, STYLE_FAINT, bw_text_of("Shaded for "));
         screen_say(&from->out, shade(0.5),
-                   text_of(model_label(self->model, ranked[0].class_index)));
-        screen_say(&from->out, STYLE_FAINT, text_of(" or for "));
+                   bw_text_of(model_label(self->model, ranked[0].class_index)));
+        screen_say(&from->out, STYLE_FAINT, bw_text_of(" or for "));
         screen_say(&from->out, shade(-0.5),
-                   text_of(model_label(self->model, ranked[1].class_index)));
+                   bw_text_of(model_label(self->model, ranked[1].class_index)));
         screen_newline(&from->out);
     }
     return true;
@@ -98,23 +98,23 @@ static bool print_shaded(const explanation *self, worker *from, bagwise_text tex
 
 static bool print_unknown_words(const explanation *self, worker *from, bagwise_text text) {
     bagwise_terms found = {0};
-    if (!succeeded(bagwise_analyze(from->scorer, text, &found, &from->why.library), NULL,
-                   &from->why))
+    if (!succeeded(bagwise_analyze(from->scorer, text, &found, &from->why), NULL, &from->why))
         return false;
     size_t unknown = 0;
-    for (size_t i = 0; i < smaller(found.count, found.length); i++) {
+    for (size_t i = 0; i < bw_min(found.count, found.length); i++) {
         const bagwise_term *each = &found.terms[i];
         if (memchr(each->text.data, ' ', each->text.size))
             break; /* the words are over, and runs of them follow */
         if (each->documents > 0 || unknown++ >= UNKNOWN_WORDS_SHOWN)
             continue;
-        screen_say(&from->out, STYLE_FAINT, text_of(unknown == 1 ? "New to the model: " : ", "));
+        screen_say(&from->out, STYLE_FAINT, bw_text_of(unknown == 1 ? "New to the model: " : ", "));
         screen_say(&from->out, STYLE_PLAIN, each->text);
     }
     if (unknown > UNKNOWN_WORDS_SHOWN)
         screen_say(
             &from->out, STYLE_FAINT,
-            text_of(phrase_of(" and %s more", grouped(unknown - UNKNOWN_WORDS_SHOWN).text).text));
+            bw_text_of(
+                phrase_of(" and %s more", grouped(unknown - UNKNOWN_WORDS_SHOWN).text).text));
     if (unknown > 0)
         screen_line(&from->out, STYLE_FAINT, "%s",
                     model_is_method(self->model, "auto")
@@ -133,9 +133,9 @@ static bool print_for_people(const explanation *self, worker *from, const read_r
         screen_newline(out);
     }
     if (record->source || record->line > 1 || from->count > 1) {
-        from->scratch.size = 0;
+        from->scratch.count = 0;
         record_place(&from->scratch, record);
-        screen_line(out, STYLE_FAINT, "%s", buffer_string(&from->scratch));
+        screen_line(out, STYLE_FAINT, "%s", bw_buffer_string(&from->scratch));
     }
     bagwise_text text = from_reader(record->text);
     calculation sums = {self->model, from->scorer, ranked, self->top, self->terms};
@@ -156,7 +156,7 @@ static bool explain_batch(void *context, worker *from) {
         bagwise_answer answer;
         if (!worker_score(from, record, &answer))
             return false;
-        const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, larger(self->top, 2));
+        const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, bw_max(self->top, 2));
         bool done = self->json ? print_json(self, from, record, ranked)
                                : print_for_people(self, from, record, ranked, answer);
         if (!done || !worker_drain(from))
@@ -177,7 +177,7 @@ static bool run(invocation *call) {
                 option_limit(call, OPTION_TERMS, &self.terms) && model_open_to_score(call, &model);
     if (done) {
         self.model = model;
-        self.top = smaller(self.top, bagwise_model_summary(model).classes);
+        self.top = bw_min(self.top, bagwise_model_summary(model).classes);
         done = pipeline_run(call, &(job){.activity = "Explaining",
                                          .takes = TAKE_ANY,
                                          .model = model,

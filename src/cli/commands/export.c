@@ -12,7 +12,7 @@ static bool is_same_file(const char *one, const char *other) {
 }
 
 static bool run(invocation *call) {
-    failure *why = &call->why;
+    bagwise_error *why = &call->why;
     const char *path = call->values[OPTION_OUTPUT];
     size_t min_df = 3;
     size_t max_terms = 0;
@@ -27,10 +27,9 @@ static bool run(invocation *call) {
     bagwise_model *model = NULL;
     bagwise_model *copy = NULL;
     bool done = model_check_destination(call) && model_open(call, call->model_path, &model) &&
-                succeeded(bagwise_model_export(model, min_df, max_terms, call->threads, &copy,
-                                               &why->library),
+                succeeded(bagwise_model_export(model, min_df, max_terms, call->threads, &copy, why),
                           call->model_path, why) &&
-                succeeded(bagwise_model_save(copy, path, &why->library), path, why);
+                succeeded(bagwise_model_save(copy, path, why), path, why);
     if (done)
         advise_saved(&call->log, "Wrote", path, copy);
     bagwise_model_free(copy);

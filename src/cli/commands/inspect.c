@@ -1,46 +1,46 @@
 #include <math.h>
 
 #include "arguments.h"
-#include "output/json.h"
+#include "base/json.h"
 #include "output/numbers.h"
 #include "output/table.h"
 #include "work/advice.h"
 #include "work/models.h"
 #include "work/telling.h"
 
-static void json_classes(buffer *out, const bagwise_model *model, telling *terms) {
-    json_object(out, "classes");
+static void json_classes(bagwise_buffer *out, const bagwise_model *model, telling *terms) {
+    bw_json_object(out, "classes");
     for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
         bagwise_class each = bagwise_model_class(model, i);
-        json_key(out, text_of(each.label));
-        json_object(out, NULL);
-        json_integer(out, "documents", each.documents);
+        bw_json_key(out, bw_text_of(each.label));
+        bw_json_object(out, NULL);
+        bw_json_integer(out, "documents", each.documents);
         if (model_is_method(model, "auto"))
-            json_number(out, "expected_recall",
-                        each.sampled > 0 ? ratio(each.sampled_right, each.sampled) : NAN);
+            bw_json_number(out, "expected_recall",
+                           each.sampled > 0 ? ratio(each.sampled_right, each.sampled) : NAN);
         else
-            json_number(out, "total", each.total);
-        json_array(out, "terms");
+            bw_json_number(out, "total", each.total);
+        bw_json_array(out, "terms");
         for (bagwise_text term; telling_next(terms, i, &term);)
-            json_text(out, NULL, term);
-        json_close(out, "]}");
+            bw_json_text(out, NULL, term);
+        bw_json_close(out, "]}");
     }
-    json_close(out, "}");
+    bw_json_close(out, "}");
 }
 
-static void print_json(buffer *out, const bagwise_model *model, telling *terms) {
-    json_object(out, NULL);
+static void print_json(bagwise_buffer *out, const bagwise_model *model, telling *terms) {
+    bw_json_object(out, NULL);
     model_json_summary(out, model);
-    json_string(out, "text_column", bagwise_model_note(model, NOTE_TEXT_COLUMN));
-    json_string(out, "label_column", bagwise_model_note(model, NOTE_LABEL_COLUMN));
+    bw_json_string(out, "text_column", bagwise_model_note(model, NOTE_TEXT_COLUMN));
+    bw_json_string(out, "label_column", bagwise_model_note(model, NOTE_LABEL_COLUMN));
     json_classes(out, model, terms);
-    json_close(out, "}\n");
+    bw_json_close(out, "}\n");
 }
 
 static void put_fact(table *facts, const char *name, const char *value) {
     if (!value)
         return;
-    table_text(facts, STYLE_FAINT, text_of(name));
+    table_text(facts, STYLE_FAINT, bw_text_of(name));
     table_put(facts, value);
 }
 
@@ -88,7 +88,7 @@ static void print_classes(screen *out, const bagwise_model *model, telling *term
     if (summary.sampled > 0)
         table_column(&rows, COLUMN_NUMBER, "Recall");
     table_column(&rows, COLUMN_TEXT, "Most telling terms");
-    buffer list = {0};
+    bagwise_buffer list = {0};
     for (size_t i = 0; i < summary.classes; i++) {
         bagwise_class each = bagwise_model_class(model, i);
         table_put(&rows, each.label);
@@ -98,16 +98,16 @@ static void print_classes(screen *out, const bagwise_model *model, telling *term
                       each.sampled > 0
                           ? phrase_of("%.0f%%", 100 * ratio(each.sampled_right, each.sampled)).text
                           : "-");
-        list.size = 0;
+        list.count = 0;
         for (bagwise_text term; telling_next(terms, i, &term);) {
-            buffer_put(&list, list.size > 0 ? ", " : "");
-            buffer_add(&list, term.data, term.size);
+            bw_put(&list, list.count > 0 ? ", " : "");
+            bw_put_bytes(&list, term.data, term.size);
         }
-        table_text(&rows, STYLE_PLAIN, buffer_text(&list));
+        table_text(&rows, STYLE_PLAIN, bw_buffer_text(&list));
     }
     table_print(&rows, out);
     out->text.failed |= list.failed;
-    buffer_free(&list);
+    bagwise_buffer_release(&list);
 }
 
 static bool run(invocation *call) {

@@ -23,7 +23,7 @@ static void name_classes_only_in(screen *log, const char *title, const bagwise_m
     size_t named = 0;
     for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
         const char *label = model_label(model, i);
-        if (model_has_class(other, text_of(label)) || named++ >= CLASSES_NAMED)
+        if (model_has_class(other, bw_text_of(label)) || named++ >= CLASSES_NAMED)
             continue;
         const char *near = near_class(other, label);
         if (near)
@@ -36,18 +36,18 @@ static void name_classes_only_in(screen *log, const char *title, const bagwise_m
 }
 
 static bool change(invocation *call, lesson kind) {
-    failure *why = &call->why;
+    bagwise_error *why = &call->why;
     const char *path = call->model_path;
     bagwise_lock *lock = NULL;
     bagwise_model *before = NULL;
     bagwise_model *after = NULL;
     bagwise_trainer *trainer = NULL;
-    bool done = succeeded(bagwise_lock_new(path, &lock, &why->library), path, why) &&
-                succeeded(bagwise_model_load(path, &before, &why->library), path, why) &&
-                succeeded(bagwise_trainer_resume(before, &trainer, &why->library), path, why) &&
+    bool done = succeeded(bagwise_lock_new(path, &lock, why), path, why) &&
+                succeeded(bagwise_model_load(path, &before, why), path, why) &&
+                succeeded(bagwise_trainer_resume(before, &trainer, why), path, why) &&
                 training_read(call, kind, trainer, before) &&
                 training_finish(call, trainer, &after) &&
-                succeeded(bagwise_lock_save(lock, after, &why->library), path, why);
+                succeeded(bagwise_lock_save(lock, after, why), path, why);
     bagwise_lock_free(lock);
     if (done) {
         advise_saved(&call->log, "Updated", path, after);

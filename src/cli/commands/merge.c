@@ -3,7 +3,7 @@
 #include "work/training.h"
 
 static bool add_model(invocation *call, const char *path, bagwise_trainer **trainer) {
-    bagwise_error *error = &call->why.library;
+    bagwise_error *error = &call->why;
     bagwise_model *model = NULL;
     bool done = model_open(call, path, &model) &&
                 succeeded(*trainer ? bagwise_trainer_merge(*trainer, model, error)
@@ -15,17 +15,17 @@ static bool add_model(invocation *call, const char *path, bagwise_trainer **trai
 
 /* The output may be one of the inputs, so it is locked before any is read. */
 static bool run(invocation *call) {
-    failure *why = &call->why;
+    bagwise_error *why = &call->why;
     const char *path = call->values[OPTION_OUTPUT];
     bagwise_lock *lock = NULL;
     bagwise_trainer *trainer = NULL;
     bagwise_model *merged = NULL;
-    bool done = model_check_destination(call) &&
-                succeeded(bagwise_lock_new(path, &lock, &why->library), path, why);
+    bool done =
+        model_check_destination(call) && succeeded(bagwise_lock_new(path, &lock, why), path, why);
     for (size_t i = 0; done && i < call->input_count; i++)
         done = add_model(call, call->inputs[i], &trainer);
     done = done && training_finish(call, trainer, &merged) &&
-           succeeded(bagwise_lock_save(lock, merged, &why->library), path, why);
+           succeeded(bagwise_lock_save(lock, merged, why), path, why);
     bagwise_lock_free(lock);
     if (done) {
         advise_saved(&call->log, "Wrote", path, merged);

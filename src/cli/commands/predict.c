@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "arguments.h"
-#include "output/json.h"
+#include "base/json.h"
 #include "output/numbers.h"
 #include "output/text.h"
 #include "work/models.h"
@@ -14,15 +14,15 @@ typedef struct prediction {
     bool selective; /* whether it may decline to answer */
     bool with_text; /* in JSON and on a terminal, as a part is hard to find from its source */
     double least_confidence;
-    buffer labels;  /* each class's label, ready for output */
-    size_t *starts; /* of each label, and of the end */
+    bagwise_buffer labels; /* each class's label, ready for output */
+    size_t *starts;        /* of each label, and of the end */
     void (*print)(const struct prediction *self, worker *from, const read_record *record,
                   bagwise_answer answer);
 } prediction;
 
 static bagwise_text label_of(const prediction *self, size_t class_index) {
     size_t start = self->starts[class_index];
-    return (bagwise_text){(const char *)self->labels.data + start,
+    return (bagwise_text){(const char *)self->labels.items + start,
                           self->starts[class_index + 1] - start};
 }
 
@@ -43,58 +43,58 @@ static bool answer_record(worker *from, const read_record *record, bagwise_answe
 
 static void print_line(const prediction *self, worker *from, const read_record *record,
                        bagwise_answer answer) {
-    buffer *out = &from->out.text;
+    bagwise_buffer *out = &from->out.text;
     const bagwise_guess *ranked =
         self->top > 1 ? bagwise_scorer_rank(from->scorer, self->top) : NULL;
     for (size_t i = 0; i < self->top; i++) {
         double confidence =
             i == 0 || record->unreadable ? answer.confidence : ranked[i].probability;
         if (i > 0)
-            buffer_put(out, "\t");
+            bw_put(out, "\t");
         if (stands(self, record, answer, confidence)) {
             bagwise_text label =
                 label_of(self, i == 0 ? answer.class_index : ranked[i].class_index);
-            buffer_add(out, label.data, label.size);
+            bw_put_bytes(out, label.data, label.size);
         }
-        buffer_put(out, "\t");
+        bw_put(out, "\t");
         char digits[READ_CONFIDENCE_SIZE];
         read_spell_confidence(confidence, digits);
-        buffer_add(out, digits, sizeof digits);
+        bw_put_bytes(out, digits, sizeof digits);
     }
     if (record->source) {
-        buffer_put(out, "\t");
-        text_escape(out, text_of(record->source));
+        bw_put(out, "\t");
+        text_escape(out, bw_text_of(record->source));
     }
     if (self->with_text && from->out.terminal) {
-        buffer_put(out, "\t");
+        bw_put(out, "\t");
         text_escape(out, from_reader(record->text));
     }
-    buffer_put(out, "\n");
+    bw_put(out, "\n");
 }
 
 static void print_json(const prediction *self, worker *from, const read_record *record,
                        bagwise_answer answer) {
-    buffer *out = &from->out.text;
+    bagwise_buffer *out = &from->out.text;
     bool given = stands(self, record, answer, answer.confidence);
-    json_object(out, NULL);
-    json_raw(out, "label", given ? label_of(self, answer.class_index) : text_of("null"));
-    json_number(out, "confidence", answer.confidence);
-    json_integer(out, "known", answer.known);
-    json_object(out, "probabilities");
+    bw_json_object(out, NULL);
+    bw_json_raw(out, "label", given ? label_of(self, answer.class_index) : bw_text_of("null"));
+    bw_json_number(out, "confidence", answer.confidence);
+    bw_json_integer(out, "known", answer.known);
+    bw_json_object(out, "probabilities");
     const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, self->top);
     for (size_t i = 0; i < self->top && !record->unreadable; i++) {
-        json_raw(out, NULL, label_of(self, ranked[i].class_index));
-        buffer_put(out, ":");
-        json_number(out, NULL, ranked[i].probability);
+        bw_json_raw(out, NULL, label_of(self, ranked[i].class_index));
+        bw_put(out, ":");
+        bw_json_number(out, NULL, ranked[i].probability);
     }
-    json_close(out, "}");
+    bw_json_close(out, "}");
     if (record->source)
-        json_string(out, "source", record->source);
+        bw_json_string(out, "source", record->source);
     if (self->with_text)
-        json_text(out, "text", from_reader(record->text));
+        bw_json_text(out, "text", from_reader(record->text));
     if (record->unreadable)
-        json_string(out, "unreadable", record->unreadable);
-    json_close(out, "}\n");
+        bw_json_string(out, "unreadable", record->unreadable);
+    bw_json_close(out, "}\n");
 }
 
 static bool print_batch(void *context, worker *from) {
@@ -113,7 +113,7 @@ static bool print_batch(void *context, worker *from) {
 
 static bool annotate_batch(void *context, worker *from) {
     const prediction *self = context;
-    read_answer *answers = buffer_extend(&from->scratch, from->count * sizeof *answers);
+    read_answer *answers = bw_extend(&from->scratch, from->count * sizeof *answers);
     if (!allocated(answers, &from->why))
         return false;
     for (size_t i = 0; i < from->count; i++) {
@@ -131,29 +131,29 @@ static bool annotate_batch(void *context, worker *from) {
     if (from->out.terminal)
         text_escape_controls(&from->out.text, from_reader(output));
     else
-        buffer_add(&from->out.text, output.data, output.size);
+        bw_put_bytes(&from->out.text, output.data, output.size);
     return true;
 }
 
 static bool prepare_labels(invocation *call, prediction *self) {
     size_t classes = bagwise_model_summary(self->model).classes;
-    self->top = smaller(self->top, classes);
+    self->top = bw_min(self->top, classes);
     self->starts = calloc(classes + 1, sizeof *self->starts);
-    buffer one = {0};
+    bagwise_buffer one = {0};
     for (size_t i = 0; self->starts && i < classes; i++) {
         const char *label = model_label(self->model, i);
-        one.size = 0;
+        one.count = 0;
         if (call->values[OPTION_JSON])
-            json_string(&one, NULL, label);
+            bw_json_string(&one, NULL, label);
         else if (call->values[OPTION_ANNOTATE])
-            buffer_put(&one, label);
+            bw_put(&one, label);
         else
-            text_escape(&one, text_of(label));
-        buffer_add(&self->labels, one.data, one.size);
-        self->starts[i + 1] = self->labels.size;
+            text_escape(&one, bw_text_of(label));
+        bw_put_bytes(&self->labels, one.items, one.count);
+        self->starts[i + 1] = self->labels.count;
     }
     bool enough = self->starts && !one.failed && !self->labels.failed;
-    buffer_free(&one);
+    bagwise_buffer_release(&one);
     return allocated(enough, &call->why);
 }
 
@@ -164,9 +164,8 @@ static bool apply_precision(invocation *call, prediction *self, double precision
                           "use --min-confidence, at a value that bagwise test suggests");
     double least = 0;
     double answered = 0;
-    if (!succeeded(
-            bagwise_model_threshold(self->model, precision, &least, &answered, &call->why.library),
-            call->model_path, &call->why))
+    if (!succeeded(bagwise_model_threshold(self->model, precision, &least, &answered, &call->why),
+                   call->model_path, &call->why))
         return false;
     if (least > 1)
         screen_line(&call->log, STYLE_WARNING,
@@ -206,7 +205,7 @@ static bool run(invocation *call) {
     done = done && (!values[OPTION_PRECISION] || apply_precision(call, &self, precision)) &&
            prepare_labels(call, &self) && pipeline_run(call, &task);
     free(self.starts);
-    buffer_free(&self.labels);
+    bagwise_buffer_release(&self.labels);
     bagwise_model_free(model);
     return done;
 }

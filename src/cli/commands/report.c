@@ -8,21 +8,22 @@ static bool run(invocation *call) {
     bagwise_model *model = NULL;
     metrics totals = {0};
     quotes worst = {.with_text = !call->values[OPTION_NO_TEXT], .totals = &totals};
-    buffer figures = {0};
-    buffer page = {0};
+    bagwise_buffer figures = {0};
+    bagwise_buffer page = {0};
     bool done = page_check_destination(path, &call->why) && model_open_to_score(call, &model) &&
                 evaluate(call, model, &totals, quotes_consider, &worst) &&
                 figures_write(&figures, call, &totals, &worst) &&
-                page_compose(&page, &totals, buffer_text(&figures), &call->why) &&
-                page_save(path, buffer_text(&page), &call->why);
+                page_compose(&page, &totals, bw_buffer_text(&figures), &call->why) &&
+                page_save(path, bw_buffer_text(&page), &call->why);
     if (done)
         screen_line(&call->log, STYLE_PLAIN, "Wrote %s (%s): accuracy %s.", path,
-                    byte_size(page.size).text, percent(ratio(totals.right, totals.documents)).text);
+                    byte_size(page.count).text,
+                    percent(ratio(totals.right, totals.documents)).text);
     if (done && worst.with_text && worst.count > 0)
         screen_line(&call->log, STYLE_PLAIN, "It quotes %s; --no-text leaves them out.",
                     counted(worst.count, "document").text);
-    buffer_free(&page);
-    buffer_free(&figures);
+    bagwise_buffer_release(&page);
+    bagwise_buffer_release(&figures);
     quotes_free(&worst);
     metrics_free(&totals);
     bagwise_model_free(model);

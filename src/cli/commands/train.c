@@ -3,16 +3,16 @@
 #include "work/training.h"
 
 static bool run(invocation *call) {
-    failure *why = &call->why;
+    bagwise_error *why = &call->why;
     const char *path = call->values[OPTION_OUTPUT];
     bagwise_options *options = NULL;
     bagwise_trainer *trainer = NULL;
     bagwise_model *model = NULL;
     bool done = model_options(call, &options) && model_check_destination(call) &&
-                succeeded(bagwise_trainer_new(options, &trainer, &why->library), NULL, why) &&
+                succeeded(bagwise_trainer_new(options, &trainer, why), NULL, why) &&
                 training_read(call, LESSON_FIRST, trainer, NULL) &&
                 training_finish(call, trainer, &model) &&
-                succeeded(bagwise_model_save(model, path, &why->library), path, why);
+                succeeded(bagwise_model_save(model, path, why), path, why);
     if (done) {
         advise_saved(&call->log, "Wrote", path, model);
         if (!model_is_method(model, "auto"))

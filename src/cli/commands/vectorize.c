@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "output/json.h"
+#include "base/json.h"
 #include "output/numbers.h"
 #include "output/table.h"
 #include "work/corpus.h"
@@ -59,22 +59,22 @@ static double value_of(const vectors *self, weight kind, const bagwise_term *ter
 
 static void drain(vectors *self) {
     invocation *call = self->call;
-    if (call->out.text.size >= OUTPUT_HELD_BYTES) {
+    if (call->out.text.count >= OUTPUT_HELD_BYTES) {
         self->written = self->written && screen_flush(&call->out, &call->why);
-        call->out.text.size = 0;
+        call->out.text.count = 0;
     }
 }
 
 static void json_term(void *context, size_t class_index, const bagwise_term *term) {
     (void)class_index;
     vectors *self = context;
-    buffer *out = &self->call->out.text;
-    json_object(out, NULL);
-    json_text(out, "term", term->text);
-    json_number(out, "count", term->count);
-    json_integer(out, "documents", term->documents);
-    json_number(out, "idf", idf(self, term));
-    json_close(out, "}\n");
+    bagwise_buffer *out = &self->call->out.text;
+    bw_json_object(out, NULL);
+    bw_json_text(out, "term", term->text);
+    bw_json_number(out, "count", term->count);
+    bw_json_integer(out, "documents", term->documents);
+    bw_json_number(out, "idf", idf(self, term));
+    bw_json_close(out, "}\n");
     drain(self);
 }
 
@@ -88,7 +88,7 @@ static void tabulate_term(void *context, size_t class_index, const bagwise_term 
 }
 
 static bool print_terms(vectors *self, bool json) {
-    failure *why = &self->call->why;
+    bagwise_error *why = &self->call->why;
     if (!json) {
         table_column(&self->frequencies, COLUMN_TEXT, "All documents");
         table_column(&self->frequencies, COLUMN_NUMBER, "Count");
@@ -96,7 +96,7 @@ static bool print_terms(vectors *self, bool json) {
         table_column(&self->frequencies, COLUMN_NUMBER, "IDF");
     }
     bagwise_status status =
-        bagwise_model_terms(self->model, json ? json_term : tabulate_term, self, &why->library);
+        bagwise_model_terms(self->model, json ? json_term : tabulate_term, self, why);
     if (!json)
         table_print(&self->frequencies, &self->call->out);
     return succeeded(status, NULL, why);
@@ -104,24 +104,24 @@ static bool print_terms(vectors *self, bool json) {
 
 static void json_document(const vectors *self, const held *each, const char *label,
                           bagwise_terms found) {
-    buffer *out = &self->call->out.text;
-    json_object(out, NULL);
-    json_string(out, "label", label);
+    bagwise_buffer *out = &self->call->out.text;
+    bw_json_object(out, NULL);
+    bw_json_string(out, "label", label);
     if (each->document.label_count > 1) {
-        json_array(out, "labels");
+        bw_json_array(out, "labels");
         for (size_t i = 0; i < each->document.label_count; i++)
-            json_text(out, NULL, each->document.labels[i]);
-        json_close(out, "]");
+            bw_json_text(out, NULL, each->document.labels[i]);
+        bw_json_close(out, "]");
     }
-    json_string(out, "source", each->place);
-    json_object(out, "terms");
+    bw_json_string(out, "source", each->place);
+    bw_json_object(out, "terms");
     for (size_t i = 0; i < found.count; i++) {
         if (found.terms[i].documents == 0)
             continue;
-        json_key(out, found.terms[i].text);
-        json_number(out, NULL, value_of(self, self->chosen, &found.terms[i], found.length));
+        bw_json_key(out, found.terms[i].text);
+        bw_json_number(out, NULL, value_of(self, self->chosen, &found.terms[i], found.length));
     }
-    json_close(out, "}}\n");
+    bw_json_close(out, "}}\n");
 }
 
 static bool shows(const vectors *self, weight kind) {
@@ -163,7 +163,7 @@ static void tabulate_document(const vectors *self, const held *each, const char 
 
 static bagwise_status print_document(vectors *self, const held *each, bagwise_scorer *scorer,
                                      bool json) {
-    bagwise_error *error = &self->call->why.library;
+    bagwise_error *error = &self->call->why;
     const bagwise_document *document = &each->document;
     bagwise_terms found = {0};
     bagwise_status status = bagwise_analyze(scorer, document->text, &found, error);
@@ -181,9 +181,9 @@ static bagwise_status print_document(vectors *self, const held *each, bagwise_sc
 }
 
 static bool print_documents(vectors *self, bool json) {
-    failure *why = &self->call->why;
+    bagwise_error *why = &self->call->why;
     bagwise_scorer *scorer = NULL;
-    bagwise_status status = bagwise_scorer_new(self->model, &scorer, &why->library);
+    bagwise_status status = bagwise_scorer_new(self->model, &scorer, why);
     for (size_t i = 0; status == BAGWISE_OK && self->written && i < self->corpus.count; i++)
         status = print_document(self, &self->corpus.documents[i], scorer, json);
     bagwise_scorer_free(scorer);

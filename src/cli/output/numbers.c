@@ -50,48 +50,8 @@ phrase bar(double share, size_t columns) {
     static const char *const eighths[] = {"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     phrase result = {{0}};
     char *out = result.text;
-    size_t left = (size_t)lround(fmin(fmax(share, 0), 1) * 8 * (double)smaller(columns, 24));
-    for (; left > 0; left -= smaller(left, 8))
-        out = stpcpy(out, eighths[smaller(left, 8) - 1]);
+    size_t left = (size_t)lround(fmin(fmax(share, 0), 1) * 8 * (double)bw_min(columns, 24));
+    for (; left > 0; left -= bw_min(left, 8))
+        out = stpcpy(out, eighths[bw_min(left, 8) - 1]);
     return result;
-}
-
-/* number / 10^decimals, with all those decimals, of which there are up to 22. */
-static void add_fixed(buffer *out, uint64_t number, unsigned decimals) {
-    char digits[24];
-    size_t start = sizeof digits;
-    for (unsigned place = 0; number > 0 || place <= decimals; place++, number /= 10) {
-        if (place > 0 && place == decimals)
-            digits[--start] = '.';
-        digits[--start] = (char)('0' + number % 10);
-    }
-    buffer_add(out, digits + start, sizeof digits - start);
-}
-
-void add_integer(buffer *out, uint64_t number) {
-    add_fixed(out, number, 0);
-}
-
-/* printf would take longer than scoring a line does. With |value| = m / 2^s, the first k for which
- * m 10^k lies within 10^k / 2 of a multiple of 2^s gives the fewest decimals that read back as it.
- * In this range k stays under 22, so that 128 bits hold the product. */
-void add_exact(buffer *out, double value) {
-    __extension__ typedef unsigned __int128 wide;
-    double size = fabs(value);
-    if (size < 0x1p-16 || size >= 0x1p52) {
-        buffer_format(out, "%.17g", value);
-        return;
-    }
-    int exponent = 0;
-    wide scaled = (uint64_t)(frexp(size, &exponent) * 0x1p53);
-    int shift = 53 - exponent;
-    wide unit = (wide)1 << shift;
-    unsigned decimals = 0;
-    for (wide power = 1;; power *= 10, scaled *= 10, decimals++) {
-        wide rest = scaled & (unit - 1);
-        if (2 * rest < power || 2 * (unit - rest) < power)
-            break;
-    }
-    buffer_put(out, value < 0 ? "-" : "");
-    add_fixed(out, (uint64_t)((scaled + unit / 2) >> shift), decimals);
 }

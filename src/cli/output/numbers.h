@@ -8,17 +8,13 @@ typedef struct phrase {
     char text[96];
 } phrase;
 
-phrase phrase_of(const char *format, ...) PRINTF_LIKE(1);
+phrase phrase_of(const char *format, ...) BW_PRINTF(1);
 
 phrase grouped(uint64_t number);                   /* 12,345 */
 phrase counted(uint64_t number, const char *noun); /* 1 class, 12,345 documents */
 phrase percent(double share);                      /* 93.1%, and 0% or 100% only when exact */
 phrase byte_size(uint64_t bytes);                  /* 1.4 MB */
 phrase bar(double share, size_t columns);          /* up to 24 columns of blocks */
-
-/* These are quick enough for once a document. */
-void add_integer(buffer *out, uint64_t number);
-void add_exact(buffer *out, double value); /* finite; reads back as the same double */
 
 static inline double ratio(uint64_t part, uint64_t whole) {
     return whole > 0 ? (double)part / (double)whole : 0;

@@ -24,11 +24,11 @@ static bool is_due_within(const progress *self, double seconds) {
 }
 
 static void draw(progress *self, bagwise_text line) {
-    buffer out = {0};
+    bagwise_buffer out = {0};
     line = text_fit(line, self->log->width - 1);
-    buffer_format(&out, "\r%.*s\033[K", (int)line.size, line.data);
-    write_all(self->log->descriptor, buffer_text(&out));
-    buffer_free(&out);
+    bw_format(&out, "\r%.*s\033[K", (int)line.size, line.data);
+    write_all(self->log->descriptor, bw_buffer_text(&out));
+    bagwise_buffer_release(&out);
     self->drawn = line.size > 0;
 }
 
@@ -36,27 +36,27 @@ void progress_update(progress *self, uint64_t done, uint64_t total, const char *
                      uint64_t documents) {
     if (!is_due_within(self, 0))
         return;
-    buffer line = {0};
-    buffer_format(&line, "%s  ", activity);
+    bagwise_buffer line = {0};
+    bw_format(&line, "%s  ", activity);
     if (total > 0) {
         double share = done < total ? ratio(done, total) : 1;
         phrase blocks = bar(share, BAR_COLUMNS);
-        buffer_put(&line, blocks.text);
-        buffer_repeat(&line, "·", BAR_COLUMNS - text_width(text_of(blocks.text)));
-        buffer_format(&line, " %3.0f%%  ", 100 * share);
+        bw_put(&line, blocks.text);
+        bw_repeat(&line, "·", BAR_COLUMNS - text_width(bw_text_of(blocks.text)));
+        bw_format(&line, " %3.0f%%  ", 100 * share);
     }
-    buffer_put(&line, counted(documents, "document").text);
-    draw(self, buffer_text(&line));
-    buffer_free(&line);
+    bw_put(&line, counted(documents, "document").text);
+    draw(self, bw_buffer_text(&line));
+    bagwise_buffer_release(&line);
     self->due = now() + redraw_delay;
 }
 
 void progress_step(progress *self, const char *activity) {
     if (is_due_within(self, redraw_delay))
-        draw(self, text_of(phrase_of("%s…", activity).text));
+        draw(self, bw_text_of(phrase_of("%s…", activity).text));
 }
 
 void progress_erase(progress *self) {
     if (self->drawn)
-        draw(self, text_of(""));
+        draw(self, bw_text_of(""));
 }

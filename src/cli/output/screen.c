@@ -33,7 +33,7 @@ screen screen_open(int descriptor) {
     if (self.terminal) {
         struct winsize size = {0};
         bool known = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-        self.width = known ? larger(size.ws_col, 20) : 80;
+        self.width = known ? bw_max(size.ws_col, 20) : 80;
         const char *no_colour = getenv("NO_COLOR");
         const char *kind = getenv("TERM");
         self.colour = !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0);
@@ -44,14 +44,14 @@ screen screen_open(int descriptor) {
 void screen_styled(screen *self, style look, bagwise_text text) {
     bool coloured = self->colour && look != STYLE_PLAIN && text.size > 0;
     if (coloured)
-        buffer_format(&self->text, "\033[%sm", style_codes[look]);
-    buffer_add(&self->text, text.data, text.size);
+        bw_format(&self->text, "\033[%sm", style_codes[look]);
+    bw_put_bytes(&self->text, text.data, text.size);
     if (coloured)
-        buffer_put(&self->text, "\033[0m");
+        bw_put(&self->text, "\033[0m");
 }
 
 void screen_newline(screen *self) {
-    buffer_put(&self->text, "\n");
+    bw_put(&self->text, "\n");
     self->column = self->word_column = 0;
 }
 
@@ -68,12 +68,12 @@ static void add_to_line(screen *self, style look, bagwise_text part) {
 /* A word may come in several styles, as "twice" and "," do. This moves down its first pieces. */
 static void carry_word(screen *self) {
     size_t width = self->column - self->word_column;
-    size_t end = self->text.size;
-    if (!buffer_extend(&self->text, self->indent))
+    size_t end = self->text.count;
+    if (!bw_extend(&self->text, self->indent))
         return;
-    char *space = memrchr(self->text.data, ' ', end);
+    char *space = memrchr(self->text.items, ' ', end);
     char *word = space + 1;
-    memmove(word + self->indent, word, (size_t)((char *)self->text.data + end - word));
+    memmove(word + self->indent, word, (size_t)((char *)self->text.items + end - word));
     memset(word, ' ', self->indent);
     *space = '\n';
     self->column = self->indent + width;
@@ -82,7 +82,7 @@ static void carry_word(screen *self) {
 
 /* What goes on this line: whole words, or part of one that no line could hold. */
 static bagwise_text next_line(const screen *self, bagwise_text text) {
-    bagwise_text part = text_fit(text, self->width - smaller(self->column, self->width));
+    bagwise_text part = text_fit(text, self->width - bw_min(self->column, self->width));
     if (part.size == text.size)
         return part;
     const char *space = memrchr(text.data, ' ', part.size + 1);
@@ -107,32 +107,32 @@ static void wrap(screen *self, style look, bagwise_text text) {
         size_t used = part.size + (text.data[part.size] == ' ');
         text = (bagwise_text){text.data + used, text.size - used};
         screen_newline(self);
-        buffer_repeat(&self->text, " ", self->indent);
+        bw_repeat(&self->text, " ", self->indent);
         self->column = self->indent;
     }
 }
 
 void screen_say(screen *self, style look, bagwise_text text) {
-    buffer flat = {0};
+    bagwise_buffer flat = {0};
     text_flatten(&flat, text);
-    wrap(self, look, buffer_text(&flat));
+    wrap(self, look, bw_buffer_text(&flat));
     self->text.failed |= flat.failed;
-    buffer_free(&flat);
+    bagwise_buffer_release(&flat);
 }
 
 void screen_line(screen *self, style look, const char *format, ...) {
-    buffer raw = {0};
-    buffer escaped = {0};
+    bagwise_buffer raw = {0};
+    bagwise_buffer escaped = {0};
     va_list values;
     va_start(values, format);
-    buffer_vformat(&raw, format, values);
+    bw_vformat(&raw, format, values);
     va_end(values);
-    text_escape(&escaped, buffer_text(&raw));
-    wrap(self, look, buffer_text(&escaped));
+    text_escape(&escaped, bw_buffer_text(&raw));
+    wrap(self, look, bw_buffer_text(&escaped));
     screen_newline(self);
     self->text.failed |= raw.failed || escaped.failed;
-    buffer_free(&raw);
-    buffer_free(&escaped);
+    bagwise_buffer_release(&raw);
+    bagwise_buffer_release(&escaped);
 }
 
 bool write_all(int descriptor, bagwise_text bytes) {
@@ -148,25 +148,25 @@ bool write_all(int descriptor, bagwise_text bytes) {
     return true;
 }
 
-bool screen_flush(screen *self, failure *why) {
-    bagwise_text text = buffer_text(&self->text);
-    self->text.size = 0;
+bool screen_flush(screen *self, bagwise_error *why) {
+    bagwise_text text = bw_buffer_text(&self->text);
+    self->text.count = 0;
     return allocated(!self->text.failed, why) &&
            (self->muted || write_all(self->descriptor, text) ||
             FAIL(why, "cannot write to standard output: %s", strerror(errno)));
 }
 
 void screen_show(screen *self) {
-    failure ignored;
+    bagwise_error ignored;
     screen_flush(self, &ignored);
 }
 
-void screen_failure(screen *self, const failure *why) {
+void screen_failure(screen *self, const bagwise_error *why) {
     screen_show(self);
     self->muted = false;
-    screen_say(self, STYLE_ERROR, text_of("bagwise: "));
+    screen_say(self, STYLE_ERROR, bw_text_of("bagwise: "));
     screen_line(self, STYLE_PLAIN, "%s", why->message);
     if (self->text.failed)
-        write_all(self->descriptor, text_of("bagwise: out of memory\n"));
+        write_all(self->descriptor, bw_text_of("bagwise: out of memory\n"));
     screen_show(self);
 }

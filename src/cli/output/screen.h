@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUT_SCREEN_H
 #define CLI_OUTPUT_SCREEN_H
 
-#include "base/failure.h"
+#include "failure.h"
 
 typedef enum style {
     STYLE_PLAIN,
@@ -26,7 +26,7 @@ typedef struct screen {
     size_t column;      /* where screen_say has got to */
     size_t word_column; /* where its last word starts, if that follows a space; else 0 */
     size_t indent;      /* of the lines that screen_say wraps */
-    buffer text;
+    bagwise_buffer text;
 } screen;
 
 screen screen_open(int descriptor);
@@ -39,14 +39,14 @@ void screen_say(screen *self, style look, bagwise_text text);
 void screen_newline(screen *self);
 
 /* Adds a paragraph, escaped and wrapped. */
-void screen_line(screen *self, style look, const char *format, ...) PRINTF_LIKE(3);
+void screen_line(screen *self, style look, const char *format, ...) BW_PRINTF(3);
 
-bool screen_flush(screen *self, failure *why);
+bool screen_flush(screen *self, bagwise_error *why);
 
 /* Flushes standard error, whose own failure there is nowhere to report. */
 void screen_show(screen *self);
 
-void screen_failure(screen *self, const failure *why);
+void screen_failure(screen *self, const bagwise_error *why);
 
 /* Sets errno on failure. */
 bool write_all(int descriptor, bagwise_text bytes);

@@ -10,32 +10,32 @@ typedef struct cell {
 } cell;
 
 static size_t cell_count(const table *self) {
-    return self->cells.size / sizeof(cell);
+    return self->cells.count / sizeof(cell);
 }
 
 void table_column(table *self, column_kind kind, const char *title) {
     self->kinds[self->columns++] = kind;
-    table_text(self, STYLE_BOLD, text_of(title));
+    table_text(self, STYLE_BOLD, bw_text_of(title));
 }
 
 void table_text(table *self, style look, bagwise_text text) {
-    cell added = {.offset = self->text.size, .look = look};
+    cell added = {.offset = self->text.count, .look = look};
     text_escape(&self->text, text);
-    added.size = self->text.size - added.offset;
+    added.size = self->text.count - added.offset;
     added.width =
-        text_width((bagwise_text){buffer_text(&self->text).data + added.offset, added.size});
-    buffer_add(&self->cells, &added, sizeof added);
+        text_width((bagwise_text){bw_buffer_text(&self->text).data + added.offset, added.size});
+    bw_put_bytes(&self->cells, &added, sizeof added);
 }
 
 void table_cell(table *self, style look, const char *format, ...) {
-    buffer text = {0};
+    bagwise_buffer text = {0};
     va_list values;
     va_start(values, format);
-    buffer_vformat(&text, format, values);
+    bw_vformat(&text, format, values);
     va_end(values);
-    table_text(self, look, buffer_text(&text));
+    table_text(self, look, bw_buffer_text(&text));
     self->text.failed |= text.failed;
-    buffer_free(&text);
+    bagwise_buffer_release(&text);
 }
 
 void table_rule(table *self) {
@@ -43,7 +43,7 @@ void table_rule(table *self) {
 }
 
 static bagwise_text text_in(const table *self, const cell *each) {
-    return (bagwise_text){buffer_text(&self->text).data + each->offset, each->size};
+    return (bagwise_text){bw_buffer_text(&self->text).data + each->offset, each->size};
 }
 
 static bool ends_word(char byte) {
@@ -56,7 +56,7 @@ static size_t widest_word(bagwise_text text) {
         if (!ends_word(text.data[at]) && at + 1 < text.size)
             continue;
         size_t size = at - start + (text.data[at] != ' ');
-        widest = larger(widest, text_width((bagwise_text){text.data + start, size}));
+        widest = bw_max(widest, text_width((bagwise_text){text.data + start, size}));
         start = at + 1;
     }
     return widest;
@@ -79,11 +79,11 @@ static size_t narrow(size_t columns, size_t *widths, const size_t *floors, size_
 /* Where the natural widths are too much, the titles over numbers wrap first, then text between its
  * words, and only then within them. */
 static void choose_widths(const table *self, size_t limit, size_t *widths) {
-    const cell *cells = self->cells.data;
+    const cell *cells = (void *)self->cells.items;
     size_t total = GAP * (self->columns - 1);
     for (size_t column = 0; column < self->columns; column++) {
         for (size_t i = column; i < cell_count(self); i += self->columns)
-            widths[column] = larger(widths[column], cells[i].width);
+            widths[column] = bw_max(widths[column], cells[i].width);
         total += widths[column];
     }
     if (total <= limit)
@@ -95,16 +95,16 @@ static void choose_widths(const table *self, size_t limit, size_t *widths) {
         size_t word = 0;
         for (size_t i = column; i < cell_count(self); i += self->columns) {
             if (numbers && i != column)
-                least = larger(least, cells[i].width);
+                least = bw_max(least, cells[i].width);
             else
-                word = larger(word, widest_word(text_in(self, &cells[i])));
+                word = bw_max(word, widest_word(text_in(self, &cells[i])));
         }
-        word = larger(least, smaller(word, LONGEST_WORD));
+        word = bw_max(least, bw_min(word, LONGEST_WORD));
         floors[0][column] = numbers ? word : SIZE_MAX;
         floors[1][column] = word;
         floors[2][column] = least;
     }
-    for (size_t step = 0, excess = total - limit; step < LENGTH_OF(floors); step++)
+    for (size_t step = 0, excess = total - limit; step < BW_LENGTH(floors); step++)
         excess = narrow(self->columns, widths, floors[step], excess);
 }
 
@@ -130,12 +130,12 @@ static size_t count_lines(bagwise_text text, size_t width) {
 }
 
 static void print_rule(const table *self, const size_t *widths, screen *out) {
-    buffer rule = {0};
+    bagwise_buffer rule = {0};
     for (size_t column = 0; column < self->columns; column++)
-        buffer_repeat(&rule, "─", widths[column] + (column > 0 ? GAP : 0));
-    screen_styled(out, STYLE_FAINT, buffer_text(&rule));
+        bw_repeat(&rule, "─", widths[column] + (column > 0 ? GAP : 0));
+    screen_styled(out, STYLE_FAINT, bw_buffer_text(&rule));
     screen_newline(out);
-    buffer_free(&rule);
+    bagwise_buffer_release(&rule);
 }
 
 static void print_line(const table *self, const cell *row, const bagwise_text *parts,
@@ -146,11 +146,11 @@ static void print_line(const table *self, const cell *row, const bagwise_text *p
         size_t before = self->kinds[column] == COLUMN_NUMBER ? slack : 0;
         spaces += before;
         if (parts[column].size > 0) {
-            buffer_repeat(&out->text, " ", spaces);
+            bw_repeat(&out->text, " ", spaces);
             screen_styled(out, row[column].look, parts[column]);
             /* A left-to-right mark, or a terminal would reverse the columns that follow as well. */
             if (out->terminal && text_has_right_to_left(parts[column]))
-                buffer_put(&out->text, "\u200e");
+                bw_put(&out->text, "\u200e");
             spaces = 0;
         }
         spaces += slack - before + GAP;
@@ -166,19 +166,19 @@ static void print_row(const table *self, const cell *row, const size_t *widths, 
     for (size_t column = 0; column < self->columns; column++) {
         rests[column] = text_in(self, &row[column]);
         lines[column] = count_lines(rests[column], widths[column]);
-        height = larger(height, lines[column]);
+        height = bw_max(height, lines[column]);
     }
     for (; height > 0; height--) {
         bagwise_text parts[TABLE_MAX_COLUMNS] = {{0}};
         for (size_t column = 0; column < self->columns; column++)
-            if (row != self->cells.data || height <= lines[column])
+            if (row != (void *)self->cells.items || height <= lines[column])
                 parts[column] = take_line(&rests[column], widths[column]);
         print_line(self, row, parts, widths, out);
     }
 }
 
 static void print_rows(const table *self, screen *out) {
-    const cell *cells = self->cells.data;
+    const cell *cells = (void *)self->cells.items;
     size_t widths[TABLE_MAX_COLUMNS] = {0};
     choose_widths(self, out->width, widths);
     const cell *last_title = &cells[self->columns - 1];
@@ -195,6 +195,6 @@ void table_print(table *self, screen *out) {
         out->text.failed = true;
     else
         print_rows(self, out);
-    buffer_free(&self->cells);
-    buffer_free(&self->text);
+    bagwise_buffer_release(&self->cells);
+    bagwise_buffer_release(&self->text);
 }

@@ -13,7 +13,7 @@ typedef struct table {
     size_t columns;
     column_kind kinds[TABLE_MAX_COLUMNS];
     size_t rule_before; /* the cell that starts the totals, or 0 */
-    buffer cells, text;
+    bagwise_buffer cells, text;
 } table;
 
 /* If every title is empty, the table has no heading. */
@@ -21,10 +21,10 @@ void table_column(table *self, column_kind kind, const char *title);
 
 /* These escape what they are given. */
 void table_text(table *self, style look, bagwise_text text);
-void table_cell(table *self, style look, const char *format, ...) PRINTF_LIKE(3);
+void table_cell(table *self, style look, const char *format, ...) BW_PRINTF(3);
 
 static inline void table_put(table *self, const char *string) {
-    table_text(self, STYLE_PLAIN, text_of(string));
+    table_text(self, STYLE_PLAIN, bw_text_of(string));
 }
 
 /* Draws a line above the next row. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "output/json.h"
+#include "base/json.h"
 #include "work/models.h"
 #include "work/scorecard.h"
 #include "work/telling.h"
@@ -26,10 +26,10 @@ static int by_support(const void *left, const void *right) {
     const candidate *a = left;
     const candidate *b = right;
     if (a->tally->support != b->tally->support)
-        return ORDER(b->tally->support, a->tally->support);
+        return BW_ORDER(b->tally->support, a->tally->support);
     if (a->tally->predicted != b->tally->predicted)
-        return ORDER(b->tally->predicted, a->tally->predicted);
-    return ORDER(a->class_index, b->class_index);
+        return BW_ORDER(b->tally->predicted, a->tally->predicted);
+    return BW_ORDER(a->class_index, b->class_index);
 }
 
 /* Each class's place among those shown, or BAGWISE_NONE. If not all fit, the largest are shown. */
@@ -56,11 +56,11 @@ static size_t *choose_classes(const metrics *totals) {
     return places;
 }
 
-static void write_classes(buffer *out, const metrics *totals, const size_t *places,
+static void write_classes(bagwise_buffer *out, const metrics *totals, const size_t *places,
                           telling *terms) {
     size_t hidden = 0;
     uint64_t commonest = 0;
-    json_array(out, "classes");
+    bw_json_array(out, "classes");
     for (size_t i = 0; i < totals->class_count; i++) {
         const class_tally *each = &totals->classes[i];
         bool learnt = i < totals->model_classes;
@@ -69,100 +69,102 @@ static void write_classes(buffer *out, const metrics *totals, const size_t *plac
             hidden += learnt || class_occurs(each);
             continue;
         }
-        json_object(out, NULL);
-        json_clipped(out, "label", text_of(each->label), NAME_BYTES);
-        json_integer(out, "learnt", learnt ? bagwise_model_class(totals->model, i).documents : 0);
-        json_integer(out, "support", each->support);
-        json_integer(out, "predicted", each->predicted);
-        json_integer(out, "right", each->right);
-        json_array(out, "terms");
+        bw_json_object(out, NULL);
+        bw_json_clipped(out, "label", bw_text_of(each->label), NAME_BYTES);
+        bw_json_integer(out, "learnt",
+                        learnt ? bagwise_model_class(totals->model, i).documents : 0);
+        bw_json_integer(out, "support", each->support);
+        bw_json_integer(out, "predicted", each->predicted);
+        bw_json_integer(out, "right", each->right);
+        bw_json_array(out, "terms");
         for (bagwise_text term; telling_next(terms, i, &term);)
-            json_clipped(out, NULL, term, TERM_BYTES);
-        json_close(out, "]}");
+            bw_json_clipped(out, NULL, term, TERM_BYTES);
+        bw_json_close(out, "]}");
     }
-    json_close(out, "]");
-    json_integer(out, "hidden_classes", hidden);
-    json_integer(out, "commonest_support", commonest);
+    bw_json_close(out, "]");
+    bw_json_integer(out, "hidden_classes", hidden);
+    bw_json_integer(out, "commonest_support", commonest);
 }
 
 /* [true class, answer, documents], commonest first. */
-static void write_confusions(buffer *out, const metrics *totals, const size_t *places) {
+static void write_confusions(bagwise_buffer *out, const metrics *totals, const size_t *places) {
     size_t shown = 0;
-    json_array(out, "confusions");
+    bw_json_array(out, "confusions");
     for (size_t i = 0; i < totals->mistake_count && shown < CONFUSIONS_SHOWN; i++) {
         const confusion *each = &totals->mistakes[i];
         if (places[each->truth] == BAGWISE_NONE || places[each->predicted] == BAGWISE_NONE)
             continue;
-        json_array(out, NULL);
-        json_integer(out, NULL, places[each->truth]);
-        json_integer(out, NULL, places[each->predicted]);
-        json_integer(out, NULL, each->count);
-        json_close(out, "]");
+        bw_json_array(out, NULL);
+        bw_json_integer(out, NULL, places[each->truth]);
+        bw_json_integer(out, NULL, places[each->predicted]);
+        bw_json_integer(out, NULL, each->count);
+        bw_json_close(out, "]");
         shown++;
     }
-    json_close(out, "]");
-    json_integer(out, "hidden_confusions", totals->mistake_count - shown);
+    bw_json_close(out, "]");
+    bw_json_integer(out, "hidden_confusions", totals->mistake_count - shown);
 }
 
 /* [threshold, documents answered from it, right answers], highest threshold first. */
-static void write_curve(buffer *out, const metrics *totals) {
+static void write_curve(bagwise_buffer *out, const metrics *totals) {
     cutoff running = {0};
-    json_array(out, "curve");
+    bw_json_array(out, "curve");
     for (size_t step = THRESHOLDS; step-- > 0;) {
         if (!metrics_lower_cutoff(totals, step, &running))
             continue;
-        json_array(out, NULL);
-        json_number(out, NULL, running.confidence);
-        json_integer(out, NULL, running.answered);
-        json_integer(out, NULL, running.right);
-        json_close(out, "]");
+        bw_json_array(out, NULL);
+        bw_json_number(out, NULL, running.confidence);
+        bw_json_integer(out, NULL, running.answered);
+        bw_json_integer(out, NULL, running.right);
+        bw_json_close(out, "]");
     }
-    json_close(out, "]");
+    bw_json_close(out, "]");
 }
 
 /* The page is for sending on, so it does not say where the files are kept. */
-static void write_file_name(buffer *out, const char *key, const char *path) {
+static void write_file_name(bagwise_buffer *out, const char *key, const char *path) {
     size_t end = strlen(path);
     while (end > 1 && path[end - 1] == '/')
         end--;
     const char *slash = end > 1 ? memrchr(path, '/', end) : NULL;
     const char *name = slash ? slash + 1 : path;
-    json_clipped(out, key, (bagwise_text){name, (size_t)(path + end - name)}, NAME_BYTES);
+    bw_json_clipped(out, key, (bagwise_text){name, (size_t)(path + end - name)}, NAME_BYTES);
 }
 
-static void write_origins(buffer *out, const invocation *call, const metrics *totals) {
-    json_string(out, "version", bagwise_version());
-    json_object(out, "model");
+static void write_origins(bagwise_buffer *out, const invocation *call, const metrics *totals) {
+    bw_json_string(out, "version", bagwise_version());
+    bw_json_object(out, "model");
     write_file_name(out, "name", call->model_path);
-    json_integer(out, "classes", totals->model_classes);
+    bw_json_integer(out, "classes", totals->model_classes);
     model_json_summary(out, totals->model);
-    json_close(out, "}");
-    json_integer(out, "input_count", call->input_count);
-    json_array(out, "inputs");
-    for (size_t i = 0; i < smaller(call->input_count, INPUTS_NAMED); i++)
+    bw_json_close(out, "}");
+    bw_json_integer(out, "input_count", call->input_count);
+    bw_json_array(out, "inputs");
+    for (size_t i = 0; i < bw_min(call->input_count, INPUTS_NAMED); i++)
         write_file_name(out, NULL, call->inputs[i]);
-    json_close(out, "]");
+    bw_json_close(out, "]");
 }
 
-bool figures_write(buffer *out, invocation *call, const metrics *totals, const quotes *worst) {
+bool figures_write(bagwise_buffer *out, invocation *call, const metrics *totals,
+                   const quotes *worst) {
     telling terms = {0};
     size_t *places = choose_classes(totals);
     bool done = allocated(places, &call->why) &&
                 telling_gather(&terms, totals->model, TERMS_PER_CLASS, true, &call->why);
     if (done) {
-        json_object(out, NULL);
+        bw_json_object(out, NULL);
         write_origins(out, call, totals);
         scorecard_json_headline(out, totals);
-        json_integer(out, "right", totals->right);
-        json_boolean(out, "rehearsed", metrics_look_rehearsed(totals));
+        bw_json_integer(out, "right", totals->right);
+        bw_json_boolean(out, "rehearsed", metrics_look_rehearsed(totals));
         write_classes(out, totals, places, &terms);
         write_confusions(out, totals, places);
         write_curve(out, totals);
-        json_boolean(out, "quotes_text", worst->with_text && worst->count > 0);
-        json_array(out, "mistakes");
+        bw_json_boolean(out, "quotes_text", worst->with_text && worst->count > 0);
+        bw_json_array(out, "mistakes");
         for (size_t i = 0; i < worst->count; i++)
-            json_raw(out, NULL, buffer_text(&worst->kept[i].json));
-        json_close(out, "]}");
+            bw_json_raw(out, NULL, bw_buffer_text(&worst->kept[i].json));
+        bw_json_close(out, "]}");
     }
     telling_free(&terms);
     free(places);

@@ -4,6 +4,7 @@
 
 #include "report/quotes.h"
 
-bool figures_write(buffer *out, invocation *call, const metrics *totals, const quotes *worst);
+bool figures_write(bagwise_buffer *out, invocation *call, const metrics *totals,
+                   const quotes *worst);
 
 #endif

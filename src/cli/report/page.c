@@ -16,25 +16,26 @@
 static const char signature[] = "<meta name=\"generator\" content=\"bagwise report\">";
 
 /* Copies the template up to `marker`, and returns what follows it. */
-static const char *copy_until(buffer *out, const char *template, const char *marker) {
+static const char *copy_until(bagwise_buffer *out, const char *template, const char *marker) {
     const char *found = strstr(template, marker);
-    buffer_add(out, template, (size_t)(found - template));
+    bw_put_bytes(out, template, (size_t)(found - template));
     return found + strlen(marker);
 }
 
-bool page_compose(buffer *out, const metrics *totals, bagwise_text figures, failure *why) {
+bool page_compose(bagwise_buffer *out, const metrics *totals, bagwise_text figures,
+                  bagwise_error *why) {
     const char *rest = copy_until(out, (const char *)page_template, "{{headline}}");
-    buffer_format(out, "The model labelled %s of %s correctly.", grouped(totals->right).text,
-                  counted(totals->documents, "document").text);
+    bw_format(out, "The model labelled %s of %s correctly.", grouped(totals->right).text,
+              counted(totals->documents, "document").text);
     rest = copy_until(out, rest, "{{figures}}");
     /* Only "<" can end a script element, and in JSON it occurs only inside strings. */
     for (size_t i = 0; i < figures.size; i++) {
         if (figures.data[i] == '<')
-            buffer_put(out, "\\u003c");
+            bw_put(out, "\\u003c");
         else
-            buffer_add(out, figures.data + i, 1);
+            bw_put_bytes(out, figures.data + i, 1);
     }
-    buffer_put(out, rest);
+    bw_put(out, rest);
     return allocated(!out->failed, why);
 }
 
@@ -44,7 +45,7 @@ typedef struct destination {
     struct stat status;
 } destination;
 
-static bool refuse(const char *path, failure *why) {
+static bool refuse(const char *path, bagwise_error *why) {
     return FAIL(why, "%s: cannot write the report: %s; any earlier one is unchanged", path,
                 strerror(errno));
 }
@@ -59,7 +60,7 @@ static bool is_report(const char *path) {
     return size > 0 && memmem(head, (size_t)size, signature, strlen(signature));
 }
 
-static bool examine(const char *path, destination *found, failure *why) {
+static bool examine(const char *path, destination *found, bagwise_error *why) {
     found->exists = lstat(path, &found->status) == 0;
     if (!found->exists && errno != ENOENT)
         return refuse(path, why);
@@ -81,7 +82,7 @@ static bool examine(const char *path, destination *found, failure *why) {
            refuse(path, why);
 }
 
-bool page_check_destination(const char *path, failure *why) {
+bool page_check_destination(const char *path, bagwise_error *why) {
     destination found = {0};
     return examine(path, &found, why);
 }
@@ -93,7 +94,8 @@ static bool keep_permissions(int descriptor, const struct stat *old) {
     return fchmod(descriptor, old->st_mode & (same_group ? 0777 : 0707)) == 0;
 }
 
-static bool replace(const char *path, const destination *found, bagwise_text page, failure *why) {
+static bool replace(const char *path, const destination *found, bagwise_text page,
+                    bagwise_error *why) {
     char temporary[PATH_MAX + 32];
     (void)snprintf(temporary, sizeof temporary, "%s/.bagwise-report-XXXXXX", found->folder);
     int descriptor = mkostemp(temporary, O_CLOEXEC);
@@ -109,7 +111,7 @@ static bool replace(const char *path, const destination *found, bagwise_text pag
     return done;
 }
 
-bool page_save(const char *path, bagwise_text page, failure *why) {
+bool page_save(const char *path, bagwise_text page, bagwise_error *why) {
     destination found = {0};
     if (!examine(path, &found, why))
         return false;

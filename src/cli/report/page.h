@@ -7,13 +7,14 @@
 /* page.html with its style and scripts inside, made at build time. It ends in a NUL. */
 extern const unsigned char page_template[];
 
-bool page_compose(buffer *out, const metrics *totals, bagwise_text figures, failure *why);
+bool page_compose(bagwise_buffer *out, const metrics *totals, bagwise_text figures,
+                  bagwise_error *why);
 
 /* Fails unless `path` can be written, and is new, empty or an earlier report. */
-bool page_check_destination(const char *path, failure *why);
+bool page_check_destination(const char *path, bagwise_error *why);
 
 /* Replaces the file atomically, following links. A new file is private; an old one keeps its mode.
  */
-bool page_save(const char *path, bagwise_text page, failure *why);
+bool page_save(const char *path, bagwise_text page, bagwise_error *why);
 
 #endif

@@ -8,7 +8,7 @@ enum { QUOTES_KEPT = 50, NAME_BYTES = 120 };
 
 typedef struct quote {
     double confidence;
-    buffer json;
+    bagwise_buffer json;
 } quote;
 
 typedef struct quotes {

@@ -46,15 +46,16 @@ void advise_accuracy(screen *out, const bagwise_model *model) {
     double n = (double)summary.sampled;
     double p = summary.expected_accuracy;
     double margin = z * sqrt(n * p * (1 - p) + z * z / 4) / (n + z * z);
-    screen_say(out, STYLE_BOLD,
-               text_of(phrase_of("Expected accuracy on similar text: %s", percent(p).text).text));
+    screen_say(
+        out, STYLE_BOLD,
+        bw_text_of(phrase_of("Expected accuracy on similar text: %s", percent(p).text).text));
     screen_line(out, STYLE_PLAIN, " (±%.1f, from %s).", 100 * margin,
                 counted(summary.sampled, "held-out document").text);
 }
 
 typedef struct bare_label {
     const char *label;
-    buffer letters;
+    bagwise_buffer letters;
     bool is_number;
 } bare_label;
 
@@ -64,21 +65,21 @@ static void strip_punctuation(bare_label *self, bool fold_case) {
     double value = strtod(self->label, &end);
     self->is_number = !*end && strspn(self->label, "0123456789+-.") == strlen(self->label);
     phrase number = phrase_of("%.17g", value);
-    bagwise_text text = text_of(self->is_number ? number.text : self->label);
+    bagwise_text text = bw_text_of(self->is_number ? number.text : self->label);
     for (size_t at = 0; at < text.size;) {
-        character next = text_character(text, at);
+        bw_character next = bw_character_at(text, at);
         char category = *utf8proc_category_string(next.code);
         int32_t code = fold_case ? utf8proc_tolower(next.code) : next.code;
         if (self->is_number || (category != 'P' && category != 'Z'))
-            buffer_add(&self->letters, &code, sizeof code);
+            bw_put_bytes(&self->letters, &code, sizeof code);
         at += next.size;
     }
 }
 
 static int compare_letters(const bare_label *a, const bare_label *b) {
-    bagwise_text left = buffer_text(&a->letters);
-    bagwise_text right = buffer_text(&b->letters);
-    return left.size != right.size ? ORDER(left.size, right.size)
+    bagwise_text left = bw_buffer_text(&a->letters);
+    bagwise_text right = bw_buffer_text(&b->letters);
+    return left.size != right.size ? BW_ORDER(left.size, right.size)
                                    : memcmp(left.data, right.data, left.size);
 }
 
@@ -118,7 +119,7 @@ void advise_similar_labels(screen *log, const bagwise_model *model) {
     qsort(labels, count, sizeof *labels, compare_bare);
     size_t pairs = 0;
     for (size_t i = 1; i < count; i++)
-        if (labels[i].letters.size > 0 && compare_letters(&labels[i - 1], &labels[i]) == 0 &&
+        if (labels[i].letters.count > 0 && compare_letters(&labels[i - 1], &labels[i]) == 0 &&
             pairs++ < CLASSES_NAMED)
             screen_line(
                 log, STYLE_WARNING, "The labels \"%s\" and \"%s\" %s, and are kept as two classes.",
@@ -129,7 +130,7 @@ void advise_similar_labels(screen *log, const bagwise_model *model) {
         screen_line(log, STYLE_WARNING, "The same goes for %s.",
                     counted(pairs - CLASSES_NAMED, "more pair").text);
     for (size_t i = 0; i < count; i++)
-        buffer_free(&labels[i].letters);
+        bagwise_buffer_release(&labels[i].letters);
     free(labels);
 }
 
@@ -143,7 +144,7 @@ typedef struct shortlist {
 } shortlist;
 
 static void offer(shortlist *self, double figure, const char *label) {
-    size_t at = smaller(self->offered++, CLASSES_NAMED);
+    size_t at = bw_min(self->offered++, CLASSES_NAMED);
     for (; at > 0 && figure < self->lowest[at - 1].figure; at--)
         self->lowest[at] = self->lowest[at - 1];
     self->lowest[at] = (struct listed){figure, label};
@@ -152,14 +153,14 @@ static void offer(shortlist *self, double figure, const char *label) {
 static void say_list(screen *log, const shortlist *list, const char *title, bool shares) {
     if (list->offered == 0)
         return;
-    buffer names = {0};
-    for (size_t i = 0; i < smaller(list->offered, CLASSES_NAMED); i++)
-        buffer_format(&names, "%s%s (%.0f%s)", i > 0 ? ", " : "", list->lowest[i].label,
-                      list->lowest[i].figure * (shares ? 100 : 1), shares ? "%" : "");
+    bagwise_buffer names = {0};
+    for (size_t i = 0; i < bw_min(list->offered, CLASSES_NAMED); i++)
+        bw_format(&names, "%s%s (%.0f%s)", i > 0 ? ", " : "", list->lowest[i].label,
+                  list->lowest[i].figure * (shares ? 100 : 1), shares ? "%" : "");
     if (list->offered > CLASSES_NAMED)
-        buffer_format(&names, " and %s more", grouped(list->offered - CLASSES_NAMED).text);
-    screen_line(log, STYLE_WARNING, "%s: %s.", title, buffer_string(&names));
-    buffer_free(&names);
+        bw_format(&names, " and %s more", grouped(list->offered - CLASSES_NAMED).text);
+    screen_line(log, STYLE_WARNING, "%s: %s.", title, bw_buffer_string(&names));
+    bagwise_buffer_release(&names);
 }
 
 void advise_weak_classes(screen *log, const bagwise_model *model) {

@@ -24,14 +24,14 @@ typedef struct sheet {
     const bagwise_guess *guesses;
     size_t class_count;
     double bases[CLASSES_PER_TABLE];
-    buffer reasons[CLASSES_PER_TABLE];
+    bagwise_buffer reasons[CLASSES_PER_TABLE];
     bool pulls, bars;
     double strongest;
     table cells;
 } sheet;
 
 static const bagwise_reason *reason_at(const sheet *self, size_t column, size_t rank) {
-    return (const bagwise_reason *)self->reasons[column].data + self->rows[rank].term;
+    return (const bagwise_reason *)self->reasons[column].items + self->rows[rank].term;
 }
 
 /* e^power, which may be far below the smallest double. */
@@ -151,15 +151,16 @@ size_t calculation_columns(const screen *out) {
     return out->width >= ROOM_FOR_ALL_CLASSES ? CLASSES_PER_TABLE : 2;
 }
 
-static bool fetch(const calculation *work, size_t rank, bagwise_reasons *reasons, failure *why) {
-    return succeeded(
-        bagwise_explain(work->scorer, work->ranked[rank].class_index, reasons, &why->library), NULL,
-        why);
+static bool fetch(const calculation *work, size_t rank, bagwise_reasons *reasons,
+                  bagwise_error *why) {
+    return succeeded(bagwise_explain(work->scorer, work->ranked[rank].class_index, reasons, why),
+                     NULL, why);
 }
 
-static bool print_classes(sheet self, size_t first, double base_pull, screen *out, failure *why) {
+static bool print_classes(sheet self, size_t first, double base_pull, screen *out,
+                          bagwise_error *why) {
     self.guesses = self.work->ranked + first;
-    self.class_count = smaller(self.work->classes_shown - first, calculation_columns(out));
+    self.class_count = bw_min(self.work->classes_shown - first, calculation_columns(out));
     self.pulls = first == 0;
     self.bars = self.pulls && out->width >= ROOM_FOR_BARS;
     bool done = true;
@@ -167,13 +168,14 @@ static bool print_classes(sheet self, size_t first, double base_pull, screen *ou
         bagwise_reasons found = {0};
         done = fetch(self.work, first + c, &found, why);
         self.bases[c] = found.base;
-        buffer_add(&self.reasons[c], found.reasons, done ? found.count * sizeof *found.reasons : 0);
+        bw_put_bytes(&self.reasons[c], found.reasons,
+                     done ? found.count * sizeof *found.reasons : 0);
         done = done && allocated(!self.reasons[c].failed, why);
     }
     if (done)
         print_sheet(&self, base_pull, out);
     for (size_t c = 0; c < CLASSES_PER_TABLE; c++)
-        buffer_free(&self.reasons[c]);
+        bagwise_buffer_release(&self.reasons[c]);
     return done;
 }
 
@@ -181,7 +183,7 @@ static int by_pull(const void *left, const void *right) {
     const row *a = left;
     const row *b = right;
     double gap = fabs(b->pull) - fabs(a->pull);
-    return gap != 0 ? ORDER(gap, 0) : ORDER(a->term, b->term);
+    return gap != 0 ? BW_ORDER(gap, 0) : BW_ORDER(a->term, b->term);
 }
 
 static void print_legend(const sheet *self, screen *out) {
@@ -200,7 +202,7 @@ static void print_legend(const sheet *self, screen *out) {
                 model_label(work->model, work->ranked[1].class_index));
 }
 
-bool calculation_print(const calculation *self, screen *out, failure *why) {
+bool calculation_print(const calculation *self, screen *out, bagwise_error *why) {
     bagwise_reasons found = {0};
     if (!fetch(self, 0, &found, why))
         return false;
@@ -213,7 +215,7 @@ bool calculation_print(const calculation *self, screen *out, failure *why) {
                    .alpha = alpha ? strtod(alpha, NULL) : 0,
                    .rows = rows,
                    .row_count = found.count,
-                   .shown = smaller(found.count, self->terms_shown)};
+                   .shown = bw_min(found.count, self->terms_shown)};
     double best_base = found.base;
     for (size_t i = 0; i < blank.row_count; i++)
         rows[i] = (row){i, found.reasons[i].contribution};

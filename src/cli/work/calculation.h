@@ -14,6 +14,6 @@ typedef struct calculation {
 /* How many classes fit side by side. */
 size_t calculation_columns(const screen *out);
 
-bool calculation_print(const calculation *self, screen *out, failure *why);
+bool calculation_print(const calculation *self, screen *out, bagwise_error *why);
 
 #endif

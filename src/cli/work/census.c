@@ -7,7 +7,7 @@ enum { PLACES_SHOWN = 5, INPUTS_SHOWN = 8 };
 
 bool text_is_blank(bagwise_text text) {
     for (size_t i = 0; i < text.size; i++)
-        if (!text_is_space(text.data[i]))
+        if (!bw_is_ascii_space(text.data[i]))
             return false;
     return true;
 }
@@ -29,43 +29,43 @@ bool selection_takes_all(selection takes, const read_record *records, size_t cou
     return true;
 }
 
-void record_place(buffer *out, const read_record *record) {
-    buffer_put(out, record->source ? record->source : record->file);
+void record_place(bagwise_buffer *out, const read_record *record) {
+    bw_put(out, record->source ? record->source : record->file);
     if (!record->source && record->line > 0) {
-        buffer_put(out, ":");
-        add_integer(out, record->line);
+        bw_put(out, ":");
+        bw_put_integer(out, record->line);
     }
 }
 
-bool record_failure(const read_record *record, failure *why) {
-    buffer place = {0};
+bool record_failure(const read_record *record, bagwise_error *why) {
+    bagwise_buffer place = {0};
     record_place(&place, record);
-    buffer_format(&place, ": %s", why->message);
-    failure_set(why, why->status, "%s", buffer_string(&place));
-    buffer_free(&place);
+    blame(why, bw_buffer_string(&place));
+    bagwise_buffer_release(&place);
     return false;
 }
 
-bool read_failure(const read_error *error, failure *why) {
-    failure_set(why, error->usage ? EXIT_USAGE : EXIT_FAILED, "%s", error->message);
+bool read_failure(const read_error *error, bagwise_error *why) {
+    bw_describe(why, error->usage ? BAGWISE_ERROR_OPTION : BAGWISE_ERROR_INPUT, "%s",
+                error->message);
     return false;
 }
 
 static void skip(skipped *self, const read_record *record) {
     if (self->count++ >= PLACES_SHOWN)
         return;
-    buffer_put(&self->places, self->count > 1 ? ", " : "");
+    bw_put(&self->places, self->count > 1 ? ", " : "");
     record_place(&self->places, record);
 }
 
 static void name_unreadable(invocation *call, const read_record *record) {
-    buffer place = {0};
+    bagwise_buffer place = {0};
     record_place(&place, record);
     progress_erase(&call->progress);
-    screen_line(&call->log, STYLE_WARNING, "No text from %s: %s", buffer_string(&place),
+    screen_line(&call->log, STYLE_WARNING, "No text from %s: %s", bw_buffer_string(&place),
                 record->unreadable);
     screen_show(&call->log);
-    buffer_free(&place);
+    bagwise_buffer_release(&place);
 }
 
 void census_count(census *self, invocation *call, const read_record *records, size_t count) {
@@ -94,7 +94,8 @@ static void say_skipped(skipped *self, const char *lack, screen *log) {
     if (self->count > PLACES_SHOWN)
         more = phrase_of(" and %s more", grouped(self->count - PLACES_SHOWN).text);
     screen_line(log, STYLE_WARNING, "Skipped %s with no %s: %s%s.",
-                counted(self->count, "record").text, lack, buffer_string(&self->places), more.text);
+                counted(self->count, "record").text, lack, bw_buffer_string(&self->places),
+                more.text);
 }
 
 static const char *input_name(const char *path) {
@@ -111,7 +112,7 @@ static void say_read(const census *self, const reader *input, screen *log) {
         return;
     }
     screen_line(log, STYLE_PLAIN, "Read %s from %s:", documents.text, counted(count, "input").text);
-    for (size_t i = 0; i < smaller(count, INPUTS_SHOWN); i++)
+    for (size_t i = 0; i < bw_min(count, INPUTS_SHOWN); i++)
         screen_line(log, STYLE_PLAIN, "  %s (%s)", input_name(layouts[i].path),
                     layouts[i].description);
     if (count > INPUTS_SHOWN)
@@ -158,6 +159,6 @@ bool census_conclude(census *self, invocation *call, const reader *input) {
 }
 
 void census_free(census *self) {
-    buffer_free(&self->unlabelled.places);
-    buffer_free(&self->blank.places);
+    bagwise_buffer_release(&self->unlabelled.places);
+    bagwise_buffer_release(&self->blank.places);
 }

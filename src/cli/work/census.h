@@ -14,7 +14,7 @@ typedef enum selection {
 
 typedef struct skipped {
     uint64_t count;
-    buffer places; /* of the first few */
+    bagwise_buffer places; /* of the first few */
 } skipped;
 
 typedef struct census {
@@ -34,11 +34,11 @@ bool selection_takes(selection takes, const read_record *record);
 bool selection_takes_all(selection takes, const read_record *records, size_t count);
 
 /* Adds where a record came from, such as tickets.csv:17. */
-void record_place(buffer *out, const read_record *record);
+void record_place(bagwise_buffer *out, const read_record *record);
 
 /* Puts the record's place before the message in `why`. These two are always false. */
-bool record_failure(const read_record *record, failure *why);
-bool read_failure(const read_error *error, failure *why);
+bool record_failure(const read_record *record, bagwise_error *why);
+bool read_failure(const read_error *error, bagwise_error *why);
 
 /* Counts records, and names at once the files that gave no text. */
 void census_count(census *self, invocation *call, const read_record *records, size_t count);

@@ -33,11 +33,11 @@ static bool hold_batch(void *context, worker *from) {
     for (size_t i = 0; i < from->count; i++) {
         if (!selection_takes(self->takes, &from->records[i]))
             continue;
-        from->scratch.size = 0;
+        from->scratch.count = 0;
         record_place(&from->scratch, &from->records[i]);
-        held *added = buffer_extend(&self->storage, sizeof *added);
-        self->documents = self->storage.data;
-        if (!allocated(added && hold(added, &from->records[i], buffer_text(&from->scratch)),
+        held *added = bw_extend(&self->storage, sizeof *added);
+        self->documents = (void *)self->storage.items;
+        if (!allocated(added && hold(added, &from->records[i], bw_buffer_text(&from->scratch)),
                        &from->why))
             return false;
         added->number = from->records_before + i + 1;
@@ -55,7 +55,7 @@ bool corpus_read(invocation *call, selection takes, corpus *self) {
 void corpus_free(corpus *self) {
     for (size_t i = 0; i < self->count; i++)
         free((void *)self->documents[i].document.labels);
-    buffer_free(&self->storage);
+    bagwise_buffer_release(&self->storage);
 }
 
 /* Where the document that the library blames came from, or NULL. */
@@ -76,7 +76,7 @@ bool corpus_train(invocation *call, const corpus *self, const bagwise_options *o
         chosen[count] = self->documents[i].document;
         count += !filter || filter(context, i, &chosen[count]);
     }
-    bagwise_error *error = &call->why.library;
+    bagwise_error *error = &call->why;
     bagwise_trainer *trainer = NULL;
     bagwise_status status = bagwise_trainer_new(options, &trainer, error);
     if (status == BAGWISE_OK)
@@ -84,7 +84,7 @@ bool corpus_train(invocation *call, const corpus *self, const bagwise_options *o
     if (status == BAGWISE_OK)
         status = bagwise_trainer_finish(trainer, call->threads, model, error);
     if (status != BAGWISE_OK)
-        failure_from_library(&call->why, blamed_place(self, chosen, error->document));
+        blame(&call->why, blamed_place(self, chosen, error->document));
     bagwise_trainer_free(trainer);
     free(chosen);
     return status == BAGWISE_OK;

@@ -14,7 +14,7 @@ typedef struct corpus {
     held *documents;
     size_t count;
     selection takes;
-    buffer storage;
+    bagwise_buffer storage;
 } corpus;
 
 /* The caller frees the corpus even after a failure. */

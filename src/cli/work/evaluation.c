@@ -26,9 +26,9 @@ static size_t plain_truth(const evaluation *all, const read_record *record, size
     size_t low = 0;
     size_t high = all->classes;
     for (size_t probe = answer; low < high; probe = low + (high - low) / 2) {
-        bagwise_text known = text_of(model_label(all->model, probe));
-        int order = memcmp(label.data, known.data, smaller(label.size, known.size));
-        order = order != 0 ? order : ORDER(label.size, known.size);
+        bagwise_text known = bw_text_of(model_label(all->model, probe));
+        int order = memcmp(label.data, known.data, bw_min(label.size, known.size));
+        order = order != 0 ? order : BW_ORDER(label.size, known.size);
         if (order == 0)
             return probe;
         if (order < 0)
@@ -41,7 +41,7 @@ static size_t plain_truth(const evaluation *all, const read_record *record, size
 
 static bool score_batch(void *context, worker *self) {
     const evaluation *all = context;
-    scored *results = buffer_extend(&self->scratch, self->count * sizeof *results);
+    scored *results = bw_extend(&self->scratch, self->count * sizeof *results);
     if (!allocated(results, &self->why))
         return false;
     for (size_t i = 0; i < self->count; i++) {
@@ -57,7 +57,7 @@ static bool score_batch(void *context, worker *self) {
 }
 
 /* The truth is the answer if that is among the record's labels, and otherwise the first of them. */
-static bool find_truth(metrics *totals, mistake *judged, failure *why) {
+static bool find_truth(metrics *totals, mistake *judged, bagwise_error *why) {
     for (size_t i = 0; i < judged->record->label_count; i++) {
         size_t given = 0;
         if (!metrics_class(totals, from_reader(judged->record->labels[i]), &given, why))
@@ -70,7 +70,7 @@ static bool find_truth(metrics *totals, mistake *judged, failure *why) {
 
 static bool tally_batch(void *context, worker *self) {
     const evaluation *all = context;
-    const scored *results = self->scratch.data;
+    const scored *results = (void *)self->scratch.items;
     for (size_t i = 0; i < self->count; i++) {
         bool settled = results[i].truth != BAGWISE_NONE;
         if (!settled && !selection_takes(TAKE_LABELLED, &self->records[i]))
@@ -87,21 +87,21 @@ static bool tally_batch(void *context, worker *self) {
 }
 
 static void say_strangers(screen *log, const metrics *totals) {
-    buffer names = {0};
+    bagwise_buffer names = {0};
     size_t labels = 0;
     uint64_t documents = 0;
     for (size_t i = totals->model_classes; i < totals->class_count; i++) {
         const class_tally *each = &totals->classes[i];
         documents += each->support;
         if (each->support > 0 && labels++ < STRANGERS_NAMED)
-            buffer_format(&names, "%s\"%s\"", labels > 1 ? ", " : "", each->label);
+            bw_format(&names, "%s\"%s\"", labels > 1 ? ", " : "", each->label);
     }
     if (labels > STRANGERS_NAMED)
-        buffer_format(&names, " and %s more", grouped(labels - STRANGERS_NAMED).text);
+        bw_format(&names, " and %s more", grouped(labels - STRANGERS_NAMED).text);
     if (labels > 0)
         screen_line(log, STYLE_WARNING, "Counted as wrong: %s whose label the model lacks (%s).",
-                    counted(documents, "document").text, buffer_string(&names));
-    buffer_free(&names);
+                    counted(documents, "document").text, bw_buffer_string(&names));
+    bagwise_buffer_release(&names);
 }
 
 bool evaluate(invocation *call, const bagwise_model *model, metrics *totals, mistake_visitor *visit,

@@ -42,7 +42,7 @@ bagwise_status excerpt_choose(excerpt *self, bagwise_scorer *scorer, bagwise_tex
     self->at = strongest_window(words, count, most_bytes);
     self->end =
         self->at +
-        text_cut((bagwise_text){text.data + self->at, text.size - self->at}, most_bytes).size;
+        bw_text_cut((bagwise_text){text.data + self->at, text.size - self->at}, most_bytes).size;
     self->cut_before = self->at > 0;
     self->cut_after = self->end < text.size;
     for (size_t i = 0; i < count && words[i].offset < self->end; i++) {
@@ -66,7 +66,7 @@ bool excerpt_next(excerpt *self, piece *next) {
     const bagwise_word *word = self->word;
     bool in_word = word && word->offset <= start;
     if (in_word) {
-        self->at = smaller(end_of(word), self->end);
+        self->at = bw_min(end_of(word), self->end);
         self->word = word == self->last_word ? NULL : word + 1;
     } else {
         self->at = word ? word->offset : self->end;

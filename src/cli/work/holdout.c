@@ -35,13 +35,15 @@ static bagwise_status identify(void *context, size_t index, bagwise_scorer *scor
 static int by_hash(const void *left, const void *right) {
     const member *a = left;
     const member *b = right;
-    return a->hash != b->hash ? ORDER(a->hash, b->hash) : ORDER(a->class_index, b->class_index);
+    return a->hash != b->hash ? BW_ORDER(a->hash, b->hash)
+                              : BW_ORDER(a->class_index, b->class_index);
 }
 
 static int by_class(const void *left, const void *right) {
     const member *a = ((const group *)left)->first;
     const member *b = ((const group *)right)->first;
-    return a->class_index != b->class_index ? ORDER(a->class_index, b->class_index) : by_hash(a, b);
+    return a->class_index != b->class_index ? BW_ORDER(a->class_index, b->class_index)
+                                            : by_hash(a, b);
 }
 
 /* Group g goes in fold g % folds. In class order that stratifies the folds, and in hash order
@@ -100,7 +102,7 @@ static bagwise_status record_verdict(holdout *self, const member *each, const ba
     *result = (verdict){answer, each->class_index, -INFINITY};
     const bagwise_document *document = document_of(self, each);
     bagwise_status status =
-        bagwise_model_find_class(self->whole, text_of(model_label(model, answer.class_index)),
+        bagwise_model_find_class(self->whole, bw_text_of(model_label(model, answer.class_index)),
                                  &result->answer.class_index, error);
     for (size_t i = 0; status == BAGWISE_OK && i < document->label_count; i++) {
         size_t given = BAGWISE_NONE;
@@ -191,17 +193,16 @@ static bool run_fold(invocation *call, fold *self, uint64_t *judged) {
             self->held_out[all->groups[g].first[i].document] = true;
     }
     self->model = NULL;
-    bool done =
-        corpus_train(call, &all->corpus, all->options, is_outside, self, &self->model) &&
-        succeeded(bagwise_model_expect(self->model, bytes, call->threads, &call->why.library), NULL,
-                  &call->why) &&
-        sweep(call, self->model, groups, judge_in_fold, self);
+    bool done = corpus_train(call, &all->corpus, all->options, is_outside, self, &self->model) &&
+                succeeded(bagwise_model_expect(self->model, bytes, call->threads, &call->why), NULL,
+                          &call->why) &&
+                sweep(call, self->model, groups, judge_in_fold, self);
     bagwise_model_free(self->model);
     return done;
 }
 
 bool holdout_by_folds(invocation *call, holdout *self) {
-    self->folds = smaller(self->folds, self->group_count);
+    self->folds = bw_min(self->folds, self->group_count);
     fold each = {.all = self, .held_out = calloc(self->corpus.count, sizeof(bool))};
     bool done = allocated(each.held_out, &call->why);
     for (uint64_t judged = 0; done && each.number < self->folds; each.number++) {

@@ -15,14 +15,14 @@ typedef struct spelling {
     char copy[];
 } spelling;
 
-static bool add_class(metrics *self, const char *label, failure *why) {
-    buffer_add(&self->class_storage, &(class_tally){.label = label}, sizeof(class_tally));
-    self->classes = self->class_storage.data;
-    self->class_count = self->class_storage.size / sizeof(class_tally);
+static bool add_class(metrics *self, const char *label, bagwise_error *why) {
+    bw_put_bytes(&self->class_storage, &(class_tally){.label = label}, sizeof(class_tally));
+    self->classes = (void *)self->class_storage.items;
+    self->class_count = self->class_storage.count / sizeof(class_tally);
     return allocated(!self->class_storage.failed, why);
 }
 
-bool metrics_start(metrics *self, const bagwise_model *model, failure *why) {
+bool metrics_start(metrics *self, const bagwise_model *model, bagwise_error *why) {
     self->model = model;
     self->model_classes = bagwise_model_summary(model).classes;
     for (size_t i = 0; i < self->model_classes; i++)
@@ -34,33 +34,33 @@ bool metrics_start(metrics *self, const bagwise_model *model, failure *why) {
 void metrics_free(metrics *self) {
     tdestroy(self->spelling_tree, free);
     tdestroy(self->cell_tree, free);
-    buffer_free(&self->class_storage);
-    buffer_free(&self->cells);
+    bagwise_buffer_release(&self->class_storage);
+    bagwise_buffer_release(&self->cells);
     free(self->mistakes);
 }
 
 static int by_text(const void *left, const void *right) {
     const bagwise_text *a = left;
     const bagwise_text *b = right;
-    return a->size != b->size ? ORDER(a->size, b->size) : memcmp(a->data, b->data, a->size);
+    return a->size != b->size ? BW_ORDER(a->size, b->size) : memcmp(a->data, b->data, a->size);
 }
 
 /* Gives `entry` to the tree, or frees it. */
 static bool plant(void *entry, void **tree, int (*compare)(const void *, const void *),
-                  failure *why) {
+                  bagwise_error *why) {
     if (tsearch(entry, tree, compare))
         return true;
     free(entry);
     return allocated(false, why);
 }
 
-bool metrics_class(metrics *self, bagwise_text label, size_t *index, failure *why) {
+bool metrics_class(metrics *self, bagwise_text label, size_t *index, bagwise_error *why) {
     spelling *const *seen = tfind(&label, &self->spelling_tree, by_text);
     if (seen) {
         *index = (*seen)->class_index;
         return true;
     }
-    if (!succeeded(bagwise_model_find_class(self->model, label, index, &why->library), NULL, why))
+    if (!succeeded(bagwise_model_find_class(self->model, label, index, why), NULL, why))
         return false;
     bool unknown = *index == BAGWISE_NONE;
     if (!unknown && (self->spelling_count >= MAX_SPELLINGS || label.size > BAGWISE_MAX_LABEL_BYTES))
@@ -84,10 +84,11 @@ bool metrics_class(metrics *self, bagwise_text label, size_t *index, failure *wh
 int confusion_order(const void *left, const void *right) {
     const confusion *a = left;
     const confusion *b = right;
-    return a->truth != b->truth ? ORDER(a->truth, b->truth) : ORDER(a->predicted, b->predicted);
+    return a->truth != b->truth ? BW_ORDER(a->truth, b->truth)
+                                : BW_ORDER(a->predicted, b->predicted);
 }
 
-static bool add_mistake(metrics *self, confusion key, failure *why) {
+static bool add_mistake(metrics *self, confusion key, bagwise_error *why) {
     confusion *const *seen = tfind(&key, &self->cell_tree, confusion_order);
     if (seen) {
         (*seen)->count++;
@@ -97,7 +98,7 @@ static bool add_mistake(metrics *self, confusion key, failure *why) {
     if (!allocated(added, why))
         return false;
     *added = key;
-    buffer_add(&self->cells, &added, sizeof(confusion *));
+    bw_put_bytes(&self->cells, &added, sizeof(confusion *));
     return plant(added, &self->cell_tree, confusion_order, why) &&
            allocated(!self->cells.failed, why);
 }
@@ -109,7 +110,7 @@ static double threshold(size_t step) {
         0.9999,      0.99999,      0.999999,      0.9999999,     0.99999999,
         0.999999999, 0.9999999999, 0.99999999999, 0.999999999999};
     return step < EVEN_STEPS ? (double)step / EVEN_STEPS
-                             : nines[smaller(step, THRESHOLDS - 1) - EVEN_STEPS];
+                             : nines[bw_min(step, THRESHOLDS - 1) - EVEN_STEPS];
 }
 
 static size_t step_of(double confidence) {
@@ -125,14 +126,14 @@ static void add_to_band(band *self, double confidence, bool right) {
     self->confidence += confidence;
 }
 
-bool metrics_add(metrics *self, size_t truth, bagwise_answer answer, failure *why) {
+bool metrics_add(metrics *self, size_t truth, bagwise_answer answer, bagwise_error *why) {
     bool right = truth == answer.class_index;
     self->documents++;
     self->right += right;
     self->classes[truth].support++;
     self->classes[truth].right += right;
     self->classes[answer.class_index].predicted++;
-    size_t bin = smaller((size_t)(answer.confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1);
+    size_t bin = bw_min((size_t)(answer.confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1);
     add_to_band(&self->bins[bin], answer.confidence, right);
     if (answer.known > 0)
         add_to_band(&self->steps[step_of(answer.confidence)], answer.confidence, right);
@@ -142,12 +143,12 @@ bool metrics_add(metrics *self, size_t truth, bagwise_answer answer, failure *wh
 static int by_count(const void *left, const void *right) {
     const confusion *a = left;
     const confusion *b = right;
-    return a->count != b->count ? ORDER(b->count, a->count) : confusion_order(a, b);
+    return a->count != b->count ? BW_ORDER(b->count, a->count) : confusion_order(a, b);
 }
 
-bool metrics_finish(metrics *self, failure *why) {
-    confusion *const *cells = self->cells.data;
-    size_t count = self->cells.size / sizeof(confusion *);
+bool metrics_finish(metrics *self, bagwise_error *why) {
+    confusion *const *cells = (void *)self->cells.items;
+    size_t count = self->cells.count / sizeof(confusion *);
     self->mistakes = calloc(count + 1, sizeof(confusion));
     if (!allocated(self->mistakes, why))
         return false;

@@ -2,7 +2,7 @@
 #ifndef CLI_WORK_METRICS_H
 #define CLI_WORK_METRICS_H
 
-#include "base/failure.h"
+#include "failure.h"
 
 enum { CALIBRATION_BINS = 15, THRESHOLDS = 1009 };
 
@@ -35,19 +35,19 @@ typedef struct metrics {
     band bins[CALIBRATION_BINS];
     band steps[THRESHOLDS]; /* from each threshold to the next; only answers with a known term */
 
-    buffer class_storage, cells;
+    bagwise_buffer class_storage, cells;
     void *spelling_tree, *cell_tree;
     size_t spelling_count;
 } metrics;
 
 /* The caller frees `self` even after a failure. */
-bool metrics_start(metrics *self, const bagwise_model *model, failure *why);
+bool metrics_start(metrics *self, const bagwise_model *model, bagwise_error *why);
 void metrics_free(metrics *self);
 
 /* A label's place in `classes`. */
-bool metrics_class(metrics *self, bagwise_text label, size_t *index, failure *why);
-bool metrics_add(metrics *self, size_t truth, bagwise_answer answer, failure *why);
-bool metrics_finish(metrics *self, failure *why);
+bool metrics_class(metrics *self, bagwise_text label, size_t *index, bagwise_error *why);
+bool metrics_add(metrics *self, size_t truth, bagwise_answer answer, bagwise_error *why);
+bool metrics_finish(metrics *self, bagwise_error *why);
 
 static inline bool class_occurs(const class_tally *self) {
     return self->support + self->predicted > 0;

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output/json.h"
+#include "base/json.h"
 #include "work/census.h"
 
 const char *const model_settings[] = {"method",     "weight", "alpha",     "unseen",     "prior",
@@ -14,7 +14,7 @@ const char *const model_settings[] = {"method",     "weight", "alpha",     "unse
                                       "forget",     NULL};
 
 bool model_open(invocation *call, const char *path, bagwise_model **model) {
-    return succeeded(bagwise_model_map(path, model, &call->why.library), path, &call->why);
+    return succeeded(bagwise_model_map(path, model, &call->why), path, &call->why);
 }
 
 static bool is_stream(const char *path) {
@@ -35,7 +35,7 @@ static bool may_wait_for_input(const invocation *call) {
 
 /* A process that sits on a stream takes its own copy, which overwriting the file cannot harm. */
 bool model_open_to_score(invocation *call, bagwise_model **model) {
-    bagwise_error *error = &call->why.library;
+    bagwise_error *error = &call->why;
     bagwise_status status = may_wait_for_input(call)
                                 ? bagwise_model_load(call->model_path, model, error)
                                 : bagwise_model_map(call->model_path, model, error);
@@ -53,7 +53,8 @@ bool model_open_to_score(invocation *call, bagwise_model **model) {
                 call->model_path, model_label(*model, 0));
 }
 
-static bool set_list(bagwise_options *options, const char *name, const char *path, failure *why) {
+static bool set_list(bagwise_options *options, const char *name, const char *path,
+                     bagwise_error *why) {
     char *lines = NULL;
     size_t size = 0;
     read_error error;
@@ -63,7 +64,7 @@ static bool set_list(bagwise_options *options, const char *name, const char *pat
     if (!read_text_file(path, &lines, &size, &error))
         return read_failure(&error, why);
     bagwise_status status =
-        bagwise_options_set_list(options, name, (bagwise_text){lines, size}, &why->library);
+        bagwise_options_set_list(options, name, (bagwise_text){lines, size}, why);
     free(lines);
     return succeeded(status, path, why);
 }
@@ -78,16 +79,18 @@ static bool starts_with_option(const char *message) {
 }
 
 /* The library spells no option with dashes. */
-static bool accepted(bagwise_status status, failure *why) {
-    if (status != BAGWISE_ERROR_OPTION || !starts_with_option(why->library.message))
+static bool accepted(bagwise_status status, bagwise_error *why) {
+    if (status != BAGWISE_ERROR_OPTION || !starts_with_option(why->message))
         return succeeded(status, NULL, why);
-    const char *message = why->library.message;
+    bagwise_error cause = *why;
+    const char *message = cause.message;
     const char *needed = strstr(message, "needs method");
     int split = (int)(needed ? (size_t)(needed - message) + strlen("needs ") : strlen(message));
     return FAIL_USAGE(why, "--%.*s%s%s", split, message, needed ? "--" : "", message + split);
 }
 
-static bool set_option(bagwise_options *options, option_id id, const char *value, failure *why) {
+static bool set_option(bagwise_options *options, option_id id, const char *value,
+                       bagwise_error *why) {
     const char *name = option_specs[id].name;
     if (id == OPTION_VOCABULARY ||
         (id == OPTION_STOP_WORDS && strcmp(value, "english") != 0 && strcmp(value, "none") != 0))
@@ -101,22 +104,22 @@ static bool set_option(bagwise_options *options, option_id id, const char *value
     } else if (id == OPTION_KEEP_CASE) {
         value = "true";
     }
-    return accepted(bagwise_options_set(options, name, value, &why->library), why);
+    return accepted(bagwise_options_set(options, name, value, why), why);
 }
 
 bool model_options(invocation *call, bagwise_options **options) {
-    failure *why = &call->why;
-    if (!succeeded(bagwise_options_new(options, &why->library), NULL, why))
+    bagwise_error *why = &call->why;
+    if (!succeeded(bagwise_options_new(options, why), NULL, why))
         return false;
     for (option_id id = OPTION_METHOD; id < OPTION_COUNT; id++)
         if (call->values[id] && !set_option(*options, id, call->values[id], why))
             return false;
-    return accepted(bagwise_options_check(*options, &why->library), why);
+    return accepted(bagwise_options_check(*options, why), why);
 }
 
 bool model_check_destination(invocation *call) {
     const char *path = call->values[OPTION_OUTPUT];
-    return succeeded(bagwise_check_destination(path, &call->why.library), path, &call->why);
+    return succeeded(bagwise_check_destination(path, &call->why), path, &call->why);
 }
 
 bool model_is_method(const bagwise_model *model, const char *method) {
@@ -129,19 +132,19 @@ bool model_has_class(const bagwise_model *model, bagwise_text label) {
            index != BAGWISE_NONE;
 }
 
-void model_json_summary(buffer *out, const bagwise_model *model) {
+void model_json_summary(bagwise_buffer *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
-    json_string(out, "method", bagwise_model_option(model, "method"));
-    json_integer(out, "documents", summary.documents);
-    json_integer(out, "terms", summary.terms);
+    bw_json_string(out, "method", bagwise_model_option(model, "method"));
+    bw_json_integer(out, "documents", summary.documents);
+    bw_json_integer(out, "terms", summary.terms);
     if (model_is_method(model, "auto"))
-        json_number(out, "expected_accuracy", summary.expected_accuracy);
-    json_number(out, "mean_length", summary.mean_length);
-    json_boolean(out, "exported", summary.exported);
-    json_integer(out, "format_version", summary.format_version);
-    json_object(out, "options");
+        bw_json_number(out, "expected_accuracy", summary.expected_accuracy);
+    bw_json_number(out, "mean_length", summary.mean_length);
+    bw_json_boolean(out, "exported", summary.exported);
+    bw_json_integer(out, "format_version", summary.format_version);
+    bw_json_object(out, "options");
     for (const char *const *name = model_settings; *name; name++)
         if (bagwise_model_option(model, *name))
-            json_string(out, *name, bagwise_model_option(model, *name));
-    json_close(out, "}");
+            bw_json_string(out, *name, bagwise_model_option(model, *name));
+    bw_json_close(out, "}");
 }

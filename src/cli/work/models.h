@@ -24,7 +24,7 @@ bool model_is_method(const bagwise_model *model, const char *method);
 bool model_has_class(const bagwise_model *model, bagwise_text label);
 
 /* Adds what the model says of itself, its classes apart, to an open JSON object. */
-void model_json_summary(buffer *out, const bagwise_model *model);
+void model_json_summary(bagwise_buffer *out, const bagwise_model *model);
 
 static inline const char *model_label(const bagwise_model *model, size_t class_index) {
     return bagwise_model_class(model, class_index).label;

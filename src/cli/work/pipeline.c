@@ -63,7 +63,7 @@ static bool prepare_scorer(worker *self) {
     uint64_t coming = !self->scorer ? self->input_bytes : 0;
     for (size_t i = 0; self->input_bytes == 0 && i < self->count; i++)
         coming += self->records[i].text.size;
-    bagwise_error *error = &self->why.library;
+    bagwise_error *error = &self->why;
     bagwise_status status = BAGWISE_OK;
     if (coming > 0)
         status = bagwise_model_expect(model, coming, self->owner->call->threads, error);
@@ -75,7 +75,7 @@ static bool prepare_scorer(worker *self) {
 static bool work_on_batch(worker *self) {
     const job *task = self->owner->task;
     read_error error;
-    self->scratch.size = 0;
+    self->scratch.count = 0;
     if (!read_batch_decode(self->batch, &self->records, &self->count, &error))
         return read_failure(&error, &self->why);
     self->all_taken = selection_takes_all(task->takes, self->records, self->count);
@@ -94,7 +94,7 @@ static bool wait_for_turn(const worker *self) {
 }
 
 static bool write_output(worker *self) {
-    if (self->out.text.size > 0 && self->out.terminal)
+    if (self->out.text.count > 0 && self->out.terminal)
         progress_erase(&self->owner->call->progress);
     return screen_flush(&self->out, &self->why);
 }
@@ -124,7 +124,7 @@ static void exit_if_reader_is_stuck(pipeline *line) {
     deadline.tv_sec++;
     if (pthread_mutex_timedlock(&line->reading, &deadline) != 0) {
         screen_failure(&line->call->log, &line->call->why);
-        _exit(line->call->why.status);
+        _exit(EXIT_FAILURE);
     }
     pthread_mutex_unlock(&line->reading);
 }
@@ -201,12 +201,12 @@ static void *work_until_done(void *shared) {
 
 bool worker_score(worker *self, const read_record *record, bagwise_answer *answer) {
     bagwise_status status =
-        bagwise_score(self->scorer, from_reader(record->text), answer, &self->why.library);
+        bagwise_score(self->scorer, from_reader(record->text), answer, &self->why);
     return succeeded(status, NULL, &self->why) || record_failure(record, &self->why);
 }
 
 bool worker_drain(worker *self) {
-    return self->out.text.size < OUTPUT_HELD_BYTES || (wait_for_turn(self) && write_output(self));
+    return self->out.text.count < OUTPUT_HELD_BYTES || (wait_for_turn(self) && write_output(self));
 }
 
 static bool is_class(const void *model, read_text label) {
@@ -264,8 +264,8 @@ static bool hire_workers(pipeline *line) {
 static void dismiss_workers(pipeline *line) {
     for (size_t i = 0; i < line->worker_count; i++) {
         read_batch_free(line->workers[i].batch);
-        buffer_free(&line->workers[i].scratch);
-        buffer_free(&line->workers[i].out.text);
+        bagwise_buffer_release(&line->workers[i].scratch);
+        bagwise_buffer_release(&line->workers[i].out.text);
     }
     free(line->waiting);
     free(line->workers);

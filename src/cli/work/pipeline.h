@@ -18,9 +18,9 @@ typedef struct worker {
     size_t count;
     uint64_t records_before; /* in earlier batches; known only to `emit` */
     bagwise_scorer *scorer;  /* lent by the thread: `emit` may get another than `work` had */
-    buffer scratch;          /* the job's own; empty at the start of each batch */
+    bagwise_buffer scratch;  /* the job's own; empty at the start of each batch */
     screen out;              /* written to standard output in the batch's turn */
-    failure why;
+    bagwise_error why;
     uint64_t ticket; /* the batch's number, from 0 */
 
     /* The pipeline's own. */
@@ -39,7 +39,7 @@ typedef struct job {
     /* Each may be NULL. `work` runs on many threads at once, and must not change the context. */
     bool (*work)(void *context, worker *self);
     bool (*emit)(void *context, worker *self);
-    bool (*finish)(void *context, const reader *input, failure *why);
+    bool (*finish)(void *context, const reader *input, bagwise_error *why);
 } job;
 
 bool pipeline_run(invocation *call, const job *task);

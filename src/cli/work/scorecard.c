@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "output/json.h"
+#include "base/json.h"
 #include "output/numbers.h"
 #include "output/table.h"
 #include "output/text.h"
@@ -49,7 +49,7 @@ static void print_classes(screen *out, const metrics *totals) {
     table_column(&rows, COLUMN_NUMBER, "F1");
     size_t widest = 0;
     for (size_t i = 0; i < totals->class_count; i++)
-        widest = larger(widest, text_width(text_of(totals->classes[i].label)));
+        widest = bw_max(widest, text_width(bw_text_of(totals->classes[i].label)));
     bool bars = out->width >= widest + ROOM_FOR_FIGURES + BAR_COLUMNS;
     if (bars)
         table_column(&rows, COLUMN_TEXT, "");
@@ -76,7 +76,7 @@ static void print_confusions(screen *out, const metrics *totals) {
     table_column(&rows, COLUMN_TEXT, "Taken for");
     table_column(&rows, COLUMN_NUMBER, "Documents");
     table_column(&rows, COLUMN_NUMBER, "Of its class");
-    for (size_t i = 0; i < smaller(totals->mistake_count, CONFUSIONS_SHOWN); i++) {
+    for (size_t i = 0; i < bw_min(totals->mistake_count, CONFUSIONS_SHOWN); i++) {
         const confusion *each = &totals->mistakes[i];
         table_put(&rows, totals->classes[each->truth].label);
         table_put(&rows, totals->classes[each->predicted].label);
@@ -116,7 +116,7 @@ static void print_coverage(screen *out, const metrics *totals) {
     table_column(&rows, COLUMN_TEXT, "Precision");
     table_column(&rows, COLUMN_NUMBER, "Answered");
     table_column(&rows, COLUMN_TEXT, "With");
-    for (size_t i = 0; i < LENGTH_OF(precisions); i++) {
+    for (size_t i = 0; i < BW_LENGTH(precisions); i++) {
         cutoff found = metrics_cutoff(totals, precisions[i]);
         table_cell(&rows, STYLE_PLAIN, "%.0f%%", 100 * precisions[i]);
         put_share(&rows, found.answered, totals->documents);
@@ -128,85 +128,86 @@ static void print_coverage(screen *out, const metrics *totals) {
     table_print(&rows, out);
 }
 
-static void json_classes(buffer *out, const metrics *totals) {
-    json_object(out, "classes");
+static void json_classes(bagwise_buffer *out, const metrics *totals) {
+    bw_json_object(out, "classes");
     for (const class_tally *each = totals->classes; each < totals->classes + totals->class_count;
          each++) {
         if (!class_occurs(each))
             continue;
-        json_key(out, text_of(each->label));
-        json_object(out, NULL);
-        json_number(out, "precision", ratio(each->right, each->predicted));
-        json_number(out, "recall", ratio(each->right, each->support));
-        json_number(out, "f1", class_f1(each));
-        json_integer(out, "support", each->support);
-        json_close(out, "}");
+        bw_json_key(out, bw_text_of(each->label));
+        bw_json_object(out, NULL);
+        bw_json_number(out, "precision", ratio(each->right, each->predicted));
+        bw_json_number(out, "recall", ratio(each->right, each->support));
+        bw_json_number(out, "f1", class_f1(each));
+        bw_json_integer(out, "support", each->support);
+        bw_json_close(out, "}");
     }
-    json_close(out, "}");
+    bw_json_close(out, "}");
 }
 
 /* True label, to predicted label, to count. Cells of 0 are left out. */
-static void json_confusion(buffer *out, metrics *totals) {
+static void json_confusion(bagwise_buffer *out, metrics *totals) {
     qsort(totals->mistakes, totals->mistake_count, sizeof(confusion), confusion_order);
     const confusion *next = totals->mistakes;
-    json_object(out, "confusion");
+    bw_json_object(out, "confusion");
     for (size_t truth = 0; truth < totals->class_count; truth++) {
         const class_tally *row = &totals->classes[truth];
         if (row->support == 0)
             continue;
-        json_key(out, text_of(row->label));
-        json_object(out, NULL);
+        bw_json_key(out, bw_text_of(row->label));
+        bw_json_object(out, NULL);
         if (row->right > 0) {
-            json_key(out, text_of(row->label));
-            json_integer(out, NULL, row->right);
+            bw_json_key(out, bw_text_of(row->label));
+            bw_json_integer(out, NULL, row->right);
         }
         for (; next < totals->mistakes + totals->mistake_count && next->truth == truth; next++) {
-            json_key(out, text_of(totals->classes[next->predicted].label));
-            json_integer(out, NULL, next->count);
+            bw_json_key(out, bw_text_of(totals->classes[next->predicted].label));
+            bw_json_integer(out, NULL, next->count);
         }
-        json_close(out, "}");
+        bw_json_close(out, "}");
     }
-    json_close(out, "}");
+    bw_json_close(out, "}");
 }
 
-static void json_coverage(buffer *out, const metrics *totals) {
-    json_array(out, "coverage");
-    for (size_t i = 0; i < LENGTH_OF(precisions); i++) {
+static void json_coverage(bagwise_buffer *out, const metrics *totals) {
+    bw_json_array(out, "coverage");
+    for (size_t i = 0; i < BW_LENGTH(precisions); i++) {
         cutoff found = metrics_cutoff(totals, precisions[i]);
-        json_object(out, NULL);
-        json_number(out, "precision", precisions[i]);
-        json_number(out, "answered", ratio(found.answered, totals->documents));
-        json_number(out, "min_confidence", found.answered > 0 ? found.confidence : NAN);
-        json_close(out, "}");
+        bw_json_object(out, NULL);
+        bw_json_number(out, "precision", precisions[i]);
+        bw_json_number(out, "answered", ratio(found.answered, totals->documents));
+        bw_json_number(out, "min_confidence", found.answered > 0 ? found.confidence : NAN);
+        bw_json_close(out, "}");
     }
-    json_close(out, "]");
+    bw_json_close(out, "]");
 }
 
-void scorecard_json_headline(buffer *out, const metrics *totals) {
-    json_integer(out, "documents", totals->documents);
-    json_number(out, "accuracy", ratio(totals->right, totals->documents));
-    json_number(out, "macro_f1", metrics_macro_f1(totals));
-    json_number(out, "calibration_error", metrics_calibration_error(totals));
-    json_array(out, "calibration");
+void scorecard_json_headline(bagwise_buffer *out, const metrics *totals) {
+    bw_json_integer(out, "documents", totals->documents);
+    bw_json_number(out, "accuracy", ratio(totals->right, totals->documents));
+    bw_json_number(out, "macro_f1", metrics_macro_f1(totals));
+    bw_json_number(out, "calibration_error", metrics_calibration_error(totals));
+    bw_json_array(out, "calibration");
     for (const band *bin = totals->bins; bin < totals->bins + CALIBRATION_BINS; bin++) {
-        json_object(out, NULL);
-        json_integer(out, "documents", bin->count);
-        json_number(out, "confidence", bin->count > 0 ? bin->confidence / (double)bin->count : NAN);
-        json_number(out, "accuracy", bin->count > 0 ? ratio(bin->right, bin->count) : NAN);
-        json_close(out, "}");
+        bw_json_object(out, NULL);
+        bw_json_integer(out, "documents", bin->count);
+        bw_json_number(out, "confidence",
+                       bin->count > 0 ? bin->confidence / (double)bin->count : NAN);
+        bw_json_number(out, "accuracy", bin->count > 0 ? ratio(bin->right, bin->count) : NAN);
+        bw_json_close(out, "}");
     }
-    json_close(out, "]");
+    bw_json_close(out, "]");
     json_coverage(out, totals);
 }
 
 void scorecard_print(invocation *call, metrics *totals) {
     screen *out = &call->out;
     if (call->values[OPTION_JSON]) {
-        json_object(&out->text, NULL);
+        bw_json_object(&out->text, NULL);
         scorecard_json_headline(&out->text, totals);
         json_classes(&out->text, totals);
         json_confusion(&out->text, totals);
-        json_close(&out->text, "}\n");
+        bw_json_close(&out->text, "}\n");
         return;
     }
     if (out->terminal && !call->log.muted)

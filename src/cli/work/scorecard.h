@@ -9,6 +9,6 @@
 void scorecard_print(invocation *call, metrics *totals);
 
 /* The keys that do not name classes, for an object that is already open. */
-void scorecard_json_headline(buffer *out, const metrics *totals);
+void scorecard_json_headline(bagwise_buffer *out, const metrics *totals);
 
 #endif

@@ -24,7 +24,7 @@ static void *take_chunks(void *argument) {
     size_t start = 0;
     while (status == BAGWISE_OK && !all->failed &&
            (start = atomic_fetch_add(&all->next, CHUNK)) < all->count)
-        for (size_t i = start; status == BAGWISE_OK && i < smaller(start + CHUNK, all->count); i++)
+        for (size_t i = start; status == BAGWISE_OK && i < bw_min(start + CHUNK, all->count); i++)
             status = all->step(all->context, i, scorer, &error);
     if (status != BAGWISE_OK && !atomic_exchange(&all->failed, true))
         *all->error = error;
@@ -34,12 +34,9 @@ static void *take_chunks(void *argument) {
 
 bool sweep(invocation *call, const bagwise_model *model, size_t count, sweep_step *step,
            void *context) {
-    shared all = {.model = model,
-                  .count = count,
-                  .step = step,
-                  .context = context,
-                  .error = &call->why.library};
-    size_t wanted = smaller(call->threads - 1, count / CHUNK);
+    shared all = {
+        .model = model, .count = count, .step = step, .context = context, .error = &call->why};
+    size_t wanted = bw_min(call->threads - 1, count / CHUNK);
     pthread_t *helpers = calloc(wanted + 1, sizeof *helpers);
     size_t started = 0;
     while (helpers && started < wanted &&

@@ -7,16 +7,16 @@ typedef struct telling_term {
 } telling_term;
 
 static size_t term_count(const telling *self) {
-    return self->terms.size / sizeof(telling_term);
+    return self->terms.count / sizeof(telling_term);
 }
 
 static const telling_term *term_at(const telling *self, size_t index) {
-    return (const telling_term *)self->terms.data + index;
+    return (const telling_term *)self->terms.items + index;
 }
 
 static bagwise_text text_at(const telling *self, size_t index) {
     const telling_term *term = term_at(self, index);
-    return (bagwise_text){buffer_text(&self->text).data + term->offset, term->size};
+    return (bagwise_text){bw_buffer_text(&self->text).data + term->offset, term->size};
 }
 
 /* Whether `part` is a run of the tokens of `whole`. */
@@ -39,25 +39,24 @@ static void keep(void *context, size_t class_index, const bagwise_term *term) {
     for (size_t i = self->class_start; self->varied && i < count; i++)
         if (holds(text_at(self, i), term->text) || holds(term->text, text_at(self, i)))
             return;
-    telling_term kept = {class_index, self->text.size, term->text.size};
-    buffer_add(&self->terms, &kept, sizeof kept);
-    buffer_add(&self->text, term->text.data, term->text.size);
+    telling_term kept = {class_index, self->text.count, term->text.size};
+    bw_put_bytes(&self->terms, &kept, sizeof kept);
+    bw_put_bytes(&self->text, term->text.data, term->text.size);
 }
 
 bool telling_gather(telling *self, const bagwise_model *model, size_t top, bool varied,
-                    failure *why) {
+                    bagwise_error *why) {
     self->top = top;
     self->varied = varied && top <= MOST_VARIED;
     size_t candidates =
-        smaller(self->varied ? top * CANDIDATES_PER_TERM : top, bagwise_model_summary(model).terms);
-    return succeeded(bagwise_model_telling_terms(model, candidates, keep, self, &why->library),
-                     NULL, why) &&
+        bw_min(self->varied ? top * CANDIDATES_PER_TERM : top, bagwise_model_summary(model).terms);
+    return succeeded(bagwise_model_telling_terms(model, candidates, keep, self, why), NULL, why) &&
            allocated(!self->terms.failed && !self->text.failed, why);
 }
 
 void telling_free(telling *self) {
-    buffer_free(&self->terms);
-    buffer_free(&self->text);
+    bagwise_buffer_release(&self->terms);
+    bagwise_buffer_release(&self->text);
 }
 
 bool telling_next(telling *self, size_t class_index, bagwise_text *term) {

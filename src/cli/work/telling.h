@@ -2,10 +2,10 @@
 #ifndef CLI_WORK_TELLING_H
 #define CLI_WORK_TELLING_H
 
-#include "base/failure.h"
+#include "failure.h"
 
 typedef struct telling {
-    buffer terms, text;
+    bagwise_buffer terms, text;
     size_t top, next;
     size_t class_start; /* in `terms`, of the class being gathered */
     bool varied;
@@ -14,7 +14,7 @@ typedef struct telling {
 /* With `varied`, a term is passed over if it is part of a better one or holds one, so that people
  * are not shown one phrase eight ways. The caller frees `self` even after a failure. */
 bool telling_gather(telling *self, const bagwise_model *model, size_t top, bool varied,
-                    failure *why);
+                    bagwise_error *why);
 void telling_free(telling *self);
 
 /* Gives a class's terms one by one, the most telling first. Ask for classes in rising order. */

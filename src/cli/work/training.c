@@ -8,9 +8,8 @@ static bagwise_document *gather(worker *self, size_t *count) {
     size_t label_count = 0;
     for (size_t i = 0; i < self->count; i++)
         label_count += self->records[i].label_count;
-    bagwise_document *documents =
-        buffer_extend(&self->scratch,
-                      self->count * sizeof(bagwise_document) + label_count * sizeof(bagwise_text));
+    bagwise_document *documents = bw_extend(&self->scratch, self->count * sizeof(bagwise_document) +
+                                                                label_count * sizeof(bagwise_text));
     if (!allocated(documents, &self->why))
         return NULL;
     bagwise_text *labels = (bagwise_text *)(documents + self->count);
@@ -28,11 +27,9 @@ static bagwise_document *gather(worker *self, size_t *count) {
 
 /* Always false. */
 static bool blame_record(worker *self) {
-    failure_from_library(&self->why, NULL);
     size_t index = 0;
     for (size_t i = 0; i < self->count; i++)
-        if (selection_takes(TAKE_LEARNABLE, &self->records[i]) &&
-            index++ == self->why.library.document)
+        if (selection_takes(TAKE_LEARNABLE, &self->records[i]) && index++ == self->why.document)
             return record_failure(&self->records[i], &self->why);
     return false;
 }
@@ -47,20 +44,21 @@ static bool add_batch(void *trainer, worker *self) {
     size_t count = 0;
     const bagwise_document *documents = gather(self, &count);
     return documents &&
-           (bagwise_trainer_add(trainer, documents, count, 1, &self->why.library) == BAGWISE_OK ||
-            is_another_batchs(&self->why.library) || blame_record(self));
+           (bagwise_trainer_add(trainer, documents, count, 1, &self->why) == BAGWISE_OK ||
+            is_another_batchs(&self->why) || blame_record(self));
 }
 
 static bool forget_batch(void *trainer, worker *self) {
     size_t count = 0;
     const bagwise_document *documents = gather(self, &count);
     return documents &&
-           (bagwise_trainer_forget(trainer, documents, count, &self->why.library) == BAGWISE_OK ||
+           (bagwise_trainer_forget(trainer, documents, count, &self->why) == BAGWISE_OK ||
             blame_record(self));
 }
 
 /* Where inputs differ, the name that sorts first stays, as it does in a merge. */
-static bool note_column(bagwise_trainer *trainer, const reader *input, bool label, failure *why) {
+static bool note_column(bagwise_trainer *trainer, const reader *input, bool label,
+                        bagwise_error *why) {
     size_t count = 0;
     const read_layout *layouts = reader_layouts(input, &count);
     const char *first = NULL;
@@ -70,11 +68,10 @@ static bool note_column(bagwise_trainer *trainer, const reader *input, bool labe
             first = name;
     }
     const char *key = label ? NOTE_LABEL_COLUMN : NOTE_TEXT_COLUMN;
-    return !first ||
-           succeeded(bagwise_trainer_set_note(trainer, key, first, &why->library), key, why);
+    return !first || succeeded(bagwise_trainer_set_note(trainer, key, first, why), key, why);
 }
 
-static bool note_columns(void *trainer, const reader *input, failure *why) {
+static bool note_columns(void *trainer, const reader *input, bagwise_error *why) {
     return note_column(trainer, input, false, why) && note_column(trainer, input, true, why);
 }
 
@@ -91,13 +88,13 @@ bool training_read(invocation *call, lesson kind, bagwise_trainer *trainer,
                 .finish = kind == LESSON_FIRST ? note_columns : NULL};
     return pipeline_run(call, &task) &&
            (kind != LESSON_FIRST || !separator ||
-            succeeded(bagwise_trainer_set_note(trainer, NOTE_LABEL_SEPARATOR, separator,
-                                               &call->why.library),
-                      NOTE_LABEL_SEPARATOR, &call->why));
+            succeeded(
+                bagwise_trainer_set_note(trainer, NOTE_LABEL_SEPARATOR, separator, &call->why),
+                NOTE_LABEL_SEPARATOR, &call->why));
 }
 
 bool training_finish(invocation *call, bagwise_trainer *trainer, bagwise_model **model) {
     progress_step(&call->progress, "Building the model");
-    return succeeded(bagwise_trainer_finish(trainer, call->threads, model, &call->why.library),
+    return succeeded(bagwise_trainer_finish(trainer, call->threads, model, &call->why),
                      call->model_path, &call->why);
 }
