@@ -39,16 +39,17 @@ extern "C" {
 
 typedef enum bagwise_status {
     BAGWISE_OK,
-    BAGWISE_ERROR_MEMORY,     /* out of memory */
-    BAGWISE_ERROR_OPTION,     /* an unknown option, a bad value, or options that conflict */
-    BAGWISE_ERROR_INPUT,      /* invalid UTF-8, an empty label, no documents */
-    BAGWISE_ERROR_LIMIT,      /* past one of the limits above */
-    BAGWISE_ERROR_IO,         /* the system refused; see `system_error` */
-    BAGWISE_ERROR_FORMAT,     /* not a model, or a damaged one */
-    BAGWISE_ERROR_VERSION,    /* a model from a newer release */
-    BAGWISE_ERROR_MISMATCH,   /* models whose settings differ */
-    BAGWISE_ERROR_NOT_LEARNT, /* asked to forget a document that the model does not hold */
-    BAGWISE_ERROR_UNSUPPORTED /* this model cannot do that, e.g. predict with one class */
+    BAGWISE_ERROR_MEMORY,      /* out of memory */
+    BAGWISE_ERROR_OPTION,      /* an unknown option, a bad value, or options that conflict */
+    BAGWISE_ERROR_INPUT,       /* invalid UTF-8, an empty label, no documents */
+    BAGWISE_ERROR_LIMIT,       /* past one of the limits above */
+    BAGWISE_ERROR_IO,          /* the system refused; see `system_error` */
+    BAGWISE_ERROR_FORMAT,      /* not a model, or a damaged one */
+    BAGWISE_ERROR_VERSION,     /* a model from a newer release */
+    BAGWISE_ERROR_MISMATCH,    /* models whose settings differ */
+    BAGWISE_ERROR_NOT_LEARNT,  /* asked to forget a document that the model does not hold */
+    BAGWISE_ERROR_UNSUPPORTED, /* this model cannot do that, e.g. predict with one class */
+    BAGWISE_ERROR_CANCELLED    /* the progress callback asked to stop */
 } bagwise_status;
 
 typedef struct bagwise_error {
@@ -445,6 +446,172 @@ typedef struct bagwise_word {
 BAGWISE_API bagwise_status bagwise_explain_words(bagwise_scorer *scorer, size_t class_index,
                                                  size_t rival_index, const bagwise_word **words,
                                                  size_t *count, bagwise_error *error);
+
+/* ---- Evaluating -----------------------------------------------------------------------------
+ *
+ * An evaluation compares a model's answers with the true labels. Its results depend on neither the
+ * order of the documents nor the thread count. After a failure, it can only be freed. */
+
+typedef struct bagwise_evaluation bagwise_evaluation;
+
+/* How to run a long call. Zeroed, it uses every core and reports nothing. */
+typedef struct bagwise_job {
+    unsigned threads;
+    /* Called on the caller's thread, with the documents judged so far. False cancels the call. */
+    bool (*progress)(void *context, uint64_t done, uint64_t total);
+    void *context;
+} bagwise_job;
+
+/* The model must outlive the evaluation. `policy` may be NULL. */
+BAGWISE_API bagwise_status bagwise_evaluation_new(const bagwise_model *model,
+                                                  const bagwise_policy *policy,
+                                                  bagwise_evaluation **evaluation,
+                                                  bagwise_error *error);
+BAGWISE_API void bagwise_evaluation_free(bagwise_evaluation *evaluation);
+
+/* Tests the model on more documents. Several threads may call this at once. `sources` says where
+ * each came from, for the report; if it is NULL, they are numbered from 1. */
+BAGWISE_API bagwise_status bagwise_evaluation_add(bagwise_evaluation *evaluation,
+                                                  const bagwise_document *documents,
+                                                  const bagwise_text *sources, size_t count,
+                                                  unsigned threads, bagwise_error *error);
+
+/* Deals the documents into `folds` (0 for 10), and tests each fold on a model of the others. Copies
+ * and near-copies of a text stay together. `options`, `policy` and `job` may be NULL. */
+BAGWISE_API bagwise_status bagwise_cross_validate(const bagwise_options *options,
+                                                  const bagwise_policy *policy,
+                                                  const bagwise_document *documents, size_t count,
+                                                  size_t folds, const bagwise_job *job,
+                                                  bagwise_evaluation **evaluation,
+                                                  bagwise_error *error);
+
+/* The same, to find the `suspects`. With 0 `folds`, auto leaves out one text at a time. */
+BAGWISE_API bagwise_status bagwise_audit(const bagwise_options *options,
+                                         const bagwise_document *documents, size_t count,
+                                         size_t folds, const bagwise_job *job,
+                                         bagwise_evaluation **evaluation, bagwise_error *error);
+
+typedef struct bagwise_class_metrics {
+    const char *label;
+    bool learnt;                        /* false for a label that the model lacks */
+    uint64_t support, predicted, right; /* documents that have it, were given it, and both */
+    double f1;
+} bagwise_class_metrics;
+
+/* Documents of one class that were taken for another. Of several true labels, the likeliest is
+ * charged. For a tagger: the likeliest tag that was missed, and the surest that was wrong. */
+typedef struct bagwise_confusion {
+    size_t truth, predicted; /* in the metrics' `classes` */
+    uint64_t documents;
+} bagwise_confusion;
+
+/* The answers whose confidence lies in one fifteenth of the range. */
+typedef struct bagwise_bin {
+    uint64_t answers, right;
+    double confidence; /* their mean; NaN if there are none */
+} bagwise_bin;
+
+/* What a policy with this `min_confidence` would have given. */
+typedef struct bagwise_cutoff {
+    double min_confidence;
+    uint64_t answers, right;
+} bagwise_cutoff;
+
+/* The lowest cutoff that reached a precision. It has no answers if none did. */
+typedef struct bagwise_goal {
+    double precision;
+    bagwise_cutoff cutoff;
+} bagwise_goal;
+
+/* A label that looks wrong. For a tagger, `label` is NULL if the suggested tag seems to be missing,
+ * and `suggested` is NULL if the label seems not to belong. */
+typedef struct bagwise_suspect {
+    size_t document;
+    const char *label, *suggested;
+    double confidence; /* the probability of `suggested`, or else that `label` does not apply */
+} bagwise_suspect;
+
+enum { BAGWISE_BINS = 15, BAGWISE_GOALS = 3 };
+
+typedef struct bagwise_metrics {
+    bool tagger;
+    size_t folds;            /* 0 unless folds were held out */
+    uint64_t documents;      /* all that were tested */
+    uint64_t multi_labelled; /* those with several labels */
+    uint64_t best_right;     /* those whose best guess is one of their labels */
+    uint64_t right;          /* the same or, for a tagger, those with exactly the right tags */
+    /* Sums over the classes. Precision and recall are the last over the other two. */
+    uint64_t true_labels, predicted_labels, right_labels;
+    double micro_f1, macro_f1, calibration_error;
+    bool too_good; /* so far above what the model expects that it may have learnt these documents */
+
+    /* What the policy did. */
+    bool selective;                          /* it has a precision or a least confidence */
+    uint64_t decisions[BAGWISE_ABSTENTIONS]; /* documents, by the reason for their decision */
+    uint64_t answered;                       /* documents that were given a label */
+    uint64_t given, given_right;             /* those labels */
+    uint64_t strangers, strangers_declined;  /* documents with only labels that the model lacks */
+
+    const bagwise_class_metrics *classes; /* the model's, then the labels that it lacks */
+    size_t class_count;
+    const bagwise_confusion *confusions; /* the commonest first */
+    size_t confusion_count;
+    bagwise_bin bins[BAGWISE_BINS]; /* for a tagger, of every tag that is at least 5% likely */
+    const bagwise_cutoff *curve;    /* the highest first */
+    size_t curve_count;
+    bagwise_goal goals[BAGWISE_GOALS]; /* 90, 95 and 99% */
+    const bagwise_suspect *suspects;   /* after an audit; the most suspect first */
+    size_t suspect_count;
+    size_t quoted; /* the mistakes that its report shows */
+} bagwise_metrics;
+
+/* The results, which live as long as the evaluation. Once this or any call below has been made, no
+ * more documents can be added. */
+BAGWISE_API bagwise_status bagwise_evaluation_metrics(bagwise_evaluation *evaluation,
+                                                      const bagwise_metrics **metrics,
+                                                      bagwise_error *error);
+
+/* Adds the results to `out` as one JSON object. */
+BAGWISE_API bagwise_status bagwise_evaluation_json(bagwise_evaluation *evaluation,
+                                                   bagwise_buffer *out, bagwise_error *error);
+
+/* Zeroed, it names nothing and quotes the most confident mistakes. Paths lose their folders. */
+typedef struct bagwise_report_options {
+    const char *model_name;
+    const char *const *inputs;
+    size_t input_count;
+    bool no_text;
+} bagwise_report_options;
+
+/* Adds the results to `out` as an HTML page that needs no other file. `options` may be NULL. */
+BAGWISE_API bagwise_status bagwise_report(bagwise_evaluation *evaluation,
+                                          const bagwise_report_options *options,
+                                          bagwise_buffer *out, bagwise_error *error);
+
+/* Saves such a page as bagwise_model_save does a model: it overwrites only a report or an empty
+ * file. With a `page` of NULL it just checks that it could. */
+BAGWISE_API bagwise_status bagwise_report_save(const bagwise_buffer *page, const char *path,
+                                               bagwise_error *error);
+
+/* ---- Choosing what to label ----------------------------------------------------------------- */
+
+typedef struct bagwise_suggestion {
+    size_t document;       /* its place in `texts` */
+    bagwise_answer answer; /* the model's guess */
+} bagwise_suggestion;
+
+/* Picks up to `top` texts that are worth labelling next, the best first: a varied batch that the
+ * model is unsure of, with an eye for rare classes. None is blank, is held by the model under a
+ * label, or repeats another. The model may have only one class. */
+BAGWISE_API bagwise_status bagwise_suggest(const bagwise_model *model, const bagwise_text *texts,
+                                           size_t count, size_t top, unsigned threads,
+                                           bagwise_suggestion *suggestions, size_t *found,
+                                           bagwise_error *error);
+
+/* Visits up to `top` words that speak for a class and are not yet keywords, the best first. */
+BAGWISE_API bagwise_status bagwise_suggest_keywords(const bagwise_model *model, size_t class_index,
+                                                    size_t top, bagwise_term_visitor *visit,
+                                                    void *context, bagwise_error *error);
 
 #ifdef __cplusplus
 }
