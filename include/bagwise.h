@@ -21,9 +21,15 @@
 extern "C" {
 #endif
 
+#if !defined(_WIN32)
 #define BAGWISE_API __attribute__((visibility("default")))
+#elif defined(BAGWISE_BUILDING)
+#define BAGWISE_API __declspec(dllexport)
+#else
+#define BAGWISE_API
+#endif
 
-#define BAGWISE_VERSION "0.1.0"
+#define BAGWISE_VERSION "0.2.0"
 
 /* Past these limits a call fails with BAGWISE_ERROR_LIMIT, except that a longer token is cut. */
 #define BAGWISE_MAX_DOCUMENT_BYTES ((size_t)256 << 20)
@@ -33,6 +39,7 @@ extern "C" {
 #define BAGWISE_MAX_TERMS 1000000000 /* counting a term once for each class that has it */
 #define BAGWISE_MAX_DOCUMENTS 2000000000
 #define BAGWISE_MAX_NGRAMS 8
+#define BAGWISE_MAX_THREADS 1024 /* a larger `threads` stands for this many */
 
 /* No such class or document. */
 #define BAGWISE_NONE SIZE_MAX
@@ -49,7 +56,8 @@ typedef enum bagwise_status {
     BAGWISE_ERROR_MISMATCH,    /* models whose settings differ */
     BAGWISE_ERROR_NOT_LEARNT,  /* asked to forget a document that the model does not hold */
     BAGWISE_ERROR_UNSUPPORTED, /* this model cannot do that, e.g. predict with one class */
-    BAGWISE_ERROR_CANCELLED    /* the progress callback asked to stop */
+    BAGWISE_ERROR_CANCELLED,   /* the progress callback asked to stop */
+    BAGWISE_ERROR_CONFLICT     /* saving would erase what the file now holds */
 } bagwise_status;
 
 typedef struct bagwise_error {
@@ -226,17 +234,61 @@ BAGWISE_API void bagwise_model_free(bagwise_model *model);
 BAGWISE_API bagwise_status bagwise_model_save(const bagwise_model *model, const char *path,
                                               bagwise_error *error);
 
+/* A model's checksum tells its contents from any other's. The second reads only the start of the
+ * file, so it is a cheap way to see that a model has been replaced. It gives 0 if no model is
+ * there.
+ */
+BAGWISE_API uint64_t bagwise_model_checksum(const bagwise_model *model);
+BAGWISE_API bagwise_status bagwise_file_checksum(const char *path, uint64_t *checksum,
+                                                 bagwise_error *error);
+
+typedef struct bagwise_save_conditions {
+    uint64_t replaces; /* unless 0, the checksum of the only model that may be replaced */
+    bool keep_usable;  /* a model that can predict may not be replaced by one that cannot */
+} bagwise_save_conditions;
+
+/* Saves if the conditions hold under the file's lock, and else gives BAGWISE_ERROR_CONFLICT. */
+BAGWISE_API bagwise_status bagwise_model_save_if(const bagwise_model *model, const char *path,
+                                                 const bagwise_save_conditions *conditions,
+                                                 bagwise_error *error);
+
 /* Fails as bagwise_model_save would for a path that it cannot or must not write. Call it before
  * long work. */
 BAGWISE_API bagwise_status bagwise_check_destination(const char *path, bagwise_error *error);
 
 /* To change a saved model while others may be changing it too: lock, load, train, save through the
- * lock (once), free the lock. Readers need no lock. */
+ * lock (once), free the lock. The file need not exist yet. Readers need no lock. */
 BAGWISE_API bagwise_status bagwise_lock_new(const char *path, bagwise_lock **lock,
                                             bagwise_error *error);
 BAGWISE_API bagwise_status bagwise_lock_save(bagwise_lock *lock, const bagwise_model *model,
                                              bagwise_error *error);
 BAGWISE_API void bagwise_lock_free(bagwise_lock *lock);
+
+/* Any other file can be saved as safely as a model: open, write, commit, free. Opening waits for
+ * other writers. Until the commit the old file stays whole, and may be read; freeing an output that
+ * is not committed, or being killed, changes nothing. An output is for one thread at a time. */
+typedef struct bagwise_output bagwise_output;
+
+/* NULL or zeroed, they replace anything but a model, and give a new file the usual permissions. */
+typedef struct bagwise_output_rules {
+    const char *what; /* a noun for messages, such as "report"; it must outlive the output */
+    bool is_private;  /* a new file is for its owner alone */
+    /* Whether a file that is not empty may be replaced, from its first 4,096 bytes. */
+    bool (*may_replace)(void *context, bagwise_text start);
+    void *context;
+} bagwise_output_rules;
+
+/* Fails as opening would, but neither waits nor writes. */
+BAGWISE_API bagwise_status bagwise_output_check(const char *path, const bagwise_output_rules *rules,
+                                                bagwise_error *error);
+BAGWISE_API bagwise_status bagwise_output_open(const char *path, const bagwise_output_rules *rules,
+                                               bagwise_output **output, bagwise_error *error);
+
+/* Each write goes straight to the system, so gather small pieces first. */
+BAGWISE_API bagwise_status bagwise_output_write(bagwise_output *output, bagwise_text bytes,
+                                                bagwise_error *error);
+BAGWISE_API bagwise_status bagwise_output_commit(bagwise_output *output, bagwise_error *error);
+BAGWISE_API void bagwise_output_free(bagwise_output *output);
 
 /* ---- What a model holds. Returned pointers live as long as the model. ---------------------- */
 

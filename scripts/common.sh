@@ -8,6 +8,7 @@ BUILD_PACKAGES=(
     gcc libc6-dev make cmake pkg-config
     libutf8proc-dev libstemmer-dev libxxhash-dev
     libglib2.0-dev libgmime-3.0-dev libicu-dev libjson-c-dev libarchive-dev libxml2-dev zlib1g-dev
+    libgumbo-dev
 )
 
 # The status with which a stage of scripts/test says that it cannot run on this machine.

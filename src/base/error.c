@@ -1,10 +1,9 @@
 #include "base/error.h"
 
-#include <errno.h>
-#include <locale.h>
+#include "os/system.h"
+
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 void bw_describe(bagwise_error *error, bagwise_status status, const char *format, ...) {
     if (!error)
@@ -18,14 +17,10 @@ void bw_describe(bagwise_error *error, bagwise_status status, const char *format
     va_end(arguments);
 }
 
-void bw_describe_errno(bagwise_error *error, const char *action) {
-    int code = errno;
-    /* Unlike strerror, strerror_l is thread-safe; unlike strerror_r, it has one signature. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    bw_describe(error, BAGWISE_ERROR_IO, "%s: %s", action,
-                plain ? strerror_l(code, plain) : "system error");
-    if (plain)
-        freelocale(plain);
+void bw_describe_system(bagwise_error *error, int code, const char *action) {
+    char cause[128];
+    bw_system_message(code, cause, sizeof cause);
+    bw_describe(error, BAGWISE_ERROR_IO, "%s: %s", action, cause);
     if (error)
         error->system_error = code;
 }

@@ -4,6 +4,8 @@
 
 #include "bagwise.h"
 
+#include <errno.h>
+
 #define BW_TRY(call)                                                                               \
     do {                                                                                           \
         bagwise_status tried = (call);                                                             \
@@ -19,11 +21,13 @@
 
 __attribute__((format(printf, 3, 4), cold)) void
 bw_describe(bagwise_error *error, bagwise_status status, const char *format, ...);
-__attribute__((cold)) void bw_describe_errno(bagwise_error *error, const char *action);
+__attribute__((cold)) void bw_describe_system(bagwise_error *error, int code, const char *action);
 
 /* Each describes a failure and yields its status. `action` reads like "cannot open it". */
 #define BW_FAIL(error, status, ...) (bw_describe(error, status, __VA_ARGS__), status)
-#define BW_FAIL_ERRNO(error, action) (bw_describe_errno(error, action), BAGWISE_ERROR_IO)
+#define BW_FAIL_SYSTEM(error, code, action)                                                        \
+    (bw_describe_system(error, code, action), BAGWISE_ERROR_IO)
+#define BW_FAIL_ERRNO(error, action) BW_FAIL_SYSTEM(error, errno, action)
 #define BW_FAIL_DAMAGED(error, what)                                                               \
     BW_FAIL(error, BAGWISE_ERROR_FORMAT,                                                           \
             "the model is damaged (%s); restore it from a backup or train it again", what)

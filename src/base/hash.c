@@ -1,7 +1,6 @@
 #include "base/hash.h"
 
-#include <time.h>
-#include <unistd.h>
+#include "os/system.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -17,10 +16,9 @@ bw_wide_hash bw_hash_bytes_wide(const void *data, size_t size, uint64_t seed) {
 
 bw_seed bw_random_seed(void) {
     bw_seed seed;
-    if (getentropy(&seed, sizeof seed) != 0) {
+    if (!bw_entropy(&seed, sizeof seed)) {
         /* Some sandboxes forbid the call. The clock and the stack's address are still unknown. */
-        struct timespec now = {0};
-        (void)timespec_get(&now, TIME_UTC);
+        double now = bw_seconds();
         seed.first = bw_hash_bytes(&now, sizeof now, (uintptr_t)&now);
         seed.second = bw_hash_bytes(&now, sizeof now, seed.first);
     }

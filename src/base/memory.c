@@ -1,53 +1,30 @@
 #include "base/memory.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
                "bagwise needs a little-endian, 64-bit processor");
-
-#define HUGE_PAGE ((size_t)2 << 20)
 
 static bool padded_size(size_t count, size_t size, size_t *bytes) {
     return !__builtin_mul_overflow(count, size, bytes) &&
            !__builtin_add_overflow(*bytes, BW_SLACK, bytes);
 }
 
-/* The advice covers whole pages, since realloc cannot remap a block that it has split. */
-static void *prefer_huge_pages(void *block, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-    if (block && bytes >= HUGE_PAGE) {
-        size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-        (void)madvise((char *)block - lead, bytes + lead, MADV_HUGEPAGE);
-    }
-#else
-    (void)bytes;
-#endif
-    return block;
-}
-
 /* A block of a few megabytes that starts anywhere lies mostly on small pages, and faults on each.
  */
-static bool wants_alignment(size_t bytes) {
-    return bytes >= HUGE_PAGE / 2 && bytes < 16 * HUGE_PAGE;
-}
-
-static void *allocate_aligned(size_t bytes) {
-    bytes += -bytes % HUGE_PAGE;
-    return prefer_huge_pages(aligned_alloc(HUGE_PAGE, bytes), bytes);
+static bool wants_alignment(size_t bytes, size_t huge_pages) {
+    return bytes >= BW_LARGE_BLOCK && bytes < huge_pages * BW_HUGE_PAGE;
 }
 
 void *bw_allocate(size_t count, size_t size) {
     size_t bytes;
     if (!padded_size(count, size, &bytes))
         return NULL;
-    return wants_alignment(bytes) ? allocate_aligned(bytes)
-                                  : prefer_huge_pages(malloc(bytes), bytes);
+    return wants_alignment(bytes, 16) ? bw_allocate_huge(bytes)
+                                      : bw_prefer_huge_pages(malloc(bytes), bytes);
 }
 
 void *bw_allocate_zeroed(size_t count, size_t size) {
     size_t bytes;
-    return padded_size(count, size, &bytes) ? prefer_huge_pages(calloc(bytes, 1), bytes) : NULL;
+    return padded_size(count, size, &bytes) ? bw_prefer_huge_pages(calloc(bytes, 1), bytes) : NULL;
 }
 
 char *bw_copy_text(const char *data, size_t size) {
@@ -61,13 +38,15 @@ void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
     size_t grown = bw_max(wanted + 16, 2 * *capacity), bytes;
     if (!padded_size(grown, size, &bytes))
         return items;
-    void *moved = wants_alignment(bytes) ? allocate_aligned(bytes)
-                                         : prefer_huge_pages(realloc(items, bytes), bytes);
+    /* The system can move a block's pages without copying them, but not once it is aligned. */
+    bool aligned = wants_alignment(bytes, 2);
+    void *moved =
+        aligned ? bw_allocate_huge(bytes) : bw_prefer_huge_pages(realloc(items, bytes), bytes);
     if (!moved)
         return items;
-    if (wants_alignment(bytes) && items) {
+    if (aligned && items) {
         memcpy(moved, items, *capacity * size);
-        free(items);
+        bw_free(items);
     }
     *capacity = grown;
     return moved;
@@ -95,6 +74,6 @@ void *bw_pool_keep(bw_pool *pool, void *block) {
 
 void bw_pool_release(bw_pool *pool) {
     for (size_t i = 0; i < pool->count; i++)
-        free(pool->items[i]);
+        bw_free(pool->items[i]);
     BW_RELEASE(*pool);
 }

@@ -1,8 +1,10 @@
-/* Allocation, and arrays that grow. All of it is released with free(). */
+/* Allocation, and arrays that grow. All of it is released with free(), or with bw_free, which
+ * also gives a large block's pages back to the system at once. */
 #ifndef BW_BASE_MEMORY_H
 #define BW_BASE_MEMORY_H
 
 #include "bagwise.h"
+#include "os/system.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -48,7 +50,7 @@ void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size);
 #define BW_PUSH(array, ...)                                                                        \
     (BW_RESERVE(array, (array).count) && ((array).items[(array).count++] = (__VA_ARGS__), true))
 
-#define BW_RELEASE(array) (free((array).items), memset(&(array), 0, sizeof(array)))
+#define BW_RELEASE(array) (bw_free((array).items), memset(&(array), 0, sizeof(array)))
 
 bool bw_append(bw_bytes *bytes, const void *data, size_t size);
 

@@ -5,13 +5,10 @@
 #include "bagwise.h"
 #include "base/memory.h"
 
-#define BW_MAX_THREADS 256
+#define BW_MAX_THREADS BAGWISE_MAX_THREADS
 
 /* `worker` is below the thread count, and no two tasks run under one at the same time. */
 typedef bagwise_status bw_task(void *context, size_t task, unsigned worker, bagwise_error *error);
-
-/* The cores' worth of time that a control group's cpu.max grants, rounded up, or SIZE_MAX. */
-size_t bw_quota_cores(const char *cpu_max);
 
 /* How many threads a call's `threads` argument allows. */
 unsigned bw_thread_count(unsigned threads);
@@ -20,6 +17,15 @@ unsigned bw_thread_count(unsigned threads);
  * started, the others do its work. */
 bagwise_status bw_parallel(unsigned threads, size_t tasks, bw_task *run, void *context,
                            bagwise_error *error);
+
+/* For work whose amount is not known beforehand, such as reading a stream. bw_team_run calls `run`
+ * on this thread, and returns once that call and all that bw_team_grow started have ended. */
+typedef struct bw_team bw_team;
+typedef void bw_team_job(void *context, bw_team *team, unsigned worker);
+void bw_team_run(unsigned threads, bw_team_job *run, void *context);
+
+/* Any member may start one more. False if the team is full, or the system refuses. */
+bool bw_team_grow(bw_team *team);
 
 /* `count` items cut into stretches of `size`: how many there are, and the items of one. */
 static inline size_t bw_stretch_count(size_t count, size_t size) {

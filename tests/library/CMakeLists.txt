@@ -20,7 +20,7 @@ set_tests_properties(library_saving library_threads PROPERTIES LABELS threads)
 
 # The linker sends the library's calls to these through faults.c.
 set(wrapped malloc calloc aligned_alloc realloc free newlocale pthread_create utf8proc_map
-            sb_stemmer_new sb_stemmer_stem mmap64 munmap open64 openat64 read pread64 write fstat64
+            sb_stemmer_new sb_stemmer_stem mmap64 munmap open64 openat64 read write fstat64
             flock fchmod fgetxattr fsync linkat renameat)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 target_sources(test_library_faults PRIVATE faults.c)

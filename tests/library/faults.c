@@ -160,10 +160,6 @@ WRAP(ssize_t, read, int file, void *bytes, size_t size) {
     return interrupted() || fails(FAULT_FILES) ? -1 : real_read(file, bytes, shortened(size));
 }
 
-WRAP(ssize_t, pread64, int file, void *bytes, size_t size, off_t offset) {
-    return fails(FAULT_FILES) ? -1 : real_pread64(file, bytes, size, offset);
-}
-
 /* Writes are halved, so that a fault can come after part of the file. */
 WRAP(ssize_t, write, int file, const void *bytes, size_t size) {
     size_t part = shortened(size > 256 ? size / 2 : size);

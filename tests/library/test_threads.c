@@ -1,6 +1,7 @@
 /* Neither threads nor kernels change a byte. These also run under ThreadSanitizer. */
 #include "base/parallel.h"
 #include "harness.h"
+#include "os/threads.h"
 
 #include <pthread.h>
 

@@ -1,150 +1,201 @@
-/* Replacing a model file, all or nothing: write a new file, sync it, rename it, sync the folder.
- * Where the system allows, the new file has no name until it is whole, so even a kill leaves no
- * litter. While it has a temporary name, signals wait. */
+/* The one way in which a file is written: all of it or nothing, and only over what may be lost. */
 #include "base/error.h"
-#include "base/hash.h"
-#include "model/format/lock.h"
+#include "model/format/format.h"
 #include "model/model.h"
+#include "os/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#ifdef __linux__
-#include <sys/xattr.h>
-#endif
+enum { PEEK_BYTES = 4096 };
 
-enum { WRITE_BYTES = 4 << 20 };
+struct bagwise_output {
+    bagwise_output_rules rules;
+    bw_replacement *file;
+    bool begun, spent;
+};
 
-typedef struct saving {
-    const bagwise_lock *lock;
-    int file;
-    char temporary[32];
-    bool named, holds_signals;
-    sigset_t signals_before;
-} saving;
+struct bagwise_lock {
+    bagwise_output output;
+};
 
-static void hold_signals(saving *job) {
-    sigset_t held;
-    sigemptyset(&held);
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
-    sigaddset(&held, SIGHUP);
-    sigaddset(&held, SIGQUIT);
-    sigaddset(&held, SIGXFSZ);
-    job->holds_signals = pthread_sigmask(SIG_BLOCK, &held, &job->signals_before) == 0;
+static bool is_model(void *context, bagwise_text start) {
+    (void)context;
+    return start.size >= strlen(BW_MAGIC) && memcmp(start.data, BW_MAGIC, strlen(BW_MAGIC)) == 0;
 }
 
-static bool create(saving *job) {
-#ifdef O_TMPFILE
-    if (access("/proc/self/fd", X_OK) == 0)
-        job->file = openat(job->lock->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    if (job->file >= 0)
-        return true;
-#endif
-    hold_signals(job);
-    job->file =
-        openat(job->lock->folder, job->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
-    job->named = job->file >= 0;
-    return job->named;
+static const bagwise_output_rules model_rules = {
+    .what = "model", .is_private = true, .may_replace = is_model};
+
+/* `action` has a %s for what is being written. */
+static bagwise_status outcome(const bagwise_output *output, int code, const char *action,
+                              bagwise_error *error) {
+    if (!code || code == ENOMEM)
+        return code ? BAGWISE_ERROR_MEMORY : BAGWISE_OK;
+    char described[160];
+    (void)snprintf(described, sizeof described, action, output->rules.what);
+    return BW_FAIL_SYSTEM(error, code, described);
 }
 
-static bool write_all(int file, bagwise_text bytes) {
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t written = write(file, bytes.data + done, bw_min(bytes.size - done, WRITE_BYTES));
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written <= 0)
-            return false;
-#ifdef SYNC_FILE_RANGE_WRITE
-        /* The disk can start on this part while the next is copied; fsync reports any fault. */
-        (void)sync_file_range(file, (off_t)done, written, SYNC_FILE_RANGE_WRITE);
-#endif
-        done += (size_t)written;
+static bagwise_status check_present_file(const bagwise_output *output, bagwise_error *error) {
+    const bagwise_output_rules *rules = &output->rules;
+    char bytes[PEEK_BYTES];
+    bagwise_text start = {bytes, 0};
+    int code = bw_replacement_peek(output->file, bytes, sizeof bytes, &start.size);
+    if (code != EISDIR) {
+        BW_TRY(outcome(output, code, "cannot write the %s", error));
+        if (!start.size || (rules->may_replace ? rules->may_replace(rules->context, start)
+                                               : !is_model(NULL, start)))
+            return BAGWISE_OK;
     }
-    return true;
+    const char *found = code                    ? "it is a folder or a device"
+                        : is_model(NULL, start) ? "the file is a bagwise model"
+                                                : "the file is not a bagwise ";
+    return BW_FAIL(error, BAGWISE_ERROR_FORMAT,
+                   "%s%s, so it was left as it is; choose another name for the %s", found,
+                   code || is_model(NULL, start) ? "" : rules->what, rules->what);
 }
 
-static bool copy_access_list(int old, int new) {
-#ifdef __linux__
-    const char *name = "system.posix_acl_access";
-    char list[4096];
-    ssize_t size = fgetxattr(old, name, list, sizeof list);
-    if (size >= 0)
-        return fsetxattr(new, name, list, (size_t)size, 0) == 0;
-    /* Without its list, the file's group would gain the rights that the list's mask shows. */
-    if (errno != ENODATA && errno != ENOTSUP)
-        return false;
-    (void)fremovexattr(new, name); /* one that the folder handed down */
-#endif
-    return true;
+static bagwise_status prepare(bagwise_output *output, const char *path,
+                              const bagwise_output_rules *rules, bagwise_error *error) {
+    *output = (bagwise_output){.rules = rules ? *rules : (bagwise_output_rules){0}};
+    if (!output->rules.what)
+        output->rules.what = "output";
+    int code = bw_replacement_new(path, &output->file);
+    BW_TRY(outcome(output, code, "cannot write the %s in its folder", error));
+    return check_present_file(output, error);
 }
 
-static bool keep_permissions(int old, int new) {
-    struct stat facts;
-    if (fstat(old, &facts) != 0)
-        return false;
-    bool same_group =
-        fchown(new, facts.st_uid, facts.st_gid) == 0 || fchown(new, (uid_t)-1, facts.st_gid) == 0;
-    /* Rights that were meant for one group must not pass to another. */
-    mode_t mode = facts.st_mode & (same_group ? 0777 : 0707);
-    /* Some file systems have no permissions, and refuse to set any. */
-    return copy_access_list(old, new) &&
-           (fchmod(new, mode) == 0 || errno == EPERM || errno == ENOTSUP);
+static bagwise_status take_turn(bagwise_output *output, const char *path,
+                                const bagwise_output_rules *rules, bagwise_error *error) {
+    BW_TRY(prepare(output, path, rules, error));
+    return outcome(output, bw_replacement_lock(output->file), "cannot lock the %s", error);
 }
 
-static bool give_name(saving *job) {
-    if (job->named)
-        return true;
-    char unnamed[40];
-    (void)snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", job->file);
-    hold_signals(job);
-    job->named =
-        linkat(AT_FDCWD, unnamed, job->lock->folder, job->temporary, AT_SYMLINK_FOLLOW) == 0;
-    return job->named;
+bagwise_status bagwise_output_check(const char *path, const bagwise_output_rules *rules,
+                                    bagwise_error *error) {
+    bagwise_output output;
+    bagwise_status status = prepare(&output, path, rules, error);
+    bw_replacement_free(output.file);
+    return bw_report(error, status);
 }
 
-static bagwise_status replace(saving *job, bagwise_text bytes, bagwise_error *error) {
-    const bagwise_lock *lock = job->lock;
-    if (!create(job) || !write_all(job->file, bytes) ||
-        (lock->holds_model && !keep_permissions(lock->file, job->file)) || fsync(job->file) != 0 ||
-        !give_name(job) || renameat(lock->folder, job->temporary, lock->folder, lock->name) != 0)
-        return BW_FAIL_ERRNO(error, "cannot save the model, and nothing was changed");
-    job->named = false;
-    if (fsync(lock->folder) != 0 && errno != EINVAL)
-        return BW_FAIL_ERRNO(error, "the model was saved, but may not survive a power cut");
-    return BAGWISE_OK;
+bagwise_status bagwise_output_open(const char *path, const bagwise_output_rules *rules,
+                                   bagwise_output **output, bagwise_error *error) {
+    *output = bw_allocate(1, sizeof **output);
+    bagwise_status status = *output ? take_turn(*output, path, rules, error) : BAGWISE_ERROR_MEMORY;
+    if (status != BAGWISE_OK) {
+        bagwise_output_free(*output);
+        *output = NULL;
+    }
+    return bw_report(error, status);
+}
+
+static const char not_saved[] = "cannot save the %s, and nothing was changed";
+
+bagwise_status bagwise_output_write(bagwise_output *output, bagwise_text bytes,
+                                    bagwise_error *error) {
+    if (output->spent)
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "a lock is good for one save, which is over or has failed; take another");
+    int code = output->begun ? 0 : bw_replacement_begin(output->file, output->rules.is_private);
+    output->begun = true;
+    if (!code)
+        code = bw_replacement_write(output->file, bytes.data, bytes.size);
+    output->spent = code != 0;
+    return bw_report(error, outcome(output, code, not_saved, error));
+}
+
+static bagwise_status commit(bagwise_output *output, bagwise_error *error) {
+    BW_TRY(bagwise_output_write(output, (bagwise_text){"", 0}, error));
+    output->spent = true;
+    /* A program that takes no lock may have put a file there since. */
+    BW_TRY(check_present_file(output, error));
+    BW_TRY(outcome(output, bw_replacement_commit(output->file), not_saved, error));
+    return outcome(output, bw_replacement_sync(output->file),
+                   "the %s was saved, but may not survive a power cut", error);
+}
+
+bagwise_status bagwise_output_commit(bagwise_output *output, bagwise_error *error) {
+    return bw_report(error, commit(output, error));
+}
+
+void bagwise_output_free(bagwise_output *output) {
+    if (output)
+        bw_replacement_free(output->file);
+    free(output);
+}
+
+bagwise_status bagwise_check_destination(const char *path, bagwise_error *error) {
+    return bagwise_output_check(path, &model_rules, error);
+}
+
+bagwise_status bagwise_lock_new(const char *path, bagwise_lock **lock, bagwise_error *error) {
+    bagwise_output *output;
+    bagwise_status status = bagwise_output_open(path, &model_rules, &output, error);
+    *lock = (bagwise_lock *)output;
+    return status;
 }
 
 bagwise_status bagwise_lock_save(bagwise_lock *lock, const bagwise_model *model,
                                  bagwise_error *error) {
-    if (lock->used)
-        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
-                       "a lock is good for one save; take another");
-    lock->used = true;
-    BW_TRY(bw_lock_recheck(lock, error));
-    saving job = {.lock = lock, .file = -1};
-    (void)snprintf(job.temporary, sizeof job.temporary, ".bagwise-%016" PRIx64,
-                   bw_random_seed().first);
-    bagwise_status status = replace(&job, model->image, error);
-    if (job.named)
-        unlinkat(lock->folder, job.temporary, 0);
-    if (job.file >= 0)
-        close(job.file);
-    if (job.holds_signals)
-        pthread_sigmask(SIG_SETMASK, &job.signals_before, NULL);
+    BW_TRY(bagwise_output_write(&lock->output, bagwise_model_bytes(model), error));
+    return bagwise_output_commit(&lock->output, error);
+}
+
+void bagwise_lock_free(bagwise_lock *lock) {
+    bagwise_output_free((bagwise_output *)lock);
+}
+
+static bool can_predict(const bagwise_model *model) {
+    bagwise_summary summary = bagwise_model_summary(model);
+    return summary.classes > !summary.tagger && (summary.terms || summary.keywords);
+}
+
+static bagwise_status keep_usable(const bagwise_model *model, const char *path,
+                                  bagwise_error *error) {
+    bagwise_model *old;
+    bagwise_status status = bagwise_model_load(path, &old, error);
+    if (status != BAGWISE_OK)
+        return status == BAGWISE_ERROR_FORMAT ? BAGWISE_OK : status;
+    bool loses = can_predict(old);
+    bagwise_model_free(old);
+    return !loses ? BAGWISE_OK
+                  : BW_FAIL(error, BAGWISE_ERROR_CONFLICT,
+                            "the new model has %s and cannot predict, so the one that is there was "
+                            "left as it is; check the input, or choose another name",
+                            bagwise_model_summary(model).classes > 1 ? "no terms" : "one class");
+}
+
+static bagwise_status check_conditions(const bagwise_model *model, const char *path,
+                                       const bagwise_save_conditions *conditions,
+                                       bagwise_error *error) {
+    uint64_t present;
+    BW_TRY(bagwise_file_checksum(path, &present, error));
+    if (!present || present == bagwise_model_checksum(model))
+        return BAGWISE_OK;
+    if (conditions->replaces && present != conditions->replaces)
+        return BW_FAIL(error, BAGWISE_ERROR_CONFLICT,
+                       "the file has changed since it was loaded, and saving would erase that "
+                       "change; load it again, or choose another name");
+    return conditions->keep_usable && !can_predict(model) ? keep_usable(model, path, error)
+                                                          : BAGWISE_OK;
+}
+
+bagwise_status bagwise_model_save_if(const bagwise_model *model, const char *path,
+                                     const bagwise_save_conditions *conditions,
+                                     bagwise_error *error) {
+    bagwise_lock *lock;
+    BW_TRY(bagwise_lock_new(path, &lock, error));
+    bagwise_status status =
+        conditions ? check_conditions(model, path, conditions, error) : BAGWISE_OK;
+    if (status == BAGWISE_OK)
+        status = bagwise_lock_save(lock, model, error);
+    bagwise_lock_free(lock);
     return status;
 }
 
 bagwise_status bagwise_model_save(const bagwise_model *model, const char *path,
                                   bagwise_error *error) {
-    bagwise_lock *lock;
-    BW_TRY(bagwise_lock_new(path, &lock, error));
-    bagwise_status status = bagwise_lock_save(lock, model, error);
-    bagwise_lock_free(lock);
-    return status;
+    return bagwise_model_save_if(model, path, NULL, error);
 }
