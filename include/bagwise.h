@@ -131,6 +131,32 @@ BAGWISE_API void bagwise_buffer_release(bagwise_buffer *buffer);
  *   tokenizer   2, 1                      1 is for models that must merge with those of 0.1.0
  */
 
+typedef enum bagwise_option_kind {
+    BAGWISE_OPTION_CHOICE, /* a word */
+    BAGWISE_OPTION_FLAG,   /* true or false */
+    BAGWISE_OPTION_WHOLE,
+    BAGWISE_OPTION_REAL,
+    BAGWISE_OPTION_LIST /* lines, or a word that names a list */
+} bagwise_option_kind;
+
+typedef enum bagwise_option_topic {
+    BAGWISE_TOPIC_METHOD,
+    BAGWISE_TOPIC_TERMS, /* how texts and labels are read */
+    BAGWISE_TOPIC_FILE   /* what the model keeps; it changes no answer */
+} bagwise_option_topic;
+
+typedef struct bagwise_option_info {
+    const char *name;
+    bagwise_option_kind kind;
+    bagwise_option_topic topic;
+    const char *initial; /* the default; NULL for unset */
+    const char *values;  /* between bars: choices in lower case, and placeholders in capitals */
+    const char *help;    /* a phrase; for a flag, what departing from the default does */
+} bagwise_option_info;
+
+/* The table above, for front ends to make their own from. NULL past its end. */
+BAGWISE_API const bagwise_option_info *bagwise_option_at(size_t index);
+
 BAGWISE_API bagwise_status bagwise_options_new(bagwise_options **options, bagwise_error *error);
 BAGWISE_API void bagwise_options_free(bagwise_options *options);
 BAGWISE_API bagwise_status bagwise_options_set(bagwise_options *options, const char *name,
@@ -334,6 +360,11 @@ BAGWISE_API bagwise_status bagwise_model_find_class(const bagwise_model *model, 
 BAGWISE_API const char *bagwise_model_option(const bagwise_model *model, const char *name);
 BAGWISE_API bagwise_text bagwise_model_list(const bagwise_model *model, const char *name);
 
+/* The notes that the command keeps, so that it reads later input in the same way. */
+#define BAGWISE_NOTE_TEXT_COLUMN "text-column"
+#define BAGWISE_NOTE_LABEL_COLUMN "label-column"
+#define BAGWISE_NOTE_LABEL_SEPARATOR "label-separator"
+
 /* NULL if there is no such note. */
 BAGWISE_API const char *bagwise_model_note(const bagwise_model *model, const char *key);
 
@@ -356,6 +387,12 @@ BAGWISE_API bagwise_status bagwise_model_terms(const bagwise_model *model,
 BAGWISE_API bagwise_status bagwise_model_telling_terms(const bagwise_model *model, size_t top,
                                                        bagwise_term_visitor *visit, void *context,
                                                        bagwise_error *error);
+
+/* The same for people: up to a `top` of 100, it passes over a term that holds a better one or is
+ * part of one, so that one phrase is not shown eight ways. */
+BAGWISE_API bagwise_status bagwise_model_top_terms(const bagwise_model *model, size_t top,
+                                                   bagwise_term_visitor *visit, void *context,
+                                                   bagwise_error *error);
 
 /* ---- Predicting ---------------------------------------------------------------------------- */
 
@@ -664,6 +701,26 @@ BAGWISE_API bagwise_status bagwise_suggest(const bagwise_model *model, const bag
 BAGWISE_API bagwise_status bagwise_suggest_keywords(const bagwise_model *model, size_t class_index,
                                                     size_t top, bagwise_term_visitor *visit,
                                                     void *context, bagwise_error *error);
+
+/* ---- JSON -----------------------------------------------------------------------------------
+ *
+ * Each appends one object, with no newline, and a comma before it if `out` ends in a value. These
+ * are the objects of the command's --json. A `top` may be more than there are. */
+
+/* For the decision that `scorer` made last, with the probabilities of the best `top` classes and
+ * of every label given. */
+BAGWISE_API bagwise_status bagwise_decision_json(bagwise_scorer *scorer,
+                                                 const bagwise_decision *decision, size_t top,
+                                                 bagwise_buffer *out, bagwise_error *error);
+
+/* The arithmetic behind those same classes. The text must still be in memory. */
+BAGWISE_API bagwise_status bagwise_explanation_json(bagwise_scorer *scorer,
+                                                    const bagwise_decision *decision, size_t top,
+                                                    bagwise_buffer *out, bagwise_error *error);
+
+/* The model's settings and classes, with the `top` most telling terms of each. */
+BAGWISE_API bagwise_status bagwise_model_json(const bagwise_model *model, size_t top,
+                                              bagwise_buffer *out, bagwise_error *error);
 
 #ifdef __cplusplus
 }

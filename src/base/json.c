@@ -34,6 +34,11 @@ void bw_json_text(bagwise_buffer *out, const char *key, bagwise_text value) {
     bw_json_raw(out, key, bw_text_of("\""));
     size_t copied = 0;
     for (size_t at = 0; at < value.size;) {
+        char byte = value.data[at];
+        if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+            at++;
+            continue;
+        }
         bw_character next = bw_character_at(value, at);
         bool quoted = next.code == '"' || next.code == '\\';
         if (quoted || bw_is_unsafe(next.code)) {

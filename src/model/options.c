@@ -9,51 +9,70 @@
 #include <math.h>
 #include <stdio.h>
 
-typedef enum option_kind { CHOICE, WHOLE, REAL, LANGUAGE, LIST } option_kind;
-
 typedef struct option_rule {
-    const char *name;
-    option_kind kind;
-    const char *initial; /* NULL for unset */
-    const char *wanted;  /* for messages */
-    const char *choices[5];
+    bagwise_option_info info;
+    const char *wanted; /* for messages */
     double least, most;
 } option_rule;
 
-#define CHOICES(...) .choices = {__VA_ARGS__}
+#define OPTION(name, kind, topic, initial, values, help)                                           \
+    .info = {name, BAGWISE_OPTION_##kind, BAGWISE_TOPIC_##topic, initial, values, help}
+#define FLAG(name, topic, initial, help)                                                           \
+    OPTION(name, FLAG, topic, initial, "false|true", help), .wanted = "true or false"
 #define BETWEEN(low, high) .least = (low), .most = (high)
 
+/* In the order of bw_option. */
 static const option_rule rules[BW_OPTIONS] = {
-    {"method", CHOICE, "auto", "auto, multinomial, complement or bernoulli",
-     CHOICES("auto", "multinomial", "complement", "bernoulli")},
-    {"weight", CHOICE, "count", "count, binary or tfidf", CHOICES("count", "binary", "tfidf")},
-    {"alpha", REAL, "1", "a number above 0 (from 1e-100 to 1e100), such as 0.1",
-     BETWEEN(1e-100, 1e100)},
-    {"unseen", CHOICE, "ignore", "ignore or smooth", CHOICES("ignore", "smooth")},
-    {"prior", CHOICE, "data", "data or uniform", CHOICES("data", "uniform")},
-    {"ngrams", WHOLE, NULL, "a whole number from 1 to 8", BETWEEN(1, BAGWISE_MAX_NGRAMS)},
-    {"tokens", CHOICE, "words", "words or whitespace", CHOICES("words", "whitespace")},
-    {"keep-case", CHOICE, "false", "true or false", CHOICES("false", "true")},
-    {"stop-words", LIST, "none", "none, english or a list", CHOICES("none", "english")},
-    {"vocabulary", LIST, NULL, "a list", CHOICES(NULL)},
-    {"stem", LANGUAGE, "none", "none or a Snowball language, such as english, german or spanish",
-     CHOICES("none")},
-    {"min-df", WHOLE, "1", "a whole number of documents, from 1", BETWEEN(1, 1e15)},
-    {"max-df", REAL, "1", "a share above 0 and up to 1, such as 0.9", BETWEEN(1e-100, 1)},
-    {"max-terms", WHOLE, "0", "a whole number, or 0 for all", BETWEEN(0, 1e15)},
-    {"labels", CHOICE, "folded", "folded, cased or exact", CHOICES("folded", "cased", "exact")},
-    {"forget", CHOICE, "true", "true or false", CHOICES("false", "true")},
-    {"tags", CHOICE, "false", "true or false", CHOICES("false", "true")},
-    {"tokenizer", WHOLE, "2", "1 or 2", BETWEEN(1, 2)},
+    {OPTION("method", CHOICE, METHOD, "auto", "auto|multinomial|complement|bernoulli",
+            "A tuned blend, or a textbook method"),
+     .wanted = "auto, multinomial, complement or bernoulli"},
+    {OPTION("weight", CHOICE, METHOD, "count", "count|binary|tfidf",
+            "A term's value in a textbook method"),
+     .wanted = "count, binary or tfidf"},
+    {OPTION("alpha", REAL, METHOD, "1", "A", "Smoothing, for a textbook method"),
+     .wanted = "a number above 0 (from 1e-100 to 1e100), such as 0.1", BETWEEN(1e-100, 1e100)},
+    {OPTION("unseen", CHOICE, METHOD, "ignore", "ignore|smooth",
+            "What multinomial does with new words"),
+     .wanted = "ignore or smooth"},
+    {OPTION("prior", CHOICE, METHOD, "data", "data|uniform", "Whether larger classes are likelier"),
+     .wanted = "data or uniform"},
+    {OPTION("ngrams", WHOLE, TERMS, NULL, "N", "Use runs of up to N tokens as terms"),
+     .wanted = "a whole number from 1 to 8", BETWEEN(1, BAGWISE_MAX_NGRAMS)},
+    {OPTION("tokens", CHOICE, TERMS, "words", "words|whitespace", "How to split text"),
+     .wanted = "words or whitespace"},
+    {FLAG("keep-case", TERMS, "false", "Tell upper from lower case in text")},
+    {OPTION("stop-words", LIST, TERMS, "none", "none|english|FILE", "Words to leave out"),
+     .wanted = "none, english or a list"},
+    {OPTION("vocabulary", LIST, TERMS, NULL, "FILE", "Use only the terms listed, one on each line"),
+     .wanted = "a list"},
+    {OPTION("stem", CHOICE, TERMS, "none", "none|LANGUAGE", "Cut words to their stems"),
+     .wanted = "none or a Snowball language, such as english, german or spanish"},
+    {OPTION("min-df", WHOLE, TERMS, "1", "N", "Use only terms in N documents or more"),
+     .wanted = "a whole number of documents, from 1", BETWEEN(1, 1e15)},
+    {OPTION("max-df", REAL, TERMS, "1", "SHARE", "Use no term found in more of the documents"),
+     .wanted = "a share above 0 and up to 1, such as 0.9", BETWEEN(1e-100, 1)},
+    {OPTION("max-terms", WHOLE, TERMS, "0", "N", "Use at most N terms, or 0 for all"),
+     .wanted = "a whole number, or 0 for all", BETWEEN(0, 1e15)},
+    {OPTION("labels", CHOICE, TERMS, "folded", "folded|cased|exact",
+            "Which spellings of a label are one class"),
+     .wanted = "folded, cased or exact"},
+    {FLAG("forget", FILE, "true", "Save space, and give up forgetting and correcting")},
+    {FLAG("tags", METHOD, "false", "Make a tagger, which says yes or no to each label")},
+    {OPTION("tokenizer", WHOLE, TERMS, "2", "N", "1, to merge with models made by 0.1.0"),
+     .wanted = "1 or 2", BETWEEN(1, 2)},
 };
 
+const bagwise_option_info *bagwise_option_at(size_t index) {
+    return index < BW_OPTIONS ? &rules[index].info : NULL;
+}
+
 const char *bw_option_name(bw_option option) {
-    return rules[option].name;
+    return rules[option].info.name;
 }
 
 bw_option bw_find_option(const char *name) {
     bw_option option = 0;
-    while (option < BW_OPTIONS && strcmp(rules[option].name, name) != 0)
+    while (option < BW_OPTIONS && strcmp(rules[option].info.name, name) != 0)
         option++;
     return option;
 }
@@ -74,7 +93,7 @@ static bagwise_status read_number(const option_rule *rule, const char *text,
     uselocale(before);
     freelocale(plain);
     bool valid = end != text && !*end && number >= rule->least && number <= rule->most &&
-                 (rule->kind == REAL || number == floor(number));
+                 (rule->info.kind == BAGWISE_OPTION_REAL || number == floor(number));
     return valid ? BAGWISE_OK : BAGWISE_ERROR_OPTION;
 }
 
@@ -110,21 +129,32 @@ static bagwise_status tidy_list(bagwise_text text, bw_bytes *list) {
     return ok ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
 }
 
+/* The place of `text` among the choices, or BAGWISE_NONE. A placeholder is no choice. */
+static size_t find_choice(const char *choices, const char *text) {
+    for (size_t place = 0; *choices >= 'a'; place++) {
+        size_t size = strcspn(choices, "|");
+        if (strncmp(choices, text, size) == 0 && !text[size])
+            return place;
+        choices += size + (choices[size] == '|');
+    }
+    return BAGWISE_NONE;
+}
+
 static bagwise_status read_value(const option_rule *rule, const char *text,
                                  bw_option_value *value) {
-    if (rule->kind == WHOLE || rule->kind == REAL)
+    bagwise_option_kind kind = rule->info.kind;
+    if (kind == BAGWISE_OPTION_WHOLE || kind == BAGWISE_OPTION_REAL)
         return read_number(rule, text, value);
-    size_t place = 0;
-    while (rule->choices[place] && strcmp(rule->choices[place], text) != 0)
-        place++;
-    const char *choice = rule->choices[place];
-    if (!choice && rule->kind == LANGUAGE)
-        choice = bw_find_stemmer(text);
-    if (!choice)
+    size_t place = find_choice(rule->info.values, text);
+    if (place == BAGWISE_NONE) {
+        text = rule == &rules[BW_OPTION_STEM] ? bw_find_stemmer(text) : NULL;
+        place = 1;
+    }
+    if (!text)
         return BAGWISE_ERROR_OPTION;
-    (void)snprintf(value->text, sizeof value->text, "%s", choice);
+    (void)snprintf(value->text, sizeof value->text, "%s", text);
     value->number = (double)place;
-    if (rule->kind != LIST || place == 0)
+    if (kind != BAGWISE_OPTION_LIST || place == 0)
         return BAGWISE_OK;
     return tidy_list((bagwise_text){bw_english_stop_words, strlen(bw_english_stop_words)},
                      &value->list);
@@ -146,7 +176,7 @@ bagwise_status bagwise_options_set(bagwise_options *options, const char *name, c
     bw_option_value read = {.given = true};
     bagwise_status status = read_value(&rules[option], value, &read);
     if (status == BAGWISE_ERROR_OPTION)
-        bw_describe(error, status, "%s must be %s, not \"%.60s\"", name, rules[option].wanted,
+        bw_describe(error, status, "`%s` must be %s, not \"%.60s\"", name, rules[option].wanted,
                     value);
     return bw_report(error, settle(&options->values[option], read, status));
 }
@@ -154,11 +184,11 @@ bagwise_status bagwise_options_set(bagwise_options *options, const char *name, c
 bagwise_status bagwise_options_set_list(bagwise_options *options, const char *name,
                                         bagwise_text lines, bagwise_error *error) {
     bw_option option = bw_find_option(name);
-    if (option == BW_OPTIONS || rules[option].kind != LIST)
+    if (option == BW_OPTIONS || rules[option].info.kind != BAGWISE_OPTION_LIST)
         return BW_FAIL(error, BAGWISE_ERROR_OPTION, "\"%.60s\" is not an option that takes a list",
                        name);
     if (!bw_is_utf8(lines))
-        return BW_FAIL(error, BAGWISE_ERROR_INPUT, "the %s list is not valid UTF-8", name);
+        return BW_FAIL(error, BAGWISE_ERROR_INPUT, "the `%s` list is not valid UTF-8", name);
     bw_option_value read = {.text = "list", .number = 1, .given = true};
     bagwise_status status = tidy_list(lines, &read.list);
     return bw_report(error, settle(&options->values[option], read, status));
@@ -168,7 +198,7 @@ bagwise_status bw_options_set_whole(bagwise_options *options, bw_option option, 
                                     bagwise_error *error) {
     char text[24];
     (void)snprintf(text, sizeof text, "%" PRIu64, number);
-    return bagwise_options_set(options, rules[option].name, text, error);
+    return bagwise_options_set(options, rules[option].info.name, text, error);
 }
 
 bool bw_option_applies(const bagwise_options *options, bw_option option) {
@@ -189,21 +219,23 @@ bagwise_status bw_options_check_conflicts(const bagwise_options *options, bagwis
         const char *methods = option == BW_OPTION_UNSEEN  ? "multinomial"
                               : option == BW_OPTION_PRIOR ? "auto, multinomial or bernoulli"
                                                           : "multinomial, complement or bernoulli";
-        return BW_FAIL(error, BAGWISE_ERROR_OPTION, "%s does not apply to %s; it needs method %s",
-                       rules[option].name, method, methods);
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
+                       "`%s` does not apply to %s; it needs `method` %s", rules[option].info.name,
+                       method, methods);
     }
     if (values[BW_OPTION_METHOD].number == BW_BERNOULLI &&
         values[BW_OPTION_WEIGHT].number == BW_WEIGHT_TFIDF)
         return BW_FAIL(error, BAGWISE_ERROR_OPTION,
-                       "weight tfidf does not apply to bernoulli, which only asks whether a term "
-                       "is present; it needs method multinomial or complement");
+                       "`weight` tfidf does not apply to bernoulli, which only asks whether a term "
+                       "is present; it needs `method` multinomial or complement");
     return BAGWISE_OK;
 }
 
 bagwise_status bw_options_init(bagwise_options *options) {
     for (bw_option option = 0; option < BW_OPTIONS; option++)
-        if (rules[option].initial)
-            BW_TRY(read_value(&rules[option], rules[option].initial, &options->values[option]));
+        if (rules[option].info.initial)
+            BW_TRY(
+                read_value(&rules[option], rules[option].info.initial, &options->values[option]));
     return BAGWISE_OK;
 }
 

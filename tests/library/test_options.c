@@ -13,7 +13,7 @@ TEST(bad_values_are_named_and_change_nothing) {
     bagwise_options *options = options_of("");
     for (size_t i = 0; i < COUNT(faults); i++)
         assert_refused(bagwise_options_set(options, faults[i][0], faults[i][1], &error),
-                       BAGWISE_ERROR_OPTION, format("%s must be", faults[i][0]));
+                       BAGWISE_ERROR_OPTION, format("`%s` must be", faults[i][0]));
     assert_refused(bagwise_options_set(options, "colour", "red", &error), BAGWISE_ERROR_OPTION,
                    "colour");
     assert_refused(bagwise_options_set_list(options, "alpha", text_of("1"), &error),
@@ -30,11 +30,11 @@ TEST(bad_values_are_named_and_change_nothing) {
 }
 
 TEST(conflicts_name_the_cure) {
-    const char *const conflicts[][2] = {{"alpha=1", "needs method multinomial, complement"},
-                                        {"weight=binary", "needs method multinomial, complement"},
+    const char *const conflicts[][2] = {{"alpha=1", "needs `method` multinomial, complement"},
+                                        {"weight=binary", "needs `method` multinomial, complement"},
                                         {"method=bernoulli unseen=smooth", "method multinomial"},
-                                        {"method=complement prior=uniform", "needs method auto"},
-                                        {"method=bernoulli weight=tfidf", "needs method"},
+                                        {"method=complement prior=uniform", "needs `method` auto"},
+                                        {"method=bernoulli weight=tfidf", "needs `method`"},
                                         {"vocabulary=[ ,...]", "no terms"},
                                         {"vocabulary=[a b] ngrams=1", "leave ngrams unset"},
                                         {"vocabulary=[a b c d e f g h i]", "shorten"}};
