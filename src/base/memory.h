@@ -61,6 +61,17 @@ typedef BW_ARRAY(void *) bw_pool;
 void *bw_pool_keep(bw_pool *pool, void *block);
 void bw_pool_release(bw_pool *pool);
 
+/* Frees `block` early, if it is the pool's. Threads may do so at once, for different blocks. */
+static inline void bw_pool_drop(bw_pool *pool, const void *block) {
+    for (size_t i = 0; i < pool->count; i++)
+        if (__atomic_load_n(&pool->items[i], __ATOMIC_RELAXED) == block)
+            free(__atomic_exchange_n(&pool->items[i], NULL, __ATOMIC_RELAXED));
+}
+
+static inline void *bw_pool_allocate(bw_pool *pool, size_t count, size_t size) {
+    return bw_pool_keep(pool, bw_allocate(count, size));
+}
+
 static inline void *bw_pool_zeroed(bw_pool *pool, size_t count, size_t size) {
     return bw_pool_keep(pool, bw_allocate_zeroed(count, size));
 }

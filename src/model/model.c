@@ -70,8 +70,9 @@ static bagwise_status open_image(bagwise_model *model, bagwise_error *error) {
     uint64_t size;
     BW_TRY(bw_check_header(model->image, &size, error));
     BW_TRY(bw_decode(model->image, &model->tables, error));
-    BW_TRY(bw_validate(&model->tables, error));
+    BW_TRY(bw_validate_settings(&model->tables, error));
     BW_TRY(bw_settings_load(&model->settings, &model->tables, error));
+    BW_TRY(bw_validate(&model->tables, model->settings.tags, error));
     bool blended = model->settings.method == BW_AUTO;
     if (model->settings.text.ngrams != model->tables.levels ||
         model->tables.derived.parameters.count != (blended ? BW_PARAMETERS : 0))
@@ -107,14 +108,11 @@ bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **mo
 /* Opening what was just encoded means that no file is ever saved which would not load. */
 bagwise_status bw_model_publish(bagwise_model *draft, bool exported, unsigned threads,
                                 bagwise_model **model, bagwise_error *error) {
-    uint64_t *stamps = bw_pool_zeroed(&draft->pool, BW_STAMPS, sizeof *stamps);
-    BW_NEED(stamps);
-    stamps[BW_STAMP_TOKENIZER] = BW_TOKENIZER_VERSION;
-    stamps[BW_STAMP_EXPORTED] = exported;
-    draft->tables.stamps = BW_COLUMN(stamps, BW_STAMPS);
+    static const uint8_t one[1 + BW_SLACK] = {1};
+    draft->tables.exported = BW_COLUMN(one, exported);
     BW_TRY(bw_settings_store(&draft->settings, &draft->tables, &draft->pool));
     bagwise_text image;
-    BW_TRY(bw_encode(&draft->tables, threads, &image));
+    BW_TRY(bw_encode(&draft->tables, NULL, threads, &image));
     return bw_model_open(image, false, model, error);
 }
 

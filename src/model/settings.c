@@ -109,6 +109,8 @@ bagwise_status bw_settings_load(bw_settings *settings, const bw_tables *tables,
                                 bagwise_error *error) {
     bagwise_error cause;
     bagwise_status status = bw_options_init(&settings->options);
+    if (status == BAGWISE_OK && tables->version == 1)
+        status = bw_options_set_whole(&settings->options, BW_OPTION_TOKENIZER, 1, &cause);
     for (size_t i = 0; status == BAGWISE_OK && i < bw_string_count(&tables->options); i += 2)
         status = load_option(&settings->options, tables, bw_string_at(&tables->options, i).data,
                              bw_string_at(&tables->options, i + 1).data, &cause);
@@ -116,15 +118,21 @@ bagwise_status bw_settings_load(bw_settings *settings, const bw_tables *tables,
         status = resolve(settings, &cause);
     if (status == BAGWISE_OK || status == BAGWISE_ERROR_MEMORY)
         return status;
-    return BW_FAIL(error, BAGWISE_ERROR_FORMAT, "the model's settings cannot be used here: %.200s",
+    return BW_FAIL(error, BAGWISE_ERROR_VERSION,
+                   "the model's settings may be newer than this release (%.200s); upgrade bagwise",
                    cause.message);
+}
+
+const char *bw_settings_text(const bw_settings *settings, bw_option option) {
+    const char *text = option < BW_OPTIONS ? settings->options.values[option].text : "";
+    return *text && bw_option_applies(&settings->options, option) ? text : NULL;
 }
 
 bagwise_status bw_settings_store(const bw_settings *settings, bw_tables *tables, bw_pool *pool) {
     bw_string_list pairs = {0};
     for (bw_option option = 0; option < BW_OPTIONS; option++) {
-        const char *text = settings->options.values[option].text;
-        if (*text && bw_option_applies(&settings->options, option))
+        const char *text = bw_settings_text(settings, option);
+        if (text)
             bw_string_list_add_pair(&pairs, bw_option_name(option), text);
     }
     tables->stop_words = BW_COLUMN(settings->text.stop_words.data, settings->text.stop_words.size);
@@ -138,12 +146,13 @@ bagwise_status bw_settings_match(const bw_settings *ours, const bw_settings *the
         const char *name = bw_option_name(option), *one = ours->options.values[option].text,
                    *other = theirs->options.values[option].text;
         if (strcmp(one, other) != 0)
-            return BW_FAIL(error, BAGWISE_ERROR_MISMATCH,
-                           "the models differ in %s (%s and %s); train them with the same options",
-                           name, *one ? one : "unset", *other ? other : "unset");
+            return BW_FAIL(
+                error, BAGWISE_ERROR_MISMATCH,
+                "the models differ in `%s` (%s and %s); train them with the same options", name,
+                *one ? one : "unset", *other ? other : "unset");
         if (bw_compare_texts(list_of(&ours->options, option), list_of(&theirs->options, option)))
             return BW_FAIL(error, BAGWISE_ERROR_MISMATCH,
-                           "the models differ in their %s list; train them with the same one",
+                           "the models differ in their `%s` list; train them with the same one",
                            name);
     }
     return BAGWISE_OK;

@@ -26,6 +26,9 @@ bagwise_status bw_settings_load(bw_settings *settings, const bw_tables *tables,
                                 bagwise_error *error);
 void bw_settings_release(bw_settings *settings);
 
+/* An option's value, or NULL if it is unknown, unset or does not apply to the method. */
+const char *bw_settings_text(const bw_settings *settings, bw_option option);
+
 /* The tables then point into both the settings and the pool. */
 bagwise_status bw_settings_store(const bw_settings *settings, bw_tables *tables, bw_pool *pool);
 

@@ -1,10 +1,9 @@
 /* What a model tells about itself. */
 #include "base/error.h"
 #include "base/sort.h"
-#include "model/format/format.h"
+#include "model/labels.h"
 #include "model/model.h"
 #include "model/search.h"
-#include "train/labels.h"
 
 bagwise_text bagwise_model_bytes(const bagwise_model *model) {
     return model->image;
@@ -23,8 +22,11 @@ bagwise_summary bagwise_model_summary(const bagwise_model *model) {
         .mean_length = (double)bw_at(&tables->counts, BW_COUNT_TOKENS) / model->documents,
         .sampled = credits->count,
         .expected_accuracy = credits->count ? right / (double)credits->count : NAN,
-        .exported = bw_at(&tables->stamps, BW_STAMP_EXPORTED) != 0,
-        .format_version = BW_FORMAT_VERSION};
+        .exported = tables->exported.count != 0,
+        .format_version = tables->version,
+        .tagger = model->settings.tags,
+        .keywords = tables->keywords.hash.count,
+        .unlabelled = tables->pool.hash.count};
 }
 
 static bagwise_text class_name(const bw_tables *tables, size_t class_id) {
@@ -78,7 +80,7 @@ bagwise_status bagwise_model_find_class(const bagwise_model *model, bagwise_text
 }
 
 const char *bagwise_model_option(const bagwise_model *model, const char *name) {
-    return bw_find_value(&model->tables.options, name);
+    return bw_settings_text(&model->settings, bw_find_option(name));
 }
 
 bagwise_text bagwise_model_list(const bagwise_model *model, const char *name) {

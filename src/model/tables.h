@@ -19,6 +19,11 @@ static inline bw_column bw_column_of(const void *data, size_t count, size_t widt
     return (bw_column){data, count, width, UINT64_MAX >> (64 - 8 * width)};
 }
 
+/* The fewest bytes that hold a value. */
+static inline size_t bw_width_of(uint64_t value) {
+    return 8 - (size_t)__builtin_clzll(value | 1) / 8;
+}
+
 /* A view of an array from bw_allocate. */
 #define BW_COLUMN(array, count) bw_column_of(array, count, sizeof *(array))
 
@@ -40,7 +45,7 @@ typedef struct bw_strings {
 } bw_strings;
 
 static inline size_t bw_string_count(const bw_strings *strings) {
-    return strings->starts.count - 1;
+    return strings->starts.count - (strings->starts.count != 0);
 }
 
 static inline bagwise_text bw_string_at(const bw_strings *strings, size_t i) {
@@ -50,7 +55,8 @@ static inline bagwise_text bw_string_at(const bw_strings *strings, size_t i) {
 
 /* The terms form a tree. Level n has a node for each run of n + 1 tokens, ordered by parent and
  * then by last token; at level 0 a node's number is its token's. A node has a cell for each class
- * in which its term was seen, and one with no cells only leads to longer terms. */
+ * in which its term was seen, and one with no cells only leads to longer terms. In a tagger of K
+ * classes, a term's last cell is of class K, and holds its sum over all documents. */
 typedef struct bw_level {
     bw_column documents, last_token, first_child, first_cell;
     bw_column cell_class, cell_sum;
@@ -61,6 +67,25 @@ typedef struct bw_sample_table {
     bw_column hash, copies, first_token, first_vote;
     bw_column tokens, vote_class, vote_documents;
 } bw_sample_table;
+
+/* A sample takes the texts with the lowest hashes, until it has this many texts or tokens. */
+#define BW_SAMPLE_TEXTS 4000
+#define BW_SAMPLE_TOKENS 1000000
+#define BW_POOL_TEXTS 20000
+#define BW_POOL_TOKENS 2000000
+#define BW_MAX_KEYWORDS 100000
+
+/* A longer text is never taken, so that a few cannot fill a sample. */
+#define BW_SAMPLE_LONGEST 100000
+
+#define BW_MAX_NOTES 256
+
+/* A row for each learnt document, sorted. Its labels are one of the distinct sets. */
+typedef struct bw_fingerprint_table {
+    bw_column text, label_set;
+    bw_column first_member, member_class; /* of the sets */
+    bw_column combined; /* documents learnt under format 1 have only a hash of text and labels */
+} bw_fingerprint_table;
 
 typedef enum bw_count {
     BW_COUNT_DOCUMENTS,
@@ -94,23 +119,28 @@ typedef struct bw_derived_table {
     bw_column class_trials, class_successes;
 } bw_derived_table;
 
-typedef enum bw_stamp { BW_STAMP_TOKENIZER, BW_STAMP_EXPORTED, BW_STAMPS } bw_stamp;
-
+/* A section of the file is a run of these columns: see format.c. */
 typedef struct bw_tables {
-    bw_column stamps;
-    bw_strings options, notes; /* keys and values in turn, each with its NUL */
+    bw_strings options; /* keys and values in turn, each with its NUL */
     bw_column stop_words, vocabulary;
+    bw_column exported; /* a single 1 in an export, else empty */
+    bw_strings notes;   /* like the options */
     bw_column counts;
     bw_column class_hash, first_spelling;
     bw_strings spellings; /* with their NULs; a class's commonest comes first */
     bw_column spelling_documents;
-    bw_column fingerprints;
-    bw_sample_table sample;
+    bw_column spelling_keywords; /* empty if there are no keywords */
+    bw_fingerprint_table fingerprints;
+    bw_sample_table sample; /* of the labelled texts; a tagger's may have no votes */
+    bw_sample_table pool;   /* of the unlabelled texts, with no votes */
+    bw_sample_table keywords;
     bw_derived_table derived;
     bw_strings tokens, families;
     /* The level after the tree's last is derived: a node for each family. */
     bw_level level[BAGWISE_MAX_NGRAMS + 1];
     unsigned levels;
+    unsigned version;          /* of the file that they were read from */
+    bool has_unknown_sections; /* which a change would lose */
 } bw_tables;
 
 /* The strings that a level's nodes stand for, or NULL where they stand for runs of tokens. */

@@ -4,9 +4,6 @@
 
 #include "text/fold.h"
 
-/* Models record this. It changes whenever some text would give other terms. */
-#define BW_TOKENIZER_VERSION 1
-
 typedef struct bw_tokenizer {
     bw_scan_kernel *scan;
     bw_bytes lowered;

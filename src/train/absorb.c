@@ -115,8 +115,8 @@ static bagwise_status absorb(absorption *job, bagwise_error *error) {
     bw_shard *shard = job->shard;
     for (bw_count count = 0; count < BW_COUNTS; count++)
         shard->counts[count] += bw_at(&job->tables->counts, count);
-    for (size_t i = 0; i < job->tables->fingerprints.count; i++)
-        BW_NEED(BW_PUSH(shard->fingerprints, bw_at(&job->tables->fingerprints, i)));
+    for (size_t i = 0; i < job->tables->fingerprints.combined.count; i++)
+        BW_NEED(BW_PUSH(shard->fingerprints, bw_at(&job->tables->fingerprints.combined, i)));
     BW_TRY(absorb_classes(job, error));
     bagwise_status status = absorb_tokens(job, error);
     if (status == BAGWISE_OK)

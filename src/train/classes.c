@@ -1,8 +1,8 @@
 /* Turning the spellings that threads have counted into one ordered list of classes. */
 #include "base/error.h"
 #include "base/sort.h"
+#include "model/labels.h"
 #include "model/string_list.h"
-#include "train/labels.h"
 
 typedef struct spelling {
     uint64_t class_hash;

@@ -21,16 +21,14 @@ static bagwise_status narrow_settings(const bagwise_model *model, uint64_t min_d
 /* Deriving comes first and sees everything, just as it does when training with these options. */
 static bagwise_status export(const bagwise_model *model, bagwise_model *draft, unsigned threads,
                              bagwise_model **exported, bagwise_error *error) {
-    static const uint64_t no_rows[2] = {0};
     bw_tables *tables = &draft->tables;
     *tables = model->tables;
     BW_TRY(bw_derive(draft, threads, error));
     if (!bw_term_count(draft))
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
                        "no term is in enough documents to be exported; ask for a lower min-df");
-    tables->fingerprints = (bw_column){0};
-    tables->sample = (bw_sample_table){.first_token = BW_COLUMN(no_rows, 1),
-                                       .first_vote = BW_COLUMN(no_rows, 1)};
+    tables->fingerprints = (bw_fingerprint_table){0};
+    tables->sample = (bw_sample_table){0};
     BW_TRY(bw_prune(tables, draft->bounds, &draft->pool));
     draft->bounds[BW_LAST_TIE] = BW_NO_TIE;
     return bw_model_publish(draft, true, threads, exported, error);
@@ -40,7 +38,7 @@ bagwise_status bagwise_model_export(const bagwise_model *model, uint64_t min_df,
                                     unsigned threads, bagwise_model **exported,
                                     bagwise_error *error) {
     *exported = NULL;
-    if (bw_at(&model->tables.stamps, BW_STAMP_EXPORTED))
+    if (model->tables.exported.count)
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "this model is an export already; export from the model that it came from");
     bagwise_model *draft;

@@ -4,8 +4,6 @@
 
 #include "model/tables.h"
 
-#define BW_MAX_NOTES 256
-
 typedef struct bw_note {
     char *key, *value;
 } bw_note;

@@ -5,13 +5,6 @@
 
 #include "model/tables.h"
 
-/* Texts are taken until there are this many, or they have this many tokens. */
-#define BW_SAMPLE_TEXTS 4000
-#define BW_SAMPLE_TOKENS 1000000
-
-/* A longer text is never taken, so that a few cannot fill the sample. */
-#define BW_SAMPLE_LONGEST 100000
-
 /* Some copies of a text have a label. Negative counts take copies back. */
 typedef struct bw_vote {
     uint64_t hash;

@@ -2,9 +2,9 @@
 #ifndef BW_TRAIN_SHARD_H
 #define BW_TRAIN_SHARD_H
 
+#include "model/labels.h"
 #include "model/settings.h"
 #include "text/bag.h"
-#include "train/labels.h"
 #include "train/sample.h"
 #include "train/strips.h"
 

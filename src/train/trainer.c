@@ -218,9 +218,13 @@ static bagwise_status merge(bagwise_trainer *trainer, const bagwise_model *model
                             bagwise_error *error) {
     const bw_tables *tables = &model->tables;
     BW_TRY(begin(trainer, bw_at(&tables->counts, BW_COUNT_DOCUMENTS), error));
-    if (bw_at(&tables->stamps, BW_STAMP_EXPORTED))
+    if (tables->exported.count)
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "an exported model can only predict; use the model that it came from");
+    if (tables->has_unknown_sections)
+        return BW_FAIL(error, BAGWISE_ERROR_VERSION,
+                       "the model holds parts from a newer release, which a change would lose; "
+                       "upgrade bagwise");
     BW_TRY(bw_settings_match(&trainer->settings, &model->settings, error));
     BW_TRY(bw_notes_merge(&trainer->notes, &tables->notes, error));
     bw_shard *shard;
@@ -251,7 +255,7 @@ static bagwise_status fill_draft(bagwise_trainer *trainer, unsigned threads, bag
     tables->levels = draft->settings.text.ngrams;
     BW_TRY(bw_notes_store(&trainer->notes, &tables->notes, &draft->pool));
     BW_TRY(gather_fingerprints(trainer));
-    BW_TRY(bw_fingerprints_store(&trainer->fingerprints, threads, &tables->fingerprints));
+    BW_TRY(bw_fingerprints_store(&trainer->fingerprints, threads, &tables->fingerprints.combined));
     size_t count = trainer->places.count;
     bw_shard **shards = bw_pool_zeroed(&draft->pool, count, sizeof(bw_shard *));
     BW_NEED(shards);

@@ -4,7 +4,7 @@
 
 #include "bagwise.h"
 
-enum { FORGERY_HEADER = 32, FORGERY_COLUMNS = 128, FORGERY_VALUES = 4096 };
+enum { FORGERY_HEADER = 32, FORGERY_COLUMNS = 192, FORGERY_VALUES = 4096 };
 
 typedef struct forged_column {
     size_t count;

@@ -23,8 +23,8 @@ static inline corpus golden_rows(const char *name) {
     return rows(read_file(format("%s/%s.txt", GOLDEN_FOLDER, name)).data);
 }
 
-static inline bagwise_model *train_golden(const golden *which) {
-    bagwise_trainer *trainer = trainer_of(which->recipe);
+static inline bagwise_model *train_golden(const golden *which, const char *tokenizer) {
+    bagwise_trainer *trainer = trainer_of(format("tokenizer=%s %s", tokenizer, which->recipe));
     corpus documents = golden_rows("corpus");
     assert_ok(bagwise_trainer_set_note(trainer, "text-column", "body", &error));
     assert_ok(bagwise_trainer_add(trainer, documents.documents, documents.count, 1, &error));

@@ -31,29 +31,46 @@ TEST(every_golden_model_gives_its_answers) {
     globfree(&found);
 }
 
+/* Old fingerprints stay as they were, so the bytes may differ where the answers do not. */
+static void assert_same_answers(const bagwise_model *one, const bagwise_model *other) {
+    corpus queries = golden_rows("queries");
+    size_t classes = bagwise_model_summary(one).classes;
+    assert_int_equal(bagwise_model_summary(other).classes, classes);
+    assert_string_equal(terms_of(one), terms_of(other));
+    assert_memory_equal(log_probabilities_of(one, queries, 1),
+                        log_probabilities_of(other, queries, 1),
+                        queries.count * classes * sizeof(double));
+}
+
 /* This pins the tokens, the rounding and every stored hash, but leaves the blend's fit free. */
-TEST(a_golden_model_can_still_learn_and_forget) {
+TEST(a_golden_model_can_still_be_changed_and_exported) {
     corpus learnt = golden_rows("corpus"), fresh = golden_rows("queries");
+    corpus most = slice(learnt, 1, learnt.count);
     for (const golden *which = goldens; which < goldens + COUNT(goldens); which++) {
-        const bagwise_model *now = train_golden(which);
-        for (unsigned version = 1; version <= bagwise_model_summary(now).format_version;
-             version++) {
-            const char *path = format("%s/%u/%s.bw", GOLDEN_FOLDER, version, which->name);
+        glob_t found;
+        assert_int_equal(glob(format("%s/*/%s.bw", GOLDEN_FOLDER, which->name), 0, NULL, &found),
+                         0);
+        for (size_t i = 0; !which->exported && i < found.gl_pathc; i++) {
+            const char *path = format("%s", found.gl_pathv[i]);
             trying(path);
             const bagwise_model *then = load(path);
-            if (which->exported)
-                continue;
-            assert_same_model(learn(then, fresh), learn(now, fresh));
-            assert_same_model(forget(then, slice(learnt, 1, learnt.count)),
-                              forget(now, slice(learnt, 1, learnt.count)));
+            const bagwise_model *now = train_golden(which, bagwise_model_option(then, "tokenizer"));
+            assert_int_equal(bagwise_model_summary(then).format_version,
+                             strtoul(path + sizeof GOLDEN_FOLDER, NULL, 10));
+            assert_same_answers(learn(then, fresh), learn(now, fresh));
+            assert_same_answers(forget(learn(then, fresh), most), forget(learn(now, fresh), most));
+            assert_same_answers(merge(then, then), merge(now, now));
+            assert_same_answers(merge(then, now), merge(now, now));
+            assert_same_model(export_of(then, 2, 0), export_of(now, 2, 0));
         }
+        globfree(&found);
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(every_golden_model_gives_its_answers),
-        CASE(a_golden_model_can_still_learn_and_forget),
+        CASE(a_golden_model_can_still_be_changed_and_exported),
     };
     return RUN(tests);
 }

@@ -7,7 +7,6 @@
 
 /* Places in the file, as docs/model-format.md numbers them. */
 enum { VERSION_OFFSET = 16, SIZE_OFFSET = 24 };
-enum { STAMPS = 0, SPELLING_BYTES = 11, TOKEN_BYTES = 31, PAIR_TOKENS = 41 };
 
 static bagwise_text small_file(const char *recipe) {
     return bagwise_model_bytes(
@@ -89,6 +88,24 @@ static forgery *parts_of(bagwise_text file) {
     return parts;
 }
 
+/* A section's columns, after its head. */
+static forged_column *section_of(forgery *parts, const char *name) {
+    uint64_t wanted = 0;
+    memcpy(&wanted, name, strlen(name));
+    forged_column *head = parts->columns;
+    for (; head->values[0] != wanted; head += 1 + head->values[1])
+        require(head < parts->columns + parts->count, "no such section");
+    return head + 1;
+}
+
+static void add_section(forgery *parts, const char *name) {
+    forged_column *head = &parts->columns[parts->count];
+    head[0] = (forged_column){.count = 2, .values = {0, 1}};
+    memcpy(head->values, name, strlen(name));
+    head[1] = (forged_column){.count = 1, .values = {7}};
+    parts->count += 2;
+}
+
 static bagwise_text forged(const forgery *parts) {
     static char file[1 << 14];
     return (bagwise_text){file, forgery_write(parts, file, sizeof file)};
@@ -100,19 +117,37 @@ TEST(a_newer_release_is_named_as_the_cause) {
     parts->header[VERSION_OFFSET]++;
     assert_unopenable(forged(parts), BAGWISE_ERROR_VERSION, "newer than this release");
     parts->header[VERSION_OFFSET]--;
-    parts->columns[STAMPS].values[0]++;
-    assert_unopenable(forged(parts), BAGWISE_ERROR_VERSION, "newer tokeniser");
+    forged_column *options = &section_of(parts, "Settings")[1];
+    options->values[options->count - 2] = '9'; /* the tokeniser comes last */
+    assert_unopenable(forged(parts), BAGWISE_ERROR_VERSION, "tokenizer");
+    parts = parts_of(small_file(""));
+    add_section(parts, "Future");
+    assert_unopenable(forged(parts), BAGWISE_ERROR_VERSION, "newer than this release");
+}
+
+TEST(an_unknown_optional_section_is_skipped_but_never_lost) {
+    forgery *parts = parts_of(small_file(""));
+    add_section(parts, "future");
+    bagwise_model *model;
+    assert_ok(bagwise_model_from_bytes(forged(parts), &model, &error));
+    assert_string_equal(label_for(keep_model(model), "charged twice"), "billing");
+    bagwise_trainer *trainer;
+    assert_refused(bagwise_trainer_resume(model, &trainer, &error), BAGWISE_ERROR_VERSION,
+                   "upgrade");
 }
 
 TEST(repeated_names_are_refused) {
     enter_scratch();
     bagwise_text file =
         bagwise_model_bytes(train("method=multinomial ngrams=2", rows("a|x x y\nb|y")));
-    const size_t repeats[][3] = {{TOKEN_BYTES, 0, 1}, {PAIR_TOKENS, 0, 1}, {SPELLING_BYTES, 0, 2}};
+    const struct {
+        const char *section;
+        size_t column, place;
+    } repeats[] = {{"Tokens", 1, 1}, {"Level1", 1, 1}, {"Classes", 3, 2}};
     for (size_t i = 0; i < COUNT(repeats); i++) {
         forgery *parts = parts_of(file);
-        uint64_t *values = parts->columns[repeats[i][0]].values;
-        values[repeats[i][2]] = values[repeats[i][1]];
+        uint64_t *values = section_of(parts, repeats[i].section)[repeats[i].column].values;
+        values[repeats[i].place] = values[0];
         assert_unopenable(forged(parts), BAGWISE_ERROR_FORMAT, "impossible");
     }
 }
@@ -146,10 +181,9 @@ static void forge_each_value(const char *recipe) {
 }
 
 TEST(every_document_has_a_fingerprint_or_none_does) {
-    enum { FINGERPRINTS = 13 };
     enter_scratch();
     forgery *parts = parts_of(small_file(""));
-    parts->columns[FINGERPRINTS].count++;
+    section_of(parts, "prints")->count++;
     assert_unopenable(forged(parts), BAGWISE_ERROR_FORMAT, "fingerprints");
 }
 
@@ -167,6 +201,7 @@ int main(void) {
         CASE(a_column_cannot_reach_outside_the_file),
         CASE(a_model_can_come_through_a_pipe),
         CASE(a_newer_release_is_named_as_the_cause),
+        CASE(an_unknown_optional_section_is_skipped_but_never_lost),
         CASE(repeated_names_are_refused),
         CASE(no_forged_value_or_count_does_harm),
         CASE(every_document_has_a_fingerprint_or_none_does),

@@ -18,7 +18,8 @@ static void write_answers(const bagwise_model *model, FILE *out) {
 }
 
 int main(void) {
-    unsigned version = bagwise_model_summary(train_golden(goldens)).format_version;
+    const bagwise_model *latest = train("", rows("a|b"));
+    unsigned version = bagwise_model_summary(latest).format_version;
     const char *folder = format("%s/%u", GOLDEN_FOLDER, version);
     if (mkdir(folder, 0777) != 0) {
         perror(folder);
@@ -28,7 +29,7 @@ int main(void) {
         return EXIT_FAILURE;
     }
     for (const golden *which = goldens; which < goldens + COUNT(goldens); which++) {
-        const bagwise_model *model = train_golden(which);
+        const bagwise_model *model = train_golden(which, bagwise_model_option(latest, "tokenizer"));
         write_file(format("%s/%s.bw", folder, which->name), bagwise_model_bytes(model));
         FILE *out = fopen(format("%s/%s.tsv", folder, which->name), "w");
         require(out, "cannot write the answers");

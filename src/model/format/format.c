@@ -4,37 +4,65 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 
-enum { FIXED_COLUMNS = 34, LEVEL_COLUMNS = 6 };
-enum { MAX_COLUMNS = FIXED_COLUMNS + LEVEL_COLUMNS * (BAGWISE_MAX_NGRAMS + 1) };
+/* A run of bw_tables' columns. A reader may skip a section that it does not know only if its name
+ * starts in lower case. A section may gain columns at its end; those that a file lacks are empty.
+ */
+typedef struct section {
+    char name[9];
+    size_t first, end; /* offsets in bw_tables */
+} section;
 
-/* Fills `columns` in the file's order, and returns their count. */
-static size_t list_columns(bw_tables *t, bw_column **columns) {
-    bw_sample_table *sample = &t->sample;
-    bw_derived_table *derived = &t->derived;
-    /* clang-format off */
-    bw_column *fixed[] = {
-        &t->stamps, &t->options.starts, &t->options.bytes, &t->notes.starts, &t->notes.bytes,
-        &t->stop_words, &t->vocabulary, &t->counts,
-        &t->class_hash, &t->first_spelling, &t->spellings.starts, &t->spellings.bytes,
-        &t->spelling_documents, &t->fingerprints,
-        &sample->hash, &sample->copies, &sample->first_token, &sample->first_vote,
-        &sample->tokens, &sample->vote_class, &sample->vote_documents,
-        &derived->bounds, &derived->terms, &derived->totals, &derived->biases, &derived->parameters,
-        &derived->trial_confidence, &derived->trial_credit,
-        &derived->class_trials, &derived->class_successes,
-        &t->tokens.starts, &t->tokens.bytes, &t->families.starts, &t->families.bytes};
-    /* clang-format on */
-    _Static_assert(sizeof fixed == FIXED_COLUMNS * sizeof(bw_column *), "count the columns again");
-    memcpy(columns, fixed, sizeof fixed);
-    size_t count = FIXED_COLUMNS;
-    for (bw_level *level = t->level; level <= t->level + t->levels; level++) {
-        bw_column *own[LEVEL_COLUMNS] = {&level->documents,   &level->last_token,
-                                         &level->first_child, &level->first_cell,
-                                         &level->cell_class,  &level->cell_sum};
-        memcpy(columns + count, own, sizeof own);
-        count += LEVEL_COLUMNS;
-    }
-    return count;
+#define SECTION(name, first, last)                                                                 \
+    { name, offsetof(bw_tables, first), offsetof(bw_tables, last) + sizeof((bw_tables *)0)->last }
+#define LEVEL(n) SECTION("Level" #n, level[n], level[n])
+
+static const section sections[] = {
+    SECTION("Settings", options, exported),
+    SECTION("notes", notes, notes),
+    SECTION("Counts", counts, counts),
+    SECTION("Classes", class_hash, spelling_keywords),
+    SECTION("prints", fingerprints, fingerprints),
+    SECTION("sample", sample, sample),
+    SECTION("pool", pool, pool),
+    SECTION("Keywords", keywords, keywords),
+    SECTION("Derived", derived, derived),
+    SECTION("Tokens", tokens, tokens),
+    SECTION("Families", families, families),
+    LEVEL(0),
+    LEVEL(1),
+    LEVEL(2),
+    LEVEL(3),
+    LEVEL(4),
+    LEVEL(5),
+    LEVEL(6),
+    LEVEL(7),
+    LEVEL(8),
+};
+
+/* Version 1 has no names: these columns follow its stamps, and its levels follow them. */
+static const section version_1[] = {
+    SECTION("", options, options),
+    SECTION("", notes, notes),
+    SECTION("", stop_words, vocabulary),
+    SECTION("", counts, counts),
+    SECTION("", class_hash, spelling_documents),
+    SECTION("", fingerprints.combined, fingerprints.combined),
+    SECTION("", sample.hash, sample.vote_documents),
+    SECTION("", derived.bounds, derived.class_successes),
+    SECTION("", tokens, families),
+};
+
+enum {
+    SECTIONS = sizeof sections / sizeof *sections,
+    MAX_COLUMNS = SECTIONS + sizeof(bw_tables) / sizeof(bw_column)
+};
+
+static bw_column *columns_of(bw_tables *tables, section which) {
+    return (bw_column *)((char *)tables + which.first);
+}
+
+static size_t column_count(section which) {
+    return (which.end - which.first) / sizeof(bw_column);
 }
 
 /* A column is a word with its count and width, its values, and 8 to 15 zeros. */
@@ -48,20 +76,42 @@ uint64_t bw_checksum(bagwise_text image) {
 }
 
 typedef struct encoding {
-    bw_column *columns[MAX_COLUMNS];
+    bw_column columns[MAX_COLUMNS];
+    size_t count;
+    uint64_t heads[SECTIONS + 1][2];
     size_t widths[MAX_COLUMNS], offsets[MAX_COLUMNS + 1];
+    bw_pool *spent;
     char *image;
 } encoding;
 
+/* A section starts with a column of two values: its name, and how many columns follow. Empty ones
+ * at its end are left out, and so is a section with nothing else. */
+static void list_columns(bw_tables tables, encoding *job) {
+    for (size_t i = 0; i < SECTIONS; i++) {
+        const bw_column *columns = columns_of(&tables, sections[i]);
+        size_t count = column_count(sections[i]);
+        while (count && !columns[count - 1].count)
+            count--;
+        if (!count)
+            continue;
+        job->heads[i][0] = bw_load64(sections[i].name);
+        job->heads[i][1] = count;
+        job->columns[job->count++] = BW_COLUMN(job->heads[i], 2);
+        memcpy(job->columns + job->count, columns, count * sizeof *columns);
+        job->count += count;
+    }
+}
+
+/* From the end, where starts are highest, and only until a value needs the whole width. */
 static bagwise_status measure_column(void *context, size_t task, unsigned worker,
                                      bagwise_error *error) {
     (void)worker, (void)error;
     encoding *job = context;
-    const bw_column column = *job->columns[task];
+    const bw_column column = job->columns[task];
     uint64_t bits = 1;
-    for (size_t i = 0; column.width > 1 && i < column.count; i++)
-        bits |= bw_at(&column, i);
-    job->widths[task] = 8 - (size_t)__builtin_clzll(bits) / 8;
+    for (size_t i = column.count; i && bits <= column.mask >> 8;)
+        bits |= bw_at(&column, --i);
+    job->widths[task] = bw_width_of(bits);
     return BAGWISE_OK;
 }
 
@@ -69,7 +119,7 @@ static bagwise_status write_column(void *context, size_t task, unsigned worker,
                                    bagwise_error *error) {
     (void)worker, (void)error;
     encoding *job = context;
-    const bw_column column = *job->columns[task];
+    const bw_column column = job->columns[task];
     size_t width = job->widths[task];
     uint64_t head = column.count << 8 | width;
     char *out = (char *)memcpy(job->image + job->offsets[task], &head, 8) + 8;
@@ -83,19 +133,21 @@ static bagwise_status write_column(void *context, size_t task, unsigned worker,
     }
     out += column.count * width;
     memset(out, 0, (size_t)(job->image + job->offsets[task + 1] - out));
+    if (job->spent)
+        bw_pool_drop(job->spent, column.data);
     return BAGWISE_OK;
 }
 
-bagwise_status bw_encode(const bw_tables *tables, unsigned threads, bagwise_text *image) {
-    bw_tables views = *tables;
-    encoding job = {.offsets = {sizeof(bw_header)}};
-    size_t count = list_columns(&views, job.columns);
-    (void)bw_parallel(threads, count, measure_column, &job, NULL);
-    for (size_t i = 0; i < count; i++)
-        job.offsets[i + 1] = job.offsets[i] + column_size(job.columns[i]->count, job.widths[i]);
-    BW_NEED(job.image = bw_allocate(job.offsets[count], 1));
-    (void)bw_parallel(threads, count, write_column, &job, NULL);
-    *image = (bagwise_text){job.image, job.offsets[count]};
+bagwise_status bw_encode(const bw_tables *tables, bw_pool *spent, unsigned threads,
+                         bagwise_text *image) {
+    encoding job = {.offsets = {sizeof(bw_header)}, .spent = spent};
+    list_columns(*tables, &job);
+    (void)bw_parallel(threads, job.count, measure_column, &job, NULL);
+    for (size_t i = 0; i < job.count; i++)
+        job.offsets[i + 1] = job.offsets[i] + column_size(job.columns[i].count, job.widths[i]);
+    BW_NEED(job.image = bw_allocate(job.offsets[job.count], 1));
+    (void)bw_parallel(threads, job.count, write_column, &job, NULL);
+    *image = (bagwise_text){job.image, job.offsets[job.count]};
     bw_header header = {
         .version = BW_FORMAT_VERSION, .levels = tables->levels, .size = image->size};
     memcpy(header.magic, BW_MAGIC, sizeof header.magic);
@@ -125,7 +177,63 @@ bagwise_status bw_check_header(bagwise_text start, uint64_t *size, bagwise_error
     return BAGWISE_OK;
 }
 
+/* Takes `count` columns from the front of `rest`, and keeps those that fit in `room`. */
+static bagwise_status take_columns(bagwise_text *rest, uint64_t count, bw_column *columns,
+                                   size_t room, bagwise_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t head = rest->size >= 8 ? bw_load64(rest->data) : 0;
+        size_t width = head & 0xFF, values = head >> 8, size = column_size(values, width);
+        if (!width || width > 8 || size > rest->size)
+            return BW_FAIL_DAMAGED(error, "a column is out of bounds");
+        if (i < room)
+            columns[i] = bw_column_of(rest->data + 8, values, width);
+        *rest = (bagwise_text){rest->data + size, rest->size - size};
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status take_whole(bagwise_text *rest, bw_tables *tables, section which,
+                                 bagwise_error *error) {
+    size_t count = column_count(which);
+    return take_columns(rest, count, columns_of(tables, which), count, error);
+}
+
+static bagwise_status decode_version_1(bagwise_text rest, bw_tables *tables, bagwise_error *error) {
+    static const uint8_t one[1 + BW_SLACK] = {1};
+    bw_column stamps;
+    BW_TRY(take_columns(&rest, 1, &stamps, 1, error));
+    if (stamps.count != 2 || bw_at(&stamps, 0) != 1)
+        return BW_FAIL_DAMAGED(error, "its settings are impossible");
+    tables->exported = BW_COLUMN(one, bw_at(&stamps, 1) != 0);
+    for (size_t i = 0; i < sizeof version_1 / sizeof *version_1; i++)
+        BW_TRY(take_whole(&rest, tables, version_1[i], error));
+    for (unsigned level = 0; level <= tables->levels; level++)
+        BW_TRY(
+            take_whole(&rest, tables, sections[SECTIONS - 1 - BAGWISE_MAX_NGRAMS + level], error));
+    return rest.size ? BW_FAIL_DAMAGED(error, "it has bytes to spare") : BAGWISE_OK;
+}
+
+static bagwise_status decode_section(bagwise_text *rest, bw_tables *tables, bagwise_error *error) {
+    bw_column head;
+    BW_TRY(take_columns(rest, 1, &head, 1, error));
+    if (head.count != 2)
+        return BW_FAIL_DAMAGED(error, "a section has no name");
+    uint64_t name = bw_at(&head, 0), count = bw_at(&head, 1);
+    section known = {"", 0, 0};
+    for (size_t i = 0; i < SECTIONS; i++)
+        known = bw_load64(sections[i].name) == name ? sections[i] : known;
+    BW_TRY(take_columns(rest, count, columns_of(tables, known), column_count(known), error));
+    if (count <= column_count(known))
+        return BAGWISE_OK;
+    tables->has_unknown_sections = true;
+    if ((uint8_t)name >= 'a')
+        return BAGWISE_OK;
+    return BW_FAIL(error, BAGWISE_ERROR_VERSION,
+                   "the model uses a feature that is newer than this release; upgrade bagwise");
+}
+
 bagwise_status bw_decode(bagwise_text image, bw_tables *tables, bagwise_error *error) {
+    static const uint8_t nothing[BW_SLACK] = {0};
     bw_header header;
     memcpy(&header, image.data, sizeof header);
     if (header.size != image.size)
@@ -133,16 +241,14 @@ bagwise_status bw_decode(bagwise_text image, bw_tables *tables, bagwise_error *e
                                header.size > image.size ? "it is cut short" : "it is too long");
     if (header.checksum != bw_checksum(image))
         return BW_FAIL_DAMAGED(error, "its checksum is wrong");
-    *tables = (bw_tables){.levels = header.levels};
-    bw_column *columns[MAX_COLUMNS];
-    size_t count = list_columns(tables, columns), at = sizeof header;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t head = image.size - at >= 8 ? bw_load64(image.data + at) : 0;
-        size_t width = head & 0xFF, values = head >> 8;
-        if (!width || width > 8 || column_size(values, width) > image.size - at)
-            return BW_FAIL_DAMAGED(error, "a column is out of bounds");
-        *columns[i] = bw_column_of(image.data + at + 8, values, width);
-        at += column_size(values, width);
-    }
-    return at == image.size ? BAGWISE_OK : BW_FAIL_DAMAGED(error, "it has bytes to spare");
+    *tables = (bw_tables){.levels = header.levels, .version = header.version};
+    for (size_t i = 0; i < SECTIONS; i++)
+        for (size_t place = 0; place < column_count(sections[i]); place++)
+            columns_of(tables, sections[i])[place] = BW_COLUMN(nothing, 0);
+    bagwise_text rest = {image.data + sizeof header, image.size - sizeof header};
+    if (header.version == 1)
+        return decode_version_1(rest, tables, error);
+    while (rest.size)
+        BW_TRY(decode_section(&rest, tables, error));
+    return BAGWISE_OK;
 }

@@ -1,10 +1,11 @@
-/* The model file: a header and then the tables' columns, each as narrow as its values allow. */
+/* The model file: a header and then named sections of columns, each column as narrow as its values
+ * allow. */
 #ifndef BW_MODEL_FORMAT_FORMAT_H
 #define BW_MODEL_FORMAT_FORMAT_H
 
 #include "model/tables.h"
 
-#define BW_FORMAT_VERSION 1
+#define BW_FORMAT_VERSION 2
 
 #define BW_MAGIC "\211BAGWISE"
 
@@ -22,14 +23,19 @@ bagwise_status bw_check_header(bagwise_text start, uint64_t *size, bagwise_error
 
 uint64_t bw_checksum(bagwise_text image);
 
-/* The caller frees `image->data`. */
-bagwise_status bw_encode(const bw_tables *tables, unsigned threads, bagwise_text *image);
+/* The caller frees `image->data`. A column that is a block of `spent` is freed once it is written,
+ * so that a model is never in memory twice. */
+bagwise_status bw_encode(const bw_tables *tables, bw_pool *spent, unsigned threads,
+                         bagwise_text *image);
 
 /* Points the tables into `image`, whose header has been checked. Only the columns' extents are
  * checked here; bw_validate checks what they hold. */
 bagwise_status bw_decode(bagwise_text image, bw_tables *tables, bagwise_error *error);
 
 /* After this, no number in the tables can lead a reader outside them. */
-bagwise_status bw_validate(const bw_tables *tables, bagwise_error *error);
+bagwise_status bw_validate(const bw_tables *tables, bool tags, bagwise_error *error);
+
+/* Checks only what reading the settings needs. */
+bagwise_status bw_validate_settings(const bw_tables *tables, bagwise_error *error);
 
 #endif

@@ -3,10 +3,7 @@
 #include "base/sort.h"
 #include "model/format/format.h"
 #include "model/format/survey.h"
-#include "model/options.h"
-#include "text/tokenizer.h"
-#include "train/notes.h"
-#include "train/sample.h"
+#include "text/glyph.h"
 
 static bool all_below(const bw_column *column, uint64_t limit) {
     return column->mask < limit || !column->count || bw_survey_column(column).highest < limit;
@@ -15,7 +12,9 @@ static bool all_below(const bw_column *column, uint64_t limit) {
 /* Whether `starts` cuts `rows` rows into `groups` groups of from `least` to `most` rows. */
 static bool partitions(const bw_column *starts, size_t groups, size_t rows, size_t least,
                        size_t most) {
-    if (starts->count != groups + 1 || !starts->count || bw_at(starts, 0) != 0)
+    if (!starts->count)
+        return !groups && !rows;
+    if (starts->count != groups + 1 || bw_at(starts, 0) != 0)
         return false;
     bw_survey survey = bw_survey_column(starts);
     return bw_at(starts, groups) == rows && survey.narrowest_step >= least &&
@@ -87,29 +86,11 @@ static bool are_reals(const bw_column *column, size_t count, double least, doubl
     return column->count == count;
 }
 
-/* The method comes first, and no option comes twice. Their values are checked as they are set. */
-static bool options_valid(const bw_strings *options) {
-    if (!are_pairs(options, BW_OPTIONS) || !bw_string_count(options))
-        return false;
-    bw_option previous = bw_find_option(bw_string_at(options, 0).data);
-    if (previous != BW_OPTION_METHOD)
-        return false;
-    for (size_t i = 2; i < bw_string_count(options); i += 2) {
-        bw_option option = bw_find_option(bw_string_at(options, i).data);
-        if (option <= previous)
-            return false;
-        previous = option;
-    }
-    return true;
-}
-
-static bool settings_valid(const bw_tables *tables) {
-    return tables->stamps.count == BW_STAMPS && bw_at(&tables->stamps, BW_STAMP_TOKENIZER) &&
-           bw_at(&tables->stamps, BW_STAMP_EXPORTED) <= 1 && options_valid(&tables->options) &&
-           are_pairs(&tables->notes, BW_MAX_NOTES) && tables->stop_words.width == 1 &&
-           tables->vocabulary.width == 1 && tables->counts.count == BW_COUNTS &&
-           all_below(&tables->counts, INT64_MAX) &&
-           bw_at(&tables->counts, BW_COUNT_DOCUMENTS) - 1 < BAGWISE_MAX_DOCUMENTS;
+bagwise_status bw_validate_settings(const bw_tables *tables, bagwise_error *error) {
+    enum { MOST_OPTIONS = 256 };
+    bool valid = are_pairs(&tables->options, MOST_OPTIONS) && tables->stop_words.width == 1 &&
+                 tables->vocabulary.width == 1;
+    return valid ? BAGWISE_OK : BW_FAIL_DAMAGED(error, "its settings are impossible");
 }
 
 static bool labels_ascend(const bw_tables *tables) {
@@ -123,20 +104,25 @@ static bool labels_ascend(const bw_tables *tables) {
 
 static bool classes_valid(const bw_tables *tables, uint64_t documents) {
     size_t classes = tables->class_hash.count, spellings = tables->spelling_documents.count;
+    const bw_column *keywords = &tables->spelling_keywords;
+    if (keywords->count && keywords->count != spellings)
+        return false;
     for (size_t i = 0; i < spellings; i++)
-        if (bw_at(&tables->spelling_documents, i) - 1 >= documents)
+        if (!bw_at(&tables->spelling_documents, i) && !(keywords->count && bw_at(keywords, i)))
             return false;
-    return classes && classes <= BAGWISE_MAX_CLASSES &&
+    return all_below(&tables->spelling_documents, documents + 1) &&
+           all_below(keywords, UINT32_MAX) && classes && classes <= BAGWISE_MAX_CLASSES &&
            are_c_strings(&tables->spellings, 1, BAGWISE_MAX_LABEL_BYTES) &&
            bw_string_count(&tables->spellings) == spellings &&
            partitions(&tables->first_spelling, classes, spellings, 1, UINT32_MAX) &&
            labels_ascend(tables);
 }
 
-static bool level_valid(const bw_tables *tables, unsigned level, uint64_t documents) {
+static bool level_valid(const bw_tables *tables, unsigned level, uint64_t documents,
+                        size_t classes) {
     const bw_level *own = &tables->level[level];
     size_t nodes = own->documents.count, cells = own->cell_sum.count;
-    size_t classes = tables->class_hash.count, tokens = bw_string_count(&tables->tokens);
+    size_t tokens = bw_string_count(&tables->tokens);
     bool children_valid = level + 1 >= tables->levels
                               ? own->first_child.count == 0
                               : partitions(&own->first_child, nodes,
@@ -153,27 +139,37 @@ static bool level_valid(const bw_tables *tables, unsigned level, uint64_t docume
            all_below(&own->cell_sum, INT64_MAX);
 }
 
-static bool terms_valid(const bw_tables *tables, uint64_t documents) {
+static bool terms_valid(const bw_tables *tables, uint64_t documents, size_t classes) {
     if (!are_names(&tables->tokens, 0) || !are_names(&tables->families, 1) ||
         !bw_string_count(&tables->tokens) || bw_string_at(&tables->tokens, 0).size)
         return false;
     for (unsigned level = 0; level <= tables->levels; level++)
-        if (!level_valid(tables, level, documents))
+        if (!level_valid(tables, level, documents, classes))
             return false;
     return true;
 }
 
-static bool sample_valid(const bw_tables *tables, uint64_t documents) {
-    const bw_sample_table *sample = &tables->sample;
+static bool sample_valid(const bw_tables *tables, const bw_sample_table *sample, size_t most_texts,
+                         size_t least_votes, uint64_t most_copies) {
     size_t texts = sample->hash.count, votes = sample->vote_class.count;
     size_t classes = tables->class_hash.count;
-    return texts <= BW_SAMPLE_TEXTS && sample->copies.count == texts &&
-           all_below(&sample->copies, documents + 1) &&
+    return texts <= most_texts && sample->copies.count == texts &&
+           all_below(&sample->copies, most_copies + 1) &&
            partitions(&sample->first_token, texts, sample->tokens.count, 1, BW_SAMPLE_LONGEST) &&
            all_below(&sample->tokens, bw_string_count(&tables->tokens)) &&
-           partitions(&sample->first_vote, texts, votes, 1, classes) &&
+           partitions(&sample->first_vote, texts, votes, least_votes, classes) &&
            all_below(&sample->vote_class, classes) && sample->vote_documents.count == votes &&
-           all_below(&sample->vote_documents, documents + 1);
+           all_below(&sample->vote_documents, most_copies + 1);
+}
+
+static bool fingerprints_valid(const bw_tables *tables, uint64_t documents) {
+    const bw_fingerprint_table *own = &tables->fingerprints;
+    size_t rows = own->text.count + own->combined.count, classes = tables->class_hash.count;
+    size_t sets = own->first_member.count - (own->first_member.count != 0);
+    return (!rows || rows == documents) && own->label_set.count == own->text.count &&
+           all_below(&own->label_set, sets) &&
+           partitions(&own->first_member, sets, own->member_class.count, 0, classes) &&
+           all_below(&own->member_class, classes);
 }
 
 static bool class_trials_valid(const bw_derived_table *derived, size_t classes) {
@@ -199,21 +195,22 @@ static bool derived_valid(const bw_tables *tables) {
            are_reals(&derived->trial_credit, trials, 0, 1) && class_trials_valid(derived, classes);
 }
 
-bagwise_status bw_validate(const bw_tables *tables, bagwise_error *error) {
-    if (!settings_valid(tables))
+bagwise_status bw_validate(const bw_tables *tables, bool tags, bagwise_error *error) {
+    if (!are_pairs(&tables->notes, BW_MAX_NOTES) || tables->counts.count != BW_COUNTS ||
+        !all_below(&tables->counts, INT64_MAX) ||
+        bw_at(&tables->counts, BW_COUNT_DOCUMENTS) > BAGWISE_MAX_DOCUMENTS)
         return BW_FAIL_DAMAGED(error, "its settings are impossible");
-    if (bw_at(&tables->stamps, BW_STAMP_TOKENIZER) != BW_TOKENIZER_VERSION)
-        return BW_FAIL(error, BAGWISE_ERROR_VERSION,
-                       "the model was made by a newer tokeniser than this release's; upgrade "
-                       "bagwise");
     uint64_t documents = bw_at(&tables->counts, BW_COUNT_DOCUMENTS);
+    size_t cell_classes = tables->class_hash.count + tags;
     if (!classes_valid(tables, documents))
         return BW_FAIL_DAMAGED(error, "its classes are impossible");
-    if (!terms_valid(tables, documents))
+    if (!terms_valid(tables, documents, cell_classes))
         return BW_FAIL_DAMAGED(error, "its terms are impossible");
-    if (tables->fingerprints.count && tables->fingerprints.count != documents)
+    if (!fingerprints_valid(tables, documents))
         return BW_FAIL_DAMAGED(error, "its fingerprints are impossible");
-    if (!sample_valid(tables, documents))
+    if (!sample_valid(tables, &tables->sample, BW_SAMPLE_TEXTS, !tags, documents) ||
+        !sample_valid(tables, &tables->pool, BW_POOL_TEXTS, 0, UINT32_MAX) ||
+        !sample_valid(tables, &tables->keywords, BW_MAX_KEYWORDS, 1, UINT32_MAX))
         return BW_FAIL_DAMAGED(error, "its sample is impossible");
     if (!derived_valid(tables))
         return BW_FAIL_DAMAGED(error, "its totals are impossible");

@@ -1,6 +1,6 @@
 /* Labels as they were given, their tidy spellings, and the classes that those fall into. */
-#ifndef BW_TRAIN_LABELS_H
-#define BW_TRAIN_LABELS_H
+#ifndef BW_MODEL_LABELS_H
+#define BW_MODEL_LABELS_H
 
 #include "model/options.h"
 #include "model/tables.h"

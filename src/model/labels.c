@@ -1,4 +1,4 @@
-#include "train/labels.h"
+#include "model/labels.h"
 
 #include "base/error.h"
 
