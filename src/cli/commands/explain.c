@@ -1,10 +1,10 @@
 #include <math.h>
 
 #include "arguments.h"
+#include "base/excerpt.h"
 #include "base/json.h"
 #include "output/numbers.h"
 #include "work/calculation.h"
-#include "work/excerpt.h"
 #include "work/models.h"
 #include "work/pipeline.h"
 
@@ -72,13 +72,15 @@ static style shade(double pull) {
 
 static bool print_shaded(const explanation *self, worker *from, bagwise_text text,
                          const bagwise_guess *ranked) {
-    excerpt shown;
-    if (!succeeded(excerpt_choose(&shown, from->scorer, text, ranked[0].class_index,
-                                  ranked[1].class_index, EXCERPT_BYTES, &from->why),
+    const bagwise_word *words;
+    size_t count;
+    if (!succeeded(bagwise_explain_words(from->scorer, ranked[0].class_index, ranked[1].class_index,
+                                         &words, &count, &from->why),
                    NULL, &from->why))
         return false;
+    bw_excerpt shown = bw_excerpt_of(text, words, count, EXCERPT_BYTES);
     screen_say(&from->out, STYLE_FAINT, bw_text_of(shown.cut_before ? "… " : ""));
-    for (piece next; excerpt_next(&shown, &next);)
+    for (bw_shaded next; bw_excerpt_next(&shown, &next);)
         screen_say(&from->out, shade(next.pull), next.text);
     screen_say(&from->out, STYLE_FAINT, bw_text_of(shown.cut_after ? " …" : ""));
     screen_say(&from->out, STYLE_FAINT, bw_text_of(text_is_blank(text) ? "(no text)" : ""));

@@ -2,29 +2,25 @@
 
 #include <math.h>
 
+#include "base/excerpt.h"
 #include "base/json.h"
-#include "work/excerpt.h"
 
 enum { QUOTE_BYTES = 700 };
 
 /* The text is a flat list: a string, its pull from -100 to 100, the next string, and so on. */
 static bool add_text(const quotes *self, bagwise_buffer *out, worker *from, const mistake *found) {
     bagwise_answer again;
-    excerpt shown;
+    const bagwise_word *words = NULL;
+    size_t count = 0;
     size_t rival = found->truth < self->totals->model_classes ? found->truth : BAGWISE_NONE;
     if (!worker_score(from, found->record, &again) ||
-        !succeeded(excerpt_choose(&shown, from->scorer, from_reader(found->record->text),
-                                  again.class_index, rival, QUOTE_BYTES, &from->why),
-                   NULL, &from->why))
+        (rival != BAGWISE_NONE &&
+         !succeeded(bagwise_explain_words(from->scorer, again.class_index, rival, &words, &count,
+                                          &from->why),
+                    NULL, &from->why)))
         return false;
-    bw_json_boolean(out, "cut_before", shown.cut_before);
-    bw_json_boolean(out, "cut_after", shown.cut_after);
-    bw_json_array(out, "text");
-    for (piece next; excerpt_next(&shown, &next);) {
-        bw_json_text(out, NULL, next.text);
-        bw_json_number(out, NULL, rint(100 * next.pull));
-    }
-    bw_json_close(out, "]");
+    bw_excerpt_json(out,
+                    bw_excerpt_of(from_reader(found->record->text), words, count, QUOTE_BYTES));
     return true;
 }
 

@@ -1,6 +1,5 @@
 // Users' text reaches the page only as text nodes, never as markup.
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);

@@ -1,8 +1,9 @@
-#include "work/excerpt.h"
+#include "base/excerpt.h"
+
+#include "base/json.h"
+#include "base/utf8.h"
 
 #include <math.h>
-
-#include "output/text.h"
 
 static size_t end_of(const bagwise_word *word) {
     return word->offset + word->size;
@@ -27,39 +28,30 @@ static size_t strongest_window(const bagwise_word *words, size_t count, size_t m
     return best;
 }
 
-bagwise_status excerpt_choose(excerpt *self, bagwise_scorer *scorer, bagwise_text text,
-                              size_t class_index, size_t rival_index, size_t most_bytes,
-                              bagwise_error *error) {
-    const bagwise_word *words = NULL;
-    size_t count = 0;
-    *self = (excerpt){.text = text};
-    if (class_index != BAGWISE_NONE && rival_index != BAGWISE_NONE) {
-        bagwise_status status =
-            bagwise_explain_words(scorer, class_index, rival_index, &words, &count, error);
-        if (status != BAGWISE_OK)
-            return status;
-    }
-    self->at = strongest_window(words, count, most_bytes);
-    self->end =
-        self->at +
-        bw_text_cut((bagwise_text){text.data + self->at, text.size - self->at}, most_bytes).size;
-    self->cut_before = self->at > 0;
-    self->cut_after = self->end < text.size;
-    for (size_t i = 0; i < count && words[i].offset < self->end; i++) {
-        if (words[i].offset < self->at)
+bw_excerpt bw_excerpt_of(bagwise_text text, const bagwise_word *words, size_t count,
+                         size_t most_bytes) {
+    bw_excerpt self = {.text = text};
+    self.at = strongest_window(words, count, most_bytes);
+    self.end =
+        self.at +
+        bw_text_cut((bagwise_text){text.data + self.at, text.size - self.at}, most_bytes).size;
+    self.cut_before = self.at > 0;
+    self.cut_after = self.end < text.size;
+    for (size_t i = 0; i < count && words[i].offset < self.end; i++) {
+        if (words[i].offset < self.at)
             continue;
-        if (end_of(&words[i]) > self->end && self->word) {
-            self->end = words[i].offset;
+        if (end_of(&words[i]) > self.end && self.word) {
+            self.end = words[i].offset;
             break;
         }
-        self->word = self->word ? self->word : &words[i];
-        self->last_word = &words[i];
-        self->strongest = fmax(self->strongest, fabs(words[i].pull));
+        self.word = self.word ? self.word : &words[i];
+        self.last_word = &words[i];
+        self.strongest = fmax(self.strongest, fabs(words[i].pull));
     }
-    return BAGWISE_OK;
+    return self;
 }
 
-bool excerpt_next(excerpt *self, piece *next) {
+bool bw_excerpt_next(bw_excerpt *self, bw_shaded *next) {
     size_t start = self->at;
     if (start >= self->end)
         return false;
@@ -74,4 +66,15 @@ bool excerpt_next(excerpt *self, piece *next) {
     next->text = (bagwise_text){self->text.data + start, self->at - start};
     next->pull = in_word && self->strongest > 0 ? word->pull / self->strongest : 0;
     return true;
+}
+
+void bw_excerpt_json(bagwise_buffer *out, bw_excerpt excerpt) {
+    bw_json_boolean(out, "cut_before", excerpt.cut_before);
+    bw_json_boolean(out, "cut_after", excerpt.cut_after);
+    bw_json_array(out, "text");
+    for (bw_shaded next; bw_excerpt_next(&excerpt, &next);) {
+        bw_json_text(out, NULL, next.text);
+        bw_json_number(out, NULL, rint(100 * next.pull));
+    }
+    bw_json_close(out, "]");
 }
