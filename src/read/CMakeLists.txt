@@ -1,9 +1,11 @@
 pkg_check_modules(readers REQUIRED IMPORTED_TARGET glib-2.0>=2.68 json-c zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/read/module/")
 add_library(bagwise_read STATIC ${sources})
-target_include_directories(bagwise_read PUBLIC . ..)
+target_include_directories(bagwise_read PUBLIC . .. ../../include)
 target_link_libraries(bagwise_read PRIVATE PkgConfig::readers Threads::Threads ${CMAKE_DL_LIBS})
+add_subdirectory(module)
 
 # libraries.c loads these when a file needs them, so they give headers and a name but are not
 # linked. Packaging finds their files in the target's LOADED_LIBRARIES.

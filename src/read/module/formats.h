@@ -1,0 +1,104 @@
+/* The module of large formats: libarchive, libxml2 and ICU, which are loaded together because each
+ * is linked to the next. Its functions wrap those libraries and know nothing of the readers. */
+#ifndef READ_MODULE_FORMATS_H
+#define READ_MODULE_FORMATS_H
+
+#include "bagwise.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* A compressed file unpacks as an archive of one entry, or of none if it is empty. */
+typedef enum packing { PACKED_ZIP, PACKED_TAR, PACKED_ZSTD, PACKED_XZ, PACKED_BZIP2 } packing;
+
+/* A zip file is at `path`, or else in `bytes`. The others come from `pull`, which is like read(2).
+ */
+typedef struct packed_source {
+    packing packing;
+    const char *path;
+    bagwise_text bytes;
+    ssize_t (*pull)(void *state, char *into, size_t size);
+    void *state;
+} packed_source;
+
+typedef struct packed_entry {
+    const char *name; /* in UTF-8 where the archive says how it is spelt; lasts until the next */
+    bool is_file, is_link;
+} packed_entry;
+
+typedef struct unpacker unpacker;
+typedef struct packer packer;
+
+typedef struct xml_attribute {
+    const char *name, *prefix; /* a namespace is declared by an attribute too */
+    bagwise_text value;
+} xml_attribute;
+
+typedef struct xml_element {
+    const char *name, *prefix; /* `prefix` may be NULL */
+    const xml_attribute *attributes;
+    size_t attribute_count;
+    size_t depth; /* 1 for the root */
+} xml_element;
+
+/* Any may be NULL. At its end, an element has no attributes. */
+typedef struct xml_handler {
+    void (*start)(void *state, const xml_element *element);
+    void (*end)(void *state, const xml_element *element);
+    void (*text)(void *state, bagwise_text text);
+} xml_handler;
+
+typedef enum xml_status {
+    XML_FINE,
+    XML_DAMAGED,
+    XML_HAS_DTD,
+    XML_TOO_DEEP,
+    XML_NO_ROOM
+} xml_status;
+
+enum { XML_DEEPEST = 256 };
+
+typedef struct xml_parser xml_parser;
+typedef struct sentence_finder sentence_finder;
+
+typedef struct charset_guess {
+    char name[32];  /* "" if there is none */
+    int confidence; /* from 0 to 100 */
+} charset_guess;
+
+/* Each `open` gives NULL if memory ran out, and each `close` accepts NULL. */
+typedef struct formats_module {
+    unpacker *(*unpack_open)(const packed_source *source);
+    /* 1 for an entry, 0 at the end, or -1. */
+    int (*unpack_next)(unpacker *self, packed_entry *entry);
+    /* The entry's bytes, like read(2). */
+    ssize_t (*unpack_read)(unpacker *self, char *into, size_t size);
+    /* After a -1, a few words on what is wrong; NULL if memory ran out. */
+    const char *(*unpack_fault)(unpacker *self);
+    void (*unpack_close)(unpacker *self);
+
+    /* Writes a zip file through `put`. Only a `close` that gives true has made it whole. */
+    packer *(*pack_open)(bool (*put)(void *state, bagwise_text bytes), void *state);
+    bool (*pack_next)(packer *self, const char *name);
+    bool (*pack_write)(packer *self, bagwise_text bytes);
+    bool (*pack_close)(packer *self);
+
+    /* A DTD is refused, so no entity is ever expanded or fetched. No bytes mark the end. */
+    xml_parser *(*xml_open)(const xml_handler *handler, void *state);
+    xml_status (*xml_feed)(xml_parser *self, bagwise_text bytes);
+    void (*xml_close)(xml_parser *self);
+
+    /* After `start`, `next` gives the end of each sentence of the UTF-8 text, and then 0. */
+    sentence_finder *(*sentences_open)(void);
+    bool (*sentences_start)(sentence_finder *self, bagwise_text text);
+    size_t (*sentences_next)(sentence_finder *self);
+    void (*sentences_close)(sentence_finder *self);
+
+    /* ICU's `count` best guesses, best first. False if memory ran out. */
+    bool (*guess_charsets)(bagwise_text bytes, charset_guess *guesses, size_t count);
+} formats_module;
+
+/* Loads the module on first use. NULL, with `error` set, if that fails. */
+const formats_module *formats_load(bagwise_error *error);
+
+#endif
