@@ -26,6 +26,14 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 # Fused multiply-adds would make a model's bytes depend on the processor.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow
                     -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+if(WIN32)
+  # GCC takes printf for Microsoft's, lays out packed structs as Microsoft does, and spills vectors
+  # to a stack that it has not aligned.
+  add_compile_definitions(__USE_MINGW_ANSI_STDIO=1)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wno-format -mno-ms-bitfields -Wa,-muse-unaligned-vector-move)
+  endif()
+endif()
 if(BAGWISE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,10 +1,24 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+# To build for another system, give its Python's headers in Python_INCLUDE_DIRS.
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
 
-Python_add_library(bagwise_python MODULE core.c)
-set_target_properties(bagwise_python PROPERTIES OUTPUT_NAME _core SUFFIX .abi3.so)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c)
+add_library(bagwise_python MODULE ${sources})
+set_target_properties(bagwise_python PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so)
 target_compile_definitions(bagwise_python PRIVATE Py_LIMITED_API=0x030A0000)
+target_include_directories(bagwise_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_link_libraries(bagwise_python PRIVATE bagwise_static)
-# Keeps this copy of the library apart from any other in the process.
-target_link_options(bagwise_python PRIVATE LINKER:--exclude-libs,ALL)
+
+if(WIN32)
+  set_target_properties(bagwise_python PROPERTIES SUFFIX .pyd)
+  target_compile_definitions(bagwise_python PRIVATE MS_WIN64)
+  target_link_libraries(bagwise_python PRIVATE ${Python_INCLUDE_DIRS}/../libs/python3.lib)
+elseif(APPLE)
+  target_link_options(bagwise_python PRIVATE LINKER:-undefined,dynamic_lookup)
+else()
+  # Keeps this copy of the library apart from any other in the process.
+  target_link_options(bagwise_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 
 install(TARGETS bagwise_python LIBRARY DESTINATION bagwise COMPONENT python)

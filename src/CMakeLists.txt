@@ -6,6 +6,13 @@ find_library(STEMMER_LIBRARY stemmer REQUIRED)
 set(folders os base text model methods score decide train evaluate report)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+# Only the command, which is not built for Windows, loads modules and runs programs.
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "/os/(module|process)\\.c$")
+  set(system_libraries bcrypt)
+else()
+  set(system_libraries Threads::Threads m ${CMAKE_DL_LIBS})
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   list(FILTER sources EXCLUDE REGEX "scan_neon")
   set_source_files_properties(text/scan_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mpopcnt")
@@ -24,6 +31,7 @@ set_source_files_properties(methods/auto/blend.c methods/auto/experts.c methods/
 add_library(bagwise_objects OBJECT ${sources})
 target_include_directories(bagwise_objects PRIVATE . ../include)
 target_include_directories(bagwise_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(bagwise_objects PRIVATE BAGWISE_BUILDING)
 target_link_libraries(bagwise_objects PRIVATE PkgConfig::utf8proc)
 
 add_library(bagwise_static STATIC $<TARGET_OBJECTS:bagwise_objects>)
@@ -33,7 +41,9 @@ foreach(library bagwise_static bagwise_shared)
                                               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE PkgConfig::utf8proc ${STEMMER_LIBRARY} Threads::Threads m)
+  target_link_libraries(${library} PRIVATE PkgConfig::utf8proc ${STEMMER_LIBRARY} ${system_libraries})
 endforeach()
-set_target_properties(bagwise_shared PROPERTIES VERSION ${PROJECT_VERSION}
-                                                SOVERSION ${PROJECT_VERSION_MAJOR})
+# Until 1.0, a minor release may change the public structs.
+set_target_properties(bagwise_shared PROPERTIES
+                      VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -6,9 +6,8 @@
 #include "methods/values.h"
 #include "model/format/format.h"
 #include "model/search.h"
+#include "os/files.h"
 #include "score/index_holder.h"
-
-#include <sys/mman.h>
 
 const char *bagwise_version(void) {
     return BAGWISE_VERSION;
@@ -21,9 +20,9 @@ bagwise_status bw_model_new(bagwise_model **draft) {
 
 static void release_image(bagwise_text image, bool mapped) {
     if (mapped)
-        munmap((void *)image.data, image.size);
+        bw_file_unmap(image.data, image.size);
     else
-        free((void *)image.data);
+        bw_free((void *)image.data);
 }
 
 void bagwise_model_free(bagwise_model *model) {

@@ -5,7 +5,6 @@
 #include "text/analyzer.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -80,18 +79,13 @@ bw_option bw_find_option(const char *name) {
 /* Reads and spells a number with a decimal point, whatever the program's locale. */
 static bagwise_status read_number(const option_rule *rule, const char *text,
                                   bw_option_value *value) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    BW_NEED(plain);
-    locale_t before = uselocale(plain);
     char *end;
-    double number = value->number = strtod(text, &end) + 0.0;
-    for (int digits = 15; digits <= 17; digits++) {
-        (void)snprintf(value->text, sizeof value->text, "%.*g", digits, number);
-        if (strtod(value->text, NULL) == number)
-            break;
-    }
-    uselocale(before);
-    freelocale(plain);
+    double number, spelt = NAN;
+    BW_NEED(bw_read_double(text, &number, &end));
+    value->number = number += 0.0;
+    for (int digits = 15; digits <= 17 && spelt != number; digits++)
+        BW_NEED(bw_write_double(value->text, sizeof value->text, digits, number) &&
+                bw_read_double(value->text, &spelt, NULL));
     bool valid = end != text && !*end && number >= rule->least && number <= rule->most &&
                  (rule->info.kind == BAGWISE_OPTION_REAL || number == floor(number));
     return valid ? BAGWISE_OK : BAGWISE_ERROR_OPTION;

@@ -1,15 +1,15 @@
 #include "score/index_holder.h"
 
 #include "base/error.h"
+#include "os/threads.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 /* Scoring a byte of text without the index costs about as much as indexing this many cells. */
 enum { CELLS_PER_BYTE = 2 };
 
 struct bw_index_holder {
-    pthread_mutex_t lock;
+    bw_mutex lock;
     uint64_t bytes_expected;
     bool too_large;
     bw_index index;
@@ -44,11 +44,11 @@ bagwise_status bagwise_model_expect(const bagwise_model *model, uint64_t bytes, 
     for (unsigned level = 0; level < model->tables.levels; level++)
         cells += model->tables.level[level].cell_sum.count;
     bagwise_status status = BAGWISE_OK;
-    pthread_mutex_lock(&holder->lock);
+    bw_mutex_lock(&holder->lock);
     holder->bytes_expected += bw_min(bytes, cells);
     if (!holder->ready && !holder->too_large && holder->bytes_expected * CELLS_PER_BYTE >= cells)
         status = build_in(holder, model, threads);
-    pthread_mutex_unlock(&holder->lock);
+    bw_mutex_unlock(&holder->lock);
     return bw_report(error, status);
 }
 
@@ -58,7 +58,7 @@ const bw_index *bw_model_index(const bagwise_model *model) {
 
 bagwise_status bw_index_holder_new(bw_index_holder **holder) {
     BW_NEED(*holder = bw_allocate_zeroed(1, sizeof **holder));
-    (*holder)->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    (*holder)->lock = BW_MUTEX_INIT;
     return BAGWISE_OK;
 }
 
@@ -66,6 +66,5 @@ void bw_index_holder_free(bw_index_holder *holder) {
     if (!holder)
         return;
     release(&holder->index);
-    pthread_mutex_destroy(&holder->lock);
     free(holder);
 }

@@ -4,7 +4,6 @@
 #include "base/sort.h"
 
 #include <libstemmer.h>
-#include <strings.h>
 
 /* What happens to a token, worked out when it is first met. */
 typedef struct bw_rewrite {
@@ -18,9 +17,16 @@ bool bw_phrase_set_has(const bw_phrase_set *set, uint64_t hash) {
     return place < set->hashes.count && set->hashes.items[place] == hash;
 }
 
+/* Snowball's names are in lower case. */
+static bool names_stemmer(const char *language, const char *name) {
+    while (*name && (*language >= 'A' && *language <= 'Z' ? *language | ' ' : *language) == *name)
+        language++, name++;
+    return !*name && !*language;
+}
+
 const char *bw_find_stemmer(const char *language) {
     for (const char **name = sb_stemmer_list(); *name; name++)
-        if (strcasecmp(*name, language) == 0)
+        if (names_stemmer(language, *name))
             return *name;
     return NULL;
 }

@@ -2,11 +2,10 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "model/model.h"
+#include "os/threads.h"
 #include "train/fingerprints.h"
 #include "train/notes.h"
 #include "train/shard.h"
-
-#include <pthread.h>
 
 /* A batch is shared out in stretches of about this many bytes. */
 enum { TASK_BYTES = 1 << 17 };
@@ -14,14 +13,14 @@ enum { TASK_BYTES = 1 << 17 };
 typedef struct shard_place {
     bw_shard *shard;
     bool busy;
-    pthread_t last_user;
+    uintptr_t last_user;
 } shard_place;
 
 struct bagwise_trainer {
     bw_settings settings;
     bw_notes notes;
     bw_fingerprints fingerprints;
-    pthread_mutex_t lock; /* guards what follows */
+    bw_mutex lock; /* guards what follows */
     BW_ARRAY(shard_place) places;
     uint64_t documents;
     bagwise_error failure; /* once set, the sums cannot be trusted */
@@ -32,7 +31,7 @@ bagwise_status bagwise_trainer_new(const bagwise_options *options, bagwise_train
     *trainer = bw_allocate_zeroed(1, sizeof **trainer);
     if (!*trainer)
         return bw_report(error, BAGWISE_ERROR_MEMORY);
-    (*trainer)->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    (*trainer)->lock = BW_MUTEX_INIT;
     bagwise_status status = bw_settings_init(&(*trainer)->settings, options, error);
     if (status != BAGWISE_OK) {
         bagwise_trainer_free(*trainer);
@@ -65,18 +64,17 @@ void bagwise_trainer_free(bagwise_trainer *trainer) {
     bw_fingerprints_release(&trainer->fingerprints);
     bw_notes_release(&trainer->notes);
     bw_settings_release(&trainer->settings);
-    pthread_mutex_destroy(&trainer->lock);
     free(trainer);
 }
 
 /* Starts a call that adds `documents`. After a failure, every call fails the same way. */
 static bagwise_status begin(bagwise_trainer *trainer, uint64_t documents, bagwise_error *error) {
-    pthread_mutex_lock(&trainer->lock);
+    bw_mutex_lock(&trainer->lock);
     *error = trainer->failure;
     error->document = BAGWISE_NONE;
     trainer->documents += documents;
     bool too_many = trainer->documents > BAGWISE_MAX_DOCUMENTS;
-    pthread_mutex_unlock(&trainer->lock);
+    bw_mutex_unlock(&trainer->lock);
     if (too_many)
         return BW_FAIL(error, BAGWISE_ERROR_LIMIT,
                        "more than %d documents; train on a part of them", BAGWISE_MAX_DOCUMENTS);
@@ -87,9 +85,9 @@ static bagwise_status end(bagwise_trainer *trainer, bagwise_status status, bagwi
                           bagwise_error *error) {
     if (bw_report(cause, status) == BAGWISE_OK)
         return BAGWISE_OK;
-    pthread_mutex_lock(&trainer->lock);
+    bw_mutex_lock(&trainer->lock);
     trainer->failure = *cause;
-    pthread_mutex_unlock(&trainer->lock);
+    bw_mutex_unlock(&trainer->lock);
     if (error)
         *error = *cause;
     return status;
@@ -98,12 +96,11 @@ static bagwise_status end(bagwise_trainer *trainer, bagwise_status status, bagwi
 /* A thread gets the shard that it used last if it can, since that one is in its core's cache. */
 static bagwise_status borrow_shard(bagwise_trainer *trainer, bw_shard **shard,
                                    bagwise_error *error) {
-    pthread_mutex_lock(&trainer->lock);
+    bw_mutex_lock(&trainer->lock);
     size_t chosen = trainer->places.count;
     for (size_t i = 0; i < trainer->places.count; i++) {
         const shard_place *place = &trainer->places.items[i];
-        if (!place->busy &&
-            (chosen == trainer->places.count || pthread_equal(place->last_user, pthread_self())))
+        if (!place->busy && (chosen == trainer->places.count || place->last_user == bw_thread_id()))
             chosen = i;
     }
     bagwise_status status = BAGWISE_OK;
@@ -114,18 +111,18 @@ static bagwise_status borrow_shard(bagwise_trainer *trainer, bw_shard **shard,
     else
         status = bw_shard_new(&trainer->settings, shard, error);
     if (status == BAGWISE_OK) {
-        trainer->places.items[chosen] = (shard_place){*shard, true, pthread_self()};
+        trainer->places.items[chosen] = (shard_place){*shard, true, bw_thread_id()};
         trainer->places.count = bw_max(trainer->places.count, chosen + 1);
     }
-    pthread_mutex_unlock(&trainer->lock);
+    bw_mutex_unlock(&trainer->lock);
     return status;
 }
 
 static void return_shard(bagwise_trainer *trainer, const bw_shard *shard) {
-    pthread_mutex_lock(&trainer->lock);
+    bw_mutex_lock(&trainer->lock);
     for (size_t i = 0; i < trainer->places.count; i++)
         trainer->places.items[i].busy &= trainer->places.items[i].shard != shard;
-    pthread_mutex_unlock(&trainer->lock);
+    bw_mutex_unlock(&trainer->lock);
 }
 
 static bagwise_status add_document(bw_shard *shard, const bagwise_document *document,
@@ -242,9 +239,9 @@ bagwise_status bagwise_trainer_merge(bagwise_trainer *trainer, const bagwise_mod
 
 bagwise_status bagwise_trainer_set_note(bagwise_trainer *trainer, const char *key,
                                         const char *value, bagwise_error *error) {
-    pthread_mutex_lock(&trainer->lock);
+    bw_mutex_lock(&trainer->lock);
     bagwise_status status = bw_notes_set(&trainer->notes, key, value, error);
-    pthread_mutex_unlock(&trainer->lock);
+    bw_mutex_unlock(&trainer->lock);
     return bw_report(error, status);
 }
 
