@@ -12,17 +12,18 @@ target_link_libraries(bagwise_cli PRIVATE bagwise_static bagwise_read PkgConfig:
                                           Threads::Threads m)
 
 install(TARGETS bagwise_cli)
-install(FILES ${PROJECT_SOURCE_DIR}/completions/bagwise.bash
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME bagwise)
-install(FILES ${PROJECT_SOURCE_DIR}/completions/_bagwise
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 
-find_program(SCDOC scdoc)
-if(SCDOC)
-  set(manual ${PROJECT_SOURCE_DIR}/docs/bagwise.1.scd)
-  add_custom_command(OUTPUT bagwise.1 COMMAND ${SCDOC} < ${manual} > bagwise.1 DEPENDS ${manual})
-  add_custom_target(bagwise_manual ALL DEPENDS bagwise.1)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/bagwise.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-else()
-  message(STATUS "scdoc is not installed, so the man page is not built")
+# The program writes its own man page and completions, from its table of options.
+function(install_generated kind name destination)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${kind}/${name})
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${kind})
+  add_custom_command(OUTPUT ${file} COMMAND bagwise_cli help ${kind} > ${file} DEPENDS bagwise_cli)
+  add_custom_target(bagwise_${kind} ALL DEPENDS ${file})
+  install(FILES ${file} DESTINATION ${destination})
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  install_generated(man bagwise.1 ${CMAKE_INSTALL_MANDIR}/man1)
+  install_generated(bash bagwise ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install_generated(zsh _bagwise ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 endif()

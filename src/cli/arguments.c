@@ -1,20 +1,19 @@
 #include "arguments.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "output/numbers.h"
 #include "read/table/spelling.h"
 
-enum { MAX_THREADS = 1024, FIRST_LONG_OPTION = 256, OPERAND = 1 };
-
-/* Keeping only the last of these would silently drop something that the user asked for. */
+/* Keeping only the last of these, or of a list, would silently drop something that was asked for.
+ */
 #define SINGLE_OPTIONS                                                                             \
     (ONLY(OPTION_OUTPUT) | ONLY(OPTION_TEXT) | ONLY(OPTION_TEXT_COLUMN) | ONLY(OPTION_LABEL) |     \
-     ONLY(OPTION_LABEL_COLUMN) | ONLY(OPTION_SHEET) | ONLY(OPTION_STOP_WORDS) |                    \
-     ONLY(OPTION_VOCABULARY) | ONLY(OPTION_LABEL_SEPARATOR))
+     ONLY(OPTION_LABEL_COLUMN) | ONLY(OPTION_SHEET) | ONLY(OPTION_LABEL_SEPARATOR) |               \
+     ONLY(OPTION_KEYWORDS) | ONLY(OPTION_UNLABELLED))
 
 bool arguments_find_command(invocation *call, const char *name) {
     suggestion nearest = {.typed = {name, strlen(name)}};
@@ -32,20 +31,41 @@ bool arguments_find_command(invocation *call, const char *name) {
 }
 
 static bool takes(const command *chosen, option_id id) {
-    return ((chosen->options | COMMON_OPTIONS) & ONLY(id)) != 0;
+    return (chosen->options & ONLY(id)) != 0;
 }
 
-static bagwise_text name_in(const char *word) {
-    word += strspn(word, "-");
-    return (bagwise_text){word, strcspn(word, "=")};
+static bool refuse_misplaced(invocation *call, option_spec spec) {
+    const command *chosen = call->command;
+    bool has_model = chosen->operands != INPUTS;
+    if (has_model &&
+        option_find(bw_text_of(spec.name), ~(ONLY(OPTION_SETTINGS) - 1)) != OPTION_NONE)
+        return FAIL_USAGE(&call->why,
+                          "%s does not take --%s: a model keeps the settings that it was trained "
+                          "with; train a new one to change them",
+                          chosen->name, spec.name);
+    if (spec.bit == ONLY(OPTION_OUTPUT) && takes(chosen, OPTION_JSON))
+        return FAIL_USAGE(&call->why,
+                          "%s writes to standard output; in place of -o FILE, add > FILE",
+                          chosen->name);
+    bagwise_buffer owners = {0};
+    for (const command *const *each = commands; *each; each++)
+        if (option_find(bw_text_of(spec.name), (*each)->options) != OPTION_NONE)
+            bw_format(&owners, "%s%s", owners.count > 0 ? ", " : "", (*each)->name);
+    bw_describe(&call->why, BAGWISE_ERROR_OPTION, "%s does not take --%s, which is for %s",
+                chosen->name, spec.name, bw_buffer_string(&owners));
+    bagwise_buffer_release(&owners);
+    return false;
 }
 
 static bool refuse_unknown(invocation *call, const char *word) {
-    bagwise_text typed = name_in(word);
-    suggestion nearest = {.typed = {typed.data, typed.size}};
-    for (option_id id = 0; id < OPTION_COUNT; id++)
-        if (takes(call->command, id))
-            suggestion_offer(&nearest, option_specs[id].name);
+    const char *name = word + strspn(word, "-");
+    option_spec specs[OPTION_NONE];
+    suggestion nearest = {.typed = {name, strcspn(name, "=")}};
+    for (option_id id = 0; id < option_count(); id++) {
+        specs[id] = option_spec_of(id);
+        if (command_options(call->command) & specs[id].bit)
+            suggestion_offer(&nearest, specs[id].name);
+    }
     int length = (int)strcspn(word, "=");
     if (nearest.best)
         return FAIL_USAGE(&call->why, "there is no option %.*s; did you mean --%s?", length, word,
@@ -54,78 +74,63 @@ static bool refuse_unknown(invocation *call, const char *word) {
                       word, call->command->name);
 }
 
-static bool refuse_misplaced(invocation *call, option_id id) {
-    const char *name = option_specs[id].name;
-    if (id >= OPTION_METHOD && call->command->operands != INPUTS)
-        return FAIL_USAGE(&call->why,
-                          "%s does not take --%s: a model keeps the settings that it was trained "
-                          "with; train a new one to change them",
-                          call->command->name, name);
-    if (id == OPTION_OUTPUT && (call->command->options & ONLY(OPTION_JSON)))
-        return FAIL_USAGE(&call->why,
-                          "%s writes to standard output; in place of -o FILE, add > FILE",
-                          call->command->name);
-    bagwise_buffer owners = {0};
-    for (const command *const *each = commands; *each; each++)
-        if (takes(*each, id))
-            bw_format(&owners, "%s%s", owners.count > 0 ? ", " : "", (*each)->name);
-    bw_describe(&call->why, BAGWISE_ERROR_OPTION, "%s does not take --%s, which is for %s",
-                call->command->name, name, bw_buffer_string(&owners));
-    bagwise_buffer_release(&owners);
-    return false;
-}
-
-/* OPTION_COUNT if `word` is unknown, or is an abbreviation, which getopt_long would accept. */
-static option_id identify(int code, const char *word) {
-    bagwise_text typed = name_in(word);
-    option_id id = 0;
-    for (; id < OPTION_COUNT; id++) {
-        const option_spec *spec = &option_specs[id];
-        if (code == FIRST_LONG_OPTION + (int)id ? strlen(spec->name) == typed.size
-                                                : spec->letter && spec->letter == code)
-            break;
-    }
-    return id;
-}
-
-static bool take_option(invocation *call, int code, const char *word) {
-    bool malformed = code == '?' || code == ':';
-    option_id id = identify(malformed ? optopt : code, word);
-    if (id == OPTION_COUNT)
-        return refuse_unknown(call, word);
-    const option_spec *spec = &option_specs[id];
-    if (!takes(call->command, id))
-        return refuse_misplaced(call, id);
-    if (malformed && spec->value)
-        return FAIL_USAGE(&call->why, "--%s needs a value: --%s %s", spec->name, spec->name,
-                          spec->value);
-    if (malformed)
-        return FAIL_USAGE(&call->why, "--%s takes no value", spec->name);
-    if (call->values[id] && (SINGLE_OPTIONS & ONLY(id)))
-        return FAIL_USAGE(&call->why, "--%s is given twice; give it once, as --%s %s", spec->name,
-                          spec->name, spec->value);
-    call->values[id] = spec->value ? optarg : "";
+/* `value` is what was attached to the option, or NULL; failing that, it takes the word at `*next`.
+ */
+static bool take_option(invocation *call, option_id id, const char *value, char ***next) {
+    option_spec spec = option_spec_of(id);
+    if (!(command_options(call->command) & spec.bit))
+        return refuse_misplaced(call, spec);
+    if (value && !spec.value)
+        return FAIL_USAGE(&call->why, "--%s takes no value", spec.name);
+    if (!value && spec.value && !**next)
+        return FAIL_USAGE(&call->why, "--%s needs a value: --%s %s", spec.name, spec.name,
+                          spec.value);
+    bool is_list = spec.setting && spec.setting->kind == BAGWISE_OPTION_LIST;
+    if (call->values[id] && (is_list || (SINGLE_OPTIONS & spec.bit)))
+        return FAIL_USAGE(&call->why, "--%s is given twice; give it once, as --%s %s", spec.name,
+                          spec.name, spec.value);
+    call->values[id] = !spec.value ? "" : value ? value : *(*next)++;
     return true;
 }
 
-static bool read_words(invocation *call, int count, char **words) {
-    struct option known[OPTION_COUNT + 1] = {{0}};
-    for (option_id id = 0; id < OPTION_COUNT; id++)
-        known[id] = (struct option){option_specs[id].name,
-                                    option_specs[id].value ? required_argument : no_argument, NULL,
-                                    FIRST_LONG_OPTION + (int)id};
-    while (optind < count) {
-        const char *word = words[optind];
-        int code = getopt_long(count, words, "-:o:qh", known, NULL);
-        if (code == -1)
-            break;
-        if (code == OPERAND)
-            call->inputs[call->input_count++] = optarg;
-        else if (!take_option(call, code, word))
+static bool take_long_option(invocation *call, const char *word, char ***next) {
+    bagwise_text name = {word + 2, strcspn(word + 2, "=")};
+    option_id id = option_find(name, command_options(call->command));
+    if (id == OPTION_NONE)
+        id = option_find(name, ~(option_set)0);
+    if (id == OPTION_NONE)
+        return refuse_unknown(call, word);
+    return take_option(call, id, name.data[name.size] ? name.data + name.size + 1 : NULL, next);
+}
+
+/* As in -qo FILE, or -oFILE. */
+static bool take_letters(invocation *call, const char *word, char ***next) {
+    for (const char *letter = word + 1; *letter; letter++) {
+        option_id id = 0;
+        while (id < OPTION_SETTINGS && option_spec_of(id).letter != *letter)
+            id++;
+        if (id == OPTION_SETTINGS)
+            return refuse_unknown(call, word);
+        if (option_spec_of(id).value)
+            return take_option(call, id, letter[1] ? letter + 1 : NULL, next);
+        if (!take_option(call, id, NULL, next))
             return false;
     }
-    while (optind < count)
-        call->inputs[call->input_count++] = words[optind++];
+    return true;
+}
+
+/* getopt_long would accept abbreviations, which any new option could make ambiguous. */
+static bool read_words(invocation *call, char **words) {
+    bool options_ended = false;
+    while (*words) {
+        const char *word = *words++;
+        if (options_ended || word[0] != '-' || !word[1])
+            call->inputs[call->input_count++] = word;
+        else if (strcmp(word, "--") == 0)
+            options_ended = true;
+        else if (!(word[1] == '-' ? take_long_option : take_letters)(call, word, &words))
+            return false;
+    }
     return true;
 }
 
@@ -138,12 +143,15 @@ static const char *operand_fault(const invocation *call) {
         return "takes one MODEL and no INPUT";
     if (call->values[OPTION_TEXT] && call->input_count > 0)
         return "takes --text (in quotes, if it has spaces) or an INPUT, not both";
-    bool has_input = call->input_count > 0 || call->values[OPTION_TEXT];
+    bool has_input = call->input_count > 0 || call->values[OPTION_TEXT] ||
+                     (call->command == &train_command && call->values[OPTION_KEYWORDS]);
     bool piped_lesson = wanted == MODEL_AND_INPUTS && call->values[OPTION_LABEL];
     if ((wanted == INPUTS || wanted == MODEL_AND_INPUTS) && !has_input && !piped_lesson)
         return "needs an INPUT, or - for standard input";
     const char *output = call->values[OPTION_OUTPUT];
-    if (takes(call->command, OPTION_OUTPUT) && (!output || !*output || strcmp(output, "-") == 0))
+    if (output && !*output)
+        return "needs the name of a file after -o";
+    if (strstr(call->command->usage, " -o ") && (!output || strcmp(output, "-") == 0))
         return "needs -o and the name of a file to write";
     return NULL;
 }
@@ -156,9 +164,41 @@ static bool is_misplaced_text(const invocation *call) {
            !strchr(last_word, '.') && access(first, F_OK) != 0;
 }
 
+static bool is_file(const char *path, const struct stat *file) {
+    struct stat found;
+    int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &found) : stat(path, &found);
+    return result == 0 && found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+}
+
+const char *arguments_input_at(const invocation *call, const char *path) {
+    struct stat file;
+    if ((path ? stat(path, &file) : fstat(STDOUT_FILENO, &file)) != 0 || !S_ISREG(file.st_mode))
+        return NULL;
+    if (call->model_path && is_file(call->model_path, &file))
+        return call->model_path;
+    for (size_t i = 0; i < call->input_count; i++)
+        if (is_file(call->inputs[i], &file))
+            return call->inputs[i];
+    bool piped = call->command->operands == MODEL_AND_ANY_INPUTS && call->input_count == 0 &&
+                 !call->values[OPTION_TEXT];
+    return piped && is_file("-", &file) ? "-" : NULL;
+}
+
+/* With >> a command would read its own output without end, and with > it would read nothing. */
+static bool check_standard_output(invocation *call) {
+    const char *input = takes(call->command, OPTION_JSON) ? arguments_input_at(call, NULL) : NULL;
+    return !input ||
+           FAIL(&call->why,
+                "%s is both read and written as standard output (the shell empties a file named "
+                "after >); %s",
+                strcmp(input, "-") == 0 ? "standard input's file" : input,
+                takes(call->command, OPTION_OUTPUT) ? "to annotate a file in place, give -o FILE"
+                                                    : "write to another file");
+}
+
 bool arguments_parse(invocation *call, int count, char **words) {
     call->inputs = calloc((size_t)count, sizeof *call->inputs);
-    if (!allocated(call->inputs, &call->why) || !read_words(call, count, words))
+    if (!allocated(call->inputs, &call->why) || !read_words(call, words + 1))
         return false;
     if (call->values[OPTION_HELP])
         return true;
@@ -177,10 +217,10 @@ bool arguments_parse(invocation *call, int count, char **words) {
             "%s: No such file or directory; if this is the document itself, put --text before it",
             call->inputs[0]);
     size_t threads = bagwise_usable_cores();
-    if (!option_integer(call, OPTION_THREADS, 1, MAX_THREADS, &threads))
+    if (!option_integer(call, OPTION_THREADS, 1, BAGWISE_MAX_THREADS, &threads))
         return false;
     call->threads = (unsigned)threads;
-    return true;
+    return check_standard_output(call);
 }
 
 static bool parse_integer(const char *text, size_t least, size_t most, size_t *value) {
@@ -197,7 +237,7 @@ bool option_integer(invocation *call, option_id id, size_t least, size_t most, s
     const char *text = call->values[id];
     return !text || parse_integer(text, least, most, value) ||
            FAIL_USAGE(&call->why, "--%s takes a whole number from %zu to %s, not \"%s\"",
-                      option_specs[id].name, least, grouped(most).text, text);
+                      option_spec_of(id).name, least, grouped(most).text, text);
 }
 
 bool option_limit(invocation *call, option_id id, size_t *value) {
@@ -208,7 +248,7 @@ bool option_limit(invocation *call, option_id id, size_t *value) {
     }
     return !text || parse_integer(text, 1, SIZE_MAX, value) ||
            FAIL_USAGE(&call->why, "--%s takes a whole number above 0, or all, not \"%s\"",
-                      option_specs[id].name, text);
+                      option_spec_of(id).name, text);
 }
 
 bool option_share(invocation *call, option_id id, double *value) {
@@ -219,11 +259,29 @@ bool option_share(invocation *call, option_id id, double *value) {
     *value = strtod(text, &end);
     return (end != text && !*end && *value >= 0 && *value <= 1) ||
            FAIL_USAGE(&call->why, "--%s takes a number from 0 to 1, such as 0.95, not \"%s\"",
-                      option_specs[id].name, text);
+                      option_spec_of(id).name, text);
+}
+
+bool option_policy(invocation *call, bagwise_policy *policy) {
+    *policy = (bagwise_policy){.has_precision = call->values[OPTION_PRECISION] != NULL,
+                               .has_min_confidence = call->values[OPTION_MIN_CONFIDENCE] != NULL,
+                               .guess = call->values[OPTION_GUESS] != NULL};
+    return option_share(call, OPTION_PRECISION, &policy->precision) &&
+           option_share(call, OPTION_MIN_CONFIDENCE, &policy->min_confidence) &&
+           options_apart(call, OPTION_GUESS, OPTION_PRECISION) &&
+           options_apart(call, OPTION_GUESS, OPTION_MIN_CONFIDENCE);
+}
+
+const char *option_setting(const invocation *call, const char *name) {
+    const bagwise_option_info *info;
+    for (size_t i = 0; (info = bagwise_option_at(i)); i++)
+        if (strcmp(info->name, name) == 0)
+            return call->values[OPTION_SETTINGS + i];
+    return NULL;
 }
 
 bool options_apart(invocation *call, option_id one, option_id other) {
     return !call->values[one] || !call->values[other] ||
            FAIL_USAGE(&call->why, "--%s and --%s do not go together; drop one of them",
-                      option_specs[one].name, option_specs[other].name);
+                      option_spec_of(one).name, option_spec_of(other).name);
 }

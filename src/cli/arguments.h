@@ -17,4 +17,13 @@ bool option_share(invocation *call, option_id id, double *value);
 
 bool options_apart(invocation *call, option_id one, option_id other);
 
+/* From --precision, --min-confidence and --guess. */
+bool option_policy(invocation *call, bagwise_policy *policy);
+
+/* What was given for one of the library's options, such as "method", or NULL. */
+const char *option_setting(const invocation *call, const char *name);
+
+/* The INPUT or MODEL that is the same file as `path` (NULL for standard output), or NULL. */
+const char *arguments_input_at(const invocation *call, const char *path);
+
 #endif

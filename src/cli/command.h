@@ -6,6 +6,26 @@
 #include "output/progress.h"
 #include "output/screen.h"
 
+/* In the order of --help. X(name) stands for `name_command`, which is in commands/. */
+// clang-format off
+#define COMMON_COMMANDS(X) \
+    X(train) \
+    X(predict) \
+    X(explain) \
+    X(test) \
+    X(learn)
+
+#define OTHER_COMMANDS(X) \
+    X(cv) \
+    X(audit) \
+    X(report) \
+    X(inspect) \
+    X(vectorize) \
+    X(forget) \
+    X(merge) \
+    X(export)
+// clang-format on
+
 typedef struct invocation invocation;
 
 typedef enum operands {
@@ -18,10 +38,11 @@ typedef enum operands {
 
 typedef struct command {
     const char *name;
-    const char *usage;    /* what follows the name */
+    const char *usage;    /* what follows the name; -o is required if it is here */
     const char *summary;  /* for the list of commands */
     const char *about;    /* for its own --help */
     const char *examples; /* one on each line */
+    const char *top;      /* what --top means for it */
     operands operands;
     option_set options;
     bool (*run)(invocation *call);
@@ -29,7 +50,7 @@ typedef struct command {
 
 struct invocation {
     const command *command;
-    const char *values[OPTION_COUNT]; /* NULL if not given, and "" for a flag that is */
+    const char *values[OPTION_NONE]; /* NULL if not given, and "" for a flag that is */
     const char *model_path;
     const char **inputs;
     size_t input_count;
@@ -39,11 +60,16 @@ struct invocation {
     bagwise_error why;
 };
 
-/* Ends in NULL. */
-extern const command *const commands[];
+#define DECLARE_COMMAND(name) extern const command name##_command;
+COMMON_COMMANDS(DECLARE_COMMAND)
+OTHER_COMMANDS(DECLARE_COMMAND)
 
-extern const command train_command, predict_command, explain_command, test_command, cv_command,
-    audit_command, inspect_command, vectorize_command, learn_command, forget_command, merge_command,
-    export_command, report_command;
+/* The common ones come first. Ends in NULL. */
+extern const command *const commands[];
+extern const size_t common_command_count;
+
+static inline option_set command_options(const command *chosen) {
+    return chosen->options | COMMON_OPTIONS;
+}
 
 #endif

@@ -1,31 +1,31 @@
 #include "help.h"
 
+#include <stdio.h>
+
 #include "output/numbers.h"
 
 enum { HELP_WIDTH = 80, COMMAND_COLUMN = 13, OPTION_COLUMN = 30 };
 
-/* Options whose meaning or default depends on the command. */
-static const struct {
-    const command *chosen;
-    option_id id;
-    const char *value, *help;
-} special_cases[] = {
-    {&predict_command, OPTION_TOP, "K|all", "Print the K best labels (1)"},
-    {&explain_command, OPTION_TOP, "K|all", "How many classes to set out (3)"},
-    {&audit_command, OPTION_TOP, "K|all", "How many documents to list (20; all with --json)"},
-    {&inspect_command, OPTION_TOP, "K|all", "How many terms to list for each class (8)"},
-    {&export_command, OPTION_MIN_DF, "N", "Keep terms found in N documents or more (3)"},
-    {&vectorize_command, OPTION_WEIGHT, "count|binary|tf|tfidf", "Show this value alone"},
-};
+const char help_purpose[] = "Learns to label text from examples, and says how sure it is and why.";
+const char help_inputs[] =
+    "An INPUT is a table (CSV, TSV, xlsx, JSON), a document, mail, a folder with one subfolder per "
+    "label, an archive of such a folder, or - for standard input.";
 
-static option_spec spec_for(const command *chosen, option_id id) {
-    option_spec spec = option_specs[id];
-    for (size_t i = 0; i < BW_LENGTH(special_cases); i++)
-        if (special_cases[i].chosen == chosen && special_cases[i].id == id) {
-            spec.value = special_cases[i].value;
-            spec.help = special_cases[i].help;
-        }
-    return spec;
+const option_group option_groups[OPTION_GROUPS] = {
+    {"Options", SPAN(OPTION_OUTPUT, OPTION_HELP)},
+    {"Input", LABELLED_INPUT_OPTIONS},
+    {"Method", TOPIC(BAGWISE_TOPIC_METHOD) | TOPIC(BAGWISE_TOPIC_FILE)},
+    {"Labels and terms", TEXT_OPTIONS}};
+
+bool help_next_option(const command *chosen, option_set options, option_id *id, option_spec *spec) {
+    while (*id < option_count()) {
+        *spec = option_spec_of((*id)++);
+        if (spec->bit == ONLY(OPTION_TOP) && chosen && chosen->top)
+            (void)snprintf(spec->help, sizeof spec->help, "%s", chosen->top);
+        if (spec->bit & options)
+            return true;
+    }
+    return false;
 }
 
 static void heading(screen *out, const char *title) {
@@ -33,7 +33,7 @@ static void heading(screen *out, const char *title) {
     screen_line(out, STYLE_BOLD, "%s:", title);
 }
 
-/* A name, and what it means from `column` on. The completions read these lines. */
+/* A name, and what it means from `column` on. */
 static void entry(screen *out, const char *name, size_t column, const char *meaning) {
     size_t used = strlen(name) + 2;
     bw_format(&out->text, "  %s", name);
@@ -57,14 +57,12 @@ static void examples(screen *out, const char *lines) {
     }
 }
 
-static void option_group(screen *out, const char *title, option_set options,
-                         const command *chosen) {
+static void list_options(screen *out, const command *chosen, option_group group) {
+    option_set options = command_options(chosen) & group.options;
     if (options)
-        heading(out, title);
-    for (option_id id = 0; id < OPTION_COUNT; id++) {
-        if (!(options & ONLY(id)))
-            continue;
-        option_spec spec = spec_for(chosen, id);
+        heading(out, group.title);
+    option_spec spec;
+    for (option_id id = 0; help_next_option(chosen, options, &id, &spec);) {
         phrase name =
             phrase_of("%s--%s%s%s", spec.letter ? phrase_of("-%c, ", spec.letter).text : "",
                       spec.name, spec.value ? " " : "", spec.value ? spec.value : "");
@@ -79,11 +77,8 @@ void help_command(screen *out, const command *chosen) {
     screen_newline(out);
     screen_line(out, STYLE_PLAIN, "%s", chosen->about);
     examples(out, chosen->examples);
-    option_set all = chosen->options | COMMON_OPTIONS;
-    option_group(out, "Options", all & SPAN(OPTION_OUTPUT, OPTION_HELP), chosen);
-    option_group(out, "Input", all & LABELLED_INPUT_OPTIONS, chosen);
-    option_group(out, "Method", all & SPAN(OPTION_METHOD, OPTION_NO_FORGET), chosen);
-    option_group(out, "Labels and terms", all & TEXT_OPTIONS, chosen);
+    for (size_t i = 0; i < OPTION_GROUPS; i++)
+        list_options(out, chosen, option_groups[i]);
 }
 
 void help_overview(screen *out) {
@@ -91,18 +86,17 @@ void help_overview(screen *out) {
     screen_say(out, STYLE_BOLD, bw_text_of("Usage: "));
     screen_line(out, STYLE_PLAIN, "bagwise COMMAND [ARGUMENT...]");
     screen_newline(out);
-    screen_line(out, STYLE_PLAIN,
-                "Learns to label text from examples, and says how sure it is and why.");
+    screen_line(out, STYLE_PLAIN, "%s", help_purpose);
     examples(out, "bagwise train tickets.csv -o tickets.bw\n"
-                  "bagwise predict tickets.bw new.csv --annotate > routed.csv\n"
+                  "bagwise predict tickets.bw new.csv --annotate -o routed.csv\n"
                   "bagwise explain tickets.bw --text \"my card never arrived\"");
-    heading(out, "Commands");
-    for (const command *const *each = commands; *each; each++)
-        entry(out, (*each)->name, COMMAND_COLUMN, (*each)->summary);
+    for (size_t i = 0; commands[i]; i++) {
+        if (i == 0 || i == common_command_count)
+            heading(out, i == 0 ? "Commands" : "More commands");
+        entry(out, commands[i]->name, COMMAND_COLUMN, commands[i]->summary);
+    }
     screen_newline(out);
-    screen_line(out, STYLE_PLAIN,
-                "An INPUT is a table (CSV, TSV, xlsx, JSON), a document, mail, a folder with one "
-                "subfolder per label, an archive of such a folder, or - for standard input.");
+    screen_line(out, STYLE_PLAIN, "%s", help_inputs);
     screen_newline(out);
     screen_line(out, STYLE_PLAIN,
                 "See also: bagwise COMMAND --help, bagwise --version, man bagwise");

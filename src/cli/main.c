@@ -5,16 +5,13 @@
 
 #include "arguments.h"
 #include "help.h"
+#include "os/system.h"
 
 enum { EXIT_USAGE = 2 };
 
-const command *const commands[] = {&train_command,   &predict_command,
-                                   &explain_command, &test_command,
-                                   &cv_command,      &audit_command,
-                                   &inspect_command, &vectorize_command,
-                                   &learn_command,   &forget_command,
-                                   &merge_command,   &export_command,
-                                   &report_command,  NULL};
+#define AS_POINTER(name) &name##_command,
+const command *const commands[] = {COMMON_COMMANDS(AS_POINTER) OTHER_COMMANDS(AS_POINTER) NULL};
+const size_t common_command_count = BW_LENGTH(((const command *[]){COMMON_COMMANDS(AS_POINTER)}));
 
 /* If a standard descriptor were closed, a model could be opened in its place and be written over.
  * Each stand-in faces the wrong way, so that using it is still an error. */
@@ -39,6 +36,8 @@ static bool dispatch(invocation *call, int count, char **words) {
         help_overview(&call->out);
         return true;
     }
+    if (help && help_generate(&call->out.text, words[1]))
+        return true;
     if (!arguments_find_command(call, words[help]) ||
         (!help && !arguments_parse(call, count, words)))
         return false;
@@ -51,6 +50,7 @@ static bool dispatch(invocation *call, int count, char **words) {
 }
 
 int main(int argc, char **argv) {
+    bw_map_large_blocks();
     occupy_closed_descriptors();
     (void)signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error like a full disk */
     invocation call = {.out = screen_open(STDOUT_FILENO), .log = screen_open(STDERR_FILENO)};

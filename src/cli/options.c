@@ -1,60 +1,89 @@
 #include "options.h"
 
-#include <stddef.h>
+#include <stdio.h>
 
-#define OPTION(name, value, help)                                                                  \
-    { name, value, help, 0 }
+_Static_assert(OPTION_SETTINGS + BAGWISE_TOPIC_FILE < 64, "an option_set is full");
 
-/* The shells' completions read a value's choices from its name here: lower-case words between bars.
- * help.c has the wording that depends on the command. */
-const option_spec option_specs[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = {"output", "FILE", "Where to write the result", 'o'},
-    [OPTION_TEXT] = OPTION("text", "TEXT", "One document, in place of any INPUT"),
-    [OPTION_TOP] = OPTION("top", "K|all", NULL),
-    [OPTION_TERMS] = OPTION("terms", "N|all", "How many terms the table lists (20)"),
-    [OPTION_MIN_CONFIDENCE] =
-        OPTION("min-confidence", "P", "Give no label below P, or when no term is known"),
-    [OPTION_PRECISION] =
-        OPTION("precision", "P", "The same, so that the share P of labels is right"),
-    [OPTION_ANNOTATE] = OPTION("annotate", NULL, "Write the input back with the answers added"),
-    [OPTION_FOLDS] = OPTION("folds", "N", "How many parts to hold out in turn (10)"),
-    [OPTION_BY_TERM] = OPTION("by-term", NULL, "Only each term's count, documents and IDF"),
-    [OPTION_NO_TEXT] = OPTION("no-text", NULL, "Quote no documents"),
-    [OPTION_JSON] = OPTION("json", NULL, "Print one JSON object per line"),
-    [OPTION_THREADS] = OPTION("threads", "N", "Use up to N threads (all usable cores)"),
-    [OPTION_QUIET] = {"quiet", NULL, "Print no summary or progress, only errors", 'q'},
-    [OPTION_HELP] = {"help", NULL, "Show this help", 'h'},
-
-    [OPTION_FORMAT] = OPTION("format", "csv|tsv|jsonl|xlsx|fasttext|lines|document|mail|mbox",
-                             "Read as this, whatever the name and content"),
-    [OPTION_TEXT_COLUMN] = OPTION("text-column", "A,B", "The text's columns, by name or number"),
-    [OPTION_LABEL_COLUMN] = OPTION("label-column", "C", "The label's column, by name or number"),
-    [OPTION_HEADER] = OPTION("header", NULL, "The first row names the columns"),
-    [OPTION_NO_HEADER] = OPTION("no-header", NULL, "The first row is a document"),
-    [OPTION_DELIMITER] = OPTION("delimiter", "CHAR", "What separates a table's cells"),
-    [OPTION_ENCODING] = OPTION("encoding", "NAME", "The input's encoding, such as shift_jis"),
-    [OPTION_SHEET] = OPTION("sheet", "NAME", "Which sheet of a workbook to read"),
-    [OPTION_SPLIT] = OPTION("split", "sentences|paragraphs", "Treat each part as a document"),
-    [OPTION_LABEL_SEPARATOR] =
-        OPTION("label-separator", "TEXT", "What stands between several labels in a cell"),
-    [OPTION_LABEL] = OPTION("label", "NAME", "Give every document this label"),
-
-    [OPTION_METHOD] = OPTION("method", "auto|multinomial|complement|bernoulli",
-                             "A tuned blend (auto), or a textbook method"),
-    [OPTION_WEIGHT] = OPTION("weight", "count|binary|tfidf", "A term's value (count)"),
-    [OPTION_ALPHA] = OPTION("alpha", "A", "Smoothing, for a textbook method (1)"),
-    [OPTION_UNSEEN] = OPTION("unseen", "ignore|smooth", "What multinomial does with new words"),
-    [OPTION_PRIOR] = OPTION("prior", "data|uniform", "Whether larger classes are likelier (data)"),
-    [OPTION_NO_FORGET] = OPTION("no-forget", NULL, "Save 8 bytes a document, and give up forget"),
-
-    [OPTION_KEEP_LABEL_CASE] = OPTION("keep-label-case", NULL, "Keep Spam and spam apart"),
-    [OPTION_NGRAMS] = OPTION("ngrams", "N", "Use runs of up to N tokens as terms"),
-    [OPTION_TOKENS] = OPTION("tokens", "words|whitespace", "How to split text (words)"),
-    [OPTION_KEEP_CASE] = OPTION("keep-case", NULL, "Tell upper from lower case in text"),
-    [OPTION_STOP_WORDS] = OPTION("stop-words", "english|FILE", "Words to leave out"),
-    [OPTION_STEM] = OPTION("stem", "LANGUAGE", "Cut words to their stems"),
-    [OPTION_VOCABULARY] = OPTION("vocabulary", "FILE", "Use only the terms on this file's lines"),
-    [OPTION_MIN_DF] = OPTION("min-df", "N", "Use only terms found in N documents or more"),
-    [OPTION_MAX_DF] = OPTION("max-df", "SHARE", "Use no term found in more of the documents"),
-    [OPTION_MAX_TERMS] = OPTION("max-terms", "N", "Use at most N terms"),
+static const struct {
+    const char *name, *value, *help;
+} own_options[] = {
+#define AS_ROW(id, name, value, help) {name, value, help},
+    OWN_OPTIONS(AS_ROW)
+#undef AS_ROW
 };
+
+static const char letters[OPTION_SETTINGS] = {
+    [OPTION_OUTPUT] = 'o', [OPTION_QUIET] = 'q', [OPTION_HELP] = 'h'};
+
+option_id option_count(void) {
+    option_id id = OPTION_SETTINGS;
+    while (id < OPTION_NONE && bagwise_option_at(id - OPTION_SETTINGS))
+        id++;
+    return id;
+}
+
+static void describe(option_spec *spec, const char *prefix, const char *name, const char *help,
+                     const char *initial) {
+    (void)snprintf(spec->name, sizeof spec->name, "%s%s", prefix, name);
+    (void)snprintf(spec->help, sizeof spec->help, initial ? "%s (%s)" : "%s", help, initial);
+}
+
+/* What is true or false becomes the flag that departs from its default. */
+static option_spec setting_spec(const bagwise_option_info *info) {
+    option_spec spec = {.bit = TOPIC(info->topic), .setting = info};
+    if (strcmp(info->name, "labels") == 0) { /* --labels would be taken for a slip of --label */
+        describe(&spec, "", "keep-label-case", "Keep Spam and spam apart", NULL);
+        spec.implied = "cased";
+    } else if (info->kind == BAGWISE_OPTION_FLAG) {
+        bool on = strcmp(info->initial, "true") == 0;
+        describe(&spec, on ? "no-" : "", info->name, info->help, NULL);
+        spec.implied = on ? "false" : "true";
+    } else {
+        describe(&spec, "", info->name, info->help, info->initial);
+        spec.value = info->values;
+    }
+    return spec;
+}
+
+option_spec option_spec_of(option_id id) {
+    if (id >= OPTION_SETTINGS)
+        return setting_spec(bagwise_option_at(id - OPTION_SETTINGS));
+    option_spec spec = {.letter = letters[id], .value = own_options[id].value, .bit = ONLY(id)};
+    describe(&spec, "", own_options[id].name, own_options[id].help, NULL);
+    return spec;
+}
+
+static bool is_named(bagwise_text typed, const char *name) {
+    return strlen(name) == typed.size && memcmp(name, typed.data, typed.size) == 0;
+}
+
+option_id option_find(bagwise_text name, option_set options) {
+    if (is_named(name, "unlabeled"))
+        name = bw_text_of(own_options[OPTION_UNLABELLED].name);
+    for (option_id id = 0; id < OPTION_SETTINGS; id++)
+        if ((options & ONLY(id)) && is_named(name, own_options[id].name))
+            return id;
+    for (option_id id = OPTION_SETTINGS, count = option_count(); id < count; id++) {
+        option_spec spec = option_spec_of(id);
+        if ((options & spec.bit) && is_named(name, spec.name))
+            return id;
+    }
+    return OPTION_NONE;
+}
+
+/* A message also quotes users' text, so other backticks stay as they are. */
+void options_respell(bagwise_buffer *out, const char *message) {
+    for (const char *open; (open = strchr(message, '`'));) {
+        const char *close = strchr(open + 1, '`');
+        bagwise_text name = {open + 1, strcspn(open + 1, " `")};
+        bw_put_bytes(out, message, (size_t)(open - message));
+        if (close && option_find(name, ~(option_set)0) != OPTION_NONE) {
+            bw_format(out, "--%.*s", (int)(close - name.data), name.data);
+            message = close + 1;
+        } else {
+            bw_put(out, "`");
+            message = open + 1;
+        }
+    }
+    bw_put(out, message);
+}

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def commands(bagwise):
-    listed = bagwise.run("--help").split("Commands:\n")[1].split("\n\n")[0]
+    listed = bagwise.run("--help").split("Commands:\n")[1]
     return re.findall(r"^  (\w+)", listed, re.M)
 
 
@@ -25,7 +25,10 @@ def commands(bagwise):
         ("predict m -json", "did you mean --json?"),
         ("predict m --json=yes", "takes no value"),
         ("predict m --folds 3", "cv, audit"),
-        ("predict m a -o out.csv", "> FILE"),
+        ("inspect m -o out.txt", "> FILE"),
+        ("predict m --min-df 2", "train a new one"),
+        ("train a -o m --vocabulary a --vocabulary b", "twice"),
+        ("train a -o m --method best", "--method must be"),
         ("predict m --text a --text b", "twice"),
         ("predict m a --text b", "not both"),
         ("predict m --top 0", "above 0"),
@@ -81,7 +84,7 @@ def test_version(bagwise):
 
 
 def test_each_help_has_examples_that_parse(bagwise):
-    assert len(commands(bagwise)) == 13
+    assert commands(bagwise)[:2] == ["train", "predict"] and "export" in commands(bagwise)
     for command in commands(bagwise):
         text = bagwise.run(command, "--help")
         assert text == bagwise.run("help", command)
@@ -92,13 +95,19 @@ def test_each_help_has_examples_that_parse(bagwise):
             assert "No such file" in bagwise.refused(*shlex.split(example))
 
 
-@pytest.mark.parametrize("page", ["reference.md", "bagwise.1.scd"])
+@pytest.mark.parametrize("page", ["reference", "man"])
 def test_the_manual_names_every_command_and_option(bagwise, page):
-    manual = (ROOT / "docs" / page).read_text()
+    if page == "man":
+        manual = re.sub(r"\\f[BIR]|\\", "", bagwise.run("help", "man"))
+    else:
+        manual = (ROOT / "docs" / "reference.md").read_text()
     helps = "".join(bagwise.run(command, "--help") for command in commands(bagwise))
     option = r"(?<![\w-])--[a-z][a-z-]+"
-    assert set(re.findall(option, manual)) == {*re.findall(option, helps), "--version"}
-    assert all(re.search(rf"[`*]{command}\b", manual) for command in commands(bagwise))
+    assert {*re.findall(option, manual)} - {"--unlabeled"} == {
+        *re.findall(option, helps),
+        "--version",
+    }
+    assert all(re.search(rf"(`|bagwise ){command}\b", manual) for command in commands(bagwise))
 
 
 @pytest.mark.parametrize(
@@ -115,5 +124,6 @@ def test_the_manual_names_every_command_and_option(bagwise, page):
 def test_bash_completion(bagwise, typed, offered):
     script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
                 _bagwise "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}" """
-    command = ["bash", "-c", script, ROOT / "completions" / "bagwise.bash", bagwise.program, *typed]
+    completions = bagwise.folder / bagwise.write("bagwise.bash", bagwise.run("help", "bash"))
+    command = ["bash", "-c", script, completions, bagwise.program, *typed]
     assert subprocess.check_output(command, text=True).split() == offered

@@ -2,10 +2,10 @@
 
 #include "arguments.h"
 #include "base/json.h"
+#include "models.h"
 #include "output/numbers.h"
 #include "output/text.h"
 #include "work/holdout.h"
-#include "work/models.h"
 
 enum { SHOWN_TO_PEOPLE = 20, QUOTE_COLUMNS = 200, QUOTE_BYTES = 2000, INDENT = 4 };
 
@@ -84,7 +84,7 @@ static bool list_suspects(invocation *call, const holdout *judged, size_t top) {
 }
 
 static bool run(invocation *call) {
-    const char *method = call->values[OPTION_METHOD];
+    const char *method = option_setting(call, "method");
     bool named = method && strcmp(method, "auto") != 0;
     if (!named && call->values[OPTION_FOLDS])
         return FAIL_USAGE(&call->why,
@@ -107,6 +107,7 @@ const command audit_command = {
              "another label, most suspect first: 20 of them, or all with --json.",
     .examples = "bagwise audit tickets.csv\n"
                 "bagwise audit tickets.csv --top 100 --json",
+    .top = "How many documents to list (20; all with --json)",
     .operands = INPUTS,
     .options = ONLY(OPTION_TOP) | ONLY(OPTION_FOLDS) | ONLY(OPTION_JSON) | LABELLED_INPUT_OPTIONS |
                MODEL_OPTIONS,

@@ -3,10 +3,10 @@
 #include "arguments.h"
 #include "base/excerpt.h"
 #include "base/json.h"
+#include "input/pipeline.h"
+#include "models.h"
+#include "output/calculation.h"
 #include "output/numbers.h"
-#include "work/calculation.h"
-#include "work/models.h"
-#include "work/pipeline.h"
 
 enum { EXCERPT_BYTES = 1200, UNKNOWN_WORDS_SHOWN = 12 };
 
@@ -199,6 +199,7 @@ const command explain_command = {
              "the best 3 classes, or the best --top.",
     .examples = "bagwise explain tickets.bw --text \"my card never arrived\"\n"
                 "bagwise explain spam.bw message.eml --terms 40",
+    .top = "How many classes to set out (3)",
     .operands = MODEL_AND_ANY_INPUTS,
     .options = SPAN(OPTION_TEXT, OPTION_TERMS) | ONLY(OPTION_JSON) | INPUT_OPTIONS,
     .run = run,

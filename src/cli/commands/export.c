@@ -1,25 +1,16 @@
-#include <sys/stat.h>
-
 #include "arguments.h"
-#include "work/advice.h"
-#include "work/models.h"
-
-static bool is_same_file(const char *one, const char *other) {
-    struct stat a;
-    struct stat b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
+#include "models.h"
+#include "output/summary.h"
 
 static bool run(invocation *call) {
     bagwise_error *why = &call->why;
     const char *path = call->values[OPTION_OUTPUT];
     size_t min_df = 3;
     size_t max_terms = 0;
-    if (!option_integer(call, OPTION_MIN_DF, 1, BAGWISE_MAX_DOCUMENTS, &min_df) ||
-        !option_integer(call, OPTION_MAX_TERMS, 0, BAGWISE_MAX_TERMS, &max_terms))
+    if (!option_integer(call, OPTION_KEPT_MIN_DF, 1, BAGWISE_MAX_DOCUMENTS, &min_df) ||
+        !option_integer(call, OPTION_KEPT_MAX_TERMS, 0, BAGWISE_MAX_TERMS, &max_terms))
         return false;
-    if (is_same_file(call->model_path, path))
+    if (arguments_input_at(call, path))
         return FAIL(why,
                     "%s: the copy cannot learn, so it must not replace the model; give -o "
                     "another name",
@@ -31,7 +22,7 @@ static bool run(invocation *call) {
                           call->model_path, why) &&
                 succeeded(bagwise_model_save(copy, path, why), path, why);
     if (done)
-        advise_saved(&call->log, "Wrote", path, copy);
+        summarize_saved(&call->log, "Wrote", path, copy);
     bagwise_model_free(copy);
     bagwise_model_free(model);
     return done;
@@ -46,6 +37,6 @@ const command export_command = {
     .examples = "bagwise export tickets.bw -o public.bw\n"
                 "bagwise export reviews.bw -o small.bw --max-terms 100000",
     .operands = MODEL_ALONE,
-    .options = ONLY(OPTION_OUTPUT) | ONLY(OPTION_MIN_DF) | ONLY(OPTION_MAX_TERMS),
+    .options = ONLY(OPTION_OUTPUT) | ONLY(OPTION_KEPT_MIN_DF) | ONLY(OPTION_KEPT_MAX_TERMS),
     .run = run,
 };

@@ -1,8 +1,8 @@
 /* learn and forget, which differ only in the direction of the change. */
+#include "models.h"
+#include "output/summary.h"
 #include "read/table/spelling.h"
-#include "work/advice.h"
-#include "work/models.h"
-#include "work/training.h"
+#include "training.h"
 
 enum { CLASSES_NAMED = 10 };
 
@@ -50,11 +50,11 @@ static bool change(invocation *call, lesson kind) {
                 succeeded(bagwise_lock_save(lock, after, why), path, why);
     bagwise_lock_free(lock);
     if (done) {
-        advise_saved(&call->log, "Updated", path, after);
+        summarize_saved(&call->log, "Updated", path, after);
         name_classes_only_in(&call->log, "New class", after, before);
         name_classes_only_in(&call->log, "Class gone", before, after);
         if (bagwise_model_summary(after).classes > bagwise_model_summary(before).classes)
-            advise_similar_labels(&call->log, after);
+            summarize_similar_labels(&call->log, after);
     }
     bagwise_model_free(after);
     bagwise_trainer_free(trainer);

@@ -1,6 +1,6 @@
-#include "work/advice.h"
-#include "work/models.h"
-#include "work/training.h"
+#include "models.h"
+#include "output/summary.h"
+#include "training.h"
 
 static bool add_model(invocation *call, const char *path, bagwise_trainer **trainer) {
     bagwise_error *error = &call->why;
@@ -28,8 +28,8 @@ static bool run(invocation *call) {
            succeeded(bagwise_lock_save(lock, merged, why), path, why);
     bagwise_lock_free(lock);
     if (done) {
-        advise_saved(&call->log, "Wrote", path, merged);
-        advise_similar_labels(&call->log, merged);
+        summarize_saved(&call->log, "Wrote", path, merged);
+        summarize_similar_labels(&call->log, merged);
     }
     bagwise_model_free(merged);
     bagwise_trainer_free(trainer);

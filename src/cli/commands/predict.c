@@ -3,10 +3,10 @@
 
 #include "arguments.h"
 #include "base/json.h"
+#include "input/pipeline.h"
+#include "models.h"
 #include "output/numbers.h"
 #include "output/text.h"
-#include "work/models.h"
-#include "work/pipeline.h"
 
 typedef struct prediction {
     const bagwise_model *model;
@@ -219,8 +219,9 @@ const command predict_command = {
     .examples = "bagwise predict tickets.bw --text \"my card never arrived\"\n"
                 "bagwise predict tickets.bw new.csv --annotate --precision 0.95 > routed.csv\n"
                 "bagwise predict spam.bw --format mail --annotate < message.eml",
+    .top = "Give the K best labels (1)",
     .operands = MODEL_AND_ANY_INPUTS,
-    .options = ONLY(OPTION_TEXT) | ONLY(OPTION_TOP) | SPAN(OPTION_MIN_CONFIDENCE, OPTION_ANNOTATE) |
+    .options = ONLY(OPTION_TEXT) | ONLY(OPTION_TOP) | SPAN(OPTION_PRECISION, OPTION_ANNOTATE) |
                ONLY(OPTION_JSON) | INPUT_OPTIONS,
     .run = run,
 };

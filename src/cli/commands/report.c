@@ -1,7 +1,7 @@
+#include "models.h"
 #include "output/numbers.h"
 #include "report/figures.h"
 #include "report/page.h"
-#include "work/models.h"
 
 static bool run(invocation *call) {
     const char *path = call->values[OPTION_OUTPUT];

@@ -1,5 +1,5 @@
+#include "models.h"
 #include "work/evaluation.h"
-#include "work/models.h"
 #include "work/scorecard.h"
 
 static bool run(invocation *call) {

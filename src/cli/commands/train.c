@@ -1,6 +1,6 @@
-#include "work/advice.h"
-#include "work/models.h"
-#include "work/training.h"
+#include "models.h"
+#include "output/summary.h"
+#include "training.h"
 
 static bool run(invocation *call) {
     bagwise_error *why = &call->why;
@@ -14,12 +14,12 @@ static bool run(invocation *call) {
                 training_finish(call, trainer, &model) &&
                 succeeded(bagwise_model_save(model, path, why), path, why);
     if (done) {
-        advise_saved(&call->log, "Wrote", path, model);
+        summarize_saved(&call->log, "Wrote", path, model);
         if (!model_is_method(model, "auto"))
             screen_line(&call->log, STYLE_PLAIN,
                         "To measure its accuracy, run cv with the same input and options.");
-        advise_similar_labels(&call->log, model);
-        advise_weak_classes(&call->log, model);
+        summarize_similar_labels(&call->log, model);
+        summarize_weak_classes(&call->log, model);
     }
     bagwise_model_free(model);
     bagwise_trainer_free(trainer);
@@ -38,6 +38,6 @@ const command train_command = {
                 "bagwise train reviews.tsv -o textbook.bw --method multinomial",
     .operands = INPUTS,
     .options =
-        ONLY(OPTION_OUTPUT) | LABELLED_INPUT_OPTIONS | MODEL_OPTIONS | ONLY(OPTION_NO_FORGET),
+        ONLY(OPTION_OUTPUT) | LABELLED_INPUT_OPTIONS | MODEL_OPTIONS | TOPIC(BAGWISE_TOPIC_FILE),
     .run = run,
 };

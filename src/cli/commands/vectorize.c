@@ -1,10 +1,10 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "input/corpus.h"
+#include "models.h"
 #include "output/numbers.h"
 #include "output/table.h"
-#include "work/corpus.h"
-#include "work/models.h"
 
 enum { OUTPUT_HELD_BYTES = 1 << 16 };
 
@@ -209,11 +209,8 @@ static bool has_text(const vectors *self) {
                 self->corpus.documents->place);
 }
 
-/* --weight chooses what is shown here, so it is taken away from the model's options. */
 static bool choose_weight(vectors *self) {
-    const char *name = self->call->values[OPTION_WEIGHT];
-    self->call->values[OPTION_WEIGHT] = NULL;
-    self->call->values[OPTION_METHOD] = "multinomial";
+    const char *name = self->call->values[OPTION_SHOWN_WEIGHT];
     self->columns = ~(1U << WEIGHT_BINARY);
     if (!name)
         return true;
@@ -229,10 +226,12 @@ static bool choose_weight(vectors *self) {
 static bool run(invocation *call) {
     bool json = call->values[OPTION_JSON] != NULL;
     bool by_term = call->values[OPTION_BY_TERM] != NULL;
-    bool terms = by_term || (!json && !call->values[OPTION_WEIGHT]);
+    bool terms = by_term || (!json && !call->values[OPTION_SHOWN_WEIGHT]);
     vectors self = {.call = call, .written = true};
     bagwise_options *options = NULL;
     bool done = choose_weight(&self) && model_options(call, &options) &&
+                succeeded(bagwise_options_set(options, "method", "multinomial", &call->why), NULL,
+                          &call->why) &&
                 corpus_read(call, TAKE_ALL, &self.corpus) && has_text(&self) &&
                 corpus_train(call, &self.corpus, options, with_one_label, NULL, &self.model);
     if (done)
@@ -255,7 +254,7 @@ const command vectorize_command = {
     .examples = "bagwise vectorize topics.tsv --stop-words english\n"
                 "bagwise vectorize topics.tsv --weight tfidf --json",
     .operands = INPUTS,
-    .options = ONLY(OPTION_BY_TERM) | ONLY(OPTION_JSON) | ONLY(OPTION_WEIGHT) |
+    .options = ONLY(OPTION_BY_TERM) | ONLY(OPTION_JSON) | ONLY(OPTION_SHOWN_WEIGHT) |
                LABELLED_INPUT_OPTIONS | TEXT_OPTIONS,
     .run = run,
 };

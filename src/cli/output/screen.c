@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "options.h"
 #include "output/text.h"
 
 /* Blue and orange stay apart for colour-blind readers, and "against" is underlined as well. */
@@ -165,7 +166,11 @@ void screen_failure(screen *self, const bagwise_error *why) {
     screen_show(self);
     self->muted = false;
     screen_say(self, STYLE_ERROR, bw_text_of("bagwise: "));
-    screen_line(self, STYLE_PLAIN, "%s", why->message);
+    bagwise_buffer message = {0};
+    options_respell(&message, why->message);
+    screen_line(self, STYLE_PLAIN, "%s", bw_buffer_string(&message));
+    self->text.failed |= message.failed;
+    bagwise_buffer_release(&message);
     if (self->text.failed)
         write_all(self->descriptor, bw_text_of("bagwise: out of memory\n"));
     screen_show(self);

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "work/models.h"
+#include "models.h"
+#include "report/inspect.h"
 #include "work/scorecard.h"
 #include "work/telling.h"
 
@@ -136,7 +137,7 @@ static void write_origins(bagwise_buffer *out, const invocation *call, const met
     bw_json_object(out, "model");
     write_file_name(out, "name", call->model_path);
     bw_json_integer(out, "classes", totals->model_classes);
-    model_json_summary(out, totals->model);
+    bw_json_model_summary(out, totals->model);
     bw_json_close(out, "}");
     bw_json_integer(out, "input_count", call->input_count);
     bw_json_array(out, "inputs");

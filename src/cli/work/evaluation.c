@@ -1,7 +1,7 @@
 #include "work/evaluation.h"
 
+#include "models.h"
 #include "output/numbers.h"
-#include "work/models.h"
 
 enum { STRANGERS_NAMED = 5 };
 

@@ -2,8 +2,8 @@
 #ifndef CLI_WORK_EVALUATION_H
 #define CLI_WORK_EVALUATION_H
 
+#include "input/pipeline.h"
 #include "work/metrics.h"
-#include "work/pipeline.h"
 
 typedef struct mistake {
     const read_record *record;

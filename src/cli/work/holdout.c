@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "arguments.h"
-#include "work/models.h"
+#include "models.h"
 #include "work/sweep.h"
 
 enum { DEFAULT_FOLDS = 10 };

@@ -2,7 +2,7 @@
 #ifndef CLI_WORK_HOLDOUT_H
 #define CLI_WORK_HOLDOUT_H
 
-#include "work/corpus.h"
+#include "input/corpus.h"
 
 typedef struct verdict {
     bagwise_answer answer; /* the class is numbered as in the whole model */

@@ -4,8 +4,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "models.h"
 #include "output/numbers.h"
-#include "work/models.h"
 
 enum { EVEN_STEPS = 1000, MAX_SPELLINGS = 2 * BAGWISE_MAX_CLASSES };
 

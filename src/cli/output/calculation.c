@@ -1,11 +1,11 @@
-#include "work/calculation.h"
+#include "output/calculation.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+#include "models.h"
 #include "output/numbers.h"
 #include "output/table.h"
-#include "work/models.h"
 
 enum { CLASSES_PER_TABLE = 3, BAR_COLUMNS = 8, ROOM_FOR_ALL_CLASSES = 64, ROOM_FOR_BARS = 76 };
 

@@ -1,7 +1,7 @@
-#include "work/training.h"
+#include "training.h"
 
-#include "work/models.h"
-#include "work/pipeline.h"
+#include "input/pipeline.h"
+#include "models.h"
 
 /* Lays the batch out in `scratch`: room for a document for each record, then their labels. */
 static bagwise_document *gather(worker *self, size_t *count) {
@@ -67,7 +67,7 @@ static bool note_column(bagwise_trainer *trainer, const reader *input, bool labe
         if (name && (!first || strcmp(name, first) < 0))
             first = name;
     }
-    const char *key = label ? NOTE_LABEL_COLUMN : NOTE_TEXT_COLUMN;
+    const char *key = label ? BAGWISE_NOTE_LABEL_COLUMN : BAGWISE_NOTE_TEXT_COLUMN;
     return !first || succeeded(bagwise_trainer_set_note(trainer, key, first, why), key, why);
 }
 
@@ -88,9 +88,9 @@ bool training_read(invocation *call, lesson kind, bagwise_trainer *trainer,
                 .finish = kind == LESSON_FIRST ? note_columns : NULL};
     return pipeline_run(call, &task) &&
            (kind != LESSON_FIRST || !separator ||
-            succeeded(
-                bagwise_trainer_set_note(trainer, NOTE_LABEL_SEPARATOR, separator, &call->why),
-                NOTE_LABEL_SEPARATOR, &call->why));
+            succeeded(bagwise_trainer_set_note(trainer, BAGWISE_NOTE_LABEL_SEPARATOR, separator,
+                                               &call->why),
+                      BAGWISE_NOTE_LABEL_SEPARATOR, &call->why));
 }
 
 bool training_finish(invocation *call, bagwise_trainer *trainer, bagwise_model **model) {

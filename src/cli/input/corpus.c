@@ -1,8 +1,8 @@
-#include "work/corpus.h"
+#include "input/corpus.h"
 
 #include <stdlib.h>
 
-#include "work/pipeline.h"
+#include "input/pipeline.h"
 
 static bagwise_text copy_text(char **room, bagwise_text text) {
     bagwise_text copy = {*room, text.size};

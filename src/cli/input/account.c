@@ -1,4 +1,4 @@
-#include "work/census.h"
+#include "input/account.h"
 
 #include "output/numbers.h"
 #include "output/text.h"
@@ -68,7 +68,7 @@ static void name_unreadable(invocation *call, const read_record *record) {
     bagwise_buffer_release(&place);
 }
 
-void census_count(census *self, invocation *call, const read_record *records, size_t count) {
+void account_count(account *self, invocation *call, const read_record *records, size_t count) {
     self->records += count;
     for (const read_record *record = records; record < records + count; record++) {
         if (record->unreadable) {
@@ -82,7 +82,7 @@ void census_count(census *self, invocation *call, const read_record *records, si
     }
 }
 
-void census_count_taken(census *self, size_t count) {
+void account_count_taken(account *self, size_t count) {
     self->records += count;
     self->taken += count;
 }
@@ -102,7 +102,7 @@ static const char *input_name(const char *path) {
     return !path || strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-static void say_read(const census *self, const reader *input, screen *log) {
+static void say_read(const account *self, const reader *input, screen *log) {
     size_t count = 0;
     const read_layout *layouts = reader_layouts(input, &count);
     phrase documents = counted(self->taken, "document");
@@ -128,7 +128,7 @@ static void say_doubts(const reader *input, screen *log) {
                         input_name(layouts[i].path), layouts[i].doubt);
 }
 
-static bool refuse_empty(const census *self, invocation *call) {
+static bool refuse_empty(const account *self, invocation *call) {
     const char *cause = "it holds no records; check that it is the right file";
     if (self->unlabelled.count > 0)
         cause = "labels are missing; give --label-column or --label";
@@ -142,7 +142,7 @@ static bool refuse_empty(const census *self, invocation *call) {
                 call->input_count > 1 ? " and the other inputs" : "", cause);
 }
 
-bool census_conclude(census *self, invocation *call, const reader *input) {
+bool account_conclude(account *self, invocation *call, const reader *input) {
     if (self->taken == 0 && self->takes != TAKE_ANY)
         return refuse_empty(self, call);
     /* A filter in a pipe has nothing to say about its input. */
@@ -158,7 +158,7 @@ bool census_conclude(census *self, invocation *call, const reader *input) {
     return true;
 }
 
-void census_free(census *self) {
+void account_free(account *self) {
     bagwise_buffer_release(&self->unlabelled.places);
     bagwise_buffer_release(&self->blank.places);
 }

@@ -1,8 +1,8 @@
 /* Documents held in memory, for the commands that pass over them more than once. */
-#ifndef CLI_WORK_CORPUS_H
-#define CLI_WORK_CORPUS_H
+#ifndef CLI_INPUT_CORPUS_H
+#define CLI_INPUT_CORPUS_H
 
-#include "work/census.h"
+#include "input/account.h"
 
 typedef struct held {
     bagwise_document document;

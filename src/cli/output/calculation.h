@@ -1,6 +1,6 @@
 /* The arithmetic behind a label, set out for a person. */
-#ifndef CLI_WORK_CALCULATION_H
-#define CLI_WORK_CALCULATION_H
+#ifndef CLI_OUTPUT_CALCULATION_H
+#define CLI_OUTPUT_CALCULATION_H
 
 #include "output/screen.h"
 

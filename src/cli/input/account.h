@@ -1,6 +1,6 @@
 /* Which records a command uses, and an account of those that it does not. */
-#ifndef CLI_WORK_CENSUS_H
-#define CLI_WORK_CENSUS_H
+#ifndef CLI_INPUT_ACCOUNT_H
+#define CLI_INPUT_ACCOUNT_H
 
 #include "command.h"
 #include "read.h"
@@ -17,11 +17,11 @@ typedef struct skipped {
     bagwise_buffer places; /* of the first few */
 } skipped;
 
-typedef struct census {
+typedef struct account {
     selection takes;
     uint64_t records, taken, unreadable;
     skipped unlabelled, blank;
-} census;
+} account;
 
 static inline bagwise_text from_reader(read_text text) {
     return (bagwise_text){text.data ? text.data : "", text.size};
@@ -30,7 +30,7 @@ static inline bagwise_text from_reader(read_text text) {
 bool text_is_blank(bagwise_text text);
 bool selection_takes(selection takes, const read_record *record);
 
-/* Whether a census would have nothing to say of these records, so census_count_taken will do. */
+/* Whether an account would have nothing to say of these records, so account_count_taken will do. */
 bool selection_takes_all(selection takes, const read_record *records, size_t count);
 
 /* Adds where a record came from, such as tickets.csv:17. */
@@ -41,11 +41,11 @@ bool record_failure(const read_record *record, bagwise_error *why);
 bool read_failure(const read_error *error, bagwise_error *why);
 
 /* Counts records, and names at once the files that gave no text. */
-void census_count(census *self, invocation *call, const read_record *records, size_t count);
-void census_count_taken(census *self, size_t count);
+void account_count(account *self, invocation *call, const read_record *records, size_t count);
+void account_count_taken(account *self, size_t count);
 
 /* Says what was read and skipped. Fails if the command needs documents and has none. */
-bool census_conclude(census *self, invocation *call, const reader *input);
-void census_free(census *self);
+bool account_conclude(account *self, invocation *call, const reader *input);
+void account_free(account *self);
 
 #endif

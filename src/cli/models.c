@@ -1,17 +1,11 @@
-#include "work/models.h"
+#include "models.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/json.h"
-#include "work/census.h"
-
-const char *const model_settings[] = {"method",     "weight", "alpha",     "unseen",     "prior",
-                                      "ngrams",     "tokens", "keep-case", "stop-words", "stem",
-                                      "vocabulary", "min-df", "max-df",    "max-terms",  "labels",
-                                      "forget",     NULL};
+#include "input/account.h"
 
 bool model_open(invocation *call, const char *path, bagwise_model **model) {
     return succeeded(bagwise_model_map(path, model, &call->why), path, &call->why);
@@ -69,52 +63,25 @@ static bool set_list(bagwise_options *options, const char *name, const char *pat
     return succeeded(status, path, why);
 }
 
-static bool starts_with_option(const char *message) {
-    size_t length = strcspn(message, " ");
-    for (option_id id = OPTION_METHOD; id < OPTION_COUNT; id++)
-        if (strlen(option_specs[id].name) == length &&
-            strncmp(option_specs[id].name, message, length) == 0)
-            return true;
-    return false;
-}
-
-/* The library spells no option with dashes. */
-static bool accepted(bagwise_status status, bagwise_error *why) {
-    if (status != BAGWISE_ERROR_OPTION || !starts_with_option(why->message))
-        return succeeded(status, NULL, why);
-    bagwise_error cause = *why;
-    const char *message = cause.message;
-    const char *needed = strstr(message, "needs method");
-    int split = (int)(needed ? (size_t)(needed - message) + strlen("needs ") : strlen(message));
-    return FAIL_USAGE(why, "--%.*s%s%s", split, message, needed ? "--" : "", message + split);
-}
-
-static bool set_option(bagwise_options *options, option_id id, const char *value,
+/* A list is read from a file, unless the value is a word that names one. */
+static bool set_option(bagwise_options *options, option_spec spec, const char *value,
                        bagwise_error *why) {
-    const char *name = option_specs[id].name;
-    if (id == OPTION_VOCABULARY ||
-        (id == OPTION_STOP_WORDS && strcmp(value, "english") != 0 && strcmp(value, "none") != 0))
+    const char *name = spec.setting->name;
+    bagwise_status status =
+        bagwise_options_set(options, name, spec.implied ? spec.implied : value, why);
+    if (status == BAGWISE_ERROR_OPTION && spec.setting->kind == BAGWISE_OPTION_LIST)
         return set_list(options, name, value, why);
-    if (id == OPTION_KEEP_LABEL_CASE) {
-        name = "labels";
-        value = "cased";
-    } else if (id == OPTION_NO_FORGET) {
-        name = "forget";
-        value = "false";
-    } else if (id == OPTION_KEEP_CASE) {
-        value = "true";
-    }
-    return accepted(bagwise_options_set(options, name, value, why), why);
+    return succeeded(status, NULL, why);
 }
 
 bool model_options(invocation *call, bagwise_options **options) {
     bagwise_error *why = &call->why;
     if (!succeeded(bagwise_options_new(options, why), NULL, why))
         return false;
-    for (option_id id = OPTION_METHOD; id < OPTION_COUNT; id++)
-        if (call->values[id] && !set_option(*options, id, call->values[id], why))
+    for (option_id id = OPTION_SETTINGS; id < OPTION_NONE; id++)
+        if (call->values[id] && !set_option(*options, option_spec_of(id), call->values[id], why))
             return false;
-    return accepted(bagwise_options_check(*options, why), why);
+    return succeeded(bagwise_options_check(*options, why), NULL, why);
 }
 
 bool model_check_destination(invocation *call) {
@@ -130,21 +97,4 @@ bool model_has_class(const bagwise_model *model, bagwise_text label) {
     size_t index = 0;
     return bagwise_model_find_class(model, label, &index, NULL) == BAGWISE_OK &&
            index != BAGWISE_NONE;
-}
-
-void model_json_summary(bagwise_buffer *out, const bagwise_model *model) {
-    bagwise_summary summary = bagwise_model_summary(model);
-    bw_json_string(out, "method", bagwise_model_option(model, "method"));
-    bw_json_integer(out, "documents", summary.documents);
-    bw_json_integer(out, "terms", summary.terms);
-    if (model_is_method(model, "auto"))
-        bw_json_number(out, "expected_accuracy", summary.expected_accuracy);
-    bw_json_number(out, "mean_length", summary.mean_length);
-    bw_json_boolean(out, "exported", summary.exported);
-    bw_json_integer(out, "format_version", summary.format_version);
-    bw_json_object(out, "options");
-    for (const char *const *name = model_settings; *name; name++)
-        if (bagwise_model_option(model, *name))
-            bw_json_string(out, *name, bagwise_model_option(model, *name));
-    bw_json_close(out, "}");
 }

@@ -1,6 +1,6 @@
 /* Feeds the command's input to a trainer, as it streams by. */
-#ifndef CLI_WORK_TRAINING_H
-#define CLI_WORK_TRAINING_H
+#ifndef CLI_TRAINING_H
+#define CLI_TRAINING_H
 
 #include "command.h"
 

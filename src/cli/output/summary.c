@@ -1,12 +1,12 @@
-#include "work/advice.h"
+#include "output/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "models.h"
 #include "output/numbers.h"
 #include "output/text.h"
-#include "work/models.h"
 
 enum { CLASSES_NAMED = 5, SMALL_CLASS = 10, ENOUGH_TO_JUDGE = 10 };
 static const double weak_recall = 0.6;
@@ -18,7 +18,7 @@ phrase model_dimensions(const bagwise_model *model) {
                      byte_size(bagwise_model_bytes(model).size).text);
 }
 
-void advise_saved(screen *log, const char *verb, const char *path, const bagwise_model *model) {
+void summarize_saved(screen *log, const char *verb, const char *path, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     screen_line(log, STYLE_PLAIN, "%s %s: %s.", verb, path, model_dimensions(model).text);
     if (summary.classes == 1)
@@ -31,11 +31,11 @@ void advise_saved(screen *log, const char *verb, const char *path, const bagwise
                     "With no terms it can only guess; check --text-column, --min-df, --max-df and "
                     "--vocabulary.");
     else if (model_is_method(model, "auto"))
-        advise_accuracy(log, model);
+        summarize_accuracy(log, model);
 }
 
 /* The margin is half the 95% Wilson interval: z sqrt(n p (1 - p) + z^2 / 4) / (n + z^2). */
-void advise_accuracy(screen *out, const bagwise_model *model) {
+void summarize_accuracy(screen *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     if (summary.sampled < ENOUGH_TO_JUDGE) {
         screen_line(out, STYLE_PLAIN,
@@ -91,7 +91,7 @@ static int compare_bare(const void *left, const void *right) {
 }
 
 /* A class called "billing, urgent" beside one called "billing" is likely two labels in a cell. */
-static void advise_joined_labels(screen *log, const bagwise_model *model) {
+static void summarize_joined_labels(screen *log, const bagwise_model *model) {
     for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
         const char *label = model_label(model, i);
         size_t size = strcspn(label, ",;|");
@@ -105,8 +105,8 @@ static void advise_joined_labels(screen *log, const bagwise_model *model) {
     }
 }
 
-void advise_similar_labels(screen *log, const bagwise_model *model) {
-    advise_joined_labels(log, model);
+void summarize_similar_labels(screen *log, const bagwise_model *model) {
+    summarize_joined_labels(log, model);
     size_t count = bagwise_model_summary(model).classes;
     bare_label *labels = calloc(count, sizeof *labels);
     if (!labels)
@@ -163,7 +163,7 @@ static void say_list(screen *log, const shortlist *list, const char *title, bool
     bagwise_buffer_release(&names);
 }
 
-void advise_weak_classes(screen *log, const bagwise_model *model) {
+void summarize_weak_classes(screen *log, const bagwise_model *model) {
     shortlist small = {0};
     shortlist weak = {0};
     for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {

@@ -5,10 +5,10 @@
  * memory is bounded, results never depend on the number of threads, and the error that is reported
  * is the first in the input.
  */
-#ifndef CLI_WORK_PIPELINE_H
-#define CLI_WORK_PIPELINE_H
+#ifndef CLI_INPUT_PIPELINE_H
+#define CLI_INPUT_PIPELINE_H
 
-#include "work/census.h"
+#include "input/account.h"
 
 typedef struct pipeline pipeline;
 

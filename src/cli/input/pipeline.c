@@ -1,4 +1,4 @@
-#include "work/pipeline.h"
+#include "input/pipeline.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "work/models.h"
+#include "models.h"
 
 enum { OUTPUT_HELD_BYTES = 4 << 20, WORKERS_PER_THREAD = 2 };
 
@@ -29,7 +29,7 @@ struct pipeline {
     worker **waiting; /* for their turn, at ticket % worker_count */
     size_t worker_count;
 
-    census census; /* belongs to the batch whose turn it is */
+    account account; /* belongs to the batch whose turn it is */
 };
 
 static void *work_until_done(void *shared);
@@ -102,17 +102,17 @@ static bool write_output(worker *self) {
 static bool emit_batch(worker *self) {
     pipeline *line = self->owner;
     const job *task = line->task;
-    self->records_before = line->census.records;
+    self->records_before = line->account.records;
     if (self->all_taken)
-        census_count_taken(&line->census, self->count);
+        account_count_taken(&line->account, self->count);
     else
-        census_count(&line->census, line->call, self->records, self->count);
+        account_count(&line->account, line->call, self->records, self->count);
     if (task->emit && !task->emit(task->context, self))
         return false;
     /* Answers show their own progress, on the terminal or in a pager at the end of a pipe. */
     if (task->takes != TAKE_ANY || self->out.file)
         progress_update(&line->call->progress, self->bytes_read, self->input_bytes, task->activity,
-                        line->census.records);
+                        line->account.records);
     return write_output(self);
 }
 
@@ -232,10 +232,11 @@ static read_options choose_read_options(const invocation *call, const job *task)
     if (task->takes == TAKE_ANY || task->takes == TAKE_ALL)
         options.labels = task->takes == TAKE_ANY ? READ_LABELS_IGNORED : READ_LABELS_OPTIONAL;
     if (task->model) {
-        options.remembered_text_columns = bagwise_model_note(task->model, NOTE_TEXT_COLUMN);
-        options.remembered_label_column = bagwise_model_note(task->model, NOTE_LABEL_COLUMN);
+        options.remembered_text_columns = bagwise_model_note(task->model, BAGWISE_NOTE_TEXT_COLUMN);
+        options.remembered_label_column =
+            bagwise_model_note(task->model, BAGWISE_NOTE_LABEL_COLUMN);
         if (!options.label_separator)
-            options.label_separator = bagwise_model_note(task->model, NOTE_LABEL_SEPARATOR);
+            options.label_separator = bagwise_model_note(task->model, BAGWISE_NOTE_LABEL_SEPARATOR);
         options.is_class = is_class;
         options.model = task->model;
     }
@@ -297,13 +298,13 @@ bool pipeline_run(invocation *call, const job *task) {
                      .input = reader_open(call->inputs, call->input_count, &options, &error),
                      .ordering = PTHREAD_MUTEX_INITIALIZER,
                      .turn_passed = PTHREAD_COND_INITIALIZER,
-                     .census.takes = task->takes};
+                     .account.takes = task->takes};
     bool done = (line.input || read_failure(&error, &call->why)) && hire_workers(&line) &&
-                run_threads(&line) && census_conclude(&line.census, call, line.input) &&
+                run_threads(&line) && account_conclude(&line.account, call, line.input) &&
                 (!task->finish || task->finish(task->context, line.input, &call->why));
     dismiss_workers(&line);
     if (line.input)
         reader_close(line.input);
-    census_free(&line.census);
+    account_free(&line.account);
     return done;
 }
