@@ -29,6 +29,8 @@ set_source_files_properties(methods/auto/blend.c methods/auto/experts.c methods/
                             PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 
 add_library(bagwise_objects OBJECT ${sources})
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+bagwise_embed_page(bagwise_objects report/page/page.html bw_report_template)
 target_include_directories(bagwise_objects PRIVATE . ../include)
 target_include_directories(bagwise_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(bagwise_objects PRIVATE BAGWISE_BUILDING)

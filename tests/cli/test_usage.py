@@ -46,7 +46,6 @@ def commands(bagwise):
         ("train a -o m --method complement --unseen smooth", "multinomial"),
         ("train a -o m --format nonsense", "csv"),
         ("cv a --folds 1", "from 2"),
-        ("audit a --folds 5", "--method"),
         ("vectorize a --weight idf", "tfidf"),
     ],
 )

@@ -1,32 +1,33 @@
-#include "models.h"
+#include "evaluation.h"
+#include "failure.h"
 #include "output/numbers.h"
-#include "report/figures.h"
-#include "report/page.h"
+
+static void say_written(invocation *call, const bagwise_metrics *metrics, size_t bytes) {
+    screen_line(
+        &call->log, STYLE_PLAIN, "Wrote %s (%s): %s %s.", call->values[OPTION_OUTPUT],
+        byte_size(bytes).text, metrics->tagger ? "micro-F1" : "accuracy",
+        percent(metrics->tagger ? metrics->micro_f1 : ratio(metrics->right, metrics->documents))
+            .text);
+    if (!call->values[OPTION_NO_TEXT] && metrics->quoted > 0)
+        screen_line(&call->log, STYLE_PLAIN, "It quotes %s; --no-text leaves them out.",
+                    counted(metrics->quoted, "document").text);
+}
 
 static bool run(invocation *call) {
     const char *path = call->values[OPTION_OUTPUT];
-    bagwise_model *model = NULL;
-    metrics totals = {0};
-    quotes worst = {.with_text = !call->values[OPTION_NO_TEXT], .totals = &totals};
-    bagwise_buffer figures = {0};
+    bagwise_error *why = &call->why;
+    bagwise_report_options options = {call->model_path, call->inputs, call->input_count,
+                                      call->values[OPTION_NO_TEXT] != NULL};
+    evaluation tested = {0};
     bagwise_buffer page = {0};
-    bool done = page_check_destination(path, &call->why) && model_open_to_score(call, &model) &&
-                evaluate(call, model, &totals, quotes_consider, &worst) &&
-                figures_write(&figures, call, &totals, &worst) &&
-                page_compose(&page, &totals, bw_buffer_text(&figures), &call->why) &&
-                page_save(path, bw_buffer_text(&page), &call->why);
+    bool done = succeeded(bagwise_report_save(NULL, path, why), path, why) &&
+                evaluation_test(call, true, &tested) &&
+                bagwise_report(tested.results, &options, &page, why) == BAGWISE_OK &&
+                succeeded(bagwise_report_save(&page, path, why), path, why);
     if (done)
-        screen_line(&call->log, STYLE_PLAIN, "Wrote %s (%s): accuracy %s.", path,
-                    byte_size(page.count).text,
-                    percent(ratio(totals.right, totals.documents)).text);
-    if (done && worst.with_text && worst.count > 0)
-        screen_line(&call->log, STYLE_PLAIN, "It quotes %s; --no-text leaves them out.",
-                    counted(worst.count, "document").text);
+        say_written(call, tested.metrics, page.count);
     bagwise_buffer_release(&page);
-    bagwise_buffer_release(&figures);
-    quotes_free(&worst);
-    metrics_free(&totals);
-    bagwise_model_free(model);
+    evaluation_free(&tested);
     return done;
 }
 
@@ -38,6 +39,7 @@ const command report_command = {
              "server. It quotes the most confident mistakes, unless you give --no-text.",
     .examples = "bagwise report tickets.bw last-month.csv -o report.html",
     .operands = MODEL_AND_INPUTS,
-    .options = ONLY(OPTION_OUTPUT) | ONLY(OPTION_NO_TEXT) | LABELLED_INPUT_OPTIONS,
+    .options =
+        SELECTIVE_OPTIONS | ONLY(OPTION_OUTPUT) | ONLY(OPTION_NO_TEXT) | LABELLED_INPUT_OPTIONS,
     .run = run,
 };

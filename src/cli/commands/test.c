@@ -1,15 +1,13 @@
-#include "models.h"
-#include "work/evaluation.h"
-#include "work/scorecard.h"
+#include "arguments.h"
+#include "evaluation.h"
+#include "output/scorecard.h"
 
 static bool run(invocation *call) {
-    bagwise_model *model = NULL;
-    metrics totals = {0};
-    bool done = model_open_to_score(call, &model) && evaluate(call, model, &totals, NULL, NULL);
-    if (done)
-        scorecard_print(call, &totals);
-    metrics_free(&totals);
-    bagwise_model_free(model);
+    evaluation tested = {0};
+    size_t top = SCORECARD_CLASSES;
+    bool done = option_limit(call, OPTION_TOP, &top) && evaluation_test(call, false, &tested) &&
+                scorecard_print(call, tested.results, top);
+    evaluation_free(&tested);
     return done;
 }
 
@@ -19,9 +17,12 @@ const command test_command = {
     .summary = "Score a model on labelled documents",
     .about = "Shows accuracy, each class's precision, recall and F1, the commonest confusions, how "
              "far confidence can be trusted, and how much can be answered at 90, 95 and 99% "
-             "precision. Use documents that the model was not trained on.",
-    .examples = "bagwise test tickets.bw last-month.csv",
+             "precision. With --precision or --min-confidence it also shows what they deliver. Use "
+             "documents that the model was not trained on.",
+    .examples = "bagwise test tickets.bw last-month.csv\n"
+                "bagwise test tickets.bw last-month.csv --precision 0.95",
+    .top = SCORECARD_TOP,
     .operands = MODEL_AND_INPUTS,
-    .options = ONLY(OPTION_JSON) | LABELLED_INPUT_OPTIONS,
+    .options = SELECTIVE_OPTIONS | ONLY(OPTION_TOP) | ONLY(OPTION_JSON) | LABELLED_INPUT_OPTIONS,
     .run = run,
 };

@@ -102,18 +102,18 @@ static bool print_terms(vectors *self, bool json) {
     return succeeded(status, NULL, why);
 }
 
-static void json_document(const vectors *self, const held *each, const char *label,
+static void json_document(const vectors *self, size_t index, const char *label,
                           bagwise_terms found) {
     bagwise_buffer *out = &self->call->out.text;
     bw_json_object(out, NULL);
     bw_json_string(out, "label", label);
-    if (each->document.label_count > 1) {
+    if (self->corpus.documents[index].label_count > 1) {
         bw_json_array(out, "labels");
-        for (size_t i = 0; i < each->document.label_count; i++)
-            bw_json_text(out, NULL, each->document.labels[i]);
+        for (size_t i = 0; i < self->corpus.documents[index].label_count; i++)
+            bw_json_text(out, NULL, self->corpus.documents[index].labels[i]);
         bw_json_close(out, "]");
     }
-    bw_json_string(out, "source", each->place);
+    bw_json_string(out, "source", self->corpus.origins[index].place);
     bw_json_object(out, "terms");
     for (size_t i = 0; i < found.count; i++) {
         if (found.terms[i].documents == 0)
@@ -128,12 +128,12 @@ static bool shows(const vectors *self, weight kind) {
     return (self->columns >> kind & 1) != 0;
 }
 
-static void tabulate_document(const vectors *self, const held *each, const char *label,
+static void tabulate_document(const vectors *self, size_t index, const char *label,
                               bagwise_terms found) {
     screen *out = &self->call->out;
     screen_newline(out);
-    screen_line(out, STYLE_BOLD, "%s: %s%s%s", each->place, label ? label : "", label ? ", " : "",
-                counted(found.length, "token").text);
+    screen_line(out, STYLE_BOLD, "%s: %s%s%s", self->corpus.origins[index].place,
+                label ? label : "", label ? ", " : "", counted(found.length, "token").text);
     table rows = {0};
     double sums[WEIGHTS] = {0};
     table_column(&rows, COLUMN_TEXT, "Term");
@@ -161,10 +161,10 @@ static void tabulate_document(const vectors *self, const held *each, const char 
     table_print(&rows, out);
 }
 
-static bagwise_status print_document(vectors *self, const held *each, bagwise_scorer *scorer,
+static bagwise_status print_document(vectors *self, size_t index, bagwise_scorer *scorer,
                                      bool json) {
     bagwise_error *error = &self->call->why;
-    const bagwise_document *document = &each->document;
+    const bagwise_document *document = &self->corpus.documents[index];
     bagwise_terms found = {0};
     bagwise_status status = bagwise_analyze(scorer, document->text, &found, error);
     const char *label = document->label_count > 0 ? document->labels[0].data : NULL;
@@ -175,7 +175,7 @@ static bagwise_status print_document(vectors *self, const held *each, bagwise_sc
         return status;
     if (class_index != BAGWISE_NONE)
         label = model_label(self->model, class_index);
-    (json ? json_document : tabulate_document)(self, each, label, found);
+    (json ? json_document : tabulate_document)(self, index, label, found);
     drain(self);
     return BAGWISE_OK;
 }
@@ -185,28 +185,35 @@ static bool print_documents(vectors *self, bool json) {
     bagwise_scorer *scorer = NULL;
     bagwise_status status = bagwise_scorer_new(self->model, &scorer, why);
     for (size_t i = 0; status == BAGWISE_OK && self->written && i < self->corpus.count; i++)
-        status = print_document(self, &self->corpus.documents[i], scorer, json);
+        status = print_document(self, i, scorer, json);
     bagwise_scorer_free(scorer);
     return succeeded(status, NULL, why);
 }
 
 /* The model is only a table of counts, in which each document must count exactly once. */
-static bool with_one_label(const void *context, size_t index, bagwise_document *document) {
-    (void)context;
-    (void)index;
+static bool count_terms(vectors *self, const bagwise_options *options) {
     static const bagwise_text unlabelled = {"(no label)", sizeof "(no label)" - 1};
-    if (document->label_count == 0)
-        document->labels = &unlabelled;
-    document->label_count = 1;
-    return !text_is_blank(document->text);
+    bagwise_error *why = &self->call->why;
+    bagwise_trainer *trainer = NULL;
+    bool done = bagwise_trainer_new(options, &trainer, why) == BAGWISE_OK;
+    for (size_t i = 0; done && i < self->corpus.count; i++) {
+        const bagwise_document *each = &self->corpus.documents[i];
+        bagwise_document once = {each->text, each->label_count > 0 ? each->labels : &unlabelled, 1};
+        done = text_is_blank(once.text) || succeeded(bagwise_trainer_add(trainer, &once, 1, 1, why),
+                                                     self->corpus.origins[i].place, why);
+    }
+    done = done &&
+           bagwise_trainer_finish(trainer, self->call->threads, &self->model, why) == BAGWISE_OK;
+    bagwise_trainer_free(trainer);
+    return done;
 }
 
 static bool has_text(const vectors *self) {
     for (size_t i = 0; i < self->corpus.count; i++)
-        if (!text_is_blank(self->corpus.documents[i].document.text))
+        if (!text_is_blank(self->corpus.documents[i].text))
             return true;
     return FAIL(&self->call->why, "%s: this text is empty, as are all; give --text-column",
-                self->corpus.documents->place);
+                self->corpus.origins->place);
 }
 
 static bool choose_weight(vectors *self) {
@@ -233,7 +240,7 @@ static bool run(invocation *call) {
                 succeeded(bagwise_options_set(options, "method", "multinomial", &call->why), NULL,
                           &call->why) &&
                 corpus_read(call, TAKE_ALL, &self.corpus) && has_text(&self) &&
-                corpus_train(call, &self.corpus, options, with_one_label, NULL, &self.model);
+                count_terms(&self, options);
     if (done)
         self.documents = bagwise_model_summary(self.model).documents;
     done = done && (!terms || print_terms(&self, json)) &&

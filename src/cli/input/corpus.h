@@ -4,28 +4,25 @@
 
 #include "input/account.h"
 
-typedef struct held {
-    bagwise_document document;
+typedef struct origin {
     const char *place;
     uint64_t number; /* among all the input's records, from 1 */
-} held;
+} origin;
 
 typedef struct corpus {
-    held *documents;
+    const bagwise_document *documents;
+    const origin *origins;
     size_t count;
     selection takes;
-    bagwise_buffer storage;
+    bool tags; /* it is for a tagger */
+    bagwise_buffer document_storage, origin_storage;
 } corpus;
 
 /* The caller frees the corpus even after a failure. */
 bool corpus_read(invocation *call, selection takes, corpus *self);
 void corpus_free(corpus *self);
 
-/* Sets `*document` to what should be learnt of document `index`, or returns false to skip it. */
-typedef bool corpus_filter(const void *context, size_t index, bagwise_document *document);
-
-/* `filter` may be NULL, to learn them all. */
-bool corpus_train(invocation *call, const corpus *self, const bagwise_options *options,
-                  corpus_filter *filter, const void *context, bagwise_model **model);
+/* Wraps a library call that was given the documents, and names the one that it blames. */
+bool corpus_succeeded(const corpus *self, bagwise_status status, bagwise_error *why);
 
 #endif

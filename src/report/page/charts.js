@@ -20,8 +20,11 @@ function plot({ width, height, floor, steps, xTitle, yTitle, description }) {
   return { root, x, y, path, shareAt };
 }
 
-const cutoffs = data.curve.map(([confidence, answered, right]) => (
-  { confidence, answered, right, share: answered / data.documents, precision: right / answered }));
+// `share` is of the documents that are answered or, for a tagger, of the true tags that are found.
+const cutoffs = data.curve.map(([confidence, answered, right]) => ({
+  confidence, answered, precision: right / answered,
+  share: data.tagger ? right / Math.max(data.true_labels, 1) : answered / data.documents,
+}));
 
 function drawCurve(width, chosen) {
   // The first few answers make a noisy precision, which should not set the scale.
@@ -29,8 +32,8 @@ function drawCurve(width, chosen) {
   const lowest = Math.min(...settled.map((each) => each.precision));
   const floor = [0.99, 0.975, 0.95, 0.9, 0.75, 0.5].find((level) => level < lowest) ?? 0;
   const chart = plot({
-    width, height: 280, floor, steps: 5, xTitle: "Documents answered", yTitle: "Answers that are right",
-    description: "Precision against the share of documents answered",
+    width, height: 280, floor, steps: 5, xTitle: data.tagger ? "True tags found" : "Documents answered",
+    yTitle: "Answers that are right", description: "Precision against how much it answers",
   });
   const points = cutoffs.map((each) => [each.share, Math.max(each.precision, floor)]);
   const [share, level] = points[chosen];
@@ -45,9 +48,10 @@ function drawCurve(width, chosen) {
 }
 
 function describeCutoff({ confidence, answered, share, precision }) {
-  byId("trade").replaceChildren(
-    "It answers ", bold(percent(share)), " of documents and gets ", bold(percent(precision)),
-    ` right, leaving ${answered < data.documents ? grouped(data.documents - answered) : "none"} for a person.`);
+  const left = answered < data.documents ? grouped(data.documents - answered) : "none";
+  byId("trade").replaceChildren(...(data.tagger
+    ? ["It finds ", bold(percent(share)), " of the true tags, and ", bold(percent(precision)), " of the tags that it gives are right."]
+    : ["It answers ", bold(percent(share)), " of documents and gets ", bold(percent(precision)), ` right, leaving ${left} for a person.`]));
   byId("option").textContent = `--min-confidence ${confidence}`;
   byId("copy").textContent = "Copy";
 }
@@ -60,6 +64,11 @@ async function copyOption() {
   } catch {
     byId("copy").textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl-C";
   }
+}
+
+function nearest(share) {
+  const gaps = cutoffs.map((each) => Math.abs(each.share - share));
+  return gaps.indexOf(Math.min(...gaps));
 }
 
 function showCurve() {
@@ -77,6 +86,7 @@ function showCurve() {
   let chart;
   let pressed = goals[data.coverage.indexOf(headlineGoal())];
   let chosen = pressed.index >= 0 ? pressed.index : cutoffs.length - 1;
+  if (data.tagger) chosen = nearest(data.recall);
   const redraw = () => {
     chart = drawCurve(byId("curve").clientWidth, chosen);
     describeCutoff(cutoffs[chosen]);
@@ -84,9 +94,8 @@ function showCurve() {
     for (const goal of goals)
       goal.button.setAttribute("aria-pressed", goal === pressed && goal.index === chosen);
   };
-  const chooseNear = (share) => {
-    const gaps = cutoffs.map((each) => Math.abs(each.share - share));
-    chosen = gaps.indexOf(Math.min(...gaps));
+  const choose = (share, index = nearest(share)) => {
+    chosen = index;
     slider.value = 100 * share;
     redraw();
   };
@@ -94,13 +103,13 @@ function showCurve() {
     goal.button.disabled = goal.index < 0;
     goal.button.addEventListener("click", () => {
       pressed = goal;
-      chooseNear(cutoffs[goal.index].share);
+      choose(cutoffs[goal.index].share, goal.index);
     });
     byId("goals").append(goal.button);
   }
   slider.value = 100 * cutoffs[chosen].share;
-  slider.addEventListener("input", () => chooseNear(slider.value / 100));
-  onDrag(byId("curve"), (event) => chooseNear(chart.shareAt(event)));
+  slider.addEventListener("input", () => choose(slider.value / 100));
+  onDrag(byId("curve"), (event) => choose(chart.shareAt(event)));
   byId("copy").addEventListener("click", copyOption);
   drawToFit(byId("curve"), redraw);
 }
@@ -127,7 +136,7 @@ function drawReliability(width, bins) {
       cy: chart.y(bin.accuracy), r: 3 + 11 * Math.sqrt(bin.documents / largest),
     });
     addTip(dot, () => [
-      `${counted(bin.documents, "document")}: ${percent(bin.confidence)} sure, ${percent(bin.accuracy)} right`]);
+      `${counted(bin.documents, "answer")}: ${percent(bin.confidence)} sure, ${percent(bin.accuracy)} right`]);
     chart.root.append(dot);
   }
   byId("reliability").replaceChildren(chart.root);
@@ -135,8 +144,9 @@ function drawReliability(width, bins) {
 
 function showReliability() {
   const bins = data.calibration.filter((bin) => bin.documents > 0);
-  const claimed = bins.reduce((sum, bin) => sum + bin.confidence * bin.documents, 0) / data.documents;
-  const excess = claimed - data.accuracy;
+  const total = (value) => bins.reduce((sum, bin) => sum + value(bin) * bin.documents, 0);
+  const [claimed, right] = ["confidence", "accuracy"].map((key) => total((bin) => bin[key]) / total(() => 1));
+  const excess = claimed - right;
   let verdict = "Only roughly.";
   if (data.documents < FEW_DOCUMENTS) verdict = "There are too few documents to tell.";
   else if (data.calibration_error < 0.03) verdict = "Yes.";
@@ -144,6 +154,6 @@ function showReliability() {
   else if (Math.abs(excess) > data.calibration_error / 2)
     verdict = excess > 0 ? "It is too sure of itself." : "It is better than it thinks.";
   byId("trust").append(bold(verdict),
-    ` On average it was ${percent(claimed)} sure, and ${percent(data.accuracy)} right.`);
+    ` On average it was ${percent(claimed)} sure, and ${percent(right)} right.`);
   drawToFit(byId("reliability"), (width) => drawReliability(width, bins));
 }

@@ -1,7 +1,10 @@
 const CLASSES_AT_FIRST = 20;
 
+for (const each of data.classes) each.terms = [];
+for (const [index, term] of data.terms) data.classes[index].terms.push(term);
+
 const classColumns = [
-  { title: "Class", value: (each) => each.label },
+  { title: data.tagger ? "Tag" : "Class", value: (each) => each.label },
   { title: "Documents", value: (each) => each.support, format: grouped },
   { title: "Precision", value: (each) => ratio(each.right, each.predicted), format: percent },
   { title: "Recall", value: (each) => ratio(each.right, each.support), format: percent },
@@ -39,7 +42,9 @@ function compareClasses(column, direction) {
 function showClasses() {
   const table = byId("classes");
   const more = byId("all-classes");
-  const view = { column: classColumns.at(-1), direction: 1, all: data.classes.length <= CLASSES_AT_FIRST };
+  // Most of a tagger's worst tags are just rare, so there the commonest come first.
+  const [column, direction] = data.tagger ? [classColumns[1], -1] : [classColumns.at(-1), 1];
+  const view = { column, direction, all: data.classes.length <= CLASSES_AT_FIRST };
   const redraw = () => {
     const wanted = byId("filter").value.trim().toLowerCase();
     const matching = data.classes
@@ -48,7 +53,7 @@ function showClasses() {
     const shown = view.all ? matching : matching.slice(0, CLASSES_AT_FIRST);
     table.tBodies[0].replaceChildren(...shown.map(classRow));
     more.hidden = shown.length === matching.length;
-    more.textContent = `Show all ${grouped(matching.length)} classes`;
+    more.textContent = `Show all ${grouped(matching.length)} ${data.tagger ? "tags" : "classes"}`;
     classColumns.forEach((column, i) => {
       if (column !== view.column) heads[i].removeAttribute("aria-sort");
       else heads[i].setAttribute("aria-sort", view.direction > 0 ? "ascending" : "descending");
@@ -63,7 +68,7 @@ function showClasses() {
     });
     return html("th", { scope: "col", class: column.format ? "number" : "" }, button);
   });
-  table.tHead.append(html("tr", {}, heads, html("th", { scope: "col", class: "terms" }, "Most telling terms")));
+  table.tHead.append(html("tr", {}, heads, html("th", { scope: "col", class: "terms" }, "Top terms")));
   more.addEventListener("click", () => {
     view.all = true;
     redraw();

@@ -8,16 +8,16 @@ const wrongCells = new Map(data.confusions.map(([truth, answer, n]) => [cellKey(
 const cellCount = (truth, answer) =>
   truth === answer ? data.classes[truth].right : wrongCells.get(cellKey(truth, answer)) ?? 0;
 const worstShare = data.confusions.reduce(
-  (worst, [truth, , n]) => Math.max(worst, n / data.classes[truth].support), 0.1);
+  (worst, [truth, , n]) => Math.max(worst, n / data.classes[truth].row), 0.1);
 
 // From 0 to 1. The root lets rare mistakes show beside common ones.
 function heat(truth, answer) {
-  const share = cellCount(truth, answer) / data.classes[truth].support;
+  const share = cellCount(truth, answer) / data.classes[truth].row;
   return truth === answer ? share : Math.sqrt(share / worstShare);
 }
 
 function describeCell(truth, answer) {
-  const { label, support } = data.classes[truth];
+  const { label, row: support } = data.classes[truth];
   const n = cellCount(truth, answer);
   return [`${grouped(n)} of ${grouped(support)} `, bold(userText(label)),
     ...(truth === answer ? [" right"] : [" taken for ", bold(userText(data.classes[answer].label))])];
@@ -53,7 +53,7 @@ function gridCell(n, kind, warmth, share, roomy, description) {
 }
 
 function gridRow(truth, shown, partial, roomy) {
-  const { label, support } = data.classes[truth];
+  const { label, row: support } = data.classes[truth];
   const cells = shown.map((answer) => {
     const n = cellCount(truth, answer);
     return gridCell(n, truth === answer ? "right" : "wrong", heat(truth, answer), n / support, roomy,
@@ -138,7 +138,7 @@ function showGridAndMap(occurring) {
 
 function showMatrix() {
   showGridAndMap([...data.classes.keys()]
-    .filter((i) => data.classes[i].support + data.classes[i].predicted > 0));
+    .filter((i) => data.classes[i].row + data.classes[i].predicted > 0));
   if (data.hidden_confusions > 0)
     byId("matrix-note").append(` It leaves out ${counted(data.hidden_confusions, "rarer mix-up")}.`);
   const listed = Math.max(6, Math.min(data.classes.length, 12));

@@ -7,9 +7,17 @@ function figure(title, value, meaning) {
 
 // The first goal that asks more than answering everything gives.
 function headlineGoal() {
-  const reachable = data.coverage.filter((goal) => goal.answered > 0);
+  const reachable = data.coverage.filter((goal) => goal.min_confidence !== null);
   return reachable.find((goal) => goal.precision >= 0.95 && goal.precision > data.accuracy)
     ?? reachable.at(-1) ?? data.coverage[0];
+}
+
+function showTagFigures() {
+  byId("figures").append(
+    figure("Micro-F1", percent(data.micro_f1), "Precision and recall in one score, over all tags."),
+    figure("Macro-F1", percent(data.macro_f1), "A score in which rare tags count as much as common ones."),
+    figure("Best tag right", percent(data.precision_at_1), "How often its likeliest tag is a true one."),
+    figure("Exactly right", percent(data.accuracy), "Documents that get all their tags, and no others."));
 }
 
 function showFigures() {
@@ -34,13 +42,40 @@ function showNotices() {
       " Share it as you would share them, or make it again with ", html("code", {}, "--no-text"), ".");
   if (data.documents < FEW_DOCUMENTS)
     notice(`With only ${counted(data.documents, "document")} to test on, these figures are rough.`);
-  if (data.rehearsed)
+  if (data.too_good)
     notice(`This is far above the ${percent(data.model.expected_accuracy)} that the model expects. `,
       "If it learnt from these documents, the figures flatter it.");
+  if (data.multi_labelled > 0 && !data.tagger)
+    notice(`${grouped(data.multi_labelled)} of these documents have several labels, and the model gives one. `,
+      `Any of them counts as right, but it finds only ${percent(data.recall)} of all the labels. Train with `,
+      html("code", {}, "--tags"), " to get them all.");
   const strangers = data.classes.filter((each) => !each.learnt);
   if (strangers.length > 0)
     notice(`The model never learnt ${counted(strangers.length, "label")} found here, such as `,
-      bold(userText(strangers[0].label)), ". Those documents count as mistakes.");
+      bold(userText(strangers[0].label)), ". Each counts as missed.");
+}
+
+function showDecisions() {
+  const empty = Object.values(data.reasons).reduce((sum, count) => sum + count, 0);
+  const flags = Object.entries(data.policy).map(([name, value]) => `--${name} ${value}`).join(" ");
+  if (empty === 0 && !flags) return;
+  const right = typeof data.answered_right === "number" ? ` ${percent(data.answered_right)} of the labels given were right.` : "";
+  const parts = [
+    ["Answered", data.documents - empty, "rgb(var(--right))", `The model decided.${right}`],
+    ["Unsure", data.reasons.unsure, "rgb(var(--wrong) / 0.45)", "Its confidence was too low."],
+    ["Unfamiliar", data.reasons.unfamiliar, "rgb(var(--wrong))", "The text is unlike all that it learnt."],
+    ["No evidence", data.reasons["no evidence"], "var(--faint)", "It knows no word of the text."],
+  ].filter(([, count]) => count > 0);
+  for (const [name, count, tone, meaning] of parts) {
+    byId("split").append(html("span", { style: `--tone: ${tone}; flex: ${count}` }));
+    byId("reasons").append(html("div", { style: `--tone: ${tone}` },
+      html("dt", {}, bold(name), ` ${grouped(count)} (${percent(count / data.documents)})`), html("dd", {}, meaning)));
+  }
+  byId("decisions-note").append(...(flags ? ["With ", html("code", {}, flags), ", it"] : ["It"]),
+    ` left ${counted(empty, "document")} for a person. `,
+    data.strangers > 0 ? `Of the ${grouped(data.strangers)} whose label it lacks, it rightly left ${grouped(data.strangers_declined)}. ` : "",
+    data.tagger ? "" : "The other figures on this page score its best guess for every document.");
+  byId("decisions").hidden = false;
 }
 
 function showSettings() {
@@ -56,21 +91,29 @@ function showSettings() {
     byId("settings").append(html("div", {}, html("dt", {}, name), html("dd", {}, value)));
 }
 
-function showSummary() {
-  const { model } = data;
-  document.title = `${visible(model.name)}: bagwise report`;
-  byId("headline").replaceChildren(
-    "The model labels ", html("em", {}, percent(data.accuracy)), " of documents correctly");
+function testedOn() {
+  if (data.held_out) return ["Tested on each with that one held out"];
+  if (data.input_count === 0) return [`Tested on ${counted(data.documents, "document")}`];
+  const others = data.input_count - data.inputs.length;
   const inputs = data.inputs.flatMap((name, i) =>
     [i > 0 ? ", " : "", name === "-" ? "standard input" : bold(userText(name))]);
-  const others = data.input_count - data.inputs.length;
+  return ["Tested on ", ...inputs, others > 0 ? ` and ${grouped(others)} more` : ""];
+}
+
+function showSummary() {
+  const { model, tagger } = data;
+  const share = (value) => html("em", {}, percent(value));
+  if (model.name) document.title = `${visible(model.name)}: bagwise report`;
+  byId("headline").replaceChildren(...(tagger
+    ? ["The model finds ", share(data.recall), " of tags, and ", share(data.precision), " of its tags are right"]
+    : ["The model labels ", share(data.accuracy), " of documents correctly"]));
   byId("subject").append(
-    bold(userText(model.name)),
-    ` learnt ${counted(model.classes, "class")} from ${counted(model.documents, "document")}. Tested on `,
-    ...(inputs.length > 0 ? inputs : ["standard input"]),
-    others > 0 ? ` and ${grouped(others)} more` : "",
-    `, it got ${grouped(data.right)} of ${grouped(data.documents)} right.`);
+    model.name ? bold(userText(model.name)) : "It",
+    ` learnt ${counted(model.classes, tagger ? "tag" : "class")} from ${counted(model.documents, "document")}. `,
+    ...testedOn(),
+    `, it got ${grouped(data.right)} of ${grouped(data.documents)} ${tagger ? "exactly " : ""}right.`);
   showNotices();
-  showFigures();
+  if (tagger) showTagFigures();
+  else showFigures();
   showSettings();
 }

@@ -1,0 +1,177 @@
+#include "evaluation.h"
+
+#include "arguments.h"
+#include "input/pipeline.h"
+#include "models.h"
+#include "output/numbers.h"
+
+enum { STRANGERS_NAMED = 5 };
+
+typedef struct testing {
+    bagwise_evaluation *results;
+    bool sources;
+} testing;
+
+/* A report is for sending on. Of a path, the file and its label's folder say enough. */
+static bagwise_text shortened(bagwise_text place, const read_record *record) {
+    size_t start = place.size;
+    for (int names = record->source ? 2 : 1; start > 0; start--)
+        if (place.data[start - 1] == '/' && --names == 0)
+            break;
+    return (bagwise_text){place.data + start, place.size - start};
+}
+
+static bagwise_text *list_sources(const worker *self, bagwise_buffer *places) {
+    bagwise_text *sources = bw_allocate(self->count, sizeof *sources);
+    for (size_t i = 0; sources && i < self->count; i++) {
+        size_t before = places->count;
+        record_place(places, &self->records[i]);
+        sources[i].size = places->count - before;
+    }
+    const char *next = bw_buffer_text(places).data;
+    for (size_t i = 0, taken = 0; sources && !places->failed && i < self->count; i++) {
+        bagwise_text place = {next, sources[i].size};
+        next += place.size;
+        if (selection_takes(TAKE_LABELLED, &self->records[i]))
+            sources[taken++] = shortened(place, &self->records[i]);
+    }
+    return sources;
+}
+
+static const bagwise_document *worker_documents(worker *self, size_t *count) {
+    size_t label_count = 0;
+    for (size_t i = 0; i < self->count; i++)
+        label_count += self->records[i].label_count;
+    bagwise_document *documents = bw_extend(&self->scratch, self->count * sizeof(bagwise_document) +
+                                                                label_count * sizeof(bagwise_text));
+    if (!allocated(documents, &self->why))
+        return NULL;
+    bagwise_text *labels = (bagwise_text *)(documents + self->count);
+    for (const read_record *each = self->records; each < self->records + self->count; each++) {
+        if (!selection_takes(TAKE_LABELLED, each))
+            continue;
+        documents[(*count)++] =
+            (bagwise_document){from_reader(each->text), labels, each->label_count};
+        for (size_t i = 0; i < each->label_count; i++)
+            *labels++ = from_reader(each->labels[i]);
+    }
+    return documents;
+}
+
+static bool worker_blame(worker *self) {
+    for (size_t i = 0, taken = 0; i < self->count; i++)
+        if (selection_takes(TAKE_LABELLED, &self->records[i]) && taken++ == self->why.document)
+            return record_failure(&self->records[i], &self->why);
+    return false;
+}
+
+static bool test_batch(void *context, worker *self) {
+    const testing *task = context;
+    size_t count = 0;
+    const bagwise_document *documents = worker_documents(self, &count);
+    bagwise_buffer places = {0};
+    bagwise_text *sources = task->sources ? list_sources(self, &places) : NULL;
+    bool done = documents && allocated(!task->sources || (sources && !places.failed), &self->why) &&
+                (bagwise_evaluation_add(task->results, documents, sources, count, 1, &self->why) ==
+                     BAGWISE_OK ||
+                 worker_blame(self));
+    free(sources);
+    bagwise_buffer_release(&places);
+    return done;
+}
+
+static void say_strangers(screen *log, const bagwise_metrics *metrics) {
+    bagwise_buffer names = {0};
+    size_t labels = 0;
+    uint64_t uses = 0;
+    for (size_t i = 0; i < metrics->class_count; i++) {
+        const bagwise_class_metrics *each = &metrics->classes[i];
+        uses += each->learnt ? 0 : each->support;
+        if (!each->learnt && labels++ < STRANGERS_NAMED)
+            bw_format(&names, "%s\"%s\"", labels > 1 ? ", " : "", each->label);
+    }
+    if (labels > STRANGERS_NAMED)
+        bw_format(&names, " and %s more", grouped(labels - STRANGERS_NAMED).text);
+    if (labels > 0 && (metrics->tagger || metrics->multi_labelled > 0))
+        screen_line(log, STYLE_WARNING,
+                    "Counted as missed: %s of labels that the model lacks (%s).",
+                    counted(uses, "use").text, bw_buffer_string(&names));
+    else if (labels > 0)
+        screen_line(log, STYLE_WARNING, "%s: %s whose label the model lacks (%s).",
+                    metrics->selective ? "Right only if left empty" : "Counted as wrong",
+                    counted(uses, "document").text, bw_buffer_string(&names));
+    bagwise_buffer_release(&names);
+}
+
+static void say_how_it_counts(screen *log, const bagwise_metrics *metrics) {
+    if (metrics->multi_labelled > 0 && !metrics->tagger)
+        screen_line(log, STYLE_WARNING,
+                    "Found %s with several labels, but the model gives one. Accuracy counts any "
+                    "of them as right; recall and F1 count every true label. Train with --tags to "
+                    "get them all.",
+                    counted(metrics->multi_labelled, "document").text);
+}
+
+bool evaluation_test(invocation *call, bool sources, evaluation *self) {
+    bagwise_error *why = &call->why;
+    bagwise_policy policy;
+    if (!option_policy(call, &policy) || !model_open_to_score(call, &self->model) ||
+        !succeeded(bagwise_evaluation_new(self->model, &policy, &self->results, why),
+                   call->model_path, why))
+        return false;
+    job task = {.activity = "Testing",
+                .takes = TAKE_LABELLED,
+                .model = self->model,
+                .scores = true,
+                .context = &(testing){self->results, sources},
+                .work = test_batch};
+    if (!pipeline_run(call, &task) ||
+        bagwise_evaluation_metrics(self->results, &self->metrics, why) != BAGWISE_OK)
+        return false;
+    say_strangers(&call->log, self->metrics);
+    say_how_it_counts(&call->log, self->metrics);
+    if (self->metrics->too_good)
+        screen_line(&call->log, STYLE_WARNING,
+                    "This is far above the %s that the model expects. If it learnt from these "
+                    "documents, test it on others, or run cv.",
+                    percent(bagwise_model_summary(self->model).expected_accuracy).text);
+    screen_show(&call->log);
+    return true;
+}
+
+static bool show_progress(void *context, uint64_t done, uint64_t total) {
+    progress_update(context, done, total, "Holding out", done);
+    return true;
+}
+
+bool evaluation_hold_out(invocation *call, bool audit, evaluation *self) {
+    bagwise_error *why = &call->why;
+    const corpus *all = &self->corpus;
+    size_t folds = 0;
+    bagwise_policy policy;
+    bagwise_options *options = NULL;
+    bagwise_job run = {call->threads, show_progress, &call->progress};
+    bool done = option_integer(call, OPTION_FOLDS, 2, BAGWISE_MAX_DOCUMENTS, &folds) &&
+                option_policy(call, &policy) && model_options(call, &options) &&
+                corpus_read(call, TAKE_LEARNABLE, &self->corpus) &&
+                (!all->tags || bagwise_options_set(options, "tags", "true", why) == BAGWISE_OK) &&
+                corpus_succeeded(all,
+                                 audit ? bagwise_audit(options, all->documents, all->count, folds,
+                                                       &run, &self->results, why)
+                                       : bagwise_cross_validate(options, &policy, all->documents,
+                                                                all->count, folds, &run,
+                                                                &self->results, why),
+                                 why) &&
+                bagwise_evaluation_metrics(self->results, &self->metrics, why) == BAGWISE_OK;
+    bagwise_options_free(options);
+    progress_erase(&call->progress);
+    if (done && !audit)
+        say_how_it_counts(&call->log, self->metrics);
+    return done;
+}
+
+void evaluation_free(evaluation *self) {
+    bagwise_evaluation_free(self->results);
+    bagwise_model_free(self->model);
+    corpus_free(&self->corpus);
+}

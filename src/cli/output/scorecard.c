@@ -1,0 +1,223 @@
+#include "output/scorecard.h"
+
+#include "failure.h"
+#include "output/numbers.h"
+#include "output/table.h"
+#include "output/text.h"
+
+enum {
+    CONFUSIONS_SHOWN = 10,
+    BINS_PER_ROW = 3,
+    BAR_COLUMNS = 10,
+    ROOM_FOR_FIGURES = 40,
+    FEW_DOCUMENTS = 500
+};
+
+static table figure_table(void) {
+    table lines = {0};
+    table_column(&lines, COLUMN_TEXT, "");
+    table_column(&lines, COLUMN_NUMBER, "");
+    table_column(&lines, COLUMN_TEXT, "");
+    return lines;
+}
+
+static void put_figure(table *lines, const char *name, style look, double share, const char *note) {
+    table_put(lines, name);
+    table_cell(lines, look, "%s", percent(share).text);
+    table_cell(lines, STYLE_FAINT, "%s", note);
+}
+
+static void put_count(table *lines, const char *name, style look, uint64_t part, uint64_t whole,
+                      const char *noun, const char *verb) {
+    put_figure(lines, name, look, ratio(part, whole),
+               phrase_of("%s of %s %s", grouped(part).text, counted(whole, noun).text, verb).text);
+}
+
+static void print_headline(screen *out, const bagwise_metrics *m) {
+    table lines = figure_table();
+    if (m->tagger) {
+        put_figure(&lines, "Micro-F1", STYLE_BOLD, m->micro_f1, "precision and recall in one");
+        put_count(&lines, "Precision", STYLE_PLAIN, m->right_labels, m->predicted_labels, "tag",
+                  "right");
+    } else {
+        put_count(&lines, "Accuracy", STYLE_BOLD, m->right, m->documents, "document", "right");
+    }
+    if (m->tagger || m->multi_labelled > 0)
+        put_count(&lines, "Recall", STYLE_PLAIN, m->right_labels, m->true_labels,
+                  m->tagger ? "true tag" : "true label", "found");
+    put_figure(&lines, "Macro-F1", STYLE_PLAIN, m->macro_f1,
+               m->tagger ? "every tag counts the same" : "every class counts the same");
+    if (m->tagger) {
+        put_figure(&lines, "Precision at 1", STYLE_PLAIN, ratio(m->best_right, m->documents),
+                   "how often the likeliest tag is true");
+        put_count(&lines, "Exactly right", STYLE_PLAIN, m->right, m->documents, "document",
+                  "have just their tags");
+    }
+    put_figure(&lines, "Calibration error", STYLE_PLAIN, m->calibration_error,
+               phrase_of("how far confidence is from accuracy%s",
+                         m->documents < FEW_DOCUMENTS ? " (a rough figure)" : "")
+                   .text);
+    table_print(&lines, out);
+    screen_newline(out);
+}
+
+static void print_decisions(screen *out, const bagwise_metrics *m) {
+    table lines = figure_table();
+    put_count(&lines, "Answered", STYLE_BOLD, m->answered, m->documents, "document", "got a label");
+    if (m->given > 0)
+        put_count(&lines, "Delivered", STYLE_BOLD, m->given_right, m->given, "label", "right");
+    for (bagwise_abstention reason = BAGWISE_ANSWERED + 1; reason < BAGWISE_ABSTENTIONS; reason++)
+        if (m->decisions[reason] > 0)
+            put_figure(&lines, phrase_of("Empty: %s", bagwise_abstention_name(reason)).text,
+                       STYLE_PLAIN, ratio(m->decisions[reason], m->documents),
+                       counted(m->decisions[reason], "document").text);
+    if (m->strangers > 0)
+        put_count(&lines, "Rightly empty", STYLE_PLAIN, m->strangers_declined, m->strangers,
+                  "document", "of no known class");
+    table_print(&lines, out);
+    screen_newline(out);
+}
+
+static void put_share(table *rows, uint64_t part, uint64_t whole) {
+    table_put(rows, whole > 0 ? percent(ratio(part, whole)).text : "-");
+}
+
+static uint64_t mistakes_of(const bagwise_class_metrics *self) {
+    return self->support + self->predicted - 2 * self->right;
+}
+
+static int most_mistakes_first(const void *left, const void *right) {
+    const bagwise_class_metrics *a = left;
+    const bagwise_class_metrics *b = right;
+    return mistakes_of(a) != mistakes_of(b) ? BW_ORDER(mistakes_of(b), mistakes_of(a))
+                                            : strcmp(a->label, b->label);
+}
+
+static void print_class_rows(screen *out, const char *title, const bagwise_class_metrics *classes,
+                             size_t count) {
+    table rows = {0};
+    table_column(&rows, COLUMN_TEXT, title);
+    table_column(&rows, COLUMN_NUMBER, "Documents");
+    table_column(&rows, COLUMN_NUMBER, "Precision");
+    table_column(&rows, COLUMN_NUMBER, "Recall");
+    table_column(&rows, COLUMN_NUMBER, "F1");
+    size_t widest = 0;
+    for (size_t i = 0; i < count; i++)
+        widest = bw_max(widest, text_width(bw_text_of(classes[i].label)));
+    bool bars = out->width >= widest + ROOM_FOR_FIGURES + BAR_COLUMNS;
+    if (bars)
+        table_column(&rows, COLUMN_TEXT, "");
+    for (const bagwise_class_metrics *each = classes; each < classes + count; each++) {
+        table_cell(&rows, STYLE_PLAIN, "%s%s", each->label,
+                   each->learnt ? "" : " (not in the model)");
+        table_put(&rows, grouped(each->support).text);
+        put_share(&rows, each->right, each->predicted);
+        put_share(&rows, each->right, each->support);
+        table_put(&rows, percent(each->f1).text);
+        if (bars)
+            table_cell(&rows, STYLE_FOR, "%s", bar(each->f1, BAR_COLUMNS).text);
+    }
+    table_print(&rows, out);
+}
+
+static bool print_classes(screen *out, const bagwise_metrics *m, size_t top) {
+    bagwise_class_metrics *classes = bw_allocate(m->class_count, sizeof *classes);
+    if (!classes)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < m->class_count; i++)
+        if (m->classes[i].support + m->classes[i].predicted > 0)
+            classes[count++] = m->classes[i];
+    if (count > top)
+        qsort(classes, count, sizeof *classes, most_mistakes_first);
+    print_class_rows(out, m->tagger ? "Tag" : "Class", classes, bw_min(count, top));
+    if (count > top)
+        screen_line(out, STYLE_FAINT, "These have the most mistakes; --top all lists all %s.",
+                    counted(count, m->tagger ? "tag" : "class").text);
+    screen_newline(out);
+    free(classes);
+    return true;
+}
+
+static void print_confusions(screen *out, const bagwise_metrics *m) {
+    table rows = {0};
+    table_column(&rows, COLUMN_TEXT, m->tagger ? "Missed" : "Commonest confusions");
+    table_column(&rows, COLUMN_TEXT, m->tagger ? "Given instead" : "Taken for");
+    table_column(&rows, COLUMN_NUMBER, "Documents");
+    table_column(&rows, COLUMN_NUMBER, m->tagger ? "Of its tag" : "Of its class");
+    for (size_t i = 0; i < bw_min(m->confusion_count, CONFUSIONS_SHOWN); i++) {
+        const bagwise_confusion *each = &m->confusions[i];
+        table_put(&rows, m->classes[each->truth].label);
+        table_put(&rows, m->classes[each->predicted].label);
+        table_put(&rows, grouped(each->documents).text);
+        put_share(&rows, each->documents, m->classes[each->truth].support);
+    }
+    table_print(&rows, out);
+    screen_newline(out);
+}
+
+static void print_calibration(screen *out, const bagwise_metrics *m) {
+    table rows = {0};
+    table_column(&rows, COLUMN_TEXT, "Confidence");
+    table_column(&rows, COLUMN_NUMBER, m->tagger ? "Tags" : "Documents");
+    table_column(&rows, COLUMN_NUMBER, "Claimed");
+    table_column(&rows, COLUMN_NUMBER, "Right");
+    for (size_t first = 0; first < BAGWISE_BINS; first += BINS_PER_ROW) {
+        bagwise_bin row = {0};
+        for (const bagwise_bin *bin = m->bins + first; bin < m->bins + first + BINS_PER_ROW; bin++)
+            if (bin->answers > 0)
+                row = (bagwise_bin){row.answers + bin->answers, row.right + bin->right,
+                                    row.confidence + bin->confidence * (double)bin->answers};
+        if (row.answers == 0)
+            continue;
+        table_cell(&rows, STYLE_PLAIN, "%zu-%zu%%",
+                   bw_max(100 * first / BAGWISE_BINS, m->tagger ? 5 : 0),
+                   100 * (first + BINS_PER_ROW) / BAGWISE_BINS);
+        table_put(&rows, grouped(row.answers).text);
+        table_put(&rows, percent(row.confidence / (double)row.answers).text);
+        put_share(&rows, row.right, row.answers);
+    }
+    table_print(&rows, out);
+    screen_newline(out);
+}
+
+static void print_goals(screen *out, const bagwise_metrics *m) {
+    table rows = {0};
+    table_column(&rows, COLUMN_TEXT, "Precision");
+    table_column(&rows, COLUMN_NUMBER, m->tagger ? "Recall" : "Answered");
+    table_column(&rows, COLUMN_TEXT, "With");
+    for (const bagwise_goal *goal = m->goals; goal < m->goals + BAGWISE_GOALS; goal++) {
+        table_cell(&rows, STYLE_PLAIN, "%.0f%%", 100 * goal->precision);
+        put_share(&rows, m->tagger ? goal->cutoff.right : goal->cutoff.answers,
+                  m->tagger ? m->true_labels : m->documents);
+        if (goal->cutoff.answers > 0)
+            table_cell(&rows, STYLE_PLAIN, "--min-confidence %.12g", goal->cutoff.min_confidence);
+        else
+            table_cell(&rows, STYLE_FAINT, "out of reach");
+    }
+    table_print(&rows, out);
+}
+
+bool scorecard_print(invocation *call, bagwise_evaluation *results, size_t top) {
+    screen *out = &call->out;
+    const bagwise_metrics *metrics;
+    if (call->values[OPTION_JSON]) {
+        bool done = bagwise_evaluation_json(results, &out->text, &call->why) == BAGWISE_OK;
+        bw_put(&out->text, done ? "\n" : "");
+        return done;
+    }
+    if (bagwise_evaluation_metrics(results, &metrics, &call->why) != BAGWISE_OK)
+        return false;
+    if (out->terminal && !call->log.muted)
+        screen_newline(out);
+    if (metrics->selective)
+        print_decisions(out, metrics);
+    print_headline(out, metrics);
+    if (!allocated(print_classes(out, metrics, top), &call->why))
+        return false;
+    if (metrics->confusion_count > 0)
+        print_confusions(out, metrics);
+    print_calibration(out, metrics);
+    print_goals(out, metrics);
+    return true;
+}

@@ -1,0 +1,192 @@
+/* A text's sketch holds the lowest hashes of its runs of three tokens. Taking the texts in order of
+ * content hash, each is compared with those that last held its runs, and joins the groups of any
+ * that are near-copies. */
+#include "evaluate/groups.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+
+enum {
+    SKETCH_RUNS = 128,
+    STRETCH = 256,
+    /* Near-copies share a fifth of the shorter one's runs. Short requests often do by being worded
+     * alike, which new ones will be too, so it also takes about ten tokens in common. */
+    SHARED_PART = 5,
+    SHARED_RUNS = 8,
+    /* More texts than this are a template that will come again, or share only a footer. */
+    LARGEST_GROUP = 100
+};
+
+typedef struct sketch {
+    const uint32_t *runs; /* sorted */
+    uint32_t count;
+    uint32_t limit; /* it has every run whose hash is at most this */
+} sketch;
+
+typedef struct sketcher {
+    bw_analyzer analyzer;
+    bw_u64s runs;
+    bool ready;
+} sketcher;
+
+typedef struct grouping {
+    const bw_text_rules *rules;
+    const bagwise_document *documents;
+    size_t count;
+    bw_member *members;
+    bw_pool pool;
+    sketcher *sketchers;       /* by worker */
+    bw_ids *stores;            /* by stretch: its sketches' runs */
+    sketch *sketches;          /* by document */
+    uint32_t *parents, *sizes; /* a union-find forest, by place in `members` */
+    size_t largest;
+} grouping;
+
+static bagwise_status sketch_text(sketcher *self, bw_ids *store, sketch *made) {
+    const uint32_t *tokens = self->analyzer.tokens.items;
+    const uint64_t *hashes = self->analyzer.lexicon.hashes.items;
+    size_t length = bw_analyzer_kept(&self->analyzer), count = 0;
+    made->limit = length > SKETCH_RUNS ? (uint32_t)(UINT32_MAX / length * SKETCH_RUNS) : UINT32_MAX;
+    BW_NEED(BW_RESERVE(self->runs, 2 * length));
+    uint64_t *runs = self->runs.items;
+    for (size_t i = 0; i < length; i++) {
+        uint64_t hash = 0;
+        for (size_t j = i; j < i + 3; j++)
+            hash = bw_hash_chain(hash, hashes[tokens[j]]);
+        runs[count] = hash * BW_GOLDEN_RATIO >> 32;
+        count += runs[count] <= made->limit;
+    }
+    bw_sort_with(runs, runs + count, count, sizeof *runs);
+    for (size_t i = 0; i < count && made->count < 2 * SKETCH_RUNS; i++)
+        if (!i || runs[i] != runs[i - 1]) {
+            BW_NEED(BW_PUSH(*store, (uint32_t)runs[i]));
+            made->count++;
+        }
+    return BAGWISE_OK;
+}
+
+static bagwise_status sketch_stretch(void *context, size_t task, unsigned worker,
+                                     bagwise_error *error) {
+    grouping *job = context;
+    sketcher *self = &job->sketchers[worker];
+    if (!self->ready)
+        BW_TRY(bw_analyzer_init(&self->analyzer, job->rules, error));
+    self->ready = true;
+    bw_range stretch = bw_stretch_at(job->count, STRETCH, task);
+    BW_NEED(BW_RESERVE(job->stores[task], 0));
+    for (size_t i = stretch.first; i < stretch.end; i++) {
+        BW_TRY(
+            bw_blame(error, bw_analyzer_read(&self->analyzer, job->documents[i].text, error), i));
+        uint64_t hash = bw_analyzer_hash(&self->analyzer);
+        job->members[i] = (bw_member){hash, hash, i};
+        BW_TRY(sketch_text(self, &job->stores[task], &job->sketches[i]));
+    }
+    const uint32_t *runs = job->stores[task].items;
+    for (size_t i = stretch.first; i < stretch.end; runs += job->sketches[i++].count)
+        job->sketches[i].runs = runs;
+    return BAGWISE_OK;
+}
+
+static size_t runs_up_to(const sketch *self, uint32_t limit) {
+    size_t count = self->count;
+    while (count && self->runs[count - 1] > limit)
+        count--;
+    return count;
+}
+
+static bool are_near_copies(const sketch *a, const sketch *b) {
+    size_t a_count = runs_up_to(a, b->limit), b_count = runs_up_to(b, a->limit), shared = 0;
+    for (size_t i = 0, j = 0; i < a_count && j < b_count;) {
+        uint32_t left = a->runs[i], right = b->runs[j];
+        shared += left == right;
+        i += left <= right;
+        j += right <= left;
+    }
+    return shared >= SHARED_RUNS && SHARED_PART * shared >= bw_min(a_count, b_count);
+}
+
+static uint32_t root_of(const grouping *job, uint32_t place) {
+    while (job->parents[place] != place)
+        place = job->parents[place] = job->parents[job->parents[place]];
+    return place;
+}
+
+static const sketch *sketch_at(const grouping *job, size_t place) {
+    return &job->sketches[job->members[place].document];
+}
+
+static void join_if_near(const grouping *job, uint32_t one, uint32_t other) {
+    size_t a = root_of(job, one), b = root_of(job, other);
+    if (a == b || job->sizes[a] + job->sizes[b] > job->largest ||
+        !are_near_copies(sketch_at(job, one), sketch_at(job, other)))
+        return;
+    job->parents[bw_max(a, b)] = (uint32_t)bw_min(a, b);
+    job->sizes[bw_min(a, b)] += job->sizes[bw_max(a, b)];
+}
+
+static bagwise_status link_texts(grouping *job) {
+    size_t count = job->count, runs = 0, distinct = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        bool copy = i && job->members[i].hash == job->members[i - 1].hash;
+        job->parents[i] = copy ? job->parents[i - 1] : i;
+        job->sizes[i] = 1;
+        distinct += !copy;
+        runs += copy ? 0 : sketch_at(job, i)->count;
+    }
+    job->largest = bw_min(LARGEST_GROUP, distinct / 4);
+    /* Places plus 1. Runs that collide here only cost a candidate, as do common phrases. */
+    unsigned shift = (unsigned)__builtin_clzll(runs | 0xFFFF) - 1;
+    uint32_t *last_holder = bw_pool_zeroed(&job->pool, (UINT64_MAX >> shift) + 1, sizeof(uint32_t));
+    uint8_t *hits = bw_pool_zeroed(&job->pool, count + 1, 1);
+    BW_NEED(last_holder && hits);
+    for (uint32_t i = 0; i < count; i++) {
+        const sketch *own = sketch_at(job, i);
+        uint32_t holders[2 * SKETCH_RUNS];
+        size_t held = job->parents[i] == i ? own->count : 0;
+        for (size_t j = 0; j < held; j++) {
+            uint32_t *slot = &last_holder[own->runs[j] * BW_GOLDEN_RATIO >> shift];
+            holders[j] = *slot;
+            *slot = i + 1;
+        }
+        for (size_t j = 0; j < held; j++)
+            if (holders[j] && ++hits[holders[j]] == 2)
+                join_if_near(job, i, holders[j] - 1);
+        for (size_t j = 0; j < held; j++)
+            hits[holders[j]] = 0;
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status group(grouping *job, unsigned threads, bagwise_error *error) {
+    size_t count = job->count;
+    job->sketches = bw_pool_zeroed(&job->pool, count, sizeof(sketch));
+    job->parents = bw_pool_zeroed(&job->pool, count, sizeof(uint32_t));
+    job->sizes = bw_pool_zeroed(&job->pool, count, sizeof(uint32_t));
+    BW_NEED(job->sketchers && job->stores && job->sketches && job->parents && job->sizes);
+    BW_TRY(bw_parallel(threads, bw_stretch_count(count, STRETCH), sketch_stretch, job, error));
+    BW_TRY(bw_sort(job->members, count, sizeof(bw_member), threads));
+    BW_TRY(link_texts(job));
+    for (uint32_t i = 0; i < count; i++)
+        job->members[i].group = job->members[root_of(job, i)].hash;
+    return bw_sort(job->members, count, sizeof(bw_member), threads);
+}
+
+bagwise_status bw_group_copies(const bw_text_rules *rules, const bagwise_document *documents,
+                               size_t count, unsigned threads, bw_member *members,
+                               bagwise_error *error) {
+    size_t stretches = bw_stretch_count(count, STRETCH);
+    threads = bw_thread_count(threads);
+    grouping job = {.rules = rules, .documents = documents, .count = count, .members = members};
+    job.sketchers = bw_pool_zeroed(&job.pool, threads, sizeof(sketcher));
+    job.stores = bw_pool_zeroed(&job.pool, stretches, sizeof(bw_ids));
+    bagwise_status status = group(&job, threads, error);
+    for (size_t i = 0; job.sketchers && i < threads; i++) {
+        bw_analyzer_release(&job.sketchers[i].analyzer);
+        free(job.sketchers[i].runs.items);
+    }
+    for (size_t i = 0; job.stores && i < stretches; i++)
+        free(job.stores[i].items);
+    bw_pool_release(&job.pool);
+    return status;
+}

@@ -1,0 +1,297 @@
+/* The report: page/page.html, with all that its script draws as one JSON object of bounded size. */
+#include "base/error.h"
+#include "base/excerpt.h"
+#include "base/json.h"
+#include "evaluate/evaluation.h"
+#include "report/inspect.h"
+
+#include <inttypes.h>
+
+/* page.html with its style and scripts inside, made at build time. It ends in a NUL. */
+extern const unsigned char bw_report_template[];
+
+/* A byte of users' text can take six in the page. Even so, the labels come to at most 0.8 MB, the
+ * terms to 2.4 MB, the confusions to 0.5 MB and the quotes to 0.6 MB. */
+enum {
+    CLASSES_SHOWN = 1000,
+    TERMS_PER_CLASS = 8,
+    TERM_BYTES = 48,
+    NAME_BYTES = 120,
+    QUOTE_BYTES = 700,
+    CONFUSIONS_SHOWN = 20000,
+    INPUTS_NAMED = 5
+};
+
+typedef struct report {
+    const bagwise_evaluation *evaluation;
+    const bagwise_model *model;
+    const bagwise_metrics *metrics;
+    bagwise_report_options options;
+    bagwise_buffer json;
+    bw_pool pool;
+    size_t *places;    /* each class's among those shown, or BAGWISE_NONE */
+    uint64_t *charged; /* by class: the mistakes that are charged to it */
+    bagwise_scorer *scorer;
+} report;
+
+static int largest_first(const void *left, const void *right) {
+    const bagwise_class_metrics *a = *(const bagwise_class_metrics *const *)left;
+    const bagwise_class_metrics *b = *(const bagwise_class_metrics *const *)right;
+    if (a->support != b->support)
+        return BW_ORDER(b->support, a->support);
+    return a->predicted != b->predicted ? BW_ORDER(b->predicted, a->predicted) : BW_ORDER(a, b);
+}
+
+/* If not all fit, the largest are shown. */
+static bagwise_status choose_classes(report *self) {
+    const bagwise_metrics *metrics = self->metrics;
+    size_t count = metrics->class_count;
+    const bagwise_class_metrics **ranked = bw_pool_zeroed(&self->pool, count, sizeof(void *));
+    self->places = bw_pool_zeroed(&self->pool, count, sizeof(size_t));
+    self->charged = bw_pool_zeroed(&self->pool, count, sizeof(uint64_t));
+    BW_NEED(ranked && self->places && self->charged);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = &metrics->classes[i];
+    qsort((void *)ranked, count, sizeof(void *), largest_first);
+    for (size_t i = CLASSES_SHOWN; i < count; i++)
+        self->places[ranked[i] - metrics->classes] = BAGWISE_NONE;
+    for (size_t i = 0, next = 0; i < count; i++)
+        if (self->places[i] != BAGWISE_NONE)
+            self->places[i] = next++;
+    for (size_t i = 0; i < metrics->confusion_count; i++)
+        self->charged[metrics->confusions[i].truth] += metrics->confusions[i].documents;
+    return BAGWISE_OK;
+}
+
+static void write_classes(report *self) {
+    bagwise_buffer *out = &self->json;
+    const bagwise_metrics *metrics = self->metrics;
+    uint64_t commonest = 0;
+    bw_json_array(out, "classes");
+    for (size_t i = 0; i < metrics->class_count; i++) {
+        const bagwise_class_metrics *each = &metrics->classes[i];
+        if (self->places[i] == BAGWISE_NONE)
+            continue;
+        commonest = each->support > commonest ? each->support : commonest;
+        bw_json_object(out, NULL);
+        bw_json_clipped(out, "label", bw_text_of(each->label), NAME_BYTES);
+        bw_json_boolean(out, "learnt", each->learnt);
+        bw_json_integer(out, "support", each->support);
+        bw_json_integer(out, "predicted", each->predicted);
+        bw_json_integer(out, "right", each->right);
+        bw_json_integer(out, "row", each->right + self->charged[i]);
+        bw_json_close(out, "}");
+    }
+    bw_json_close(out, "]");
+    bw_json_integer(out, "hidden_classes",
+                    metrics->class_count - bw_min(metrics->class_count, CLASSES_SHOWN));
+    bw_json_integer(out, "commonest_support", commonest);
+}
+
+/* [class, term] */
+static void write_term(void *context, size_t class_index, const bagwise_term *term) {
+    report *self = context;
+    if (self->places[class_index] == BAGWISE_NONE)
+        return;
+    bw_json_array(&self->json, NULL);
+    bw_json_integer(&self->json, NULL, self->places[class_index]);
+    bw_json_clipped(&self->json, NULL, term->text, TERM_BYTES);
+    bw_json_close(&self->json, "]");
+}
+
+/* [true class, answer, documents], the commonest first. */
+static void write_confusions(report *self) {
+    bagwise_buffer *out = &self->json;
+    size_t shown = 0;
+    bw_json_array(out, "confusions");
+    for (size_t i = 0; i < self->metrics->confusion_count && shown < CONFUSIONS_SHOWN; i++) {
+        const bagwise_confusion *each = &self->metrics->confusions[i];
+        size_t truth = self->places[each->truth], predicted = self->places[each->predicted];
+        if (truth == BAGWISE_NONE || predicted == BAGWISE_NONE)
+            continue;
+        bw_json_array(out, NULL);
+        bw_json_integer(out, NULL, truth);
+        bw_json_integer(out, NULL, predicted);
+        bw_json_integer(out, NULL, each->documents);
+        bw_json_close(out, "]");
+        shown++;
+    }
+    bw_json_close(out, "]");
+    bw_json_integer(out, "hidden_confusions", self->metrics->confusion_count - shown);
+}
+
+/* [cutoff, answers from it, right answers], the highest first. */
+static void write_curve(bagwise_buffer *out, const bagwise_metrics *metrics) {
+    bw_json_array(out, "curve");
+    for (size_t i = 0; i < metrics->curve_count; i++) {
+        bw_json_array(out, NULL);
+        bw_json_number(out, NULL, metrics->curve[i].min_confidence);
+        bw_json_integer(out, NULL, metrics->curve[i].answers);
+        bw_json_integer(out, NULL, metrics->curve[i].right);
+        bw_json_close(out, "]");
+    }
+    bw_json_close(out, "]");
+}
+
+/* The page is for sending on, so it does not say where the files are kept. */
+static void write_file_name(bagwise_buffer *out, const char *key, const char *path) {
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    size_t start = end - (end == 1);
+    while (start && path[start - 1] != '/' && path[start - 1] != '\\')
+        start--;
+    bw_json_clipped(out, key, (bagwise_text){path + start, end - start}, NAME_BYTES);
+}
+
+static void write_setting(report *self) {
+    bagwise_buffer *out = &self->json;
+    const bagwise_policy *policy = &self->evaluation->policy;
+    bw_json_string(out, "version", bagwise_version());
+    bw_json_object(out, "model");
+    if (self->options.model_name)
+        write_file_name(out, "name", self->options.model_name);
+    bw_json_integer(out, "classes", self->evaluation->own.classes);
+    bw_json_model_summary(out, self->model);
+    bw_json_close(out, "}");
+    bw_json_integer(out, "input_count", self->options.input_count);
+    bw_json_array(out, "inputs");
+    for (size_t i = 0; i < bw_min(self->options.input_count, INPUTS_NAMED); i++)
+        write_file_name(out, NULL, self->options.inputs[i]);
+    bw_json_close(out, "]");
+    bw_json_boolean(out, "held_out", self->evaluation->whole != NULL);
+    bw_json_object(out, "policy");
+    if (policy->has_precision)
+        bw_json_number(out, "precision", policy->precision);
+    if (policy->has_min_confidence)
+        bw_json_number(out, "min-confidence", policy->min_confidence);
+    bw_json_close(out, "}");
+}
+
+/* Words pull toward the wrong answer or the missed label. After cross-validation the model that
+ * erred is gone, and the one that is left has learnt the text, so nothing is shaded. */
+static bagwise_status write_text(report *self, const bw_quote *quote, bagwise_error *error) {
+    bool tagger = self->metrics->tagger, missed = quote->predicted == BAGWISE_NONE;
+    size_t shown = missed ? quote->truth : quote->predicted;
+    size_t rival = tagger ? BAGWISE_NONE : quote->truth, known = self->evaluation->own.classes;
+    const bagwise_word *words = NULL;
+    size_t count = 0;
+    if (!self->evaluation->whole && shown < known && (tagger || rival < known)) {
+        bagwise_answer answer;
+        BW_TRY(bagwise_score(self->scorer, quote->text, &answer, error));
+        BW_TRY(bagwise_explain_words(self->scorer, shown, rival, &words, &count, error));
+    }
+    bw_excerpt_json(&self->json, bw_excerpt_of(quote->text, words, count, QUOTE_BYTES));
+    return BAGWISE_OK;
+}
+
+static void write_label(report *self, const char *key, size_t class_id) {
+    if (class_id != BAGWISE_NONE)
+        bw_json_clipped(&self->json, key, bw_text_of(self->metrics->classes[class_id].label),
+                        NAME_BYTES);
+}
+
+static bagwise_status write_mistakes(report *self, bagwise_error *error) {
+    bagwise_buffer *out = &self->json;
+    BW_TRY(bagwise_scorer_new(self->model, &self->scorer, error));
+    bw_json_boolean(out, "quotes_text", !self->options.no_text && self->metrics->quoted);
+    bw_json_array(out, "mistakes");
+    for (size_t i = 0; i < self->metrics->quoted; i++) {
+        const bw_quote *quote = &self->evaluation->tallies->quotes[i];
+        bw_json_object(out, NULL);
+        bw_json_clipped(out, "source", quote->source, NAME_BYTES);
+        write_label(self, "label", quote->truth);
+        write_label(self, "predicted", quote->predicted);
+        bw_json_number(out, "confidence", quote->confidence);
+        bw_json_string(out, "reason", bagwise_abstention_name(quote->reason));
+        if (!self->options.no_text)
+            BW_TRY(write_text(self, quote, error));
+        bw_json_close(out, "}");
+    }
+    bw_json_close(out, "]");
+    return BAGWISE_OK;
+}
+
+static bagwise_status write_figures(report *self, bagwise_error *error) {
+    bagwise_buffer *out = &self->json;
+    const bagwise_metrics *metrics = self->metrics;
+    BW_TRY(choose_classes(self));
+    bw_json_object(out, NULL);
+    write_setting(self);
+    bw_metrics_json_headline(out, metrics);
+    bw_json_boolean(out, "tagger", metrics->tagger);
+    bw_json_integer(out, "right", metrics->right);
+    bw_json_integer(out, "true_labels", metrics->true_labels);
+    bw_json_integer(out, "multi_labelled", metrics->multi_labelled);
+    bw_json_boolean(out, "too_good", metrics->too_good);
+    write_classes(self);
+    write_confusions(self);
+    write_curve(out, metrics);
+    bw_json_array(out, "terms");
+    BW_TRY(bagwise_model_top_terms(self->model, TERMS_PER_CLASS, write_term, self, error));
+    bw_json_close(out, "]");
+    BW_TRY(write_mistakes(self, error));
+    bw_json_close(out, "}");
+    return out->failed ? BAGWISE_ERROR_MEMORY : BAGWISE_OK;
+}
+
+/* Copies the template up to `marker`, and returns what follows it. */
+static const char *copy_until(bagwise_buffer *out, const char *template, const char *marker) {
+    const char *found = strstr(template, marker);
+    bw_put_bytes(out, template, (size_t)(found - template));
+    return found + strlen(marker);
+}
+
+static bagwise_status compose(const report *self, bagwise_buffer *out) {
+    const char *rest = copy_until(out, (const char *)bw_report_template, "{{headline}}");
+    bw_format(out, "The model labelled %" PRIu64 " of %" PRIu64 " documents correctly.",
+              self->metrics->right, self->metrics->documents);
+    rest = copy_until(out, rest, "{{figures}}");
+    /* Only "<" can end a script element, and in JSON it occurs only inside strings. */
+    for (size_t i = 0; i < self->json.count; i++) {
+        if (self->json.items[i] == '<')
+            bw_put(out, "\\u003c");
+        else
+            bw_put_bytes(out, self->json.items + i, 1);
+    }
+    bw_put(out, rest);
+    return out->failed ? BAGWISE_ERROR_MEMORY : BAGWISE_OK;
+}
+
+bagwise_status bagwise_report(bagwise_evaluation *evaluation, const bagwise_report_options *options,
+                              bagwise_buffer *out, bagwise_error *error) {
+    report self = {.evaluation = evaluation,
+                   .model = evaluation->own.model,
+                   .options = options ? *options : (bagwise_report_options){0}};
+    BW_TRY(bagwise_evaluation_metrics(evaluation, &self.metrics, error));
+    bagwise_status status = write_figures(&self, error);
+    if (status == BAGWISE_OK)
+        status = compose(&self, out);
+    bagwise_scorer_free(self.scorer);
+    bagwise_buffer_release(&self.json);
+    bw_pool_release(&self.pool);
+    return bw_report(error, status);
+}
+
+static bool is_report(void *context, bagwise_text start) {
+    (void)context;
+    static const char signature[] = "<meta name=\"generator\" content=\"bagwise report\">";
+    for (size_t at = 0; at + strlen(signature) <= start.size; at++)
+        if (memcmp(start.data + at, signature, strlen(signature)) == 0)
+            return true;
+    return false;
+}
+
+bagwise_status bagwise_report_save(const bagwise_buffer *page, const char *path,
+                                   bagwise_error *error) {
+    static const bagwise_output_rules rules = {"report", true, is_report, NULL};
+    if (!page)
+        return bagwise_output_check(path, &rules, error);
+    bagwise_output *output;
+    BW_TRY(bagwise_output_open(path, &rules, &output, error));
+    bagwise_status status = bagwise_output_write(output, bw_buffer_text(page), error);
+    if (status == BAGWISE_OK)
+        status = bagwise_output_commit(output, error);
+    bagwise_output_free(output);
+    return status;
+}
