@@ -4,6 +4,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+enum { LONGEST_PLACE = 400 };
 
 void bw_describe(bagwise_error *error, bagwise_status status, const char *format, ...) {
     if (!error)
@@ -23,4 +26,18 @@ void bw_describe_system(bagwise_error *error, int code, const char *action) {
     bw_describe(error, BAGWISE_ERROR_IO, "%s: %s", action, cause);
     if (error)
         error->system_error = code;
+}
+
+bagwise_status bw_locate(bagwise_error *error, bagwise_status status, const char *place) {
+    if (!error || !place || status == BAGWISE_OK || status == BAGWISE_ERROR_MEMORY)
+        return status;
+    /* A long path loses its start, so that the cause still fits. */
+    size_t size = strlen(place);
+    const char *shown = place + (size > LONGEST_PLACE ? size - LONGEST_PLACE : 0);
+    while (shown > place && (*shown & 0xc0) == 0x80)
+        shown++;
+    bagwise_error cause = *error;
+    bw_describe(error, status, "%s%s: %s", shown > place ? "…" : "", shown, cause.message);
+    error->system_error = cause.system_error;
+    return status;
 }

@@ -39,6 +39,10 @@ static inline bagwise_status bw_report(bagwise_error *error, bagwise_status stat
     return status;
 }
 
+/* Starts the message of a failure with `place`, the file or record at fault, unless that is NULL.
+ */
+bagwise_status bw_locate(bagwise_error *error, bagwise_status status, const char *place);
+
 /* Blames a failure on one document of a batch. */
 static inline bagwise_status bw_blame(bagwise_error *error, bagwise_status status, size_t index) {
     if (error && status != BAGWISE_OK)

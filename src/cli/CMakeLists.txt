@@ -8,8 +8,8 @@ bagwise_embed_page(bagwise_cli ../report/page/page.html page_template)
 set_target_properties(bagwise_cli PROPERTIES OUTPUT_NAME bagwise
                                              RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(bagwise_cli PRIVATE . ..)
-target_link_libraries(bagwise_cli PRIVATE bagwise_static bagwise_read PkgConfig::utf8proc
-                                          Threads::Threads m)
+target_link_libraries(bagwise_cli PRIVATE bagwise_server bagwise_read bagwise_static
+                                          PkgConfig::utf8proc Threads::Threads m)
 
 install(TARGETS bagwise_cli)
 

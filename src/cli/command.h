@@ -13,7 +13,8 @@
     X(predict) \
     X(explain) \
     X(test) \
-    X(learn)
+    X(learn) \
+    X(serve)
 
 #define OTHER_COMMANDS(X) \
     X(cv) \

@@ -16,7 +16,9 @@ static inline bool allocated(bool enough, bagwise_error *why) {
 }
 
 /* Starts the message with `place`, the file or record at fault, unless that is NULL. */
-void blame(bagwise_error *why, const char *place);
+static inline void blame(bagwise_error *why, const char *place) {
+    (void)bw_locate(why, why->status, place);
+}
 
 /* Wraps a library call that was given `why` as its error. */
 static inline bool succeeded(bagwise_status status, const char *place, bagwise_error *why) {

@@ -1,0 +1,291 @@
+#include "server/serve/live.h"
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "os/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* ---- Editions ---- */
+
+edition *live_hold(live_model *self) {
+    bw_mutex_lock(&self->serving);
+    edition *held = self->current;
+    held->holders++;
+    bw_mutex_unlock(&self->serving);
+    return held;
+}
+
+void live_release(live_model *self, edition *held) {
+    if (!held)
+        return;
+    bw_mutex_lock(&self->serving);
+    bool last = --held->holders == 0;
+    bw_mutex_unlock(&self->serving);
+    if (!last)
+        return;
+    for (size_t i = 0; i < held->idle.count; i++)
+        bagwise_scorer_free(held->idle.items[i]);
+    free(held->idle.items);
+    free(held->counts);
+    bagwise_model_free(held->model);
+    free(held);
+}
+
+bagwise_status live_borrow_scorer(live_model *self, edition *held, bagwise_scorer **scorer,
+                                  bagwise_error *error) {
+    bw_mutex_lock(&self->serving);
+    *scorer = held->idle.count > 0 ? held->idle.items[--held->idle.count] : NULL;
+    bw_mutex_unlock(&self->serving);
+    return *scorer ? BAGWISE_OK : bagwise_scorer_new(held->model, scorer, error);
+}
+
+void live_return_scorer(live_model *self, edition *held, bagwise_scorer *scorer) {
+    bw_mutex_lock(&self->serving);
+    bool kept = BW_PUSH(held->idle, scorer);
+    bw_mutex_unlock(&self->serving);
+    if (!kept)
+        bagwise_scorer_free(scorer);
+}
+
+/* The label's count, which is made if it is new. Classes come in order, so `*at` only moves on. */
+static label_count *find_count(live_model *self, const char *label, size_t *at) {
+    int order = 1;
+    while (*at < self->counts.count && (order = strcmp(self->counts.items[*at]->label, label)) < 0)
+        ++*at;
+    if (order == 0)
+        return self->counts.items[*at];
+    label_count *fresh = BW_RESERVE(self->counts, self->counts.count)
+                             ? bw_allocate_zeroed(1, sizeof *fresh + strlen(label) + 1)
+                             : NULL;
+    if (fresh) {
+        memcpy(fresh->label, label, strlen(label) + 1);
+        label_count **place = self->counts.items + *at;
+        memmove(place + 1, place, (self->counts.count++ - *at) * sizeof(label_count *));
+        *place = fresh;
+    }
+    return fresh;
+}
+
+/* Takes `model` over, and puts it in service. */
+static bagwise_status install(live_model *self, bagwise_model *model, unsigned threads) {
+    size_t classes = bagwise_model_summary(model).classes;
+    edition *next = bw_allocate_zeroed(1, sizeof *next);
+    label_count **counts = bw_allocate(classes, sizeof(label_count *));
+    bool enough = next && counts;
+    for (size_t i = 0, at = 0; enough && i < classes; i++)
+        enough = (counts[i] = find_count(self, bagwise_model_class(model, i).label, &at));
+    if (!enough) {
+        free(next);
+        free(counts);
+        bagwise_model_free(model);
+        return BAGWISE_ERROR_MEMORY;
+    }
+    /* If there is no memory for the index, the answers are only slower. */
+    if (classes > 1)
+        (void)bagwise_model_expect(model, UINT64_MAX, threads, NULL);
+    *next = (edition){.model = model, .counts = counts, .holders = 1};
+    bw_mutex_lock(&self->serving);
+    edition *last = self->current;
+    self->current = next;
+    bw_mutex_unlock(&self->serving);
+    live_release(self, last);
+    return BAGWISE_OK;
+}
+
+/* ---- Following the file. The caller holds `replacing`. ---- */
+
+/* By copy, since a mapped file could be overwritten under us. */
+static bagwise_status load(live_model *self, bagwise_error *error) {
+    bagwise_model *model;
+    BW_TRY(bagwise_model_load(self->options->model_path, &model, error));
+    return bw_report(error, install(self, model, self->options->threads));
+}
+
+static bagwise_status follow_file(live_model *self, bagwise_error *error) {
+    const server_options *options = self->options;
+    uint64_t checksum = 0;
+    if (bagwise_file_checksum(options->model_path, &checksum, NULL) == BAGWISE_OK &&
+        checksum == bagwise_model_checksum(self->current->model)) {
+        self->stale = false;
+        return BAGWISE_OK;
+    }
+    char line[sizeof error->message + 100];
+    double start = bw_seconds();
+    bagwise_status status = load(self, error);
+    if (status == BAGWISE_OK) {
+        self->reloads++;
+        (void)snprintf(line, sizeof line, "Took up the new model, of %" PRIu64 " documents.",
+                       bagwise_model_summary(self->current->model).documents);
+    } else {
+        /* The file may still be being copied. Trying it takes at most a tenth of our time. */
+        self->retry_at = start + 10 * (bw_seconds() - start);
+        (void)snprintf(line, sizeof line, "Kept the old model: %s", error->message);
+    }
+    if (status == BAGWISE_OK || !self->stale || checksum != self->refused_checksum)
+        options->log(options->context, line);
+    self->stale = status != BAGWISE_OK;
+    self->refused_checksum = checksum;
+    return status;
+}
+
+void live_watch(live_model *self) {
+    if (!bw_mutex_try_lock(&self->replacing))
+        return;
+    if (bw_seconds() >= self->retry_at)
+        (void)follow_file(self, &(bagwise_error){0});
+    bw_mutex_unlock(&self->replacing);
+}
+
+/* ---- Changes ---- */
+
+/* Half the cores are left to predictions. */
+static unsigned writer_threads(const live_model *self) {
+    return (bw_thread_count(self->options->threads) + 1) / 2;
+}
+
+static bagwise_status add_change(bagwise_trainer *trainer, live_change *change) {
+    change->corrections = (bagwise_corrections){0};
+    return change->forget
+               ? bagwise_trainer_forget(trainer, change->documents, change->count, &change->error)
+               : bagwise_trainer_add(trainer, change->documents, change->count, 1, &change->error);
+}
+
+/* Moves `*model` on by as many of the changes as are sound; NULL stands for the current one. The
+ * others get their error. A failure spoils the trainer, so the rest start again without the change
+ * at fault or, if it cannot be told which that is, in two halves. */
+static void apply_changes(live_model *self, live_change *const *changes, size_t count,
+                          bagwise_model **model) {
+    size_t sound = 0;
+    for (size_t i = 0; i < count; i++)
+        sound += changes[i]->error.status == BAGWISE_OK;
+    for (bool again = true; again && sound > 0; sound--) {
+        bagwise_trainer *trainer;
+        bagwise_model *next = NULL;
+        bagwise_error error;
+        bagwise_status status =
+            bagwise_trainer_resume(*model ? *model : self->current->model, &trainer, &error);
+        again = false;
+        for (size_t i = 0; i < count && status == BAGWISE_OK && !again; i++)
+            again = changes[i]->error.status == BAGWISE_OK && add_change(trainer, changes[i]);
+        if (status == BAGWISE_OK && !again)
+            status = bagwise_trainer_finish(trainer, writer_threads(self), &next, &error);
+        bagwise_trainer_free(trainer);
+        if (next) {
+            bagwise_model_free(*model);
+            *model = next;
+        } else if (status != BAGWISE_OK && count == 1) {
+            changes[0]->error = error;
+        } else if (status != BAGWISE_OK) {
+            apply_changes(self, changes, count / 2, model);
+            apply_changes(self, changes + count / 2, count - count / 2, model);
+        }
+    }
+}
+
+static live_changes take_queue(live_model *self) {
+    bw_mutex_lock(&self->queueing);
+    live_changes taken = self->queue;
+    self->queue = (live_changes){0};
+    bw_mutex_unlock(&self->queueing);
+    return taken;
+}
+
+/* One rewrite, for all that is queued by the time that the file's lock is ours. */
+static live_changes rewrite(live_model *self) {
+    bagwise_lock *lock = NULL;
+    bagwise_model *model = NULL;
+    bagwise_error error;
+    bagwise_status status = bagwise_lock_new(self->options->model_path, &lock, &error);
+    live_changes batch = take_queue(self);
+    bw_mutex_lock(&self->replacing);
+    if (status == BAGWISE_OK && (status = follow_file(self, &error)) == BAGWISE_OK)
+        apply_changes(self, batch.items, batch.count, &model);
+    if (model)
+        status = bagwise_lock_save(lock, model, &error);
+    bagwise_lock_free(lock);
+    if (model && status == BAGWISE_OK) {
+        self->rewrites++;
+        status = bw_report(&error, install(self, model, writer_threads(self)));
+    } else {
+        bagwise_model_free(model);
+    }
+    if (status != BAGWISE_OK)
+        self->options->log(self->options->context, error.message);
+    for (size_t i = 0; i < batch.count; i++) {
+        live_change *change = batch.items[i];
+        change->held = bagwise_model_summary(self->current->model).documents;
+        if (status != BAGWISE_OK && change->error.status == BAGWISE_OK)
+            change->error = error;
+    }
+    bw_mutex_unlock(&self->replacing);
+    return batch;
+}
+
+static void write_changes(void *context) {
+    live_model *self = context;
+    bw_thread_lower_priority();
+    bw_mutex_lock(&self->queueing);
+    while (!self->closing) {
+        if (self->queue.count == 0) {
+            bw_condition_wait(&self->queue_changed, &self->queueing);
+            continue;
+        }
+        bw_mutex_unlock(&self->queueing);
+        live_changes batch = rewrite(self);
+        bw_mutex_lock(&self->queueing);
+        for (size_t i = 0; i < batch.count; i++)
+            batch.items[i]->done = true;
+        free(batch.items);
+        bw_condition_wake_all(&self->queue_changed);
+    }
+    bw_mutex_unlock(&self->queueing);
+}
+
+bagwise_status live_apply(live_model *self, live_change *change) {
+    bw_mutex_lock(&self->queueing);
+    bool queued = BW_PUSH(self->queue, change);
+    bw_condition_wake_all(&self->queue_changed);
+    while (queued && !change->done)
+        bw_condition_wait(&self->queue_changed, &self->queueing);
+    bw_mutex_unlock(&self->queueing);
+    return queued ? change->error.status : bw_report(&change->error, BAGWISE_ERROR_MEMORY);
+}
+
+bagwise_status live_open(live_model *self, const server_options *options, bool allow_changes,
+                         bagwise_error *error) {
+    *self = (live_model){.options = options,
+                         .serving = BW_MUTEX_INIT,
+                         .replacing = BW_MUTEX_INIT,
+                         .queueing = BW_MUTEX_INIT,
+                         .queue_changed = BW_CONDITION_INIT,
+                         .writer = {.run = write_changes, .context = self}};
+    BW_TRY(load(self, error));
+    if (!allow_changes)
+        return BAGWISE_OK;
+    const bagwise_model *model = self->current->model;
+    if (bagwise_model_summary(model).exported ||
+        strcmp(bagwise_model_option(model, "forget"), "true") != 0)
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "a model that was exported, or trained with `no-forget`, cannot be "
+                       "corrected; serve the full model, or leave out `allow-changes`");
+    BW_TRY(bagwise_check_destination(options->model_path, error));
+    BW_NEED(self->has_writer = bw_thread_start(&self->writer));
+    return BAGWISE_OK;
+}
+
+void live_close(live_model *self) {
+    if (self->has_writer) {
+        bw_mutex_lock(&self->queueing);
+        self->closing = true;
+        bw_condition_wake_all(&self->queue_changed);
+        bw_mutex_unlock(&self->queueing);
+        bw_thread_join(&self->writer);
+    }
+    live_release(self, self->current);
+    for (size_t i = 0; i < self->counts.count; i++)
+        free(self->counts.items[i]);
+    free(self->counts.items);
+}

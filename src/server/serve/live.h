@@ -1,0 +1,77 @@
+/* The model in service. It follows its file, and changes go through that file.
+ *
+ * A request holds one edition from start to end. The next is built and indexed on the side, and
+ * takes over by the swap of a pointer, so that no prediction waits for it. */
+#ifndef SERVER_SERVE_LIVE_H
+#define SERVER_SERVE_LIVE_H
+
+#include "base/memory.h"
+#include "os/threads.h"
+#include "server/server.h"
+
+/* It outlives the editions, so that the count runs on when the model changes. */
+typedef struct label_count {
+    _Atomic uint64_t given;
+    char label[];
+} label_count;
+
+typedef struct edition {
+    bagwise_model *model;
+    label_count **counts; /* for each class */
+    size_t holders;
+    BW_ARRAY(bagwise_scorer *) idle;
+} edition;
+
+/* One request's documents. They take effect together, or not at all. */
+typedef struct live_change {
+    const bagwise_document *documents;
+    size_t count;
+    bool forget;
+
+    bagwise_error error;
+    bagwise_corrections corrections;
+    uint64_t held; /* documents in the model afterwards */
+    bool done;
+} live_change;
+
+typedef BW_ARRAY(live_change *) live_changes;
+
+typedef struct live_model {
+    const server_options *options;
+    _Atomic uint64_t reloads, rewrites;
+    _Atomic bool stale; /* the file cannot be loaded */
+
+    bw_mutex serving; /* held for moments: `current`, and each edition's holders and scorers */
+    edition *current;
+
+    bw_mutex replacing; /* held while the next edition is made: what follows, and `current` */
+    BW_ARRAY(label_count *) counts; /* sorted by label */
+    uint64_t refused_checksum;
+    double retry_at;
+
+    bw_mutex queueing;
+    bw_condition queue_changed;
+    live_changes queue;
+    bw_thread writer;
+    bool has_writer, closing;
+} live_model;
+
+/* Close it even if this fails. */
+bagwise_status live_open(live_model *self, const server_options *options, bool allow_changes,
+                         bagwise_error *error);
+void live_close(live_model *self);
+
+edition *live_hold(live_model *self);
+void live_release(live_model *self, edition *held);
+
+bagwise_status live_borrow_scorer(live_model *self, edition *held, bagwise_scorer **scorer,
+                                  bagwise_error *error);
+void live_return_scorer(live_model *self, edition *held, bagwise_scorer *scorer);
+
+/* Takes up the file if it has been replaced. */
+void live_watch(live_model *self);
+
+/* Returns once the change is in the file and in effect, or has failed. */
+bagwise_status live_apply(live_model *self, live_change *change);
+
+#endif
