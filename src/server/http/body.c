@@ -26,12 +26,12 @@ void http_refuse(http_exchange *exchange, unsigned status, const char *format, .
     exchange->header_value = "1";
 }
 
+/* 409 is for a well-formed request that the model cannot take. */
 static unsigned status_for(bagwise_status status) {
     switch (status) {
     case BAGWISE_ERROR_INPUT:
     case BAGWISE_ERROR_LIMIT:
-        return 400;
-    case BAGWISE_ERROR_OPTION: /* a sound request that does not suit this model */
+    case BAGWISE_ERROR_OPTION:
     case BAGWISE_ERROR_NOT_LEARNT:
     case BAGWISE_ERROR_UNSUPPORTED:
         return 409;

@@ -181,9 +181,8 @@ static void answer_query(query *self, http_exchange *exchange, json_object *body
         bagwise_error error;
         bw_json_object(&exchange->reply, NULL);
         bw_json_array(&exchange->reply, "answers");
-        if (bagwise_model_rule(self->edition->model, &policy, &self->rule, &error) != BAGWISE_OK)
-            http_refuse(exchange, 409, "%s", error.message);
-        else if (bw_report(&error, answer_all(self, cost, &exchange->reply, &error)) != BAGWISE_OK)
+        if (bagwise_model_rule(self->edition->model, &policy, &self->rule, &error) != BAGWISE_OK ||
+            bw_report(&error, answer_all(self, cost, &exchange->reply, &error)) != BAGWISE_OK)
             http_refuse_error(exchange, &error, "texts");
         else
             bw_json_close(&exchange->reply, "]}");
