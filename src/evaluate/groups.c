@@ -10,17 +10,17 @@
 enum {
     SKETCH_RUNS = 128,
     STRETCH = 256,
-    /* Near-copies share a fifth of the shorter one's runs. Short requests often do by being worded
-     * alike, which new ones will be too, so it also takes about ten tokens in common. */
-    SHARED_PART = 5,
-    SHARED_RUNS = 8,
+    SHORT_TEXT = 32, /* tokens */
+    /* Short requests are often worded alike, as new ones will be too. So whatever their shares,
+     * near-copies have at least this many runs or tokens in common. */
+    LEAST_SHARED = 8,
     /* More texts than this are a template that will come again, or share only a footer. */
     LARGEST_GROUP = 100
 };
 
 typedef struct sketch {
-    const uint32_t *runs; /* sorted */
-    uint32_t count;
+    const uint32_t *runs; /* sorted; a short text's distinct tokens follow, also sorted */
+    uint32_t count, tokens;
     uint32_t limit; /* it has every run whose hash is at most this */
 } sketch;
 
@@ -43,6 +43,18 @@ typedef struct grouping {
     size_t largest;
 } grouping;
 
+/* `hashes` has room for twice `count`. */
+static bagwise_status store_distinct(uint64_t *hashes, size_t count, bw_ids *store,
+                                     uint32_t *stored) {
+    bw_sort_with(hashes, hashes + count, count, sizeof *hashes);
+    for (size_t i = 0; i < count && *stored < 2 * SKETCH_RUNS; i++)
+        if (!i || hashes[i] != hashes[i - 1]) {
+            BW_NEED(BW_PUSH(*store, (uint32_t)hashes[i]));
+            ++*stored;
+        }
+    return BAGWISE_OK;
+}
+
 static bagwise_status sketch_text(sketcher *self, bw_ids *store, sketch *made) {
     const uint32_t *tokens = self->analyzer.tokens.items;
     const uint64_t *hashes = self->analyzer.lexicon.hashes.items;
@@ -57,13 +69,10 @@ static bagwise_status sketch_text(sketcher *self, bw_ids *store, sketch *made) {
         runs[count] = hash * BW_GOLDEN_RATIO >> 32;
         count += runs[count] <= made->limit;
     }
-    bw_sort_with(runs, runs + count, count, sizeof *runs);
-    for (size_t i = 0; i < count && made->count < 2 * SKETCH_RUNS; i++)
-        if (!i || runs[i] != runs[i - 1]) {
-            BW_NEED(BW_PUSH(*store, (uint32_t)runs[i]));
-            made->count++;
-        }
-    return BAGWISE_OK;
+    BW_TRY(store_distinct(runs, count, store, &made->count));
+    for (count = 0; length <= SHORT_TEXT && count < length; count++)
+        runs[count] = hashes[tokens[count + 1]] >> 32;
+    return store_distinct(runs, count, store, &made->tokens);
 }
 
 static bagwise_status sketch_stretch(void *context, size_t task, unsigned worker,
@@ -83,8 +92,10 @@ static bagwise_status sketch_stretch(void *context, size_t task, unsigned worker
         BW_TRY(sketch_text(self, &job->stores[task], &job->sketches[i]));
     }
     const uint32_t *runs = job->stores[task].items;
-    for (size_t i = stretch.first; i < stretch.end; runs += job->sketches[i++].count)
+    for (size_t i = stretch.first; i < stretch.end; i++) {
         job->sketches[i].runs = runs;
+        runs += job->sketches[i].count + job->sketches[i].tokens;
+    }
     return BAGWISE_OK;
 }
 
@@ -95,15 +106,25 @@ static size_t runs_up_to(const sketch *self, uint32_t limit) {
     return count;
 }
 
-static bool are_near_copies(const sketch *a, const sketch *b) {
-    size_t a_count = runs_up_to(a, b->limit), b_count = runs_up_to(b, a->limit), shared = 0;
+static size_t in_common(const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count) {
+    size_t shared = 0;
     for (size_t i = 0, j = 0; i < a_count && j < b_count;) {
-        uint32_t left = a->runs[i], right = b->runs[j];
+        uint32_t left = a[i], right = b[j];
         shared += left == right;
         i += left <= right;
         j += right <= left;
     }
-    return shared >= SHARED_RUNS && SHARED_PART * shared >= bw_min(a_count, b_count);
+    return shared;
+}
+
+/* They share a fifth of the shorter one's runs, as a reply does with what it quotes. In a short
+ * text a few edits break most runs, so there four fifths of the tokens will do. */
+static bool are_near_copies(const sketch *a, const sketch *b) {
+    size_t a_count = runs_up_to(a, b->limit), b_count = runs_up_to(b, a->limit);
+    size_t runs = in_common(a->runs, a_count, b->runs, b_count);
+    size_t tokens = in_common(a->runs + a->count, a->tokens, b->runs + b->count, b->tokens);
+    return (runs >= LEAST_SHARED && 5 * runs >= bw_min(a_count, b_count)) ||
+           (tokens >= LEAST_SHARED && 5 * tokens >= 4 * bw_max(a->tokens, b->tokens));
 }
 
 static uint32_t root_of(const grouping *job, uint32_t place) {
