@@ -1,0 +1,178 @@
+#include "os/process.h"
+#include "os/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares none
+
+static int write_all(int descriptor, bagwise_text bytes) {
+    for (size_t at = 0; at < bytes.size;) {
+        ssize_t written = pwrite(descriptor, bytes.data + at, bytes.size - at, (off_t)at);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        at += written < 0 ? 0 : (size_t)written;
+    }
+    return 0;
+}
+
+/* A file with no name. Unlike a pipe, it cannot fill up or break. */
+static int open_unnamed(void) {
+#ifdef __linux__
+    return memfd_create("bagwise", MFD_CLOEXEC);
+#else
+    FILE *file = tmpfile();
+    int descriptor = file ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
+    if (file)
+        fclose(file);
+    return descriptor;
+#endif
+}
+
+static char **environment_with(const char *setting) {
+    size_t count = 0, name = setting ? strcspn(setting, "=") + 1 : 0;
+    while (environ[count])
+        count++;
+    char **all = (char **)calloc(count + 2, sizeof *all), **next = all;
+    for (size_t i = 0; all && i < count; i++)
+        if (!setting || strncmp(environ[i], setting, name) != 0)
+            *next++ = environ[i];
+    if (all)
+        *next = (char *)setting;
+    return all;
+}
+
+/* `files` become its standard input, output and error. It leads a process group of its own. */
+static int spawn(const bw_process *process, const int files[3], pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    if (posix_spawn_file_actions_init(&actions))
+        return ENOMEM;
+    if (posix_spawnattr_init(&attributes)) {
+        posix_spawn_file_actions_destroy(&actions);
+        return ENOMEM;
+    }
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                              POSIX_SPAWN_SETSIGDEF);
+    char **environment = environment_with(process->setting);
+    int code = environment ? 0 : ENOMEM;
+    for (int i = 0; i < 3 && !code; i++)
+        code = posix_spawn_file_actions_adddup2(&actions, files[i], i);
+    if (!code)
+        code = posix_spawnp(child, process->command[0], &actions, &attributes,
+                            (char *const *)process->command, environment);
+    free((void *)environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return code;
+}
+
+static int collect(const bw_process *process, int descriptor) {
+    enum { STEP = 64 << 10 };
+    bagwise_buffer *out = process->output;
+    double deadline = bw_seconds() + process->seconds;
+    while (out->count <= process->most_bytes) {
+        if (out->capacity - out->count <= STEP) {
+            size_t capacity = 2 * (out->count + STEP);
+            char *larger = realloc(out->items, capacity);
+            if (!larger)
+                return ENOMEM;
+            out->items = larger;
+            out->capacity = capacity;
+        }
+        double left = deadline - bw_seconds();
+        struct pollfd wanted = {.fd = descriptor, .events = POLLIN};
+        int ready = left > 0 ? poll(&wanted, 1, (int)(1000 * left)) : 0;
+        if (!ready)
+            return ETIMEDOUT;
+        ssize_t got = ready < 0 ? -1 : read(descriptor, out->items + out->count, STEP / 2);
+        if (!got)
+            return 0;
+        if (got > 0)
+            out->count += (size_t)got;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return EFBIG;
+}
+
+static int open_pipe(int ends[2]) {
+#ifdef __linux__
+    return pipe2(ends, O_CLOEXEC);
+#else
+    return pipe(ends) || fcntl(ends[0], F_SETFD, FD_CLOEXEC) || fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+#endif
+}
+
+int bw_process_run(bw_process *process) {
+    int input = open_unnamed(), complaints = open_unnamed(), ends[2] = {-1, -1}, status = 1;
+    int code = input < 0 || complaints < 0 || open_pipe(ends) ? errno : 0;
+    pid_t child = 0;
+    if (!code)
+        code = write_all(input, process->input);
+    if (!code)
+        code = spawn(process, (int[]){input, ends[1], complaints}, &child);
+    close(ends[1]);
+    if (!code) {
+        if ((code = collect(process, ends[0])))
+            kill(-child, SIGKILL);
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+            continue;
+    }
+    ssize_t size = pread(complaints, process->complaint, sizeof process->complaint - 1, 0);
+    process->complaint[size > 0 ? size : 0] = '\0';
+    process->succeeded = !code && status == 0;
+    close(ends[0]);
+    close(complaints);
+    close(input);
+    return code;
+}
+
+int bw_temporary_folder(char **path) {
+    const char *parent = getenv("TMPDIR");
+    if (asprintf(path, "%s/bagwise-XXXXXX", parent && *parent == '/' ? parent : "/tmp") < 0) {
+        *path = NULL;
+        return ENOMEM;
+    }
+    return mkdtemp(*path) ? 0 : errno;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void bw_remove_folder(const char *path) {
+    enum { OPEN_FOLDERS = 8 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+int bw_write_new_file(char *path, bagwise_text bytes) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700); /* most are there already, and `open` reports the rest */
+        *slash = '/';
+    }
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor < 0)
+        return errno;
+    int code = write_all(descriptor, bytes);
+    return close(descriptor) && !code ? errno : code;
+}

@@ -1,0 +1,30 @@
+/* Running another program. A function that returns an int gives 0 or an errno value. */
+#ifndef BW_OS_PROCESS_H
+#define BW_OS_PROCESS_H
+
+#include "bagwise.h"
+
+typedef struct bw_process {
+    const char *const *command; /* up to a NULL; the first is looked for in PATH, with no shell */
+    const char *setting;        /* NAME=value to add to its environment, or NULL */
+    bagwise_text input;
+    unsigned seconds;       /* past which it is killed, with its children, for ETIMEDOUT */
+    size_t most_bytes;      /* of output; likewise, for EFBIG */
+    bagwise_buffer *output; /* is appended to */
+    char complaint[1024];   /* gets the start of its standard error */
+    bool succeeded;
+} bw_process;
+
+/* Returns when the program has ended. ENOENT if it is not installed. */
+int bw_process_run(bw_process *process);
+
+/* Makes a folder that only this user can open. The caller frees `path`. */
+int bw_temporary_folder(char **path);
+
+/* Removes a folder with all that is in it, following no links. */
+void bw_remove_folder(const char *path);
+
+/* Writes a new file, and makes any folders above it. */
+int bw_write_new_file(char *path, bagwise_text bytes);
+
+#endif
