@@ -24,10 +24,6 @@ else()
   list(FILTER sources EXCLUDE REGEX "scan_avx|scan_neon")
 endif()
 
-# Most terms have one or two cells, and then setting up a vector loop costs more than it saves.
-set_source_files_properties(methods/auto/blend.c methods/auto/experts.c methods/term.c
-                            PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
-
 add_library(bagwise_objects OBJECT ${sources})
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 bagwise_embed_page(bagwise_objects report/page/page.html bw_report_template)

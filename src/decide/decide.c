@@ -32,9 +32,7 @@ bagwise_status bagwise_decide(bagwise_scorer *scorer, bagwise_text text, const b
                               bagwise_decision *decision, bagwise_error *error) {
     *decision = (bagwise_decision){0};
     BW_TRY(bagwise_score(scorer, text, &decision->best, error));
-    const bagwise_model *model = scorer->model;
-    bool bare = model->blend ? scorer->bases == model->bare_bases : !decision->best.known;
-    if (rule->needs_evidence && bare)
+    if (rule->needs_evidence && !scorer->result.has_evidence)
         decision->reason = BAGWISE_NO_EVIDENCE;
     else if (decision->best.confidence < rule->min_confidence)
         decision->reason = BAGWISE_UNSURE;

@@ -3,11 +3,9 @@
 #ifndef BW_METHODS_VALUES_H
 #define BW_METHODS_VALUES_H
 
-#include "model/settings.h"
+#include "model/model.h"
 #include "text/bag.h"
 
-#define BW_AUTO_UNITS 0x1p16
-#define BW_TF_UNITS 0x1p31
 #define BW_SMALL_COUNTS 8
 
 /* 1 + ln(count), or 0 for a count of 0. */
@@ -21,6 +19,12 @@ static inline double bw_damped(uint32_t count) {
                                                   2.791759469228055,
                                                   2.9459101490553135};
     return count < BW_SMALL_COUNTS ? small[count] : 1 + bw_log(count);
+}
+
+/* To the nearest, but never to 0. */
+static inline uint32_t bw_round_units(double units) {
+    uint32_t rounded = (uint32_t)(units + 0.5);
+    return rounded + (rounded == 0 && units > 0);
 }
 
 /* Fills `values` with one value for each gram, which is 0 only for those that are not terms.

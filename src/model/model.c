@@ -1,21 +1,30 @@
 #include "model/model.h"
 
 #include "base/error.h"
-#include "methods/auto/blend.h"
-#include "methods/textbook/textbook.h"
-#include "methods/values.h"
 #include "model/format/format.h"
 #include "model/search.h"
 #include "os/files.h"
-#include "score/index_holder.h"
 
 const char *bagwise_version(void) {
     return BAGWISE_VERSION;
 }
 
 bagwise_status bw_model_new(bagwise_model **draft) {
-    BW_NEED(*draft = bw_allocate_zeroed(1, sizeof **draft));
+    struct {
+        bagwise_model model;
+        bw_model_shared shared;
+    } *made = bw_allocate_zeroed(1, sizeof *made);
+    *draft = made ? &made->model : NULL;
+    BW_NEED(made);
+    made->shared.references = 1;
+    made->shared.lock = BW_MUTEX_INIT;
+    made->model.shared = &made->shared;
     return BAGWISE_OK;
+}
+
+bagwise_model *bw_model_retain(const bagwise_model *model) {
+    model->shared->references++;
+    return (bagwise_model *)model;
 }
 
 static void release_image(bagwise_text image, bool mapped) {
@@ -26,9 +35,9 @@ static void release_image(bagwise_text image, bool mapped) {
 }
 
 void bagwise_model_free(bagwise_model *model) {
-    if (!model)
+    if (!model || --model->shared->references)
         return;
-    bw_index_holder_free(model->index);
+    bw_pool_release(&model->shared->pool);
     bw_settings_release(&model->settings);
     bw_pool_release(&model->pool);
     release_image(model->image, model->mapped);
@@ -38,11 +47,11 @@ void bagwise_model_free(bagwise_model *model) {
 /* Both scales bring values back to the size of counts, so that smoothing means the same. */
 static double unit_of(const bagwise_model *model) {
     const bw_column *counts = &model->tables.counts;
+    double documents = bw_at_least(model->documents, 1);
     if (model->settings.method == BW_AUTO)
-        return (double)bw_at(counts, BW_COUNT_NORM) / model->documents / BW_AUTO_UNITS /
-               BW_AUTO_UNITS;
+        return (double)bw_at(counts, BW_COUNT_NORM) / documents / BW_AUTO_UNITS / BW_AUTO_UNITS;
     if (model->settings.weight == BW_WEIGHT_TFIDF)
-        return (double)bw_at(counts, BW_COUNT_TOKENS) / model->documents / BW_TF_UNITS;
+        return (double)bw_at(counts, BW_COUNT_TOKENS) / documents / BW_TF_UNITS;
     return 1;
 }
 
@@ -58,7 +67,7 @@ bagwise_status bw_model_read_counts(bagwise_model *model) {
         bw_range spellings = bw_range_at(&tables->first_spelling, class_id);
         for (size_t i = spellings.first; i < spellings.end; i++)
             model->class_documents[class_id] += (double)bw_at(&tables->spelling_documents, i);
-        model->labelled += model->class_documents[class_id];
+        model->labelled += bw_at_least(model->class_documents[class_id], BW_LEAST_CLASS_DOCUMENTS);
     }
     for (size_t i = 0; i < tables->derived.bounds.count; i++)
         model->bounds[i] = bw_at(&tables->derived.bounds, i);
@@ -72,20 +81,9 @@ static bagwise_status open_image(bagwise_model *model, bagwise_error *error) {
     BW_TRY(bw_validate_settings(&model->tables, error));
     BW_TRY(bw_settings_load(&model->settings, &model->tables, error));
     BW_TRY(bw_validate(&model->tables, model->settings.tags, error));
-    bool blended = model->settings.method == BW_AUTO;
-    if (model->settings.text.ngrams != model->tables.levels ||
-        model->tables.derived.parameters.count != (blended ? BW_PARAMETERS : 0))
+    if (model->settings.text.ngrams != model->tables.levels)
         return BW_FAIL_DAMAGED(error, "its tables do not match its settings");
-    BW_TRY(bw_model_read_counts(model));
-    BW_NEED(model->bases =
-                bw_pool_zeroed(&model->pool, (1 + model->views) * model->classes, sizeof(double)));
-    model->bare_bases = model->bases;
-    model->rests = model->bases + model->classes;
-    if (blended)
-        BW_TRY(bw_blend_prepare(model));
-    else
-        bw_textbook_prepare(model);
-    return bw_index_holder_new(&model->index);
+    return bw_model_read_counts(model);
 }
 
 bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **model,
@@ -102,17 +100,6 @@ bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **mo
         *model = NULL;
     }
     return status;
-}
-
-/* Opening what was just encoded means that no file is ever saved which would not load. */
-bagwise_status bw_model_publish(bagwise_model *draft, bool exported, unsigned threads,
-                                bagwise_model **model, bagwise_error *error) {
-    static const uint8_t one[1 + BW_SLACK] = {1};
-    draft->tables.exported = BW_COLUMN(one, exported);
-    BW_TRY(bw_settings_store(&draft->settings, &draft->tables, &draft->pool));
-    bagwise_text image;
-    BW_TRY(bw_encode(&draft->tables, NULL, threads, &image));
-    return bw_model_open(image, false, model, error);
 }
 
 double bw_class_total(const bagwise_model *model, size_t class_id) {
@@ -135,5 +122,6 @@ double bw_log_prior(const bagwise_model *model, size_t class_id) {
 }
 
 double bw_log_share(const bagwise_model *model, size_t class_id) {
-    return bw_log(model->class_documents[class_id] / model->labelled);
+    return bw_log(bw_at_least(model->class_documents[class_id], BW_LEAST_CLASS_DOCUMENTS) /
+                  model->labelled);
 }

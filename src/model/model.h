@@ -1,13 +1,29 @@
-/* A model: its tables, and the few numbers per class that scoring starts from.
- *
- * Every method scores a class as  base + sum over terms of (value x weight) / divisor.  A term's
- * weight is  its cell's part, if it has a cell in that class, + factor x the class's rest + shift,
- * where the factor and the shift belong to the term. So nothing is ever dense in terms x classes.
- */
+/* A model: its tables and settings, and what the sums in them mean. */
 #ifndef BW_MODEL_MODEL_H
 #define BW_MODEL_MODEL_H
 
 #include "model/settings.h"
+#include "os/threads.h"
+
+#include <stdatomic.h>
+
+/* A stored sum counts units of 1 / BW_AUTO_UNITS of a document's length, or of 1 / BW_TF_UNITS. */
+#define BW_AUTO_UNITS 0x1p16
+#define BW_TF_UNITS 0x1p31
+
+/* In a prior, a class with no documents counts as having this many. */
+#define BW_LEAST_CLASS_DOCUMENTS 0.5
+
+/* The one part of a model that changes: what the layers above work out on first use, under the
+ * lock, and keep in the pool. */
+typedef struct bw_model_shared {
+    atomic_size_t references;
+    bw_mutex lock;
+    bw_pool pool;
+    const struct bw_weights *_Atomic weights;
+    const struct bw_index *_Atomic index;
+    uint64_t bytes_expected;
+} bw_model_shared;
 
 struct bagwise_model {
     bagwise_text image; /* the file; empty in a draft, whose tables point into `pool` */
@@ -23,12 +39,11 @@ struct bagwise_model {
     double unit; /* what one unit of a stored sum is worth, before any IDF */
     uint64_t bounds[BW_BOUNDS];
 
-    double *bases;
-    double *bare_bases;            /* for a text in which nothing is scored */
-    double *rests;                 /* [view x classes + class] */
-    struct bw_blend *blend;        /* auto */
-    struct bw_index_holder *index; /* the one part that changes, under its own lock */
+    bw_model_shared *shared;
 };
+
+/* Takes one more reference, which bagwise_model_free gives back. */
+bagwise_model *bw_model_retain(const bagwise_model *model);
 
 /* An empty draft. Give it settings and sums, derive the rest, and publish it. */
 bagwise_status bw_model_new(bagwise_model **draft);
@@ -61,7 +76,8 @@ static inline bw_range bw_scored_cells_if_known(const bagwise_model *model, unsi
     return node == BW_NO_ID ? (bw_range){0, 0} : bw_scored_cells(model, level, node);
 }
 
-/* A view is a set of terms with totals of its own. Families share the tokens' view. */
+/* A view is a set of terms with totals of its own: those of one length, or the leads. Families
+ * share the tokens' view. */
 static inline unsigned bw_view_of(const bagwise_model *model, unsigned level, size_t node) {
     unsigned levels = model->tables.levels;
     return level == levels ? 0 : level == 2 && node < model->leads ? levels : level;
@@ -69,6 +85,14 @@ static inline unsigned bw_view_of(const bagwise_model *model, unsigned level, si
 
 static inline double bw_view_total(const bagwise_model *model, size_t view, size_t class_id) {
     return bw_real_at(&model->tables.derived.totals, view * model->classes + class_id);
+}
+
+/* What multiplies all of a term's sums and values: log10(N / df) under TF-IDF, else 1. A term that
+ * was never seen counts as being in one document. */
+static inline double bw_sum_idf(const bagwise_model *model, double documents) {
+    if (model->settings.weight != BW_WEIGHT_TFIDF)
+        return 1;
+    return bw_log(model->documents / bw_at_least(documents, 1)) / BW_LN10;
 }
 
 double bw_class_total(const bagwise_model *model, size_t class_id);

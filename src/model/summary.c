@@ -15,18 +15,19 @@ bagwise_summary bagwise_model_summary(const bagwise_model *model) {
     double right = 0;
     for (size_t i = 0; i < credits->count; i++)
         right += bw_real_at(credits, i);
-    return (bagwise_summary){
-        .documents = bw_at(&tables->counts, BW_COUNT_DOCUMENTS),
-        .classes = model->classes,
-        .terms = bw_term_count(model),
-        .mean_length = (double)bw_at(&tables->counts, BW_COUNT_TOKENS) / model->documents,
-        .sampled = credits->count,
-        .expected_accuracy = credits->count ? right / (double)credits->count : NAN,
-        .exported = tables->exported.count != 0,
-        .format_version = tables->version,
-        .tagger = model->settings.tags,
-        .keywords = tables->keywords.hash.count,
-        .unlabelled = tables->pool.hash.count};
+    return (bagwise_summary){.documents = bw_at(&tables->counts, BW_COUNT_DOCUMENTS),
+                             .classes = model->classes,
+                             .terms = bw_term_count(model),
+                             .mean_length = (double)bw_at(&tables->counts, BW_COUNT_TOKENS) /
+                                            bw_at_least(model->documents, 1),
+                             .sampled = credits->count,
+                             .expected_accuracy =
+                                 credits->count ? right / (double)credits->count : NAN,
+                             .exported = tables->exported.count != 0,
+                             .format_version = tables->version,
+                             .tagger = model->settings.tags,
+                             .keywords = tables->keywords.hash.count,
+                             .unlabelled = tables->pool.hash.count};
 }
 
 static bagwise_text class_name(const bw_tables *tables, size_t class_id) {

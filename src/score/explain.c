@@ -1,14 +1,51 @@
 /* A text's terms, and what each adds to a score. */
 #include "base/error.h"
-#include "methods/textbook/textbook.h"
 #include "model/term_text.h"
 #include "score/scorer.h"
 
-static bool spell_gram(bagwise_scorer *scorer, unsigned level, size_t gram) {
-    bagwise_text tokens[BAGWISE_MAX_NGRAMS];
-    for (size_t i = level + 1; i--; gram = i ? scorer->bag.parents.items[gram] : 0)
-        tokens[i] = bw_lexicon_text(&scorer->analyzer.lexicon, scorer->bag.tokens.items[gram]);
-    return bw_spell_term(&scorer->spellings, tokens, level + 1, scorer->model->settings.text.style);
+/* One of the text's terms or families, weighed once for all classes. Weighing costs as much as a
+ * term has cells, so doing it for each class explained would be quadratic in the classes. */
+typedef struct weighed_term {
+    uint32_t gram; /* for a family, its token's */
+    uint8_t level, view;
+    size_t end_cell;
+    double factor, shift;
+} weighed_term;
+
+typedef struct weighed_cell {
+    size_t class_id;
+    double sum, weight;
+} weighed_cell;
+
+typedef struct bw_explanation {
+    BW_ARRAY(weighed_term) weighed; /* in the bag's order, and then the families */
+    BW_ARRAY(weighed_cell) cells;
+    BW_ARRAY(double) parts; /* by gram */
+
+    /* What is handed out. */
+    bw_bytes spellings;
+    BW_ARRAY(bagwise_term) terms;
+    BW_ARRAY(bagwise_reason) reasons;
+    BW_ARRAY(bagwise_word) words;
+} bw_explanation;
+
+void bw_explanation_free(bw_explanation *self) {
+    if (!self)
+        return;
+    free(self->weighed.items);
+    free(self->cells.items);
+    free(self->parts.items);
+    free(self->spellings.items);
+    free(self->terms.items);
+    free(self->reasons.items);
+    free(self->words.items);
+    free(self);
+}
+
+static bagwise_status begin(bagwise_scorer *scorer) {
+    if (!scorer->explanation)
+        BW_NEED(scorer->explanation = bw_allocate_zeroed(1, sizeof *scorer->explanation));
+    return scorer->explained ? BAGWISE_OK : bw_query_find_nodes(&scorer->query);
 }
 
 /* 0 for a term that is not scored. */
@@ -17,24 +54,34 @@ static uint64_t documents_with(const bagwise_model *model, unsigned level, uint3
     return cells.first < cells.end ? bw_at(&model->tables.level[level].documents, node) : 0;
 }
 
-/* Lists the grams that are terms, in the bag's order. */
+/* Appends its text to the spellings. They may yet move, so the term does not point there. */
+static bagwise_status describe_gram(bagwise_scorer *scorer, unsigned level, size_t gram,
+                                    bagwise_term *term) {
+    const bw_query *query = &scorer->query;
+    bw_bytes *spellings = &scorer->explanation->spellings;
+    size_t before = spellings->count;
+    bagwise_text tokens[BAGWISE_MAX_NGRAMS];
+    for (size_t i = level + 1, part = gram; i--; part = i ? query->bag.parents.items[part] : 0)
+        tokens[i] = bw_lexicon_text(&query->analyzer.lexicon, query->bag.tokens.items[part]);
+    BW_NEED(bw_spell_term(spellings, tokens, level + 1, scorer->model->settings.text.style));
+    *term = (bagwise_term){{NULL, spellings->count - before},
+                           query->bag.counts.items[gram],
+                           documents_with(scorer->model, level, query->nodes.items[gram])};
+    return BAGWISE_OK;
+}
+
 static bagwise_status list_terms(bagwise_scorer *scorer) {
-    const bw_bag *bag = &scorer->bag;
-    BW_TRY(bw_scorer_find_nodes(scorer));
-    scorer->terms.count = scorer->spellings.count = 0;
+    const bw_bag *bag = &scorer->query.bag;
+    BW_TRY(begin(scorer));
+    bw_explanation *self = scorer->explanation;
+    self->terms.count = self->spellings.count = 0;
+    BW_NEED(BW_RESERVE(self->terms, bag->size));
     for (unsigned level = 0; level < bag->levels; level++)
-        for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++) {
-            if (!bag->counts.items[i])
-                continue;
-            size_t before = scorer->spellings.count;
-            BW_NEED(spell_gram(scorer, level, i));
-            uint64_t documents = documents_with(scorer->model, level, scorer->nodes.items[i]);
-            BW_NEED(BW_PUSH(scorer->terms, (bagwise_term){{NULL, scorer->spellings.count - before},
-                                                          bag->counts.items[i],
-                                                          documents}));
-        }
-    for (size_t i = 0, at = 0; i < scorer->terms.count; at += scorer->terms.items[i++].text.size)
-        scorer->terms.items[i].text.data = scorer->spellings.items + at;
+        for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++)
+            if (bag->counts.items[i])
+                BW_TRY(describe_gram(scorer, level, i, &self->terms.items[self->terms.count++]));
+    for (size_t i = 0, at = 0; i < self->terms.count; at += self->terms.items[i++].text.size)
+        self->terms.items[i].text.data = self->spellings.items + at;
     return BAGWISE_OK;
 }
 
@@ -42,8 +89,9 @@ bagwise_status bagwise_analyze(bagwise_scorer *scorer, bagwise_text text, bagwis
                                bagwise_error *error) {
     BW_TRY(bw_report(error, bw_scorer_read(scorer, text, error)));
     BW_TRY(bw_report(error, list_terms(scorer)));
-    *terms = (bagwise_terms){scorer->terms.items, scorer->terms.count, scorer->analyzer.length,
-                             bw_analyzer_hash(&scorer->analyzer)};
+    const bw_analyzer *analyzer = &scorer->query.analyzer;
+    *terms = (bagwise_terms){scorer->explanation->terms.items, scorer->explanation->terms.count,
+                             analyzer->length, bw_analyzer_hash(analyzer)};
     return BAGWISE_OK;
 }
 
@@ -55,78 +103,147 @@ static bagwise_status check_class(const bagwise_scorer *scorer, size_t class_id,
                    "explaining needs a text that was just scored, and one of the model's classes");
 }
 
-static bagwise_status weigh_node(bagwise_scorer *scorer, unsigned level, uint32_t node) {
-    const bagwise_model *model = scorer->model;
-    bool counts = bw_term_read(&scorer->term, model, level, node) || model->settings.smooths_unseen;
-    return bw_evidence_add(&scorer->evidence, model, &scorer->term, counts);
-}
-
-static bagwise_status gather_evidence(bagwise_scorer *scorer) {
-    const bw_bag *bag = &scorer->bag;
-    if (scorer->has_evidence)
-        return BAGWISE_OK;
-    scorer->evidence.terms.count = scorer->evidence.cells.count = 0;
-    BW_TRY(bw_scorer_find_nodes(scorer));
-    for (unsigned level = 0; level < bag->levels; level++)
-        for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++)
-            BW_TRY(weigh_node(scorer, level, scorer->nodes.items[i]));
-    for (size_t i = 0; scorer->model->blend && i < bag->level_start[1]; i++)
-        BW_TRY(weigh_node(scorer, bag->levels, bw_nodes_of_token(scorer, i).family));
-    scorer->has_evidence = true;
+static bagwise_status weigh_level(bagwise_scorer *scorer, unsigned level, const uint32_t *nodes,
+                                  bw_range grams) {
+    bw_explanation *self = scorer->explanation;
+    bw_terms *terms = scorer->terms;
+    for (size_t first = grams.first, taken; first < grams.end; first += taken) {
+        taken = bw_terms_read(terms, scorer->model, level, nodes + first, grams.end - first);
+        scorer->weights->method->weigh(scorer->weights, terms);
+        BW_NEED(BW_RESERVE(self->weighed, self->weighed.count + terms->count) &&
+                BW_RESERVE(self->cells, self->cells.count + terms->cells));
+        for (size_t i = 0; i < terms->count; i++)
+            self->weighed.items[self->weighed.count++] =
+                (weighed_term){(uint32_t)first + terms->places[i],
+                               (uint8_t)level,
+                               (uint8_t)terms->view,
+                               self->cells.count + terms->first_cell[i + 1],
+                               terms->factors[i],
+                               terms->shifts[i]};
+        for (size_t i = 0; i < terms->cells; i++)
+            self->cells.items[self->cells.count++] =
+                (weighed_cell){terms->classes[i], terms->sums[i], terms->weights[i]};
+    }
     return BAGWISE_OK;
 }
 
-/* What the evidence at `place` adds to a class beyond its rival, which may be BAGWISE_NONE. */
-static double part_of(const bagwise_scorer *scorer, size_t place, uint32_t count, size_t class_id,
-                      size_t rival) {
-    double weight = bw_evidence_weight(&scorer->evidence, scorer->model, place, class_id);
-    if (rival != BAGWISE_NONE)
-        weight -= bw_evidence_weight(&scorer->evidence, scorer->model, place, rival);
-    return count ? bw_query_value(scorer, count) * weight / scorer->divisor : 0;
+static bagwise_status weigh_terms(bagwise_scorer *scorer) {
+    const bw_query *query = &scorer->query;
+    BW_TRY(begin(scorer));
+    if (scorer->explained)
+        return BAGWISE_OK;
+    scorer->explanation->weighed.count = scorer->explanation->cells.count = 0;
+    for (unsigned level = 0; level < query->bag.levels; level++)
+        BW_TRY(weigh_level(scorer, level, query->nodes.items, bw_grams_of(&query->bag, level)));
+    BW_TRY(
+        weigh_level(scorer, query->bag.levels, query->families.items, bw_grams_of(&query->bag, 0)));
+    scorer->explained = true;
+    return BAGWISE_OK;
 }
 
-/* People think in words, so what a token adds as a lead or through its family is its own. */
+/* All zeros if the term has no cell in the class. */
+static weighed_cell find_cell(const bw_explanation *self, size_t place, size_t class_id) {
+    const weighed_term *term = &self->weighed.items[place];
+    for (bw_range open = {place ? term[-1].end_cell : 0, term->end_cell}; open.first < open.end;) {
+        size_t middle = open.first + (open.end - open.first) / 2;
+        weighed_cell cell = self->cells.items[middle];
+        if (cell.class_id == class_id)
+            return cell;
+        if (cell.class_id < class_id)
+            open.first = middle + 1;
+        else
+            open.end = middle;
+    }
+    return (weighed_cell){0};
+}
+
+/* BAGWISE_NONE weighs nothing. */
+static double weight_of(const bagwise_scorer *scorer, size_t place, size_t class_id) {
+    const weighed_term *term = &scorer->explanation->weighed.items[place];
+    const double *backgrounds = scorer->weights->backgrounds + term->view * scorer->model->classes;
+    return class_id == BAGWISE_NONE ? 0
+                                    : term->factor * backgrounds[class_id] + term->shift +
+                                          find_cell(scorer->explanation, place, class_id).weight;
+}
+
+static double value_of(const bagwise_scorer *scorer, size_t gram) {
+    double value;
+    bw_query_values(scorer, &scorer->query.bag.counts.items[gram], 1, &value);
+    return value;
+}
+
+/* What each gram adds to a class beyond its rival, which may be BAGWISE_NONE. People think in
+ * words, so what a token adds as a lead or through its family is its own. */
 static bagwise_status find_parts(bagwise_scorer *scorer, size_t class_id, size_t rival) {
-    const bw_bag *bag = &scorer->bag;
-    const uint32_t *counts = bag->counts.items;
-    BW_NEED(BW_RESERVE(scorer->parts, bag->size));
-    double *parts = scorer->parts.items;
-    BW_TRY(gather_evidence(scorer));
-    for (size_t i = 0; i < bag->size; i++)
-        parts[i] = part_of(scorer, i, counts[i], class_id, rival);
-    for (size_t i = 0; scorer->model->blend && i < bag->level_start[1]; i++)
-        parts[i] += part_of(scorer, bag->size + i, counts[i], class_id, rival);
+    const bw_bag *bag = &scorer->query.bag;
+    BW_TRY(weigh_terms(scorer));
+    bw_explanation *self = scorer->explanation;
+    BW_NEED(BW_RESERVE(self->parts, bag->size));
+    double *parts = memset(self->parts.items, 0, bag->size * sizeof *parts);
+    if (scorer->model->settings.smooths_unseen) {
+        const double *backgrounds = scorer->weights->backgrounds;
+        double weight = backgrounds[class_id] - (rival == BAGWISE_NONE ? 0 : backgrounds[rival]);
+        for (size_t i = 0; i < bag->size; i++)
+            parts[i] = value_of(scorer, i) * bw_sum_idf(scorer->model, 0) * weight;
+        for (size_t i = 0; i < self->weighed.count; i++)
+            parts[self->weighed.items[i].gram] = 0;
+    }
+    for (size_t i = 0; i < self->weighed.count; i++) {
+        size_t gram = self->weighed.items[i].gram;
+        parts[gram] += value_of(scorer, gram) *
+                       (weight_of(scorer, i, class_id) - weight_of(scorer, i, rival)) /
+                       scorer->result.divisor;
+    }
     /* Leads and tokens are both in order of first appearance. */
     for (size_t i = 0; i < bag->leads; i++)
         parts[i] += parts[bag->size - bag->leads + i];
     return BAGWISE_OK;
 }
 
-static bagwise_status list_reasons(bagwise_scorer *scorer, size_t class_id) {
+/* `sum` is the term's in the class. */
+static bagwise_status add_reason(bagwise_scorer *scorer, unsigned level, size_t gram,
+                                 size_t class_id, double sum) {
     const bagwise_model *model = scorer->model;
-    const bw_bag *bag = &scorer->bag;
-    BW_TRY(list_terms(scorer));
+    const bw_method_functions *method = scorer->weights->method;
+    bagwise_reason reason = {
+        .contribution = scorer->explanation->parts.items[gram],
+        .likelihood = method->likelihood ? method->likelihood(model, class_id, sum) : NAN,
+        .class_sum = sum};
+    BW_TRY(describe_gram(scorer, level, gram, &reason.term));
+    reason.value = value_of(scorer, gram) * bw_sum_idf(model, (double)reason.term.documents);
+    BW_NEED(BW_PUSH(scorer->explanation->reasons, reason));
+    return BAGWISE_OK;
+}
+
+/* A token that is not scored may still count through its family, or as a lead. */
+static bool counts_anyway(const bagwise_scorer *scorer, unsigned level, size_t gram) {
+    const bw_query *query = &scorer->query;
+    const bw_bag *bag = &query->bag;
+    if (scorer->model->settings.smooths_unseen || level)
+        return scorer->model->settings.smooths_unseen;
+    return query->families.items[gram] != BW_NO_ID ||
+           (gram < bag->leads && documents_with(scorer->model, bag->levels - 1,
+                                                query->nodes.items[bag->size - bag->leads + gram]));
+}
+
+static bagwise_status list_reasons(bagwise_scorer *scorer, size_t class_id) {
+    const bw_bag *bag = &scorer->query.bag;
     BW_TRY(find_parts(scorer, class_id, BAGWISE_NONE));
-    scorer->reasons.count = 0;
-    for (size_t i = 0, listed = 0; i < bag->size - bag->leads; i++) {
-        uint32_t count = bag->counts.items[i];
-        if (!count)
-            continue;
-        bagwise_term term = scorer->terms.items[listed++];
-        bool scored = term.documents || model->settings.smooths_unseen ||
-                      (i < bag->level_start[1] && bw_nodes_of_token(scorer, i).family != BW_NO_ID);
-        /* A token too common to be scored may still count as a lead. */
-        if (!scored && scorer->parts.items[i] == 0)
-            continue;
-        double sum = bw_evidence_sum(&scorer->evidence, i, class_id);
-        bagwise_reason reason = {.term = term,
-                                 .value = bw_query_value(scorer, count) *
-                                          bw_sum_idf(model, (double)term.documents),
-                                 .contribution = scorer->parts.items[i],
-                                 .likelihood = bw_textbook_likelihood(model, class_id, sum),
-                                 .class_sum = sum};
-        BW_NEED(BW_PUSH(scorer->reasons, reason));
-    }
+    bw_explanation *self = scorer->explanation;
+    self->reasons.count = self->spellings.count = 0;
+    size_t next = 0;
+    for (unsigned level = 0; level < bag->levels; level++)
+        for (size_t i = bag->level_start[level];
+             i < bw_min(bag->level_start[level + 1], bag->size - bag->leads); i++) {
+            bool scored = next < self->weighed.count && self->weighed.items[next].gram == i &&
+                          self->weighed.items[next].level == level;
+            double sum = scored ? find_cell(self, next++, class_id).sum : 0;
+            if (bag->counts.items[i] && (scored || counts_anyway(scorer, level, i)))
+                BW_TRY(add_reason(scorer, level, i, class_id, sum));
+        }
+    bagwise_reason *reasons = self->reasons.items;
+    for (size_t i = 0, at = 0; i < self->reasons.count; at += reasons[i++].term.text.size)
+        reasons[i].term.text.data = self->spellings.items + at;
     return BAGWISE_OK;
 }
 
@@ -135,27 +252,30 @@ bagwise_status bagwise_explain(bagwise_scorer *scorer, size_t class_index, bagwi
     BW_TRY(check_class(scorer, class_index, error));
     BW_TRY(bw_report(error, list_reasons(scorer, class_index)));
     *reasons =
-        (bagwise_reasons){scorer->bases[class_index], scorer->reasons.items, scorer->reasons.count};
+        (bagwise_reasons){scorer->result.bases[class_index], scorer->explanation->reasons.items,
+                          scorer->explanation->reasons.count};
     return BAGWISE_OK;
 }
 
 /* Reads the same text again, this time noting where each token and term came from. */
 static bagwise_status read_with_sources(bagwise_scorer *scorer, bagwise_error *error) {
-    scorer->analyzer.tokenizer.folder.keeps_sources = scorer->bag.keeps_places = true;
+    bw_query *query = &scorer->query;
+    query->analyzer.tokenizer.folder.keeps_sources = query->bag.keeps_places = true;
     bagwise_status status = bw_scorer_read(scorer, scorer->text, error);
-    scorer->analyzer.tokenizer.folder.keeps_sources = scorer->bag.keeps_places = false;
+    query->analyzer.tokenizer.folder.keeps_sources = query->bag.keeps_places = false;
     scorer->scored = status == BAGWISE_OK;
     return status;
 }
 
 /* A term's pull is shared equally among its occurrences, and then among their words. */
 static bagwise_status share_pulls(bagwise_scorer *scorer, size_t class_id, size_t rival) {
-    const bw_bag *bag = &scorer->bag;
-    size_t kept = bw_analyzer_kept(&scorer->analyzer), positions = kept + 2;
+    const bw_bag *bag = &scorer->query.bag;
+    size_t kept = bw_analyzer_kept(&scorer->query.analyzer), positions = kept + 2;
     BW_TRY(find_parts(scorer, class_id, rival));
-    BW_NEED(BW_RESERVE(scorer->words, kept));
-    const bw_spans *sources = &scorer->analyzer.sources;
-    bagwise_word *words = scorer->words.items;
+    bw_explanation *self = scorer->explanation;
+    BW_NEED(BW_RESERVE(self->words, kept));
+    const bw_spans *sources = &scorer->query.analyzer.sources;
+    bagwise_word *words = self->words.items;
     for (size_t i = 0; i < kept; i++)
         words[i] = (bagwise_word){sources->starts.items[i],
                                   sources->ends.items[i] - sources->starts.items[i], 0};
@@ -165,9 +285,9 @@ static bagwise_status share_pulls(bagwise_scorer *scorer, size_t class_id, size_
             uint32_t count = gram == BW_NO_ID ? 0 : bag->counts.items[gram];
             size_t first = bw_max(start, 1) - 1, end = bw_min(start + level, kept);
             for (size_t i = first; count && i < end; i++)
-                words[i].pull += scorer->parts.items[gram] / count / (double)(end - first);
+                words[i].pull += self->parts.items[gram] / count / (double)(end - first);
         }
-    scorer->words.count = kept;
+    self->words.count = kept;
     return BAGWISE_OK;
 }
 
@@ -192,7 +312,7 @@ bagwise_status bagwise_explain_words(bagwise_scorer *scorer, size_t class_index,
     BW_TRY(check_class(scorer, bw_max(class_index, rival_index), error));
     BW_TRY(bw_report(error, read_with_sources(scorer, error)));
     BW_TRY(bw_report(error, share_pulls(scorer, class_index, rival_index)));
-    *words = scorer->words.items;
-    *count = join_overlaps(scorer->words.items, scorer->words.count);
+    *words = scorer->explanation->words.items;
+    *count = join_overlaps(scorer->explanation->words.items, scorer->explanation->words.count);
     return BAGWISE_OK;
 }

@@ -29,13 +29,13 @@ static uint32_t probe_branches(const bw_branch *table, uint32_t size, uint32_t p
 void bw_index_find_branches(const bw_index *index, const uint32_t *parents, size_t count,
                             uint32_t *restrict names) {
     const bw_index own = *index;
-    uint32_t places[BW_ROW_RUN];
+    uint32_t places[BW_RUN];
     for (size_t i = 0; i < count; i++) {
         const bw_row *parent = bw_index_row(&own, parents[i]);
         places[i] = parent->first_branch + bw_branch_place(own.seed, names[i], parent->branches);
         __builtin_prefetch(&own.branches[places[i]]);
     }
-    uint8_t missed[BW_ROW_RUN];
+    uint8_t missed[BW_RUN];
     size_t misses = 0;
     for (size_t i = 0; i < count; i++) {
         bw_branch first = own.branches[places[i]];

@@ -1,4 +1,4 @@
-/* Every term's row, packed in advance and found by hashing. */
+/* Every term's row, packed in advance and found by hashing. bagwise_model_expect builds it. */
 #ifndef BW_SCORE_INDEX_H
 #define BW_SCORE_INDEX_H
 
@@ -20,16 +20,12 @@ typedef struct bw_branch {
 
 /* A row is known by its offset in words. Name 0 and row 0 stand for all that is absent. */
 typedef struct bw_index {
-    void *block;
-    uint64_t *rows;         /* from the first cache line that starts in the block */
+    uint64_t *rows;
     bw_indexed_name *names; /* the absent one, the tokens, the families */
     bw_slots slots;         /* of the names */
     bw_branch *branches;
     bw_seed seed;
 } bw_index;
-
-/* `index` starts zeroed. BAGWISE_ERROR_LIMIT means that its offsets would not fit. */
-bagwise_status bw_index_build(bw_index *index, const bagwise_model *model, unsigned threads);
 
 static inline const bw_row *bw_index_row(const bw_index *index, uint32_t offset) {
     return (const bw_row *)(index->rows + offset);
@@ -48,7 +44,7 @@ static inline uint32_t bw_branch_place(bw_seed seed, uint32_t name, uint32_t cou
                   32);
 }
 
-/* Both look up to BW_ROW_RUN things up together, so that their misses overlap. The second replaces
+/* Both look up to BW_RUN things up together, so that their misses overlap. The second replaces
  * each name with the row that it makes after its parent row. */
 void bw_index_find_names(const bw_index *index, const bw_wide_hash *hashes, size_t count,
                          uint32_t *names);

@@ -4,8 +4,6 @@
 #include "model/search.h"
 #include "score/index.h"
 
-#include <stdatomic.h>
-
 enum { STRETCH = 1 << 11, RUN = 128, SHARED_BITS = 14, CACHE_LINE = 64 };
 
 /* Most terms are in one document and lead to no others. Those with the same sum, class and view
@@ -16,15 +14,16 @@ typedef struct __attribute__((packed, aligned(4))) shared_row {
 } shared_row;
 
 typedef struct packer {
-    bw_term term;
+    bw_terms *terms;
     shared_row *shared;
 } packer;
 
 typedef struct builder {
     const bagwise_model *model;
+    const bw_weights *weights;
     bw_index *index;
-    bw_pool pool;
-    packer packers[BW_MAX_THREADS];
+    bw_pool kept, scratch;
+    packer *packers;
     /* Rows fill their block from both ends: those of one term from the start, shared ones from the
      * end. */
     atomic_size_t owned_end, shared_start;
@@ -78,41 +77,61 @@ static size_t branch_offset(size_t phrases) {
     return 1 + 2 * phrases;
 }
 
-static uint32_t pack(const builder *job, packer *self, size_t node, size_t offset) {
-    bw_range children = children_of(&job->model->tables.level[job->level], node);
-    bw_row *row = (bw_row *)(job->index->rows + offset);
-    bw_term_read(&self->term, job->model, job->level, (uint32_t)node);
-    bw_pack_row(job->model, &self->term, row);
-    if (children.first < children.end) {
-        row->first_branch = (uint32_t)branch_offset(job->earlier_phrases + children.first);
-        row->branches =
-            (uint32_t)branch_offset(job->earlier_phrases + children.end) - row->first_branch;
+static void pack(const builder *job, bw_terms *terms, const uint32_t *nodes,
+                 const uint32_t *offsets, size_t count, size_t start) {
+    for (size_t first = 0, taken; first < count; first += taken) {
+        taken = bw_terms_read(terms, job->model, job->level, nodes + first, count - first);
+        job->weights->method->weigh(job->weights, terms);
+        for (size_t term = 0; term < terms->count; term++)
+            bw_pack_row(
+                job->weights, terms, term,
+                (bw_row *)(job->index->rows + start + offsets[first + terms->places[term]]));
     }
-    return (uint32_t)offset;
+}
+
+static void pack_owners(const builder *job, const packer *self, const plan *rows, size_t start) {
+    uint64_t *block = job->index->rows + start;
+    memset(block, 0, rows->words * sizeof *block); /* for those that only lead to others */
+    pack(job, self->terms, rows->owner_nodes, rows->owner_offsets, rows->owners, start);
+    for (size_t i = 0; i < rows->owners; i++) {
+        bw_range children =
+            children_of(&job->model->tables.level[job->level], rows->owner_nodes[i]);
+        bw_row *row = (bw_row *)(block + rows->owner_offsets[i]);
+        job->offsets[rows->owner_nodes[i]] = (uint32_t)(start + rows->owner_offsets[i]);
+        if (children.first < children.end) {
+            row->first_branch = (uint32_t)branch_offset(job->earlier_phrases + children.first);
+            row->branches = (uint32_t)(2 * (children.end - children.first));
+        }
+    }
+}
+
+static void pack_sharers(builder *job, const packer *self, plan *rows) {
+    size_t words = bw_row_words(job->model, 1), count = 0;
+    uint32_t offsets[STRETCH];
+    for (size_t i = 0; i < rows->sharers; i++) {
+        uint64_t key = rows->share_keys[i];
+        uint32_t node = rows->sharer_nodes[i];
+        shared_row *shared = &self->shared[key * BW_GOLDEN_RATIO >> (64 - SHARED_BITS)];
+        if (shared->key != key) {
+            offsets[count] = (uint32_t)(atomic_fetch_sub(&job->shared_start, words) - words);
+            *shared = (shared_row){key, offsets[count]};
+            rows->sharer_nodes[count++] = node;
+        }
+        job->offsets[node] = shared->row;
+    }
+    pack(job, self->terms, rows->sharer_nodes, offsets, count, 0);
 }
 
 static bagwise_status pack_stretch(void *context, size_t task, unsigned worker,
                                    bagwise_error *error) {
     (void)error;
     builder *job = context;
-    packer self = job->packers[worker];
     bw_range nodes = bw_stretch_at(node_count(job, job->level), STRETCH, task);
     plan rows;
     make_plan(job->model, job->level, nodes, &rows);
     memset(job->offsets + nodes.first, 0, (nodes.end - nodes.first) * sizeof *job->offsets);
-    size_t start = atomic_fetch_add(&job->owned_end, rows.words),
-           words = bw_row_words(job->model, 1);
-    for (size_t i = 0; i < rows.owners; i++)
-        job->offsets[rows.owner_nodes[i]] =
-            pack(job, &self, rows.owner_nodes[i], start + rows.owner_offsets[i]);
-    for (size_t i = 0; i < rows.sharers; i++) {
-        uint64_t key = rows.share_keys[i];
-        shared_row *shared = &self.shared[key * BW_GOLDEN_RATIO >> (64 - SHARED_BITS)];
-        if (shared->key != key)
-            *shared = (shared_row){key, pack(job, &self, rows.sharer_nodes[i],
-                                             atomic_fetch_sub(&job->shared_start, words) - words)};
-        job->offsets[rows.sharer_nodes[i]] = shared->row;
-    }
+    pack_owners(job, &job->packers[worker], &rows, atomic_fetch_add(&job->owned_end, rows.words));
+    pack_sharers(job, &job->packers[worker], &rows);
     return BAGWISE_OK;
 }
 
@@ -199,20 +218,26 @@ static bagwise_status allocate(builder *job, unsigned threads) {
     job->shared_start = words;
     if (bw_max(words, branch_offset(phrases)) >= UINT32_MAX)
         return BAGWISE_ERROR_LIMIT;
-    bw_index *index = job->index;
+    bw_index *index = job->index = bw_pool_zeroed(&job->kept, 1, sizeof *index);
+    BW_NEED(index);
     index->seed = bw_random_seed();
-    BW_NEED(index->block = bw_allocate(words + CACHE_LINE / 8, sizeof *index->rows));
-    BW_NEED(index->names = bw_allocate(names, sizeof *index->names));
-    BW_NEED(index->branches = bw_allocate(branch_offset(phrases), sizeof *index->branches));
-    BW_NEED(bw_slots_reset(&index->slots, names + names / 2, names));
-    index->rows = (uint64_t *)((char *)index->block + -(uintptr_t)index->block % CACHE_LINE);
+    char *block = bw_pool_keep(&job->kept, bw_allocate(words + CACHE_LINE / 8, 8));
+    index->names = bw_pool_keep(&job->kept, bw_allocate(names, sizeof *index->names));
+    index->branches =
+        bw_pool_keep(&job->kept, bw_allocate(branch_offset(phrases), sizeof *index->branches));
+    BW_NEED(block && index->names && index->branches);
+    BW_NEED(bw_slots_reset(&index->slots, names + names / 2, names) &&
+            bw_pool_keep(&job->kept, index->slots.slots));
+    index->rows = (uint64_t *)(block + -(uintptr_t)block % CACHE_LINE);
     memset(index->rows, 0, bw_row_words(job->model, 0) * sizeof *index->rows);
     index->names[0] = (bw_indexed_name){0, 0};
     index->branches[0] = (bw_branch){0, 0};
-    BW_NEED(job->offsets = bw_pool_keep(&job->pool, bw_allocate(widest, sizeof *job->offsets)));
+    BW_NEED(job->offsets = bw_pool_keep(&job->scratch, bw_allocate(widest, sizeof *job->offsets)));
+    BW_NEED(job->packers = bw_pool_zeroed(&job->scratch, threads, sizeof *job->packers));
     for (packer *each = job->packers; each < job->packers + threads; each++) {
-        BW_TRY(bw_term_init(&each->term, job->model, &job->pool));
-        BW_NEED(each->shared = bw_pool_zeroed(&job->pool, 1 << SHARED_BITS, sizeof *each->shared));
+        BW_TRY(bw_terms_new(job->model, &job->scratch, &each->terms));
+        BW_NEED(each->shared =
+                    bw_pool_zeroed(&job->scratch, 1 << SHARED_BITS, sizeof *each->shared));
     }
     return BAGWISE_OK;
 }
@@ -229,13 +254,41 @@ static bagwise_status build(builder *job, unsigned threads) {
     return BAGWISE_OK;
 }
 
-bagwise_status bw_index_build(bw_index *index, const bagwise_model *model, unsigned threads) {
-    builder *job = bw_allocate_zeroed(1, sizeof *job);
-    BW_NEED(job);
-    job->model = model;
-    job->index = index;
-    bagwise_status status = build(job, bw_thread_count(threads));
-    bw_pool_release(&job->pool);
-    free(job);
-    return status;
+static bagwise_status build_shared(const bw_weights *weights, unsigned threads) {
+    bw_model_shared *shared = weights->model->shared;
+    builder job = {.model = weights->model, .weights = weights};
+    bagwise_status status = build(&job, bw_thread_count(threads));
+    if (status == BAGWISE_OK && !BW_RESERVE(shared->pool, shared->pool.count + job.kept.count))
+        status = BAGWISE_ERROR_MEMORY;
+    if (status == BAGWISE_OK) {
+        while (job.kept.count)
+            bw_pool_keep(&shared->pool, job.kept.items[--job.kept.count]);
+        shared->index = job.index;
+    }
+    bw_pool_release(&job.kept);
+    bw_pool_release(&job.scratch);
+    /* Past 32 GiB of rows, offsets do not fit; scoring goes on without the index. */
+    return status == BAGWISE_ERROR_LIMIT ? BAGWISE_OK : status;
+}
+
+/* Scoring a byte of text without the index costs about as much as indexing this many cells. */
+enum { CELLS_PER_BYTE = 2 };
+
+bagwise_status bagwise_model_expect(const bagwise_model *model, uint64_t bytes, unsigned threads,
+                                    bagwise_error *error) {
+    bw_model_shared *shared = model->shared;
+    if (shared->index)
+        return BAGWISE_OK;
+    const bw_weights *weights;
+    BW_TRY(bw_report(error, bw_model_weights(model, &weights, error)));
+    size_t cells = 0;
+    for (unsigned level = 0; level < model->tables.levels; level++)
+        cells += model->tables.level[level].cell_sum.count;
+    bagwise_status status = BAGWISE_OK;
+    bw_mutex_lock(&shared->lock);
+    shared->bytes_expected += bw_min(bytes, cells);
+    if (!shared->index && shared->bytes_expected * CELLS_PER_BYTE >= cells)
+        status = build_shared(weights, threads);
+    bw_mutex_unlock(&shared->lock);
+    return bw_report(error, status);
 }

@@ -1,6 +1,6 @@
 /* Listing a model's terms: all of them, or those that best mark each class. */
 #include "base/error.h"
-#include "methods/term.h"
+#include "methods/terms.h"
 #include "model/search.h"
 #include "model/term_text.h"
 
@@ -21,7 +21,7 @@ typedef struct listing {
     void *context;
     bw_pool pool;
     bw_bytes spelling;
-    bw_term term;
+    bw_terms *terms;
     size_t top;
     shortlist *lists;
     double *totals, all;
@@ -67,10 +67,10 @@ static void cut_back(shortlist *list, size_t top) {
 
 /* merit = ln(share in the class / share elsewhere) x sqrt(sum): the ratio alone would favour rare
  * accidents, and the sum alone function words. */
-static bagwise_status consider(listing *job, candidate term) {
-    for (size_t i = 0; i < job->term.count; i++) {
-        size_t class_id = job->term.classes[i];
-        double sum = job->term.sums[i], total = job->totals[class_id];
+static bagwise_status consider(listing *job, candidate term, bw_range cells) {
+    for (size_t cell = cells.first; cell < cells.end; cell++) {
+        size_t class_id = job->terms->classes[cell];
+        double sum = job->terms->sums[cell], total = job->totals[class_id];
         double elsewhere = (term.sum - sum) * total / bw_at_least(job->all - total, 1e-9);
         double merit = bw_log((sum + 1) / (bw_at_least(elsewhere, 0) + 1)) * sqrt(sum);
         shortlist *list = &job->lists[class_id];
@@ -83,24 +83,37 @@ static bagwise_status consider(listing *job, candidate term) {
     return BAGWISE_OK;
 }
 
+static bagwise_status visit_run(listing *job, const uint32_t *nodes, bagwise_error *error) {
+    const bw_terms *terms = job->terms;
+    if (job->lists && terms->view == job->model->tables.levels)
+        return BAGWISE_OK; /* a lead only repeats its token */
+    double sums[BW_RUN];
+    bw_total_by_term(terms, terms->sums, sums);
+    for (size_t i = 0; i < terms->count; i++) {
+        candidate term = {0, job->model->settings.tags ? terms->overall[i] : sums[i], terms->level,
+                          nodes[terms->places[i]]};
+        BW_TRY(job->lists ? consider(job, term, bw_cells_of(terms, i))
+                          : show(job, BAGWISE_NONE, term, error));
+    }
+    return BAGWISE_OK;
+}
+
 static bagwise_status walk(listing *job, bagwise_error *error) {
     const bw_tables *tables = &job->model->tables;
-    BW_TRY(bw_term_init(&job->term, job->model, &job->pool));
+    BW_TRY(bw_terms_new(job->model, &job->pool, &job->terms));
     for (unsigned level = 0; level < tables->levels; level++)
-        for (uint32_t node = 0; node < tables->level[level].documents.count; node++) {
-            if (!bw_term_read(&job->term, job->model, level, node))
-                continue;
-            if (job->lists && job->term.view == tables->levels)
-                continue; /* a lead only repeats its token */
-            candidate term = {0, 0, level, node};
-            for (size_t i = 0; i < job->term.count; i++)
-                term.sum += job->term.sums[i];
-            BW_TRY(job->lists ? consider(job, term) : show(job, BAGWISE_NONE, term, error));
+        for (size_t first = 0, end = tables->level[level].documents.count; first < end;) {
+            uint32_t nodes[BW_RUN];
+            size_t count = bw_min(BW_RUN, end - first);
+            for (size_t i = 0; i < count; i++)
+                nodes[i] = (uint32_t)(first + i);
+            first += bw_terms_read(job->terms, job->model, level, nodes, count);
+            BW_TRY(visit_run(job, nodes, error));
         }
     return BAGWISE_OK;
 }
 
-static bagwise_status list_telling(listing *job, bagwise_error *error) {
+static bagwise_status list_top_terms(listing *job, bagwise_error *error) {
     size_t classes = job->model->classes;
     BW_NEED(job->totals = bw_pool_zeroed(&job->pool, classes, sizeof *job->totals));
     BW_NEED(job->lists = bw_pool_zeroed(&job->pool, classes, sizeof *job->lists));
@@ -134,5 +147,5 @@ bagwise_status bagwise_model_telling_terms(const bagwise_model *model, size_t to
                                            bagwise_term_visitor *visit, void *context,
                                            bagwise_error *error) {
     listing job = {.model = model, .visit = visit, .context = context, .top = top};
-    return finish(&job, top ? list_telling(&job, error) : BAGWISE_OK, error);
+    return finish(&job, top ? list_top_terms(&job, error) : BAGWISE_OK, error);
 }

@@ -1,57 +1,17 @@
-/* Finding a text's terms in the model: by searching its tables, or through its index. */
+/* Finding a text's rows: by packing them from the tables, or through the index. */
 #include "base/error.h"
 #include "methods/auto/family.h"
-#include "model/search.h"
 #include "score/scorer.h"
 
-static bagwise_status search_tokens(bagwise_scorer *scorer) {
-    const bw_tables *tables = &scorer->model->tables;
-    const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
-    BW_NEED(BW_RESERVE(scorer->searched, lexicon->count));
-    while (scorer->searched.count < lexicon->count) {
-        bagwise_text token = bw_lexicon_text(lexicon, (uint32_t)scorer->searched.count);
-        scorer->searched.items[scorer->searched.count++] =
-            (bw_token_nodes){bw_find_string(&tables->tokens, token),
-                             bw_find_string(&tables->families, bw_family_name(token))};
-    }
-    return BAGWISE_OK;
-}
-
-static void search_level(bagwise_scorer *scorer, unsigned level) {
-    const bw_bag *bag = &scorer->bag;
-    uint32_t *nodes = scorer->nodes.items;
-    for (size_t first = bag->level_start[level], end = bag->level_start[level + 1]; first < end;
-         first += BW_SEARCH_RUN) {
-        size_t count = bw_min(BW_SEARCH_RUN, end - first);
-        for (size_t i = first; i < first + count; i++)
-            nodes[i] = bw_nodes_of_token(scorer, i).token;
-        if (level) {
-            uint32_t parents[BW_SEARCH_RUN];
-            for (size_t i = 0; i < count; i++)
-                parents[i] = nodes[bag->parents.items[first + i]];
-            bw_find_children(&scorer->model->tables, level, parents, nodes + first, count);
-        }
-        bw_prefetch_nodes(&scorer->model->tables.level[level], nodes + first, count);
-    }
-}
-
-bagwise_status bw_scorer_find_nodes(bagwise_scorer *scorer) {
-    BW_TRY(search_tokens(scorer));
-    BW_NEED(BW_RESERVE(scorer->nodes, scorer->bag.size));
-    for (unsigned level = 0; level < scorer->bag.levels; level++)
-        search_level(scorer, level);
-    return BAGWISE_OK;
-}
-
 static bagwise_status index_tokens(bagwise_scorer *scorer, const bw_index *index) {
-    const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
-    BW_NEED(BW_RESERVE(scorer->nodes, scorer->bag.size));
+    const bw_lexicon *lexicon = &scorer->query.analyzer.lexicon;
+    BW_NEED(BW_RESERVE(scorer->query.nodes, scorer->query.bag.size));
     BW_NEED(BW_RESERVE(scorer->indexed, lexicon->count));
-    size_t kinds = scorer->model->blend ? 2 : 1;
+    size_t kinds = scorer->weights->method->has_families ? 2 : 1;
     while (scorer->indexed.count < lexicon->count) {
-        size_t count = bw_min(BW_ROW_RUN / 2, lexicon->count - scorer->indexed.count);
-        bw_wide_hash hashes[BW_ROW_RUN];
-        uint32_t names[BW_ROW_RUN];
+        size_t count = bw_min(BW_RUN / 2, lexicon->count - scorer->indexed.count);
+        bw_wide_hash hashes[BW_RUN];
+        uint32_t names[BW_RUN];
         for (size_t i = 0; i < count; i++) {
             bagwise_text token = bw_lexicon_text(lexicon, (uint32_t)(scorer->indexed.count + i));
             hashes[i] = bw_name_hash(index, false, token);
@@ -68,26 +28,32 @@ static bagwise_status index_tokens(bagwise_scorer *scorer, const bw_index *index
 }
 
 bagwise_status bw_scorer_look_up(bagwise_scorer *scorer, const bw_index *index) {
-    return index ? index_tokens(scorer, index) : bw_scorer_find_nodes(scorer);
+    return index ? index_tokens(scorer, index) : bw_query_find_nodes(&scorer->query);
 }
 
-static uint32_t node_of(const bagwise_scorer *scorer, unsigned level, size_t gram) {
-    return level == scorer->bag.levels ? bw_nodes_of_token(scorer, gram).family
-                                       : scorer->nodes.items[gram];
-}
-
+/* The first row is all zeros, for the terms that are not scored. */
 static bagwise_status pack_rows(bagwise_scorer *scorer, unsigned level, bw_range run,
                                 const bw_row **rows) {
     const bagwise_model *model = scorer->model;
-    size_t offsets[BW_ROW_RUN], words = 0;
-    for (size_t i = 0; i < run.end - run.first; i++) {
-        bw_term_read(&scorer->term, model, level, node_of(scorer, level, run.first + i));
-        offsets[i] = words;
-        words += bw_row_words(model, scorer->term.count);
-        BW_NEED(BW_RESERVE(scorer->packed, words));
-        bw_pack_row(model, &scorer->term, (bw_row *)(scorer->packed.items + offsets[i]));
+    const bw_query *query = &scorer->query;
+    const uint32_t *nodes = (level == model->tables.levels ? query->families : query->nodes).items;
+    bw_terms *terms = scorer->terms;
+    size_t offsets[BW_RUN], count = run.end - run.first, words = bw_row_words(model, 0);
+    BW_NEED(BW_RESERVE(scorer->packed, words));
+    memset(scorer->packed.items, 0, words * sizeof *scorer->packed.items);
+    memset(offsets, 0, count * sizeof *offsets);
+    for (size_t first = 0, taken; first < count; first += taken) {
+        taken = bw_terms_read(terms, model, level, nodes + run.first + first, count - first);
+        scorer->weights->method->weigh(scorer->weights, terms);
+        BW_NEED(BW_RESERVE(scorer->packed,
+                           words + bw_most_row_words(model, terms->count, terms->cells)));
+        for (size_t term = 0; term < terms->count; term++) {
+            bw_pack_row(scorer->weights, terms, term, (bw_row *)(scorer->packed.items + words));
+            offsets[first + terms->places[term]] = words;
+            words += bw_row_words(model, terms->first_cell[term + 1] - terms->first_cell[term]);
+        }
     }
-    for (size_t i = 0; i < run.end - run.first; i++)
+    for (size_t i = 0; i < count; i++)
         rows[i] = (const bw_row *)(scorer->packed.items + offsets[i]);
     return BAGWISE_OK;
 }
@@ -96,9 +62,9 @@ static bagwise_status pack_rows(bagwise_scorer *scorer, unsigned level, bw_range
 static void find_name_rows(bagwise_scorer *scorer, const bw_index *index, unsigned level,
                            bw_range run, const bw_row **restrict rows) {
     const bw_indexed_token *indexed = scorer->indexed.items;
-    const uint32_t *tokens = scorer->bag.tokens.items + run.first;
-    uint32_t *restrict offsets = scorer->nodes.items + run.first;
-    const bool has_families = scorer->model->blend != NULL;
+    const uint32_t *tokens = scorer->query.bag.tokens.items + run.first;
+    uint32_t *restrict offsets = scorer->query.nodes.items + run.first;
+    const bool has_families = scorer->weights->method->has_families;
     for (size_t i = 0; i < run.end - run.first; i++) {
         bw_indexed_token found = indexed[tokens[i]];
         rows[i] = bw_index_row(index, level ? found.family_row : found.row);
@@ -114,9 +80,10 @@ static void find_name_rows(bagwise_scorer *scorer, const bw_index *index, unsign
 static void find_phrase_rows(bagwise_scorer *scorer, const bw_index *index, bw_range run,
                              const bw_row **restrict rows) {
     const bw_indexed_token *indexed = scorer->indexed.items;
-    const uint32_t *parents = scorer->bag.parents.items, *tokens = scorer->bag.tokens.items;
-    uint32_t *offsets = scorer->nodes.items;
-    uint32_t parent_rows[BW_ROW_RUN];
+    const uint32_t *parents = scorer->query.bag.parents.items,
+                   *tokens = scorer->query.bag.tokens.items;
+    uint32_t *offsets = scorer->query.nodes.items;
+    uint32_t parent_rows[BW_RUN];
     for (size_t i = run.first; i < run.end; i++) {
         parent_rows[i - run.first] = offsets[parents[i]];
         offsets[i] = indexed[tokens[i]].name;

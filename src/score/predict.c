@@ -11,8 +11,15 @@ typedef struct batch {
     size_t count, stretch;
     bagwise_answer *answers;
     double *log_probabilities;
-    bagwise_scorer *scorers[BW_MAX_THREADS];
+    bagwise_scorer **scorers;
 } batch;
+
+static double log_probability(const bagwise_scorer *scorer, size_t class_id) {
+    double score = scorer->result.scores[class_id];
+    if (!scorer->model->settings.tags)
+        return score - scorer->result.log_total;
+    return fmin(score, 0) - bw_log(1 + bw_exp(-fabs(score)));
+}
 
 static bagwise_status predict_stretch(void *context, size_t task, unsigned worker,
                                       bagwise_error *error) {
@@ -25,8 +32,7 @@ static bagwise_status predict_stretch(void *context, size_t task, unsigned worke
     for (size_t i = stretch.first; i < stretch.end; i++) {
         BW_TRY(bw_blame(error, bagwise_score(scorer, job->texts[i], &job->answers[i], error), i));
         for (size_t class_id = 0; job->log_probabilities && class_id < classes; class_id++)
-            job->log_probabilities[i * classes + class_id] =
-                scorer->scores[class_id] - scorer->log_total;
+            job->log_probabilities[i * classes + class_id] = log_probability(scorer, class_id);
     }
     return BAGWISE_OK;
 }
@@ -45,9 +51,13 @@ bagwise_status bagwise_predict(const bagwise_model *model, const bagwise_text *t
                  .stretch = count / (bytes / TASK_BYTES + 1) + 1,
                  .answers = answers};
     job.log_probabilities = log_probabilities;
+    threads = bw_thread_count(threads);
+    if (!(job.scorers = bw_allocate_zeroed(threads, sizeof(bagwise_scorer *))))
+        return bw_report(error, BAGWISE_ERROR_MEMORY);
     bagwise_status status =
         bw_parallel(threads, bw_stretch_count(count, job.stretch), predict_stretch, &job, error);
-    for (unsigned worker = 0; worker < BW_MAX_THREADS; worker++)
+    for (unsigned worker = 0; worker < threads; worker++)
         bagwise_scorer_free(job.scorers[worker]);
+    free((void *)job.scorers);
     return status;
 }

@@ -1,26 +1,26 @@
 #include "score/row.h"
 
-void bw_pack_row(const bagwise_model *model, bw_term *term, bw_row *row) {
-    size_t cells = term->count, classes = model->classes;
-    if (!cells) {
-        memset(row, 0, bw_row_words(model, 0) * sizeof(uint64_t));
-        return;
-    }
-    bw_term_weigh(term, model);
-    bool dense = bw_is_dense(model, cells);
-    *row = (bw_row){0, 0, term->view, dense ? classes : cells, (float)term->norm};
+void bw_pack_row(const bw_weights *weights, const bw_terms *terms, size_t term, bw_row *row) {
+    size_t classes = weights->model->classes, first = terms->first_cell[term];
+    size_t cells = terms->first_cell[term + 1] - first;
+    double factor = terms->factors[term], shift = terms->shifts[term];
+    bool dense = bw_is_dense(weights->model, cells);
+    *row = (bw_row){0, 0, true, terms->view, dense ? classes : cells, (float)terms->norms[term]};
     if (!dense) {
-        row->weights[0] = term->factor;
-        row->weights[1] = term->shift;
-        memcpy(row->weights + 2, term->weights, cells * sizeof(double));
-        memcpy(row->weights + 2 + cells, term->classes, cells * sizeof(uint32_t));
+        row->weights[0] = factor;
+        row->weights[1] = shift;
+        uint32_t *own_classes = (uint32_t *)(row->weights + 2 + cells);
+        for (size_t i = 0; i < cells; i++) {
+            row->weights[2 + i] = terms->weights[first + i];
+            own_classes[i] = terms->classes[first + i];
+        }
         return;
     }
+    const double *backgrounds = weights->backgrounds + terms->view * classes;
     for (size_t class_id = 0; class_id < classes; class_id++)
-        row->weights[class_id] =
-            term->factor * model->rests[term->view * classes + class_id] + term->shift;
-    for (size_t i = 0; i < cells; i++)
-        row->weights[term->classes[i]] += term->weights[i];
+        row->weights[class_id] = factor * backgrounds[class_id] + shift;
+    for (size_t cell = first; cell < first + cells; cell++)
+        row->weights[terms->classes[cell]] += terms->weights[cell];
 }
 
 /* With few classes, the sums can stay in registers. */
@@ -71,7 +71,7 @@ void bw_add_rows(const bagwise_model *model, const bw_row *const *rows, const do
         add_short_rows(classes, rows, values, count, sums->dense);
         return;
     }
-    uint8_t dense[BW_ROW_RUN], sparse[BW_ROW_RUN];
+    uint8_t dense[BW_RUN], sparse[BW_RUN];
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(rows[i]->weights + 6);
         dense[dense_count] = sparse[sparse_count] = (uint8_t)i;

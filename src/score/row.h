@@ -3,14 +3,14 @@
 #ifndef BW_SCORE_ROW_H
 #define BW_SCORE_ROW_H
 
-#include "methods/term.h"
+#include "methods/method.h"
 
 /* A dense row has a whole weight for every class. A sparse one has the factor and the shift, then
  * its cells' weights, then their classes. An unscored term's row is all zeros. */
 typedef struct bw_row {
     uint32_t first_branch, branches; /* the index's */
-    uint32_t view : 8;
-    uint32_t cells : 24; /* 0 if the term is not scored; the class count if the row is dense */
+    uint32_t scored : 1, view : 7;
+    uint32_t cells : 24; /* the class count if the row is dense */
     float norm;
     double weights[];
 } bw_row;
@@ -36,8 +36,8 @@ static inline size_t bw_most_row_words(const bagwise_model *model, size_t rows, 
                : bw_min(all_dense, rows * bw_row_words(model, 0) + 4 * cells);
 }
 
-/* Weighs a term that has been read, and packs it. */
-void bw_pack_row(const bagwise_model *model, bw_term *term, bw_row *row);
+/* Packs one of a run of terms that have been weighed. */
+void bw_pack_row(const bw_weights *weights, const bw_terms *terms, size_t term, bw_row *row);
 
 /* What value x weight adds up to. The two kinds of row are kept apart, so that each kind can be
  * added in a loop of its own. */
@@ -47,9 +47,7 @@ typedef struct bw_row_sums {
     double shift;
 } bw_row_sums;
 
-/* The most rows that one call takes. */
-#define BW_ROW_RUN 256
-
+/* Takes up to BW_RUN rows. */
 void bw_add_rows(const bagwise_model *model, const bw_row *const *rows, const double *values,
                  size_t count, bw_row_sums *sums);
 

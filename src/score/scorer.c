@@ -1,9 +1,6 @@
 #include "score/scorer.h"
 
 #include "base/error.h"
-#include "methods/auto/blend.h"
-#include "methods/textbook/textbook.h"
-#include "score/index_holder.h"
 
 /* The analyzer remembers tokens that the model lacks. Past this much it starts afresh, so that an
  * endless stream runs in constant memory. */
@@ -12,13 +9,17 @@ enum { SPARE_TOKENS = 1 << 18, SPARE_BYTES = 1 << 24 };
 static bagwise_status init(bagwise_scorer *scorer, bagwise_error *error) {
     const bagwise_model *model = scorer->model;
     size_t classes = model->classes;
-    BW_NEED(scorer->sums.dense = bw_pool_zeroed(&scorer->pool, 4 * classes, sizeof(double)));
-    scorer->sums.sparse = scorer->sums.dense + classes;
-    scorer->scores = scorer->sums.sparse + classes;
-    scorer->probabilities = scorer->scores + classes;
+    BW_TRY(bw_model_weights(model, &scorer->weights, error));
+    double *block = bw_pool_zeroed(&scorer->pool, 4 * classes, sizeof *block);
+    BW_NEED(block);
+    scorer->sums = (bw_row_sums){.dense = block, .sparse = block + classes};
+    scorer->result = (bw_scores){.sums = block,
+                                 .scores = block + 2 * classes,
+                                 .probabilities = block + 3 * classes,
+                                 .pool = &scorer->pool};
     BW_NEED(scorer->guesses = bw_pool_zeroed(&scorer->pool, classes, sizeof(bagwise_guess)));
-    BW_TRY(bw_term_init(&scorer->term, model, &scorer->pool));
-    return bw_analyzer_init(&scorer->analyzer, &model->settings.text, error);
+    BW_TRY(bw_terms_new(model, &scorer->pool, &scorer->terms));
+    return bw_query_init(&scorer->query, model, error);
 }
 
 bagwise_status bagwise_scorer_new(const bagwise_model *model, bagwise_scorer **scorer,
@@ -39,133 +40,138 @@ void bagwise_scorer_free(bagwise_scorer *scorer) {
     if (!scorer)
         return;
     bw_pool_release(&scorer->pool);
-    bw_analyzer_release(&scorer->analyzer);
-    bw_bag_release(&scorer->bag);
-    free(scorer->searched.items);
+    bw_query_release(&scorer->query);
+    bw_left_out_release(&scorer->left_out);
+    bw_explanation_free(scorer->explanation);
     free(scorer->indexed.items);
     free(scorer->packed.items);
-    free(scorer->nodes.items);
-    free(scorer->spellings.items);
-    free(scorer->terms.items);
-    free(scorer->reasons.items);
-    free(scorer->words.items);
-    free(scorer->parts.items);
-    bw_evidence_release(&scorer->evidence);
-    bw_trial_release(&scorer->trial);
     free(scorer);
 }
 
 bagwise_status bw_scorer_read(bagwise_scorer *scorer, bagwise_text text, bagwise_error *error) {
-    const bw_lexicon *lexicon = &scorer->analyzer.lexicon;
+    bw_analyzer *analyzer = &scorer->query.analyzer;
     const bw_strings *tokens = &scorer->model->tables.tokens;
-    if (lexicon->count > bw_string_count(tokens) + SPARE_TOKENS ||
-        lexicon->long_tokens.count > tokens->bytes.count + SPARE_BYTES) {
-        BW_TRY(bw_analyzer_reset(&scorer->analyzer));
-        scorer->searched.count = scorer->indexed.count = 0;
+    if (analyzer->lexicon.count > bw_string_count(tokens) + SPARE_TOKENS ||
+        analyzer->lexicon.long_tokens.count > tokens->bytes.count + SPARE_BYTES) {
+        BW_TRY(bw_analyzer_reset(analyzer));
+        scorer->query.searched.count = scorer->indexed.count = 0;
     }
     scorer->text = text;
-    scorer->scored = scorer->has_evidence = false;
-    BW_TRY(bw_analyzer_read(&scorer->analyzer, text, error));
+    scorer->scored = scorer->explained = false;
+    BW_TRY(bw_analyzer_read(analyzer, text, error));
     /* These arrive while the bag is filled. */
-    const bw_ids text_tokens = scorer->analyzer.tokens;
+    const bw_ids text_tokens = analyzer->tokens;
     for (size_t i = 0; scorer->indexed.count && i < text_tokens.count; i++)
         __builtin_prefetch(
             &scorer->indexed.items[bw_min(text_tokens.items[i], scorer->indexed.count)]);
-    return bw_bag_fill(&scorer->bag, &scorer->analyzer);
+    return bw_bag_fill(&scorer->query.bag, analyzer);
 }
 
-void bw_query_values(const bagwise_scorer *scorer, const uint32_t *counts, size_t count,
-                     double *restrict values) {
-    const bagwise_model *model = scorer->model;
-    if (model->settings.method == BW_AUTO) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = bw_damped(counts[i]);
-    } else if (model->settings.weight == BW_WEIGHT_TFIDF) {
-        double length = (double)bw_max(scorer->analyzer.length, 1);
-        for (size_t i = 0; i < count; i++)
-            values[i] = counts[i] * (model->unit * BW_TF_UNITS) / length;
-    } else {
-        int32_t most = model->settings.weight == BW_WEIGHT_BINARY ? 1 : INT32_MAX;
-        for (size_t i = 0; i < count; i++)
-            values[i] = (int32_t)counts[i] < most ? (int32_t)counts[i] : most;
-    }
-}
-
-/* What the terms add up to, beside the sums of their rows. */
-typedef struct tally {
-    double squares, unseen;
-    size_t known;
-    bool related; /* auto: some token has a family; only kept up while nothing is known */
-} tally;
-
+/* `unseen` adds up the values of terms that the model lacks, where those count. */
 static bagwise_status add_run(bagwise_scorer *scorer, const bw_index *index, unsigned level,
-                              bw_range run, tally *totals) {
+                              bw_range run, double *unseen) {
     const bagwise_model *model = scorer->model;
-    const uint32_t *counts = scorer->bag.counts.items + run.first;
-    size_t count = run.end - run.first;
-    const bw_row *rows[BW_ROW_RUN];
-    double values[BW_ROW_RUN];
+    const uint32_t *counts = scorer->query.bag.counts.items + run.first;
+    bw_scores *result = &scorer->result;
+    size_t count = run.end - run.first, known = 0;
+    const bw_row *rows[BW_RUN];
+    double values[BW_RUN];
     BW_TRY(bw_scorer_find_rows(scorer, index, level, run, rows));
     bw_query_values(scorer, counts, count, values);
     bw_add_rows(model, rows, values, count, &scorer->sums);
-    tally found = *totals;
     for (size_t i = 0; i < count; i++)
-        found.known += (rows[i]->cells != 0) & (counts[i] != 0);
+        known += rows[i]->scored & (counts[i] != 0);
+    result->known += known;
+    result->has_evidence |= known > 0;
     for (size_t i = 0; model->settings.smooths_unseen && i < count; i++)
-        found.unseen += rows[i]->cells ? 0 : values[i];
-    if (model->blend && level == 0) {
-        for (size_t i = 0; i < count; i++)
-            found.squares += values[i] * values[i] * rows[i]->norm;
-        BW_TRY(bw_scorer_find_rows(scorer, index, scorer->bag.levels, run, rows));
-        bw_add_rows(model, rows, values, count, &scorer->sums);
-        for (size_t i = 0; !found.known && i < count; i++)
-            found.related |= rows[i]->cells && counts[i];
-    }
-    *totals = found;
+        *unseen += rows[i]->scored ? 0 : values[i];
+    if (level || !scorer->weights->method->has_families)
+        return BAGWISE_OK;
+    double squares = result->squares;
+    for (size_t i = 0; i < count; i++)
+        squares += values[i] * values[i] * rows[i]->norm;
+    result->squares = squares;
+    BW_TRY(bw_scorer_find_rows(scorer, index, model->tables.levels, run, rows));
+    bw_add_rows(model, rows, values, count, &scorer->sums);
+    for (size_t i = 0; !result->has_evidence && i < count; i++)
+        result->has_evidence = rows[i]->scored && counts[i];
     return BAGWISE_OK;
 }
 
-static bagwise_status add_terms(bagwise_scorer *scorer, tally *totals) {
-    const bw_bag *bag = &scorer->bag;
-    const bw_index *index = bw_model_index(scorer->model);
-    scorer->sums = (bw_row_sums){.dense = scorer->sums.dense, .sparse = scorer->sums.sparse};
-    memset(scorer->sums.dense, 0, 2 * scorer->model->classes * sizeof(double));
-    BW_TRY(bw_scorer_look_up(scorer, index));
-    for (unsigned level = 0; level < bag->levels; level++)
-        for (size_t first = bag->level_start[level], end = bag->level_start[level + 1]; first < end;
-             first += BW_ROW_RUN)
-            BW_TRY(add_run(scorer, index, level, (bw_range){first, bw_min(first + BW_ROW_RUN, end)},
-                           totals));
-    return BAGWISE_OK;
-}
-
-static void total_scores(bagwise_scorer *scorer, tally totals) {
+static bagwise_status add_terms(bagwise_scorer *scorer) {
     const bagwise_model *model = scorer->model;
+    const bw_index *index = model->shared->index;
     size_t classes = model->classes;
     bw_row_sums *sums = &scorer->sums;
-    scorer->divisor = model->blend ? bw_blend_divisor(totals.squares) : 1;
-    if (totals.unseen != 0)
-        sums->factors[0] += totals.unseen * bw_sum_idf(model, 0);
+    *sums = (bw_row_sums){.dense = sums->dense, .sparse = sums->sparse};
+    memset(sums->dense, 0, 2 * classes * sizeof(double));
+    scorer->result.squares = 0;
+    scorer->result.known = 0;
+    scorer->result.has_evidence = false;
+    double unseen = 0;
+    BW_TRY(bw_scorer_look_up(scorer, index));
+    for (unsigned level = 0; level < model->tables.levels; level++)
+        for (bw_range grams = bw_grams_of(&scorer->query.bag, level); grams.first < grams.end;
+             grams.first += BW_RUN)
+            BW_TRY(add_run(scorer, index, level,
+                           (bw_range){grams.first, bw_min(grams.first + BW_RUN, grams.end)},
+                           &unseen));
+    if (unseen != 0)
+        sums->factors[0] += unseen * bw_sum_idf(model, 0);
     for (size_t view = 0; view < model->views; view++)
         if (sums->factors[view] != 0)
-            bw_add_scaled(sums->sparse, model->rests + view * classes, sums->factors[view],
-                          classes);
-    const double *bases = scorer->bases =
-        totals.known || totals.related ? model->bases : model->bare_bases;
-    double scale = 1 / scorer->divisor, shift = sums->shift;
+            bw_add_scaled(sums->sparse, scorer->weights->backgrounds + view * classes,
+                          sums->factors[view], classes);
+    double *totals = scorer->result.sums, shift = sums->shift;
     for (size_t class_id = 0; class_id < classes; class_id++)
-        scorer->scores[class_id] =
-            bases[class_id] + (sums->dense[class_id] + sums->sparse[class_id] + shift) * scale;
+        totals[class_id] = totals[class_id] + sums->sparse[class_id] + shift;
+    return scorer->weights->method->conclude(scorer->weights, &scorer->query, &scorer->result);
 }
 
 bagwise_status bagwise_score(bagwise_scorer *scorer, bagwise_text text, bagwise_answer *answer,
                              bagwise_error *error) {
-    tally totals = {0};
     BW_TRY(bw_report(error, bw_scorer_read(scorer, text, error)));
-    BW_TRY(bw_report(error, add_terms(scorer, &totals)));
-    scorer->known = totals.known;
-    total_scores(scorer, totals);
-    BW_TRY(bw_scorer_conclude(scorer, answer, error));
+    BW_TRY(bw_report(error, add_terms(scorer)));
+    BW_TRY(bw_scorer_answer(scorer, answer, error));
     scorer->scored = true;
     return BAGWISE_OK;
+}
+
+/* `marks` says which copy last counted toward each class, since a label may be given twice. */
+static bagwise_status count_labels(bagwise_scorer *scorer, const bagwise_document *copy,
+                                   double number, double *marks, bagwise_error *error) {
+    for (size_t i = 0; i < copy->label_count; i++) {
+        size_t class_id;
+        BW_TRY(bagwise_model_find_class(scorer->model, copy->labels[i], &class_id, error));
+        if (class_id == BAGWISE_NONE)
+            return BW_FAIL(error, BAGWISE_ERROR_NOT_LEARNT,
+                           "the model has no such label; leave out only what it has learnt");
+        scorer->left_out.class_documents[class_id] += marks[class_id] != number;
+        marks[class_id] = number;
+    }
+    return BAGWISE_OK;
+}
+
+static bagwise_status score_left_out(bagwise_scorer *scorer, const bagwise_document *copies,
+                                     size_t count, bagwise_answer *answer, bagwise_error *error) {
+    const bw_method_functions *method = scorer->weights->method;
+    bw_left_out *text = &scorer->left_out;
+    if (!method->score_left_out || !count)
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "leaving out needs a document, and a model of method auto");
+    if (!text->class_documents)
+        BW_TRY(bw_left_out_init(text, &scorer->query, scorer->terms));
+    BW_TRY(bw_scorer_read(scorer, copies[0].text, error));
+    bw_left_out_reset(text, (double)count);
+    double *marks = memset(scorer->result.sums, 0, scorer->model->classes * sizeof *marks);
+    for (size_t i = 0; i < count; i++)
+        BW_TRY(bw_blame(error, count_labels(scorer, &copies[i], (double)i + 1, marks, error), i));
+    BW_TRY(bw_left_out_begin(text));
+    BW_TRY(method->score_left_out(scorer->weights, text, &scorer->result));
+    return bw_scorer_answer(scorer, answer, error);
+}
+
+bagwise_status bagwise_score_left_out(bagwise_scorer *scorer, const bagwise_document *copies,
+                                      size_t count, bagwise_answer *answer, bagwise_error *error) {
+    return bw_report(error, score_left_out(scorer, copies, count, answer, error));
 }

@@ -1,9 +1,8 @@
 /* From a draft's sums to its derived table: which terms are scored, and each class's totals. */
 #include "base/error.h"
 #include "base/sort.h"
-#include "methods/auto/blend.h"
 #include "methods/auto/family.h"
-#include "methods/textbook/textbook.h"
+#include "methods/method.h"
 
 /* Keeps the terms in most documents; among equals, shorter ones, and then those that sort first. */
 static bagwise_status cut_to_max_terms(bagwise_model *draft) {
@@ -45,9 +44,12 @@ static void add_up_level(const bagwise_model *draft, unsigned level, uint64_t *t
         size_t view = bw_view_of(draft, level, node);
         terms[view] += cells.first < cells.end;
         double unit = draft->unit * bw_sum_idf(draft, (double)bw_at(&own.documents, node));
-        for (size_t cell = cells.first; cell < cells.end; cell++)
-            totals[view * draft->classes + bw_at(&own.cell_class, cell)] +=
-                unit * (double)(int64_t)bw_at(&own.cell_sum, cell);
+        for (size_t cell = cells.first; cell < cells.end; cell++) {
+            size_t class_id = bw_at(&own.cell_class, cell);
+            if (class_id < draft->classes)
+                totals[view * draft->classes + class_id] +=
+                    unit * (double)(int64_t)bw_at(&own.cell_sum, cell);
+        }
     }
 }
 
@@ -67,8 +69,6 @@ bagwise_status bw_derive(bagwise_model *draft, unsigned threads, bagwise_error *
     derived->terms = BW_COLUMN(terms, views);
     derived->totals = BW_COLUMN(totals, views * classes);
     derived->biases = BW_COLUMN(biases, classes);
-    if (draft->settings.method == BW_BERNOULLI)
-        bw_bernoulli_biases(draft, biases);
-    return draft->settings.method == BW_AUTO ? bw_blend_fit(draft, biases, threads, error)
-                                             : BAGWISE_OK;
+    const bw_method_functions *method = bw_method_of(&draft->settings);
+    return method->fit ? method->fit(draft, biases, threads, error) : BAGWISE_OK;
 }

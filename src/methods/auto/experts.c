@@ -1,36 +1,52 @@
 #include "methods/auto/experts.h"
 
+#include "base/error.h"
+
 #define SHARP_ALPHA 0.05
 #define SMOOTH_ALPHA 2.0
 #define COMPLEMENT_ALPHA 0.3
 #define GINI_DOUBT 5.0
 
+/* Those of a kind are together. */
 const bw_expert bw_experts[BW_EXPERTS] = {
-    {BW_TOKENS, BW_SHARP, BW_ROOT_GINI, 0.05},     {BW_TOKENS, BW_SHARP, BW_GINI, 0.2},
-    {BW_TOKENS, BW_SMOOTH, BW_ROOT_GINI, 0.1},     {BW_TOKENS, BW_COMPLEMENTARY, BW_RARITY, 0.15},
-    {BW_PAIRS, BW_SHARP, BW_ROOT_GINI, 0.1},       {BW_PAIRS, BW_SMOOTH, BW_GINI, 0.1},
-    {BW_PAIRS, BW_COMPLEMENTARY, BW_RARITY, 0.08}, {BW_PAIRS, BW_COMPLEMENTARY, BW_GINI, 0.1},
-    {BW_TRIPLES, BW_SMOOTH, BW_RARITY, 0.05},      {BW_TRIPLES, BW_COMPLEMENTARY, BW_GINI, 0.05},
-    {BW_LEADS, BW_SHARP, BW_RARITY, 0.03},         {BW_LEADS, BW_COMPLEMENTARY, BW_ROOT_GINI, 0.1},
-    {BW_FAMILIES, BW_SHARP, BW_ROOT_GINI, 0.1},    {BW_FAMILIES, BW_SMOOTH, BW_ROOT_GINI, 0.5},
-    {BW_FAMILIES, BW_SMOOTH, BW_GINI, 0.3},
+    [0] = {0.05, BW_TOKENS, BW_SHARP, BW_ROOT_GINI},
+    [1] = {0.2, BW_TOKENS, BW_SHARP, BW_GINI},
+    [2] = {0.1, BW_TOKENS, BW_SMOOTH, BW_ROOT_GINI},
+    [3] = {0.15, BW_TOKENS, BW_COMPLEMENTARY, BW_RARITY},
+    [4] = {0.1, BW_PAIRS, BW_SHARP, BW_ROOT_GINI},
+    [5] = {0.1, BW_PAIRS, BW_SMOOTH, BW_GINI},
+    [6] = {0.08, BW_PAIRS, BW_COMPLEMENTARY, BW_RARITY},
+    [7] = {0.1, BW_PAIRS, BW_COMPLEMENTARY, BW_GINI},
+    [8] = {0.05, BW_TRIPLES, BW_SMOOTH, BW_RARITY},
+    [9] = {0.05, BW_TRIPLES, BW_COMPLEMENTARY, BW_GINI},
+    [10] = {0.03, BW_LEADS, BW_SHARP, BW_RARITY},
+    [11] = {0.1, BW_LEADS, BW_COMPLEMENTARY, BW_ROOT_GINI},
+    [12] = {0.1, BW_FAMILIES, BW_SHARP, BW_ROOT_GINI},
+    [13] = {0.5, BW_FAMILIES, BW_SMOOTH, BW_ROOT_GINI},
+    [14] = {0.3, BW_FAMILIES, BW_SMOOTH, BW_GINI},
+    [BW_PRIOR_EXPERT] = {.start = 0.3},
 };
 
-/* balance = mean T / T;  rest = ln(all T - T + aV), less its mean over the classes. */
-void bw_describe_view(const bagwise_model *model, size_t view, double *balance, double *rest) {
-    size_t classes = model->classes, terms = bw_at(&model->tables.derived.terms, view);
-    double all = 0, mean_rest = 0;
+/* balance = mean T / T;  background = ln(all T - T + aV), less its mean over the classes. */
+BW_VECTORISED static void describe_view(size_t classes, double smoothing, double *restrict balances,
+                                        double *restrict backgrounds) {
+    double all = 0, mean = 0;
     for (size_t class_id = 0; class_id < classes; class_id++)
-        all += balance[class_id] = bw_at_least(balance[class_id], 1e-3);
+        all += balances[class_id] = bw_at_least(balances[class_id], 1e-3);
     for (size_t class_id = 0; class_id < classes; class_id++) {
-        rest[class_id] = all - balance[class_id] + COMPLEMENT_ALPHA * (double)bw_max(terms, 1);
-        balance[class_id] = all / (double)classes / balance[class_id];
+        backgrounds[class_id] = bw_log(all - balances[class_id] + smoothing);
+        balances[class_id] = all / (double)classes / balances[class_id];
     }
-    bw_log_all(rest, classes);
     for (size_t class_id = 0; class_id < classes; class_id++)
-        mean_rest += rest[class_id];
+        mean += backgrounds[class_id];
     for (size_t class_id = 0; class_id < classes; class_id++)
-        rest[class_id] -= mean_rest / (double)classes;
+        backgrounds[class_id] -= mean / (double)classes;
+}
+
+void bw_describe_view(const bagwise_model *model, size_t view, double *balances,
+                      double *backgrounds) {
+    size_t terms = bw_max(bw_at(&model->tables.derived.terms, view), 1);
+    describe_view(model->classes, COMPLEMENT_ALPHA * (double)terms, balances, backgrounds);
 }
 
 /* With s a term's sum in a class, u = s x balance, and S and U their totals over K classes:
@@ -39,27 +55,133 @@ void bw_describe_view(const bagwise_model *model, size_t view, double *balance, 
  *   complementary   ln((S + a) / (S - s + a))
  *   rarity          ln((N + 1) / (df + 0.5)) / 4
  *   Gini            (K sum(u^2) - U^2) / ((K - 1) (U + doubt)^2) */
-void bw_consult_experts(bw_term *term, const double *balance, size_t classes, double documents,
-                        double *emphases) {
-    size_t count = term->count;
-    double *ratios = term->scratch, all = 0, balanced = 0, squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        double share = term->sums[i] * balance[term->classes[i]];
-        all += term->sums[i];
-        balanced += share;
-        squares += share * share;
-        ratios[BW_SHARP * count + i] = 1 + share * (1 / SHARP_ALPHA);
-        ratios[BW_SMOOTH * count + i] = 1 + share * (1 / SMOOTH_ALPHA);
+BW_VECTORISED static void consult(bw_terms *terms, const double *balances, double classes,
+                                  double documents, bw_expert_parts *restrict parts) {
+    const size_t count = terms->count, cells = terms->cells;
+    const uint32_t *owners = terms->owners;
+    const double *sums = terms->sums;
+    double *restrict sharp = terms->scratch, *restrict smooth = sharp + cells;
+    double *restrict complementary = smooth + cells;
+    double all[BW_RUN], balanced[BW_RUN], squares[BW_RUN];
+    for (size_t term = 0; term < count; term++)
+        all[term] = balanced[term] = squares[term] = 0;
+    for (size_t cell = 0; cell < cells; cell++) {
+        double share = sharp[cell] = sums[cell] * balances[terms->classes[cell]];
+        all[owners[cell]] += sums[cell];
+        balanced[owners[cell]] += share;
+        squares[owners[cell]] += share * share;
     }
-    for (size_t i = 0; i < count; i++)
-        ratios[BW_COMPLEMENTARY * count + i] =
-            (all + COMPLEMENT_ALPHA) / (all - term->sums[i] + COMPLEMENT_ALPHA);
-    ratios[BW_RATIOS * count] = (documents + 1) / (term->documents + 0.5);
-    /* Whole vectors are quicker than a tail, and the scratch has room to spare. */
-    bw_log_all(ratios, (BW_RATIOS * count + 4) / 4 * 4);
-    double spread = bw_at_least((double)classes * squares - balanced * balanced, 0);
-    double doubted = balanced + GINI_DOUBT;
-    emphases[BW_RARITY] = ratios[BW_RATIOS * count] / 4;
-    emphases[BW_GINI] = spread / (bw_at_least((double)classes - 1, 1) * doubted * doubted);
-    emphases[BW_ROOT_GINI] = sqrt(emphases[BW_GINI]);
+    for (size_t cell = 0; cell < cells; cell++)
+        complementary[cell] = all[owners[cell]];
+    for (size_t cell = 0; cell < cells; cell++) {
+        smooth[cell] = 1 + sharp[cell] * (1 / SMOOTH_ALPHA);
+        sharp[cell] = 1 + sharp[cell] * (1 / SHARP_ALPHA);
+        complementary[cell] = (complementary[cell] + COMPLEMENT_ALPHA) /
+                              (complementary[cell] - sums[cell] + COMPLEMENT_ALPHA);
+    }
+    for (size_t term = 0; term < count; term++) {
+        double spread = bw_at_least(classes * squares[term] - balanced[term] * balanced[term], 0);
+        double doubted = balanced[term] + GINI_DOUBT;
+        double gini = spread / (bw_at_least(classes - 1, 1) * doubted * doubted);
+        parts->emphases[BW_RARITY][term] =
+            bw_log((documents + 1) / (terms->documents[term] + 0.5)) / 4;
+        parts->emphases[BW_GINI][term] = gini;
+        parts->emphases[BW_ROOT_GINI][term] = sqrt(gini);
+    }
+}
+
+void bw_consult_experts(bw_terms *terms, const double *balances, size_t classes, double documents,
+                        bw_expert_parts *parts) {
+    consult(terms, balances, (double)classes, documents, parts);
+    bw_log_all(terms->scratch, BW_RATIOS * terms->cells);
+    for (bw_ratio ratio = 0; ratio < BW_RATIOS; ratio++)
+        parts->ratios[ratio] = terms->scratch + ratio * terms->cells;
+}
+
+bagwise_status bw_opinions_new(const bagwise_model *model, bw_pool *pool, bw_opinions **opinions) {
+    size_t classes = model->classes, views = model->views;
+    bw_opinions *made = bw_pool_zeroed(pool, 1, sizeof *made);
+    double *block = bw_pool_zeroed(pool, (BW_EXPERTS + 2 * views) * classes, sizeof *block);
+    BW_NEED(made && block);
+    made->balances = block;
+    made->backgrounds = made->balances + views * classes;
+    made->of_class = made->backgrounds + views * classes;
+    *opinions = made;
+    return BAGWISE_OK;
+}
+
+static void hear_experts(void *context, bw_terms *terms, const double *values) {
+    bw_opinions *opinions = context;
+    const bagwise_model *model = opinions->text->query->model;
+    bw_kind kind = bw_kind_of(model, terms);
+    bw_expert_parts parts;
+    bw_consult_experts(terms, opinions->balances + terms->view * model->classes, model->classes,
+                       bw_at_least(model->documents - opinions->text->documents, 0), &parts);
+    for (size_t id = 0; id < BW_TERM_EXPERTS; id++) {
+        const bw_expert *expert = &bw_experts[id];
+        if (expert->kind != kind)
+            continue;
+        double factors[BW_RUN];
+        for (size_t term = 0; term < terms->count; term++)
+            factors[term] = values[term] * parts.emphases[expert->emphasis][term];
+        const double *ratios = parts.ratios[expert->ratio];
+        double *restrict own = opinions->of_class + id;
+        for (size_t cell = 0; cell < terms->cells; cell++)
+            own[(size_t)terms->classes[cell] * BW_EXPERTS] +=
+                factors[terms->owners[cell]] * ratios[cell];
+        if (expert->ratio == BW_COMPLEMENTARY)
+            opinions->background_factors[id][terms->view] +=
+                bw_dot(values, parts.emphases[expert->emphasis], terms->count);
+    }
+    for (size_t term = 0; kind == BW_TOKENS && term < terms->count; term++)
+        opinions->squares += values[term] * values[term] * parts.emphases[BW_GINI][term];
+}
+
+static void finish_opinions(bw_opinions *opinions, const bagwise_model *model) {
+    size_t classes = model->classes;
+    for (size_t id = 0; id < BW_TERM_EXPERTS; id++)
+        for (size_t view = 0; view < model->views; view++) {
+            double factor = opinions->background_factors[id][view];
+            for (size_t class_id = 0; factor != 0 && class_id < classes; class_id++)
+                opinions->of_class[class_id * BW_EXPERTS + id] +=
+                    factor * opinions->backgrounds[view * classes + class_id];
+        }
+    double scale = 1 / bw_evidence_length(opinions->squares), labelled = 0;
+    double *shares = opinions->balances; /* which have served their turn */
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        labelled += shares[class_id] = bw_at_least(model->class_documents[class_id] -
+                                                       opinions->text->class_documents[class_id],
+                                                   BW_LEAST_CLASS_DOCUMENTS);
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        shares[class_id] /= labelled;
+    bw_log_all(shares, classes);
+    for (size_t class_id = 0; class_id < classes; class_id++) {
+        double *own = opinions->of_class + class_id * BW_EXPERTS;
+        for (size_t id = 0; id < BW_TERM_EXPERTS; id++)
+            own[id] *= scale;
+        own[BW_PRIOR_EXPERT] = shares[class_id];
+    }
+}
+
+bagwise_status bw_gather_opinions(bw_opinions *opinions, bw_left_out *text) {
+    const bagwise_model *model = text->query->model;
+    size_t classes = model->classes;
+    opinions->text = text;
+    opinions->squares = 0;
+    memset(opinions->background_factors, 0, sizeof opinions->background_factors);
+    memset(opinions->of_class, 0, classes * BW_EXPERTS * sizeof *opinions->of_class);
+    for (size_t view = 0; view < model->views; view++) {
+        double *balances = opinions->balances + view * classes;
+        for (size_t class_id = 0; class_id < classes; class_id++)
+            balances[class_id] = bw_left_out_total(text, view, class_id);
+        bw_describe_view(model, view, balances, opinions->backgrounds + view * classes);
+    }
+    BW_TRY(bw_left_out_visit(text, hear_experts, opinions));
+    finish_opinions(opinions, model);
+    return BAGWISE_OK;
+}
+
+void bw_blend_opinions(const bw_opinions *opinions, const double *weights, double *sums) {
+    for (size_t class_id = 0; class_id < opinions->text->query->model->classes; class_id++)
+        sums[class_id] = bw_dot(opinions->of_class + class_id * BW_EXPERTS, weights, BW_EXPERTS);
 }

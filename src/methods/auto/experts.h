@@ -1,42 +1,76 @@
 /* The Naive Bayes experts that `auto` blends; docs/method.md gives the reasons.
  *
  * An expert looks at one kind of term. It is a log-likelihood ratio from the term's sum in a class,
- * times an emphasis that says how much the term should be trusted. */
+ * times an emphasis that says how much the term should be trusted. Its opinion of a text is what it
+ * would add to each class's score if its weight were 1. */
 #ifndef BW_METHODS_AUTO_EXPERTS_H
 #define BW_METHODS_AUTO_EXPERTS_H
 
-#include "methods/term.h"
+#include "methods/leave_one_out.h"
 
 typedef enum bw_kind { BW_TOKENS, BW_PAIRS, BW_TRIPLES, BW_LEADS, BW_FAMILIES, BW_KINDS } bw_kind;
 typedef enum bw_ratio { BW_SHARP, BW_SMOOTH, BW_COMPLEMENTARY, BW_RATIOS } bw_ratio;
 typedef enum bw_emphasis { BW_RARITY, BW_GINI, BW_ROOT_GINI, BW_EMPHASES } bw_emphasis;
 
+/* A model stores an expert's weight at the place that is its id, so ids never change. Those below
+ * BW_TERM_EXPERTS look at terms. One that a model lacks has a weight of 0. */
+enum { BW_TERM_EXPERTS = 15, BW_PRIOR_EXPERT = 15, BW_EXPERTS };
+
 typedef struct bw_expert {
+    double start; /* its weight before any fit */
     bw_kind kind;
     bw_ratio ratio;
     bw_emphasis emphasis;
-    double start; /* its weight before any fit */
 } bw_expert;
-
-/* A model's parameters are the experts' weights, and then the weight of the log prior. */
-enum { BW_EXPERTS = 15, BW_PRIOR = BW_EXPERTS, BW_PARAMETERS };
-
-#define BW_PRIOR_START 0.3
 
 extern const bw_expert bw_experts[BW_EXPERTS];
 
-static inline bw_kind bw_kind_of(const bagwise_model *model, const bw_term *term) {
-    if (term->level == model->tables.levels)
-        return BW_FAMILIES;
-    return term->view == model->tables.levels ? BW_LEADS : (bw_kind)bw_min(term->level, BW_TRIPLES);
+static inline double bw_expert_weight(const bagwise_model *model, size_t id) {
+    const bw_column *weights = &model->tables.derived.parameters;
+    return id < weights->count ? bw_real_at(weights, id) : 0;
 }
 
-/* From a view's class totals, which `balance` holds at first: the factors that would make those
- * equal, and what the complementary ratio gives a class in which a term has no cell. */
-void bw_describe_view(const bagwise_model *model, size_t view, double *balance, double *rest);
+static inline bw_kind bw_kind_of(const bagwise_model *model, const bw_terms *terms) {
+    if (terms->level == model->tables.levels)
+        return BW_FAMILIES;
+    return terms->view == model->tables.levels ? BW_LEADS
+                                               : (bw_kind)bw_min(terms->level, BW_TRIPLES);
+}
 
-/* Fills `emphases`, and the term's scratch with [ratio x count + cell]. */
-void bw_consult_experts(bw_term *term, const double *balance, size_t classes, double documents,
-                        double *emphases);
+/* Dividing by the length of the evidence keeps long documents from becoming certain. */
+static inline double bw_evidence_length(double squares) {
+    return 0.5 + sqrt(squares);
+}
+
+/* From a view's class totals, which `balances` holds at first: the factors that would make those
+ * equal, and what the complementary ratio gives a class in which a term has no cell. */
+void bw_describe_view(const bagwise_model *model, size_t view, double *balances,
+                      double *backgrounds);
+
+typedef struct bw_expert_parts {
+    const double *ratios[BW_RATIOS]; /* by cell, in the terms' scratch */
+    double emphases[BW_EMPHASES][BW_RUN];
+} bw_expert_parts;
+
+/* `balances` are those of the terms' view. */
+void bw_consult_experts(bw_terms *terms, const double *balances, size_t classes, double documents,
+                        bw_expert_parts *parts);
+
+/* Every expert's opinion of a text that is left out. */
+typedef struct bw_opinions {
+    const bw_left_out *text;
+    double *of_class; /* [class x BW_EXPERTS + expert] */
+    double *balances, *backgrounds;
+    double background_factors[BW_TERM_EXPERTS][BAGWISE_MAX_NGRAMS + 1];
+    double squares;
+} bw_opinions;
+
+bagwise_status bw_opinions_new(const bagwise_model *model, bw_pool *pool, bw_opinions **opinions);
+
+/* `text` is begun. */
+bagwise_status bw_gather_opinions(bw_opinions *opinions, bw_left_out *text);
+
+/* By class, the opinions weighted and added up. */
+void bw_blend_opinions(const bw_opinions *opinions, const double *weights, double *sums);
 
 #endif

@@ -1,106 +1,150 @@
-/* Trying the sample's texts as if they were new, to fit the blend and learn how good it is. */
+#include "methods/auto/fit.h"
+
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/parallel.h"
 #include "base/sort.h"
-#include "methods/auto/blend.h"
 #include "methods/auto/newton.h"
-#include "score/scorer.h"
 
-/* With many classes fewer texts are tried, so that the opinions stay within 64 MiB. */
-enum { MAX_TEXT_CLASSES = 1 << 20, STRETCH = 16 };
+enum {
+    /* Leaving a text out takes time for every class, and a worker memory for every class. */
+    MAX_TEXT_CLASSES = 1 << 27,
+    MAX_WORKER_CLASSES = 1 << 18,
+    /* Of a case's classes, the most that are its own, and those kept for being the likeliest. */
+    MAX_OWN = 16,
+    LEADERS = 16
+};
 
-typedef struct tester {
-    bagwise_scorer *scorer;
-    uint32_t *numbers; /* the scorer's, for the model's tokens; 0 until met */
-} tester;
+typedef struct fitter {
+    bw_pool pool;
+    bw_opinions *opinions;
+    double *scores, *chances; /* by class */
+} fitter;
 
 typedef struct fitting {
-    bagwise_model *draft;
+    const bagwise_model *model;
     bw_pool pool;
-    bw_cases cases;
+    const double *weights;
     size_t *texts; /* each case's place in the sample */
-    tester testers[BW_MAX_THREADS];
+    bw_case *cases;
+    size_t count;
+    fitter workers[BW_SAMPLE_WORKERS];
 } fitting;
 
 /* A text that is all of some class could never be labelled rightly without itself. */
-static bool is_fair_test(const bagwise_model *draft, bw_range votes) {
-    const bw_sample_table *sample = &draft->tables.sample;
-    for (size_t i = votes.first; i < votes.end; i++)
+static bool is_fair_test(const bagwise_model *model, size_t text) {
+    const bw_sample_table *sample = &model->tables.sample;
+    bw_range labels = bw_range_at(&sample->first_vote, text);
+    for (size_t i = labels.first; i < labels.end; i++)
         if ((double)bw_at(&sample->vote_documents, i) <
-            draft->class_documents[bw_at(&sample->vote_class, i)])
+            model->class_documents[bw_at(&sample->vote_class, i)])
             return true;
     return false;
 }
 
 static bagwise_status choose_cases(fitting *job) {
-    const bw_sample_table *sample = &job->draft->tables.sample;
-    size_t classes = job->draft->classes, size = BW_PARAMETERS * classes;
-    size_t most = classes < 2 ? 0 : bw_min(sample->hash.count, MAX_TEXT_CLASSES / classes);
-    bw_cases *cases = &job->cases;
-    *cases = (bw_cases){sample, bw_pool_zeroed(&job->pool, most, sizeof(bw_case)), 0, classes};
-    float *opinions = bw_pool_keep(&job->pool, bw_allocate(most * size, sizeof *opinions));
+    const bagwise_model *model = job->model;
+    size_t sampled = model->tables.sample.hash.count, width = bw_min(model->classes, BW_MAX_RIVALS);
+    size_t most = model->classes < 2 ? 0 : bw_min(sampled, MAX_TEXT_CLASSES / model->classes);
+    size_t reals = (2 + BW_EXPERTS) * width;
     job->texts = bw_pool_zeroed(&job->pool, most, sizeof *job->texts);
-    BW_NEED(cases->items && opinions && job->texts);
-    for (size_t text = 0; text < sample->hash.count && cases->count < most; text++) {
-        bw_range votes = bw_range_at(&sample->first_vote, text);
-        if (!is_fair_test(job->draft, votes))
+    job->cases = bw_pool_zeroed(&job->pool, most, sizeof *job->cases);
+    uint32_t *classes = bw_pool_keep(&job->pool, bw_allocate(most * width, sizeof *classes));
+    float *block = bw_pool_keep(&job->pool, bw_allocate(most * reals, sizeof *block));
+    BW_NEED(job->texts && job->cases && classes && block);
+    for (size_t text = 0; text < sampled && job->count < most; text++) {
+        if (!is_fair_test(model, text))
             continue;
-        cases->items[cases->count] =
-            (bw_case){opinions + cases->count * size, votes,
-                      bw_at_least((double)bw_at(&sample->copies, text), 1), false};
-        job->texts[cases->count++] = text;
+        float *own = block + job->count * reals;
+        job->cases[job->count] = (bw_case){.classes = classes + job->count * width,
+                                           .documents = own,
+                                           .offsets = own + width,
+                                           .opinions = own + 2 * width};
+        job->texts[job->count++] = text;
     }
     return BAGWISE_OK;
 }
 
-static bagwise_status load_text(const tester *self, const bw_tables *tables, size_t text) {
-    bw_analyzer *analyzer = &self->scorer->analyzer;
-    bw_range span = bw_range_at(&tables->sample.first_token, text);
-    BW_NEED(BW_RESERVE(analyzer->tokens, span.end - span.first + 2));
-    uint32_t *tokens = analyzer->tokens.items;
-    *tokens++ = BW_EDGE;
-    for (size_t i = span.first; i < span.end; i++) {
-        size_t token = bw_at(&tables->sample.tokens, i);
-        if (!self->numbers[token])
-            BW_TRY(bw_lexicon_add(&analyzer->lexicon, bw_string_at(&tables->tokens, token),
-                                  &self->numbers[token]));
-        *tokens++ = self->numbers[token];
+static void add_rival(bw_case *item, size_t class_id, double offset) {
+    item->offsets[item->count] = (float)offset;
+    item->classes[item->count++] = (uint32_t)class_id;
+}
+
+#define TAKEN (-INFINITY)
+
+static void add_leaders(bw_case *item, double *scores, size_t classes) {
+    size_t leaders[LEADERS + 1], count = 0;
+    for (size_t class_id = 0; class_id < classes; class_id++) {
+        size_t place = count;
+        for (; place && scores[class_id] > scores[leaders[place - 1]]; place--)
+            leaders[place] = leaders[place - 1];
+        leaders[place] = class_id;
+        count += count < LEADERS;
     }
-    *tokens++ = BW_EDGE;
-    analyzer->tokens.count = (size_t)(tokens - analyzer->tokens.items);
-    return bw_bag_fill(&self->scorer->bag, analyzer);
+    for (size_t i = 0; i < count; i++) {
+        add_rival(item, leaders[i], 0);
+        scores[leaders[i]] = TAKEN;
+    }
 }
 
-static bagwise_status try_case(const fitting *job, const tester *self, size_t index) {
-    const bw_tables *tables = &job->draft->tables;
-    bw_case *item = &job->cases.items[index];
-    bw_trial *trial = &self->scorer->trial;
-    BW_TRY(load_text(self, tables, job->texts[index]));
-    BW_TRY(bw_trial_begin(self->scorer));
-    trial->copies = item->copies;
-    for (size_t i = item->votes.first; i < item->votes.end; i++)
-        trial->votes[bw_at(&tables->sample.vote_class, i)] =
-            (double)bw_at(&tables->sample.vote_documents, i);
-    BW_TRY(bw_trial_run(self->scorer));
-    item->bare = trial->bare;
-    for (size_t i = 0; i < BW_PARAMETERS * job->cases.classes; i++)
-        item->opinions[i] = (float)trial->opinions[i];
-    return BAGWISE_OK;
+/* Thousands of unlikely classes can together outweigh the best, so a few are drawn to stand for
+ * them: at even steps through their probabilities, each weighted by the inverse of its chance. */
+static void add_drawn(bw_case *item, const fitter *self, size_t classes, uint64_t hash) {
+    double draws = (double)(BW_MAX_RIVALS - item->count);
+    double next = (double)(hash * BW_GOLDEN_RATIO >> 11) * 0x1p-53, passed = 0;
+    bw_softmax(self->scores, self->chances, classes);
+    for (size_t class_id = 0; class_id < classes && item->count < BW_MAX_RIVALS; class_id++) {
+        double chance = draws * self->chances[class_id];
+        passed += chance < 1 ? chance : 1;
+        if (passed > next) {
+            add_rival(item, class_id, chance < 1 ? -bw_log(chance) : 0);
+            next++;
+        }
+    }
 }
 
-static bagwise_status try_stretch(void *context, size_t task, unsigned worker,
-                                  bagwise_error *error) {
+static void choose_rivals(const fitting *job, const fitter *self, size_t index) {
+    const bw_sample_table *sample = &job->model->tables.sample;
+    size_t classes = job->model->classes, text = job->texts[index];
+    bw_case *item = &job->cases[index];
+    bw_blend_opinions(self->opinions, job->weights, self->scores);
+    bw_range labels = bw_range_at(&sample->first_vote, text);
+    for (size_t i = labels.first; i < labels.end && item->count < MAX_OWN; i++) {
+        size_t class_id = bw_at(&sample->vote_class, i);
+        if (self->scores[class_id] == TAKEN)
+            continue;
+        item->documents[item->own++] = (float)bw_at(&sample->vote_documents, i);
+        add_rival(item, class_id, 0);
+        self->scores[class_id] = TAKEN;
+    }
+    item->copies = (float)bw_max(bw_at(&sample->copies, text), 1);
+    if (classes > BW_MAX_RIVALS) {
+        add_leaders(item, self->scores, classes);
+        add_drawn(item, self, classes, bw_at(&sample->hash, text));
+        return;
+    }
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        if (self->scores[class_id] != TAKEN)
+            add_rival(item, class_id, 0);
+}
+
+static bagwise_status fill_case(void *context, size_t index, unsigned worker, bw_left_out *text) {
     fitting *job = context;
-    tester *self = &job->testers[worker];
-    if (!self->scorer) {
-        BW_TRY(bagwise_scorer_new(job->draft, &self->scorer, error));
-        BW_NEED(self->numbers =
-                    bw_pool_zeroed(&self->scorer->pool, bw_string_count(&job->draft->tables.tokens),
-                                   sizeof(uint32_t)));
+    fitter *self = &job->workers[worker];
+    size_t classes = job->model->classes;
+    if (!self->opinions) {
+        BW_NEED(self->scores = bw_pool_zeroed(&self->pool, 2 * classes, sizeof(double)));
+        self->chances = self->scores + classes;
+        BW_TRY(bw_opinions_new(job->model, &self->pool, &self->opinions));
     }
-    bw_range stretch = bw_stretch_at(job->cases.count, STRETCH, task);
-    for (size_t i = stretch.first; i < stretch.end; i++)
-        BW_TRY(try_case(job, self, i));
+    BW_TRY(bw_gather_opinions(self->opinions, text));
+    choose_rivals(job, self, index);
+    bw_case *item = &job->cases[index];
+    item->has_evidence = text->has_evidence;
+    for (size_t i = 0; i < item->count; i++)
+        for (size_t id = 0; id < BW_EXPERTS; id++)
+            item->opinions[id * item->count + i] =
+                (float)self->opinions->of_class[(size_t)item->classes[i] * BW_EXPERTS + id];
     return BAGWISE_OK;
 }
 
@@ -110,46 +154,41 @@ typedef struct outcome {
 } outcome;
 
 /* Counts the case for each of its classes. Its credit is the share of its copies that agree. */
-static outcome judge_case(const fitting *job, const bw_case *item, const double *probabilities,
-                          uint64_t *trials, uint64_t *successes) {
-    const bw_sample_table *sample = job->cases.sample;
+static outcome judge_case(const fitting *job, const bw_case *item, const double *bases,
+                          uint64_t *tested, uint64_t *right) {
+    double scores[BW_MAX_RIVALS], probabilities[BW_MAX_RIVALS];
+    bw_score_case(item, job->weights, bases, scores);
+    for (size_t i = 0; !item->has_evidence && i < item->count; i++)
+        scores[i] = item->offsets[i] + (job->model->settings.uniform_prior
+                                            ? 0
+                                            : item->opinions[BW_PRIOR_EXPERT * item->count + i]);
+    bw_softmax(scores, probabilities, item->count);
     size_t best = 0;
-    for (size_t class_id = 1; class_id < job->cases.classes; class_id++)
-        best = probabilities[class_id] > probabilities[best] ? class_id : best;
-    double agreeing = 0;
-    for (size_t i = item->votes.first; i < item->votes.end; i++)
-        if (bw_at(&sample->vote_class, i) == best)
-            agreeing = (double)bw_min(bw_at(&sample->vote_documents, i), (size_t)item->copies);
-    for (size_t i = item->votes.first; i < item->votes.end; i++) {
-        size_t class_id = bw_at(&sample->vote_class, i);
-        trials[class_id]++;
-        successes[class_id] += class_id == best || agreeing == item->copies;
+    for (size_t i = 1; i < item->count; i++)
+        if (item->offsets[i] == 0 &&
+            (scores[i] > scores[best] ||
+             (scores[i] == scores[best] && item->classes[i] < item->classes[best])))
+            best = i;
+    double credit = best < item->own ? fmin(item->documents[best] / item->copies, 1) : 0;
+    for (size_t i = 0; i < item->own; i++) {
+        tested[item->classes[i]]++;
+        right[item->classes[i]] += i == best || credit == 1;
     }
-    return (outcome){~bw_bits_of(probabilities[best]), probabilities[best],
-                     agreeing / item->copies};
+    return (outcome){~bw_bits_of(probabilities[best]), probabilities[best], credit};
 }
 
-static bagwise_status record_outcomes(fitting *job, const double *parameters,
-                                      const double *biases) {
-    bagwise_model *draft = job->draft;
-    size_t count = job->cases.count, classes = draft->classes;
+static bagwise_status record_outcomes(fitting *job, bagwise_model *draft, const double *biases) {
+    size_t count = job->count, classes = draft->classes;
     outcome *outcomes = bw_pool_zeroed(&job->pool, count, sizeof *outcomes);
-    double *bases = bw_pool_zeroed(&job->pool, (3 + BW_PARAMETERS) * classes, sizeof *bases);
-    uint64_t *trials = bw_pool_zeroed(&draft->pool, 2 * classes, sizeof *trials);
+    double *bases = bw_pool_zeroed(&job->pool, classes, sizeof *bases);
+    uint64_t *tested = bw_pool_zeroed(&draft->pool, 2 * classes, sizeof *tested);
     double *confidences = bw_pool_zeroed(&draft->pool, 2 * count, sizeof *confidences);
-    BW_NEED(outcomes && bases && trials && confidences);
-    double *scores = bases + classes, *probabilities = scores + classes;
-    double *opinions = probabilities + classes, *credits = confidences + count;
+    BW_NEED(outcomes && bases && tested && confidences);
+    double *credits = confidences + count;
     for (size_t class_id = 0; class_id < classes; class_id++)
         bases[class_id] = biases[class_id] + bw_prior_shift(draft, class_id);
-    for (size_t i = 0; i < count; i++) {
-        bw_score_case(&job->cases, i, parameters, bases, opinions, scores);
-        if (job->cases.items[i].bare)
-            bw_score_bare(draft, opinions, scores);
-        bw_softmax(scores, probabilities, classes);
-        outcomes[i] =
-            judge_case(job, &job->cases.items[i], probabilities, trials, trials + classes);
-    }
+    for (size_t i = 0; i < count; i++)
+        outcomes[i] = judge_case(job, &job->cases[i], bases, tested, tested + classes);
     BW_TRY(bw_sort(outcomes, count, sizeof *outcomes, 1));
     for (size_t i = 0; i < count; i++) {
         confidences[i] = outcomes[i].confidence;
@@ -158,32 +197,32 @@ static bagwise_status record_outcomes(fitting *job, const double *parameters,
     bw_derived_table *derived = &draft->tables.derived;
     derived->trial_confidence = BW_COLUMN(confidences, count);
     derived->trial_credit = BW_COLUMN(credits, count);
-    derived->class_trials = BW_COLUMN(trials, classes);
-    derived->class_successes = BW_COLUMN(trials + classes, classes);
+    derived->class_trials = BW_COLUMN(tested, classes);
+    derived->class_successes = BW_COLUMN(tested + classes, classes);
     return BAGWISE_OK;
 }
 
-static bagwise_status fit(fitting *job, double *biases, unsigned threads, bagwise_error *error) {
-    double *parameters = bw_pool_zeroed(&job->draft->pool, BW_PARAMETERS, sizeof *parameters);
-    BW_NEED(parameters);
-    for (size_t i = 0; i < BW_EXPERTS; i++)
-        parameters[i] = bw_experts[i].start;
-    parameters[BW_PRIOR] = BW_PRIOR_START;
-    job->draft->tables.derived.parameters = BW_COLUMN(parameters, BW_PARAMETERS);
+static bagwise_status fit(fitting *job, bagwise_model *draft, double *biases, unsigned threads,
+                          bagwise_error *error) {
+    double *weights = bw_pool_zeroed(&draft->pool, BW_EXPERTS, sizeof *weights);
+    BW_NEED(job->weights = weights);
+    for (size_t id = 0; id < BW_EXPERTS; id++)
+        weights[id] = bw_experts[id].start;
+    draft->tables.derived.parameters = BW_COLUMN(weights, BW_EXPERTS);
     BW_TRY(choose_cases(job));
-    BW_TRY(
-        bw_parallel(threads, bw_stretch_count(job->cases.count, STRETCH), try_stretch, job, error));
-    if (job->cases.count)
-        BW_TRY(bw_minimise(&job->cases, parameters, biases));
-    return record_outcomes(job, parameters, biases);
+    threads = (unsigned)bw_min(bw_thread_count(threads), MAX_WORKER_CLASSES / draft->classes);
+    BW_TRY(bw_leave_out_sampled(draft, job->texts, job->count, threads, fill_case, job, error));
+    if (job->count)
+        BW_TRY(bw_minimise(job->cases, job->count, draft->classes, weights, biases));
+    return record_outcomes(job, draft, biases);
 }
 
-bagwise_status bw_blend_fit(bagwise_model *draft, double *biases, unsigned threads,
-                            bagwise_error *error) {
-    fitting job = {.draft = draft};
-    bagwise_status status = fit(&job, biases, threads, error);
-    for (size_t worker = 0; worker < BW_MAX_THREADS; worker++)
-        bagwise_scorer_free(job.testers[worker].scorer);
+bagwise_status bw_auto_fit(bagwise_model *draft, double *biases, unsigned threads,
+                           bagwise_error *error) {
+    fitting job = {.model = draft};
+    bagwise_status status = fit(&job, draft, biases, threads, error);
+    for (size_t worker = 0; worker < BW_SAMPLE_WORKERS; worker++)
+        bw_pool_release(&job.workers[worker].pool);
     bw_pool_release(&job.pool);
     return status;
 }

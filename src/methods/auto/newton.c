@@ -1,91 +1,103 @@
 #include "methods/auto/newton.h"
 
 #include "base/error.h"
-#include "methods/auto/trial.h"
 
 /* Beyond this many classes the sample has too few texts in each to fit a bias for it. */
 enum { MAX_BIASES = 256, MAX_STEPS = 30, MAX_HALVINGS = 12, MAX_SWEEPS = 5000 };
 
-/* The unknowns are the biases that are fitted, and then the parameters. */
+/* The unknowns are the biases that are fitted, and then the experts' weights. */
 typedef struct solver {
-    const bw_cases *cases;
-    size_t biases, size;
+    const bw_case *cases;
+    size_t count, biases, size;
     double *point, *start, *penalty, *candidate, *step;
     double *gradient, *hessian; /* at the last point evaluated; the lower triangle */
-    double *class_biases, *opinions, *scores, *probabilities, *residuals;
-    uint32_t *likely;
+    double *class_biases;
 } solver;
 
-void bw_score_case(const bw_cases *cases, size_t index, const double *parameters,
-                   const double *biases, double *opinions, double *scores) {
-    const float *narrow = cases->items[index].opinions;
-    for (size_t i = 0; i < BW_PARAMETERS * cases->classes; i++)
-        opinions[i] = narrow[i];
-    bw_weigh_opinions(opinions, parameters, biases, cases->classes, scores);
+BW_VECTORISED static void add_opinions(const bw_case *item, const double *weights,
+                                       double *restrict scores) {
+    size_t count = item->count;
+    for (size_t id = 0; id < BW_EXPERTS; id++)
+        for (size_t i = 0; i < count; i++)
+            scores[i] += weights[id] * item->opinions[id * count + i];
 }
 
-/* Returns the loss, and leaves residuals = probabilities - targets. Where every copy has the same
- * several labels, any of them is right. Where copies disagree, each label has its share. */
-static double case_loss(const solver *self, const bw_case *item, double log_total) {
-    const bw_sample_table *sample = self->cases->sample;
-    double votes = 0, likelihood = 0, loss = 0;
-    for (size_t i = item->votes.first; i < item->votes.end; i++) {
-        votes += (double)bw_at(&sample->vote_documents, i);
-        likelihood += self->probabilities[bw_at(&sample->vote_class, i)];
+void bw_score_case(const bw_case *item, const double *weights, const double *biases,
+                   double *scores) {
+    for (size_t i = 0; i < item->count; i++)
+        scores[i] = biases[item->classes[i]] + item->offsets[i];
+    add_opinions(item, weights, scores);
+}
+
+/* Returns the loss, and fills in the probabilities that would be right. Where every copy has the
+ * same several labels, any of them is. Where copies disagree, each label has its share. */
+static double case_loss(const bw_case *item, const double *scores, const double *probabilities,
+                        double log_total, double *targets) {
+    double labels = 0, likelihood = 0, loss = 0;
+    for (size_t i = 0; i < item->own; i++) {
+        labels += item->documents[i];
+        likelihood += probabilities[i];
     }
-    bool any_is_right = votes == item->copies * (double)(item->votes.end - item->votes.first) &&
-                        likelihood > 1e-100;
-    memcpy(self->residuals, self->probabilities, self->cases->classes * sizeof(double));
-    for (size_t i = item->votes.first; i < item->votes.end; i++) {
-        size_t class_id = bw_at(&sample->vote_class, i);
-        double target = any_is_right
-                            ? self->probabilities[class_id] / likelihood
-                            : (double)bw_at(&sample->vote_documents, i) / bw_at_least(votes, 1);
-        self->residuals[class_id] -= target;
-        loss += target * (log_total - self->scores[class_id]);
+    bool any_is_right = labels == item->copies * (double)item->own && likelihood > 1e-100;
+    for (size_t i = 0; i < item->own; i++) {
+        targets[i] = any_is_right ? probabilities[i] / likelihood
+                                  : item->documents[i] / bw_at_least(labels, 1);
+        loss += targets[i] * (log_total - scores[i]);
     }
     return any_is_right ? -bw_log(likelihood) : loss;
 }
 
-/* The covariance of the unknowns' effects under the probabilities. Unlikely classes add almost
- * nothing to it, and leaving them out changes only the path to the minimum. */
-static void add_curvature(const solver *self) {
-    size_t classes = self->cases->classes, size = self->size, biases = self->biases, count = 0;
-    double least = 0.05 / (double)bw_max(classes, 50), mass = 0, mean[BW_PARAMETERS] = {0};
-    for (size_t class_id = 0; class_id < classes; class_id++) {
-        self->likely[count] = (uint32_t)class_id;
-        count += self->probabilities[class_id] > least;
-    }
-    for (size_t i = 0; i < count; i++)
-        mass += self->probabilities[self->likely[i]];
+/* The gradient is the mean of the unknowns' effects under the probabilities, less that under the
+ * targets, and the Hessian is their covariance. Unlikely classes add almost nothing to that, and
+ * leaving them out changes only the path to the minimum. */
+BW_VECTORISED static void add_derivatives(const solver *self, const bw_case *item,
+                                          const double *probabilities, const double *targets) {
+    const size_t count = item->count, size = self->size, biases = self->biases;
+    double effects[BW_MAX_RIVALS][BW_EXPERTS], shares[BW_MAX_RIVALS];
+    double slope[BW_EXPERTS] = {0}, mean[BW_EXPERTS] = {0}, mass = 0;
+    size_t classes[BW_MAX_RIVALS], likely = 0;
     for (size_t i = 0; i < count; i++) {
-        double share = self->probabilities[self->likely[i]] /= mass;
-        for (size_t j = 0; j < BW_PARAMETERS; j++)
-            mean[j] += share * self->opinions[j * classes + self->likely[i]];
+        double residual = probabilities[i] - (i < item->own ? targets[i] : 0);
+        for (size_t id = 0; id < BW_EXPERTS; id++)
+            effects[likely][id] = item->opinions[id * count + i];
+        for (size_t id = 0; id < BW_EXPERTS; id++)
+            slope[id] += residual * effects[likely][id];
+        if (biases)
+            self->gradient[item->classes[i]] += residual;
+        if (probabilities[i] > 1e-3) {
+            classes[likely] = item->classes[i];
+            mass += shares[likely++] = probabilities[i];
+        }
     }
-    for (size_t i = 0; count > 1 && i < count; i++) {
-        size_t class_id = self->likely[i];
-        double share = self->probabilities[class_id], centred[BW_PARAMETERS];
-        for (size_t j = 0; j < BW_PARAMETERS; j++)
-            centred[j] = self->opinions[j * classes + class_id] - mean[j];
-        for (size_t j = 0; j < BW_PARAMETERS; j++) {
-            double *row = self->hessian + (biases + j) * size;
-            for (size_t k = 0; k < BW_PARAMETERS; k++)
-                row[biases + k] += share * centred[j] * centred[k];
+    for (size_t id = 0; id < BW_EXPERTS; id++)
+        self->gradient[biases + id] += slope[id];
+    for (size_t i = 0; i < likely; i++) {
+        shares[i] /= mass;
+        for (size_t id = 0; id < BW_EXPERTS; id++)
+            mean[id] += shares[i] * effects[i][id];
+    }
+    for (size_t i = 0; likely > 1 && i < likely; i++) {
+        double centred[BW_EXPERTS];
+        for (size_t id = 0; id < BW_EXPERTS; id++)
+            centred[id] = effects[i][id] - mean[id];
+        for (size_t id = 0; id < BW_EXPERTS; id++) {
+            double *row = self->hessian + (biases + id) * size, scaled = shares[i] * centred[id];
+            for (size_t other = 0; other < BW_EXPERTS; other++)
+                row[biases + other] += scaled * centred[other];
             if (biases)
-                row[class_id] += share * centred[j];
+                row[classes[i]] += scaled;
         }
         if (!biases)
             continue;
-        self->hessian[class_id * size + class_id] += share;
+        self->hessian[classes[i] * size + classes[i]] += shares[i];
         for (size_t j = 0; j <= i; j++)
-            self->hessian[class_id * size + self->likely[j]] -=
-                share * self->probabilities[self->likely[j]];
+            self->hessian[bw_max(classes[i], classes[j]) * size + bw_min(classes[i], classes[j])] -=
+                shares[i] * shares[j];
     }
 }
 
 static double evaluate(const solver *self, const double *point) {
-    size_t classes = self->cases->classes, size = self->size;
+    size_t size = self->size;
     double loss = 0;
     memset(self->hessian, 0, size * size * sizeof(double));
     for (size_t i = 0; i < size; i++) {
@@ -95,22 +107,18 @@ static double evaluate(const solver *self, const double *point) {
         self->hessian[i * size + i] = 2 * self->penalty[i];
     }
     memcpy(self->class_biases, point, self->biases * sizeof(double));
-    for (size_t i = 0; i < self->cases->count; i++) {
-        bw_score_case(self->cases, i, point + self->biases, self->class_biases, self->opinions,
-                      self->scores);
-        double log_total = bw_softmax(self->scores, self->probabilities, classes);
-        loss += case_loss(self, &self->cases->items[i], log_total);
-        bw_add_scaled(self->gradient, self->residuals, 1, self->biases);
-        for (size_t j = 0; j < BW_PARAMETERS; j++)
-            self->gradient[self->biases + j] +=
-                bw_dot(self->opinions + j * classes, self->residuals, classes);
-        add_curvature(self);
+    for (const bw_case *item = self->cases; item < self->cases + self->count; item++) {
+        double scores[BW_MAX_RIVALS], probabilities[BW_MAX_RIVALS], targets[BW_MAX_RIVALS];
+        bw_score_case(item, point + self->biases, self->class_biases, scores);
+        double log_total = bw_softmax(scores, probabilities, item->count);
+        loss += case_loss(item, scores, probabilities, log_total, targets);
+        add_derivatives(self, item, probabilities, targets);
     }
     return loss;
 }
 
 /* Coordinate descent on what is left when the biases are eliminated; it suits the bounds. */
-static void step_parameters(const solver *self) {
+static void step_weights(const solver *self) {
     size_t size = self->size;
     double *step = self->step;
     for (int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
@@ -133,7 +141,7 @@ static void step_parameters(const solver *self) {
 static double find_step(const solver *self) {
     size_t size = self->size;
     double *hessian = self->hessian, *column = self->candidate, promised = 0;
-    double gradient[MAX_BIASES + BW_PARAMETERS];
+    double gradient[MAX_BIASES + BW_EXPERTS];
     memcpy(gradient, self->gradient, size * sizeof *gradient);
     memset(self->step, 0, size * sizeof(double));
     for (size_t pivot = 0; pivot < self->biases; pivot++)
@@ -143,7 +151,7 @@ static double find_step(const solver *self) {
             bw_add_scaled(hessian + i * size + pivot + 1, column + pivot + 1, factor, i - pivot);
             self->gradient[i] += factor * self->gradient[pivot];
         }
-    step_parameters(self);
+    step_weights(self);
     for (size_t pivot = self->biases; pivot--;) {
         double slope = self->gradient[pivot];
         for (size_t i = pivot + 1; i < size; i++)
@@ -170,42 +178,30 @@ static bool take_step(const solver *self, double *loss) {
     return false;
 }
 
-static double *carve(double **block, size_t count) {
-    *block += count;
-    return *block - count;
-}
-
-bagwise_status bw_minimise(const bw_cases *cases, double *parameters, double *biases) {
-    size_t classes = cases->classes, fitted = classes <= MAX_BIASES ? classes : 0;
-    size_t size = fitted + BW_PARAMETERS;
-    double *block =
-        bw_allocate_zeroed((size + 6) * size + (BW_PARAMETERS + 5) * classes, sizeof *block);
+bagwise_status bw_minimise(const bw_case *cases, size_t count, size_t classes, double *weights,
+                           double *biases) {
+    size_t fitted = classes <= MAX_BIASES ? classes : 0, size = fitted + BW_EXPERTS;
+    double *block = bw_allocate_zeroed((6 + size) * size + classes, sizeof *block);
     BW_NEED(block);
-    double *next = block;
-    solver self = {.cases = cases, .biases = fitted, .size = size};
-    double **vectors[] = {&self.point,     &self.start, &self.penalty,
-                          &self.candidate, &self.step,  &self.gradient};
-    double **by_class[] = {&self.class_biases, &self.scores, &self.probabilities, &self.residuals};
+    solver self = {.cases = cases, .count = count, .biases = fitted, .size = size};
+    double **vectors[] = {&self.point, &self.start,    &self.penalty, &self.candidate,
+                          &self.step,  &self.gradient, &self.hessian};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
-        *vectors[i] = carve(&next, size);
-    for (size_t i = 0; i < sizeof by_class / sizeof *by_class; i++)
-        *by_class[i] = carve(&next, classes);
-    self.hessian = carve(&next, size * size);
-    self.opinions = carve(&next, BW_PARAMETERS * classes);
-    self.likely = (uint32_t *)next;
+        *vectors[i] = block + i * size;
+    self.class_biases = self.hessian + size * size;
 
     /* On a handful of texts the fit is noise, so the penalties grow as the cases dwindle. */
-    double scarcity = 1 / ((double)cases->count * (double)cases->count);
+    double scarcity = 1 / ((double)count * (double)count);
     for (size_t i = 0; i < size; i++) {
-        self.point[i] = self.start[i] = i < fitted ? 0 : parameters[i - fitted];
+        self.point[i] = self.start[i] = i < fitted ? 0 : weights[i - fitted];
         self.penalty[i] = i < fitted ? 0.5 + 100 * scarcity : 3 + 3000 * scarcity;
     }
-    double loss = evaluate(&self, self.point), enough = 1e-5 * (double)cases->count;
+    double loss = evaluate(&self, self.point), enough = 1e-5 * (double)count;
     for (int steps = 0; steps < MAX_STEPS; steps++)
         if (!(find_step(&self) > enough) || !take_step(&self, &loss))
             break;
     memcpy(biases, self.point, fitted * sizeof *biases);
-    memcpy(parameters, self.point + fitted, BW_PARAMETERS * sizeof *parameters);
+    memcpy(weights, self.point + fitted, BW_EXPERTS * sizeof *weights);
     free(block);
     return BAGWISE_OK;
 }

@@ -5,26 +5,27 @@
 
 #include "methods/auto/experts.h"
 
-/* A sampled text, left out. */
+/* A case keeps at most this many classes, so that its size does not grow with theirs. */
+#define BW_MAX_RIVALS 48
+
+/* A sampled text, left out, with the classes that compete for it. Its own come first. */
 typedef struct bw_case {
-    float *opinions; /* as in bw_trial */
-    bw_range votes;  /* in the sample */
+    size_t count, own;
+    uint32_t *classes;
+    float *documents; /* for its own classes: how many of its copies have that one */
+    float *offsets;   /* the logarithm of how many classes each stands for */
+    float *opinions;  /* [expert x count + place] */
     double copies;
-    bool bare; /* as in bw_trial */
+    bool has_evidence;
 } bw_case;
 
-typedef struct bw_cases {
-    const bw_sample_table *sample;
-    bw_case *items;
-    size_t count, classes;
-} bw_cases;
+/* Minimises the cases' log loss, plus penalties that hold the experts' weights near their starting
+ * values and the biases, which start at 0, near 0. Weights stay at or above 0. */
+bagwise_status bw_minimise(const bw_case *cases, size_t count, size_t classes, double *weights,
+                           double *biases);
 
-/* Minimises the cases' log loss, plus penalties that hold the parameters near their starting values
- * and the biases, which start at 0, near 0. Parameters stay at or above 0. */
-bagwise_status bw_minimise(const bw_cases *cases, double *parameters, double *biases);
-
-/* Widens a case's opinions to doubles, and weighs them. */
-void bw_score_case(const bw_cases *cases, size_t index, const double *parameters,
-                   const double *biases, double *opinions, double *scores);
+/* The scores of a case's classes, offsets included. `biases` is by class. */
+void bw_score_case(const bw_case *item, const double *weights, const double *biases,
+                   double *scores);
 
 #endif

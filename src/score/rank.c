@@ -1,4 +1,4 @@
-/* From a scorer's scores to probabilities and a ranking. */
+/* From a scorer's scores to an answer and a ranking. */
 #include "base/error.h"
 #include "score/scorer.h"
 
@@ -7,39 +7,36 @@ static inline bool beats(double score, double other) {
     return score - other > 1e-13 * (1 + fabs(other));
 }
 
-/* The best class has at least an even share, which rules most others out at a glance. */
-static size_t best_class(const bagwise_scorer *scorer) {
-    size_t classes = scorer->model->classes, best = BAGWISE_NONE;
-    double contender = 0.5 / (double)classes;
-    for (size_t class_id = 0; class_id < classes; class_id++)
-        if (scorer->probabilities[class_id] > contender &&
-            (best == BAGWISE_NONE || beats(scorer->scores[class_id], scorer->scores[best])))
+static size_t best_class(const double *scores, size_t classes) {
+    size_t best = 0;
+    for (size_t class_id = 1; class_id < classes; class_id++)
+        if (scores[class_id] > scores[best] && beats(scores[class_id], scores[best]))
             best = class_id;
     return best;
 }
 
 bagwise_status bw_check_classes(const bagwise_model *model, bagwise_error *error) {
-    if (model->classes > 1)
+    if (model->classes > 1 || model->settings.tags)
         return BAGWISE_OK;
     return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                    "the model has only one class; teach it another before it predicts");
 }
 
-bagwise_status bw_scorer_conclude(bagwise_scorer *scorer, bagwise_answer *answer,
-                                  bagwise_error *error) {
+bagwise_status bw_scorer_answer(bagwise_scorer *scorer, bagwise_answer *answer,
+                                bagwise_error *error) {
+    const bw_scores *result = &scorer->result;
     size_t classes = scorer->model->classes;
     BW_TRY(bw_check_classes(scorer->model, error));
-    if (!isfinite(bw_dot(scorer->scores, scorer->scores, classes)))
+    if (!isfinite(bw_dot(result->scores, result->scores, classes)))
         return BW_FAIL_DAMAGED(error, "its weights are not finite");
-    scorer->log_total = bw_softmax(scorer->scores, scorer->probabilities, classes);
-    scorer->best = best_class(scorer);
-    *answer = (bagwise_answer){scorer->best, scorer->probabilities[scorer->best], scorer->known};
+    scorer->best = best_class(result->scores, classes);
+    *answer = (bagwise_answer){scorer->best, result->probabilities[scorer->best], result->known};
     return BAGWISE_OK;
 }
 
 bagwise_guess bagwise_scorer_guess(const bagwise_scorer *scorer, size_t class_index) {
-    return (bagwise_guess){class_index, scorer->probabilities[class_index],
-                           scorer->scores[class_index]};
+    return (bagwise_guess){class_index, scorer->result.probabilities[class_index],
+                           scorer->result.scores[class_index]};
 }
 
 static int best_first(const void *left, const void *right) {

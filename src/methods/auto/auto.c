@@ -1,0 +1,145 @@
+/* The `auto` method: the experts, folded by their fitted weights into one weight for each cell. */
+#include "base/error.h"
+#include "methods/auto/fit.h"
+#include "methods/method.h"
+#include "methods/values.h"
+
+/* 1 + ln(count), scaled so that the tokens and pairs together have unit length. */
+static uint64_t document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
+                                uint32_t *values) {
+    (void)settings, (void)length;
+    const uint32_t *counts = bag->counts.items;
+    double squares = 0;
+    for (size_t i = 0; i < bag->level_start[bw_min(bag->levels, 2)]; i++) {
+        double value = bw_damped(counts[i]);
+        squares += value * value;
+    }
+    double norm = sqrt(squares), scale = BW_AUTO_UNITS / bw_at_least(norm, 1);
+    uint32_t common[BW_SMALL_COUNTS];
+    for (uint32_t count = 0; count < BW_SMALL_COUNTS; count++)
+        common[count] = bw_round_units(bw_damped(count) * scale);
+    for (size_t i = 0, size = bag->size; i < size; i++)
+        values[i] = counts[i] < BW_SMALL_COUNTS ? common[counts[i]]
+                                                : bw_round_units(bw_damped(counts[i]) * scale);
+    return (uint64_t)(norm * BW_AUTO_UNITS);
+}
+
+static void query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
+                         size_t count, double *restrict values) {
+    (void)model, (void)length;
+    for (size_t i = 0; i < count; i++)
+        values[i] = bw_damped(counts[i]);
+}
+
+typedef struct blend {
+    double experts[BW_EXPERTS];
+    double folded[BW_KINDS][BW_RATIOS][BW_EMPHASES];
+    double *balances; /* [view x classes + class] */
+    double *biases, *priors;
+} blend;
+
+static bagwise_status prepare(bw_weights *weights, bw_pool *pool, bagwise_error *error) {
+    const bagwise_model *model = weights->model;
+    size_t classes = model->classes;
+    for (size_t id = BW_EXPERTS; id < model->tables.derived.parameters.count; id++)
+        if (bw_expert_weight(model, id) != 0)
+            return BW_FAIL(error, BAGWISE_ERROR_VERSION,
+                           "the model uses an expert that this release lacks; upgrade bagwise");
+    blend *self = weights->state = bw_pool_zeroed(pool, 1, sizeof *self);
+    BW_NEED(self);
+    BW_NEED(self->biases = bw_pool_zeroed(pool, (2 + model->views) * classes, sizeof(double)));
+    self->priors = self->biases + classes;
+    self->balances = self->priors + classes;
+    for (size_t id = 0; id < BW_EXPERTS; id++)
+        self->experts[id] = bw_expert_weight(model, id);
+    for (size_t id = 0; id < BW_TERM_EXPERTS; id++)
+        self->folded[bw_experts[id].kind][bw_experts[id].ratio][bw_experts[id].emphasis] =
+            self->experts[id];
+    for (size_t view = 0; view < model->views; view++) {
+        for (size_t class_id = 0; class_id < classes; class_id++)
+            self->balances[view * classes + class_id] = bw_view_total(model, view, class_id);
+        bw_describe_view(model, view, self->balances + view * classes,
+                         weights->backgrounds + view * classes);
+    }
+    for (size_t class_id = 0; class_id < classes; class_id++) {
+        self->priors[class_id] = bw_log_prior(model, class_id);
+        self->biases[class_id] =
+            bw_real_at(&model->tables.derived.biases, class_id) + bw_prior_shift(model, class_id);
+        weights->bases[class_id] =
+            self->biases[class_id] + self->experts[BW_PRIOR_EXPERT] * bw_log_share(model, class_id);
+    }
+    return BAGWISE_OK;
+}
+
+static void weigh(const bw_weights *weights, bw_terms *terms) {
+    const bagwise_model *model = weights->model;
+    const blend *self = weights->state;
+    bw_kind kind = bw_kind_of(model, terms);
+    bw_expert_parts parts;
+    bw_consult_experts(terms, self->balances + terms->view * model->classes, model->classes,
+                       model->documents, &parts);
+    double factors[BW_RATIOS][BW_RUN];
+    for (bw_ratio ratio = 0; ratio < BW_RATIOS; ratio++) {
+        const double *own = self->folded[kind][ratio];
+        for (size_t term = 0; term < terms->count; term++)
+            factors[ratio][term] = own[0] * parts.emphases[0][term] +
+                                   own[1] * parts.emphases[1][term] +
+                                   own[2] * parts.emphases[2][term];
+    }
+    for (size_t cell = 0; cell < terms->cells; cell++) {
+        size_t term = terms->owners[cell];
+        terms->weights[cell] = factors[0][term] * parts.ratios[0][cell] +
+                               factors[1][term] * parts.ratios[1][cell] +
+                               factors[2][term] * parts.ratios[2][cell];
+    }
+    /* Weights that average 0 change no probability, and read as "for" and "against". */
+    bw_total_by_term(terms, terms->weights, terms->shifts);
+    for (size_t term = 0; term < terms->count; term++) {
+        terms->factors[term] = factors[BW_COMPLEMENTARY][term];
+        terms->shifts[term] = -terms->shifts[term] / (double)model->classes;
+        terms->norms[term] = kind == BW_TOKENS ? parts.emphases[BW_GINI][term] : 0;
+    }
+}
+
+/* The biases offset what terms typically add, so without any terms they would only mislead. */
+static bagwise_status conclude(const bw_weights *weights, bw_query *query, bw_scores *scores) {
+    const blend *self = weights->state;
+    bw_conclude_softmax(scores, scores->has_evidence ? weights->bases : self->priors,
+                        bw_evidence_length(scores->squares), query->model->classes);
+    return BAGWISE_OK;
+}
+
+static bagwise_status score_left_out(const bw_weights *weights, bw_left_out *text,
+                                     bw_scores *scores) {
+    const bagwise_model *model = weights->model;
+    const blend *self = weights->state;
+    bw_opinions *opinions = scores->scratch;
+    if (!opinions)
+        BW_TRY(bw_opinions_new(model, scores->pool, &opinions));
+    scores->scratch = opinions;
+    BW_TRY(bw_gather_opinions(opinions, text));
+    scores->known = text->known;
+    scores->has_evidence = text->has_evidence;
+    if (text->has_evidence) {
+        bw_blend_opinions(opinions, self->experts, scores->sums);
+        bw_conclude_softmax(scores, self->biases, 1, model->classes);
+        return BAGWISE_OK;
+    }
+    /* The prior, without the text. */
+    for (size_t class_id = 0; class_id < model->classes; class_id++)
+        scores->sums[class_id] = model->settings.uniform_prior
+                                     ? 0
+                                     : opinions->of_class[class_id * BW_EXPERTS + BW_PRIOR_EXPERT] -
+                                           self->priors[class_id];
+    bw_conclude_softmax(scores, self->priors, 1, model->classes);
+    return BAGWISE_OK;
+}
+
+const bw_method_functions bw_auto = {.has_families = true,
+                                     .document_values = document_values,
+                                     .query_values = query_values,
+                                     .fit = bw_auto_fit,
+                                     .prepare = prepare,
+                                     .weigh = weigh,
+                                     .conclude = conclude,
+                                     .score_left_out = score_left_out};

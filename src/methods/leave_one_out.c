@@ -1,0 +1,222 @@
+#include "methods/leave_one_out.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "methods/method.h"
+#include "methods/values.h"
+
+bagwise_status bw_left_out_init(bw_left_out *text, bw_query *query, bw_terms *terms) {
+    size_t classes = query->model->classes;
+    text->query = query;
+    text->terms = terms;
+    BW_NEED(text->class_documents = bw_allocate_zeroed(2 * classes, sizeof(double)));
+    text->class_shares = text->class_documents + classes;
+    return BAGWISE_OK;
+}
+
+void bw_left_out_release(bw_left_out *text) {
+    free(text->class_documents);
+    free(text->values.items);
+    free(text->relatives.items);
+}
+
+void bw_left_out_reset(bw_left_out *text, double copies) {
+    text->documents = text->share = copies;
+    memset(text->class_documents, 0, text->query->model->classes * sizeof(double));
+}
+
+bagwise_status bw_left_out_begin(bw_left_out *text) {
+    bw_query *query = text->query;
+    const bagwise_model *model = query->model;
+    const bw_bag *bag = &query->bag;
+    memcpy(text->class_shares, text->class_documents, model->classes * sizeof(double));
+    BW_NEED(BW_RESERVE(text->values, bag->size));
+    uint32_t *values = text->values.items;
+    bw_document_values(&model->settings, bag, query->analyzer.length, values);
+    BW_TRY(bw_query_find_nodes(query));
+    uint64_t own[BAGWISE_MAX_NGRAMS + 1] = {0};
+    for (unsigned level = 0; level < bag->levels; level++)
+        for (size_t i = bag->level_start[level]; i < bag->level_start[level + 1]; i++) {
+            uint32_t node = query->nodes.items[i];
+            bw_range cells = bw_scored_cells_if_known(model, level, node);
+            if (cells.first == cells.end)
+                values[i] = 0;
+            own[bw_view_of(model, level, node)] += values[i];
+        }
+    for (size_t view = 0; view < model->views; view++)
+        text->view_sums[view] = model->unit * (double)own[view];
+    return BAGWISE_OK;
+}
+
+/* Up to BW_RUN nodes of one level, with the units that the text adds to each, and their worth. */
+typedef struct own_terms {
+    unsigned level;
+    size_t count;
+    uint32_t nodes[BW_RUN];
+    double units[BW_RUN], values[BW_RUN];
+} own_terms;
+
+/* Takes the text out of the run that was read from `own`, starting at `first`. */
+static void take_out(bw_left_out *text, const own_terms *own, size_t first, double *values) {
+    const bagwise_model *model = text->query->model;
+    bw_terms *terms = text->terms;
+    bool family = own->level == model->tables.levels;
+    double units[BW_RUN], left[BW_RUN], worth[BW_RUN];
+    for (size_t term = 0; term < terms->count; term++) {
+        units[term] = own->units[first + terms->places[term]];
+        worth[term] = model->unit * bw_sum_idf(model, terms->documents[term]);
+    }
+    for (size_t cell = 0; cell < terms->cells; cell++) {
+        size_t term = terms->owners[cell];
+        double taken = worth[term] * (units[term] * text->class_shares[terms->classes[cell]]);
+        terms->sums[cell] = bw_at_least(terms->sums[cell] - taken, 0);
+    }
+    if (!model->settings.tags)
+        bw_total_by_term(terms, terms->sums, left);
+    size_t scored = 0;
+    for (size_t term = 0; term < terms->count; term++) {
+        size_t place = first + terms->places[term];
+        if (model->settings.tags)
+            left[term] = terms->overall[term] =
+                bw_at_least(terms->overall[term] - worth[term] * (units[term] * text->share), 0);
+        if (!family)
+            terms->documents[term] = bw_at_least(terms->documents[term] - text->documents, 0);
+        bool stays = (left[term] > 0) &
+                     (family || bw_within_bounds(model->bounds, own->level, own->nodes[place],
+                                                 (uint64_t)(int64_t)terms->documents[term]));
+        values[term] = own->values[place] * stays;
+        scored += values[term] != 0;
+    }
+    text->known += family ? 0 : scored;
+    text->has_evidence |= scored > 0;
+}
+
+static void visit_own(bw_left_out *text, const own_terms *own, bw_terms_visitor *visit,
+                      void *context) {
+    for (size_t first = 0, taken; first < own->count; first += taken) {
+        double values[BW_RUN];
+        taken = bw_terms_read(text->terms, text->query->model, own->level, own->nodes + first,
+                              own->count - first);
+        take_out(text, own, first, values);
+        if (text->terms->count)
+            visit(context, text->terms, values);
+    }
+}
+
+/* Tokens of one family come out of it together. */
+static bagwise_status visit_families(bw_left_out *text, bw_terms_visitor *visit, void *context) {
+    const bw_query *query = text->query;
+    const bw_method_functions *method = bw_method_of(&query->model->settings);
+    size_t count = query->bag.level_start[1];
+    BW_NEED(BW_RESERVE(text->relatives, 2 * count));
+    uint64_t *relatives = text->relatives.items;
+    for (size_t i = 0; i < count; i++)
+        relatives[i] = (uint64_t)query->families.items[i] << 32 | i;
+    bw_sort_with(relatives, relatives + count, count, sizeof *relatives);
+    own_terms own;
+    own.level = query->bag.levels;
+    for (size_t i = 0; i < count;) {
+        for (own.count = 0; i < count && own.count < BW_RUN; own.count++) {
+            uint32_t family = own.nodes[own.count] = (uint32_t)(relatives[i] >> 32);
+            own.units[own.count] = own.values[own.count] = 0;
+            for (; i < count && relatives[i] >> 32 == family; i++) {
+                uint32_t gram = (uint32_t)relatives[i];
+                double value;
+                method->query_values(query->model, query->analyzer.length,
+                                     &query->bag.counts.items[gram], 1, &value);
+                own.units[own.count] += text->values.items[gram];
+                own.values[own.count] += value;
+            }
+        }
+        visit_own(text, &own, visit, context);
+    }
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_left_out_visit(bw_left_out *text, bw_terms_visitor *visit, void *context) {
+    const bw_query *query = text->query;
+    const bw_method_functions *method = bw_method_of(&query->model->settings);
+    text->known = 0;
+    text->has_evidence = false;
+    own_terms own;
+    for (own.level = 0; own.level < query->bag.levels; own.level++)
+        for (bw_range grams = bw_grams_of(&query->bag, own.level); grams.first < grams.end;
+             grams.first += BW_RUN) {
+            own.count = bw_min(BW_RUN, grams.end - grams.first);
+            method->query_values(query->model, query->analyzer.length,
+                                 query->bag.counts.items + grams.first, own.count, own.values);
+            for (size_t i = 0; i < own.count; i++) {
+                uint32_t units = text->values.items[grams.first + i];
+                own.units[i] = units;
+                own.nodes[i] = units ? query->nodes.items[grams.first + i] : BW_NO_ID;
+            }
+            visit_own(text, &own, visit, context);
+        }
+    return method->has_families ? visit_families(text, visit, context) : BAGWISE_OK;
+}
+
+enum { TASK_TEXTS = 16 };
+
+typedef struct sample_worker {
+    bw_pool pool;
+    bw_query query;
+    bw_left_out text;
+} sample_worker;
+
+typedef struct sample_job {
+    const bagwise_model *model;
+    const size_t *texts;
+    size_t count;
+    bw_sampled_visitor *visit;
+    void *context;
+    sample_worker workers[BW_SAMPLE_WORKERS];
+} sample_job;
+
+static bagwise_status leave_out_stretch(void *context, size_t task, unsigned worker,
+                                        bagwise_error *error) {
+    sample_job *job = context;
+    const bw_sample_table *sample = &job->model->tables.sample;
+    sample_worker *self = &job->workers[worker];
+    if (!self->query.model) {
+        bw_terms *terms;
+        BW_TRY(bw_query_init(&self->query, job->model, error));
+        BW_TRY(bw_terms_new(job->model, &self->pool, &terms));
+        BW_TRY(bw_left_out_init(&self->text, &self->query, terms));
+    }
+    for (bw_range own = bw_stretch_at(job->count, TASK_TEXTS, task); own.first < own.end;
+         own.first++) {
+        size_t text = job->texts[own.first];
+        BW_TRY(bw_query_read_sampled(&self->query, text));
+        bw_left_out_reset(&self->text, bw_at_least((double)bw_at(&sample->copies, text), 1));
+        for (bw_range labels = bw_range_at(&sample->first_vote, text); labels.first < labels.end;
+             labels.first++) {
+            size_t class_id = bw_at(&sample->vote_class, labels.first);
+            if (class_id < job->model->classes)
+                self->text.class_documents[class_id] =
+                    (double)bw_at(&sample->vote_documents, labels.first);
+        }
+        BW_TRY(bw_left_out_begin(&self->text));
+        BW_TRY(job->visit(job->context, own.first, worker, &self->text));
+    }
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_leave_out_sampled(const bagwise_model *model, const size_t *texts, size_t count,
+                                    unsigned threads, bw_sampled_visitor *visit, void *context,
+                                    bagwise_error *error) {
+    sample_job *job = bw_allocate_zeroed(1, sizeof *job);
+    BW_NEED(job);
+    *job = (sample_job){
+        .model = model, .texts = texts, .count = count, .visit = visit, .context = context};
+    bagwise_status status =
+        bw_parallel((unsigned)bw_min(bw_thread_count(threads), BW_SAMPLE_WORKERS),
+                    bw_stretch_count(count, TASK_TEXTS), leave_out_stretch, job, error);
+    for (sample_worker *each = job->workers; each < job->workers + BW_SAMPLE_WORKERS; each++) {
+        bw_left_out_release(&each->text);
+        bw_query_release(&each->query);
+        bw_pool_release(&each->pool);
+    }
+    free(job);
+    return status;
+}

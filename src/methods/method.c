@@ -1,0 +1,51 @@
+#include "methods/method.h"
+
+#include "base/error.h"
+#include "methods/values.h"
+
+const bw_method_functions *bw_method_of(const bw_settings *settings) {
+    static const bw_method_functions *const methods[] = {[BW_AUTO] = &bw_auto,
+                                                         [BW_MULTINOMIAL] = &bw_multinomial,
+                                                         [BW_COMPLEMENT] = &bw_complement,
+                                                         [BW_BERNOULLI] = &bw_bernoulli};
+    return methods[settings->method];
+}
+
+uint64_t bw_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
+                            uint32_t *values) {
+    return bw_method_of(settings)->document_values(settings, bag, length, values);
+}
+
+static bagwise_status prepare(const bagwise_model *model, bw_pool *pool, bagwise_error *error) {
+    bw_weights *weights = bw_pool_zeroed(pool, 1, sizeof *weights);
+    double *bases = bw_pool_zeroed(pool, (1 + model->views) * model->classes, sizeof *bases);
+    BW_NEED(weights && bases);
+    *weights =
+        (bw_weights){model, bw_method_of(&model->settings), bases, bases + model->classes, NULL};
+    BW_TRY(weights->method->prepare(weights, pool, error));
+    model->shared->weights = weights;
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_model_weights(const bagwise_model *model, const bw_weights **weights,
+                                bagwise_error *error) {
+    bw_model_shared *shared = model->shared;
+    bagwise_status status = BAGWISE_OK;
+    if (!shared->weights) {
+        bw_mutex_lock(&shared->lock);
+        if (!shared->weights)
+            status = prepare(model, &shared->pool, error);
+        bw_mutex_unlock(&shared->lock);
+    }
+    *weights = shared->weights;
+    return status;
+}
+
+void bw_conclude_softmax(bw_scores *scores, const double *bases, double divisor, size_t classes) {
+    double scale = 1 / divisor;
+    scores->bases = bases;
+    scores->divisor = divisor;
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        scores->scores[class_id] = bases[class_id] + scores->sums[class_id] * scale;
+    scores->log_total = bw_softmax(scores->scores, scores->probabilities, classes);
+}

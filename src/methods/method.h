@@ -1,0 +1,82 @@
+/* What a method is: a table of functions from a model's sums to its scores.
+ *
+ * Every method scores a class as  base + (the sum over terms of value x weight) / divisor.  A
+ * term's weight in a class is  factor x the class's background + shift,  where the factor and the
+ * shift belong to the term, plus a part of its own wherever the term has a cell. So nothing is ever
+ * dense in terms x classes. */
+#ifndef BW_METHODS_METHOD_H
+#define BW_METHODS_METHOD_H
+
+#include "methods/leave_one_out.h"
+
+/* What a method works out from a model before it can weigh terms. */
+typedef struct bw_weights {
+    const bagwise_model *model;
+    const struct bw_method_functions *method;
+    double *bases;       /* by class */
+    double *backgrounds; /* [view x classes + class] */
+    void *state;         /* the method's own */
+} bw_weights;
+
+/* One text's standing with every class. */
+typedef struct bw_scores {
+    /* What its terms add up to. */
+    double *sums;      /* by class: value x weight */
+    double squares;    /* value x value x norm, over single tokens */
+    size_t known;      /* its scored terms */
+    bool has_evidence; /* some term or family is scored */
+
+    /* What the method makes of that. */
+    double divisor;
+    const double *bases;
+    double *scores, *probabilities;
+    double log_total; /* ln probability = score - log_total, unless the model is a tagger */
+
+    void *scratch; /* the method's own, from `pool`; NULL at first */
+    bw_pool *pool;
+} bw_scores;
+
+typedef struct bw_method_functions {
+    bool has_families;
+
+    /* See bw_document_values. */
+    uint64_t (*document_values)(const bw_settings *settings, const bw_bag *bag, size_t length,
+                                uint32_t *values);
+
+    /* What terms' counts are worth in a text of `length` tokens that is scored, before any IDF. */
+    void (*query_values)(const bagwise_model *model, size_t length, const uint32_t *counts,
+                         size_t count, double *values);
+
+    /* Optional. Completes a draft whose totals are in place. `biases` start at 0. */
+    bagwise_status (*fit)(bagwise_model *draft, double *biases, unsigned threads,
+                          bagwise_error *error);
+
+    /* Fills in the bases and backgrounds, which start at 0, and any state. */
+    bagwise_status (*prepare)(bw_weights *weights, bw_pool *pool, bagwise_error *error);
+
+    /* Fills in the terms' weights, factors, shifts and norms. */
+    void (*weigh)(const bw_weights *weights, bw_terms *terms);
+
+    /* From what a text's terms add up to, fills in the rest of `scores`. */
+    bagwise_status (*conclude)(const bw_weights *weights, bw_query *query, bw_scores *scores);
+
+    /* Optional. Fills in all of `scores` for a training text, as if it had never been learnt. */
+    bagwise_status (*score_left_out)(const bw_weights *weights, bw_left_out *text,
+                                     bw_scores *scores);
+
+    /* Optional. P(term | class), from the term's sum in the class. */
+    double (*likelihood)(const bagwise_model *model, size_t class_id, double sum);
+} bw_method_functions;
+
+extern const bw_method_functions bw_auto, bw_multinomial, bw_complement, bw_bernoulli;
+
+const bw_method_functions *bw_method_of(const bw_settings *settings);
+
+/* Prepares them on first use. Any thread may call it. */
+bagwise_status bw_model_weights(const bagwise_model *model, const bw_weights **weights,
+                                bagwise_error *error);
+
+/* Sets the scores to bases + sums / divisor, and the probabilities to their softmax. */
+void bw_conclude_softmax(bw_scores *scores, const double *bases, double divisor, size_t classes);
+
+#endif

@@ -1,0 +1,100 @@
+#include "methods/terms.h"
+
+#include "base/error.h"
+
+/* A run's arrays then stay within the nearest cache. */
+enum { LEAST_CAPACITY = 512 };
+
+bagwise_status bw_terms_new(const bagwise_model *model, bw_pool *pool, bw_terms **terms) {
+    size_t capacity = bw_max(LEAST_CAPACITY, model->classes + 1);
+    bw_terms *made = *terms = bw_pool_zeroed(pool, 1, sizeof *made);
+    BW_NEED(made);
+    made->capacity = capacity;
+    made->classes = bw_pool_zeroed(pool, 2 * capacity, sizeof *made->classes);
+    made->sums = bw_pool_zeroed(pool, (2 + BW_CELL_SCRATCH) * capacity + BW_RUN, sizeof(double));
+    BW_NEED(made->classes && made->sums);
+    made->owners = made->classes + capacity;
+    made->weights = made->sums + capacity;
+    made->scratch = made->weights + capacity;
+    return BAGWISE_OK;
+}
+
+/* Finds each term's cells, and sends for them, before any is read. */
+static size_t plan_run(bw_terms *restrict terms, const bagwise_model *model, const uint32_t *nodes,
+                       size_t count, size_t *restrict sources) {
+    const unsigned level = terms->level;
+    const bw_level *own = &model->tables.level[level];
+    size_t taken = 0, kept = 0, cells = 0;
+    for (; taken < count && kept < BW_RUN; taken++) {
+        uint32_t node = nodes[taken];
+        bw_range found = bw_scored_cells_if_known(model, level, node);
+        if (found.first == found.end)
+            continue;
+        unsigned view = bw_view_of(model, level, node);
+        if (kept && (view != terms->view || cells + (found.end - found.first) > terms->capacity))
+            break;
+        __builtin_prefetch(own->cell_class.data + found.first * own->cell_class.width);
+        __builtin_prefetch(own->cell_sum.data + found.first * own->cell_sum.width);
+        __builtin_prefetch(own->cell_sum.data + found.end * own->cell_sum.width);
+        terms->view = view;
+        terms->places[kept] = (uint32_t)taken;
+        terms->documents[kept] = (double)(int64_t)bw_at(&own->documents, node);
+        sources[kept] = found.first;
+        terms->first_cell[++kept] = (uint32_t)(cells += found.end - found.first);
+    }
+    terms->count = kept;
+    terms->cells = cells;
+    return taken;
+}
+
+/* A tagger keeps each term's sum over all documents in one more cell, after the classes'. */
+static void set_overall_apart(bw_terms *terms, size_t classes) {
+    size_t kept = 0;
+    for (size_t term = 0, cell = 0; term < terms->count; term++) {
+        terms->overall[term] = 0;
+        for (; cell < terms->first_cell[term + 1]; cell++) {
+            if (terms->classes[cell] == classes) {
+                terms->overall[term] = terms->sums[cell];
+                continue;
+            }
+            terms->classes[kept] = terms->classes[cell];
+            terms->owners[kept] = terms->owners[cell];
+            terms->sums[kept++] = terms->sums[cell];
+        }
+        terms->first_cell[term + 1] = (uint32_t)kept;
+    }
+    terms->cells = kept;
+}
+
+size_t bw_terms_read(bw_terms *terms, const bagwise_model *model, unsigned level,
+                     const uint32_t *nodes, size_t count) {
+    size_t sources[BW_RUN];
+    terms->level = level;
+    size_t taken = plan_run(terms, model, nodes, count, sources), cells = terms->cells;
+    uint32_t *restrict classes = terms->classes, *restrict owners = terms->owners;
+    double *restrict sums = terms->sums, units[BW_RUN];
+    /* One loop over all the cells has no branch to mispredict at the end of each term. */
+    memset(owners, 0, cells * sizeof *owners);
+    for (size_t term = 0; term < terms->count; term++) {
+        owners[terms->first_cell[term]] = term > 0;
+        sources[term] -= terms->first_cell[term];
+        units[term] = model->unit * bw_sum_idf(model, terms->documents[term]);
+    }
+    const bw_column cell_class = model->tables.level[level].cell_class;
+    const bw_column cell_sum = model->tables.level[level].cell_sum;
+    for (size_t cell = 0, term = 0; cell < cells; cell++) {
+        term += owners[cell];
+        owners[cell] = (uint32_t)term;
+        classes[cell] = (uint32_t)bw_at(&cell_class, sources[term] + cell);
+        sums[cell] = units[term] * (double)(int64_t)bw_at(&cell_sum, sources[term] + cell);
+    }
+    if (model->settings.tags)
+        set_overall_apart(terms, model->classes);
+    return taken;
+}
+
+void bw_total_by_term(const bw_terms *terms, const double *values, double *restrict totals) {
+    memset(totals, 0, terms->count * sizeof *totals);
+    for (size_t cell = 0; cell < terms->cells; cell++)
+        totals[terms->owners[cell]] += values[cell];
+}
