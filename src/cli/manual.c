@@ -34,9 +34,12 @@ static void man_command(bagwise_buffer *out, const command *chosen) {
     bw_format(out, ".SS bagwise %s", chosen->name);
     roff(out, " ", chosen->usage);
     roff(out, "", chosen->about);
+    size_t groups = 0;
     for (size_t i = 1; i < OPTION_GROUPS; i++)
         if (chosen->options & option_groups[i].options)
-            bw_format(out, "It takes the options under \\fI%s\\fR.\n", option_groups[i].title);
+            bw_format(out, "%s \\fI%s\\fR", groups++ ? "," : "It also takes the OPTIONS under",
+                      option_groups[i].title);
+    bw_put(out, groups ? ".\n" : "");
     man_options(out, chosen, chosen->options & option_groups[0].options);
     roff(out, ".PP\n.EX\n", chosen->examples);
     bw_put(out, ".EE\n");

@@ -117,9 +117,26 @@ TEST(notes_are_kept_and_merge_in_any_order) {
                    BAGWISE_ERROR_INPUT, "UTF-8");
 }
 
+TEST(the_exported_table_offers_only_what_is_accepted) {
+    const bagwise_option_info *option;
+    size_t count = 0;
+    for (; (option = bagwise_option_at(count)); count++) {
+        trying(option->name);
+        bagwise_options *options = options_of("");
+        if (option->initial)
+            assert_ok(bagwise_options_set(options, option->name, option->initial, &error));
+        for (char *value = strtok(format("%s", option->values), "|"); value;
+             value = strtok(NULL, "|"))
+            assert_int_equal(bagwise_options_set(options, option->name, value, NULL),
+                             *value >= 'a' ? BAGWISE_OK : BAGWISE_ERROR_OPTION);
+    }
+    assert_true(count >= 18);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(bad_values_are_named_and_change_nothing),
+        CASE(the_exported_table_offers_only_what_is_accepted),
         CASE(conflicts_name_the_cure),
         CASE(spellings_of_one_setting_give_one_model),
         CASE(a_model_tells_its_options),
