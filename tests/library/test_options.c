@@ -32,7 +32,7 @@ TEST(bad_values_are_named_and_change_nothing) {
 TEST(conflicts_name_the_cure) {
     const char *const conflicts[][2] = {{"alpha=1", "needs `method` multinomial, complement"},
                                         {"weight=binary", "needs `method` multinomial, complement"},
-                                        {"method=bernoulli unseen=smooth", "method multinomial"},
+                                        {"method=bernoulli unseen=smooth", "`method` multinomial"},
                                         {"method=complement prior=uniform", "needs `method` auto"},
                                         {"method=bernoulli weight=tfidf", "needs `method`"},
                                         {"vocabulary=[ ,...]", "no terms"},
