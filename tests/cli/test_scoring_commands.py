@@ -138,3 +138,107 @@ def test_scoring_on_the_training_data_gets_a_warning(bagwise, topics):
     assert "test it on others" in bagwise.log("test", model, bagwise.table(rows))
     fresh = bagwise.table(topics(600, signal=0.5, length=3, seed=2))
     assert "test it on others" not in bagwise.log("test", model, fresh)
+
+
+def several(bagwise, rows, name="several.txt"):
+    lines = (" ".join([*(f"__label__{a}" for a in labels), text]) for labels, text in rows)
+    return bagwise.write(name, "".join(f"{line}\n" for line in lines))
+
+
+def test_recall_counts_every_true_label(bagwise, things):
+    table = several(bagwise, [(["fruit", "tool", "Tool"], "saw"), (["fruit"], "apple")])
+    model = bagwise.textbook(things)
+    result = bagwise.record("test", model, table)
+    assert result["accuracy"] == 1 and result["recall"] == 2 / 3
+    assert result["classes"]["fruit"] == {"precision": 1, "recall": 0.5, "f1": 2 / 3, "support": 2}
+    assert result["macro_f1"] == approx(5 / 6)
+    assert "--tags" in bagwise.log("test", model, table)
+
+
+def test_a_mistake_is_charged_to_the_likeliest_label_by_test_and_cv(bagwise):
+    rows = [
+        ([label], f"{text} {text} {text} {text} x{i}")
+        for i in range(6)
+        for label, text in ("ap", "bq", "cr")
+    ]
+    odd = ["a", "b"], "r r r q"
+    model = "model.bw"
+    bagwise.run("train", several(bagwise, rows), "-o", model, "--method", "multinomial")
+    table = several(bagwise, [*rows, odd])
+    expected = {"a": {"a": 6}, "b": {"b": 6, "c": 1}, "c": {"c": 6}}
+    assert bagwise.record("test", model, table)["confusion"] == expected
+    assert bagwise.record("cv", table, "--method", "multinomial")["confusion"] == expected
+
+
+def test_labels_that_the_model_lacks_are_folded_too(bagwise, things):
+    table = bagwise.table([("Bird", "apple"), ("bird", "apple"), ("bird", "saw"), ("BIRD", "saw")])
+    result = bagwise.record("test", bagwise.textbook(things), table)
+    assert result["confusion"] == {"bird": {"fruit": 2, "tool": 2}}
+
+
+@pytest.mark.parametrize(("learnt", "tested"), [("{}", "{}.0"), ("{}.0", "{}"), ("{}.0", "{}.00")])
+def test_whole_numbers_match_however_they_are_written(bagwise, learnt, tested):
+    rows = [(1, "apple"), (-10, "saw")]
+    model = bagwise.textbook([(learnt.format(n), text) for n, text in rows])
+    table = bagwise.jsonl([*((tested.format(n), text) for n, text in rows), ("1.5", "apple")])
+    assert bagwise.record("test", model, table)["accuracy"] == 2 / 3
+
+
+@pytest.mark.parametrize("option", [("--precision", 0.95), ("--min-confidence", 0.8)])
+def test_a_policy_is_scored_as_predict_applies_it(bagwise, topics, option):
+    rows = [*topics(600, seed=2), ("other", "unknown words"), ("other", "t0w1 t0w2 t0w3 common1")]
+    model, table = bagwise.train(topics(900)), bagwise.table(rows)
+    answers = bagwise.records("predict", model, table, *option)
+    given = [a["label"] == row[0] for a, row in zip(answers, rows, strict=True) if a["label"]]
+    result, plain = (bagwise.record("test", model, table, *more) for more in (option, ()))
+    assert result["answered"] == len(given) / len(rows) < 1
+    assert result["answered_right"] == sum(given) / len(given)
+    assert result["strangers"] == 2
+    assert result["strangers_declined"] == sum(not a["label"] for a in answers[-2:])
+    assert sum(result["reasons"].values()) == len(rows) - len(given)
+    assert result["accuracy"] == plain["accuracy"] and "answered" not in plain
+    held_out = bagwise.record("cv", table, *option, "--folds", 3)
+    assert 0 < held_out["answered"] < 1 and held_out["answered_right"] > held_out["accuracy"]
+
+
+def test_many_classes_fit_on_a_screen(bagwise, topics):
+    table = bagwise.table(topics(1400, classes=700, seed=2))
+    model = bagwise.textbook(topics(2100, classes=700))
+    assert len(bagwise.run("test", model, table).splitlines()) < 60
+    assert len(bagwise.run("test", model, table, "--top", "all").splitlines()) > 700
+
+
+def near_copies(length, families=60):
+    """Each family has a label of its own, drawn at random, and five texts that differ in a word."""
+    rng = random.Random(1)
+    rows = []
+    for _ in range(families):
+        label, words = rng.choice("ab"), [f"w{rng.randrange(5000)}" for _ in range(length)]
+        for i in rng.sample(range(length), 5):
+            rows.append((label, " ".join(words[:i] + words[i + 1 :])))
+    return rows
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("length", [12, 40, 600])
+def test_near_copies_do_not_vouch_for_each_other(bagwise, method, length):
+    table = bagwise.table(near_copies(length))
+    assert bagwise.record("cv", table, "--method", method)["accuracy"] < 0.7
+    assert len(bagwise.records("audit", table, "--method", method)) > 30
+
+
+def test_a_shared_footer_does_not_make_one_group(bagwise, topics):
+    footer = " ".join(f"legal{i}" for i in range(30))
+    table = bagwise.table([(label, f"{text} {footer}") for label, text in topics(900, signal=0.5)])
+    assert bagwise.record("cv", table)["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_cv_gives_what_retraining_would(bagwise, topics, method):
+    rows = topics(24)
+    right = 0
+    for i, (label, text) in enumerate(rows):
+        model = bagwise.train(rows[:i] + rows[i + 1 :], "--method", method)
+        right += bagwise.answer(model, text, "--guess")["label"] == label
+    result = bagwise.record("cv", bagwise.table(rows), "--method", method, "--folds", len(rows))
+    assert result["accuracy"] == right / len(rows)
