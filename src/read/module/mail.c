@@ -115,8 +115,8 @@ static double thread_seconds(void) {
 }
 
 static void add_block(arena *self, size_t size) {
-    /* Ordinary pages take about 10 ns for each byte of the arena, and 5,000 levels 0.1 s. */
-    static const double GRACE = 0.75, SECONDS_PER_BYTE = 150e-9;
+    /* Ordinary pages take under 40 ns for each byte of the arena, and 5,000 levels 0.1 s. */
+    static const double GRACE = 0.5, SECONDS_PER_BYTE = 100e-9;
     self->size += size;
     if (self->size > self->most ||
         thread_seconds() - self->started > GRACE + SECONDS_PER_BYTE * (double)self->size)
@@ -148,27 +148,45 @@ static bool is_self_closed(const char *at, const char *end) {
     return at < end && *at == '>' && at[-1] == '/';
 }
 
-/* Gumbo aborts on some mixtures of tables with SVG or MathML, so those two become plain blocks.
- * Their tags, like XHTML's, may close themselves, which in HTML only the likes of <img/> do. */
-static void make_plain_html(bagwise_text page, bagwise_buffer *out) {
+static bool tag_in(GumboTag tag, const GumboTag *tags, size_t count) {
+    while (count && tags[count - 1] != tag)
+        count--;
+    return count > 0;
+}
+#define TAG_IN(tag, ...)                                                                           \
+    tag_in(tag, (const GumboTag[]){__VA_ARGS__}, BW_LENGTH(((const GumboTag[]){__VA_ARGS__})))
+
+/* Renames some tags. Gumbo aborts on some mixtures of tables with SVG or MathML, and takes what is
+ * in frames for one raw text, so all those become plain boxes. The tags of SVG and XHTML may close
+ * themselves, which in HTML only the likes of <img/> do.
+ * False, to spare the parse, if more elements than the limit open one straight inside another. */
+static bool make_plain_html(bagwise_text page, bagwise_buffer *out) {
     const char *copied = page.data, *end = page.data + page.size;
+    size_t opened = 0;
     for (const char *at = copied; (at = memchr(at, '<', (size_t)(end - at)));) {
         bool closes = ++at < end && *at == '/';
         const char *name = at += closes;
         while (at < end && (g_ascii_isalnum(*at) || *at == ':' || *at == '-'))
             at++;
-        if (at == name || !g_ascii_isalpha(*name))
-            continue;
-        GumboTag tag = gumbo_tagn_enum(name, (unsigned)(at - name));
-        bool breaks = tag == GUMBO_TAG_BR || tag == GUMBO_TAG_HR || tag == GUMBO_TAG_P;
-        bool empty = !closes && !breaks && tag != GUMBO_TAG_WBR && is_self_closed(at, end);
-        if (!empty && tag != GUMBO_TAG_SVG && tag != GUMBO_TAG_MATH)
-            continue;
-        bw_put_bytes(out, copied, (size_t)(name - copied));
-        bw_put(out, empty ? "img" : "object");
-        copied = at;
+        bool is_tag = at > name && g_ascii_isalpha(*name);
+        GumboTag tag = is_tag ? gumbo_tagn_enum(name, (unsigned)(at - name)) : GUMBO_TAG_UNKNOWN;
+        bool empty = is_tag && !closes && is_self_closed(at, end) &&
+                     !TAG_IN(tag, GUMBO_TAG_BR, GUMBO_TAG_HR, GUMBO_TAG_P, GUMBO_TAG_WBR);
+        bool nests = !closes && !empty &&
+                     TAG_IN(tag, GUMBO_TAG_DIV, GUMBO_TAG_SPAN, GUMBO_TAG_FONT, GUMBO_TAG_B,
+                            GUMBO_TAG_I, GUMBO_TAG_U, GUMBO_TAG_EM, GUMBO_TAG_STRONG,
+                            GUMBO_TAG_BLOCKQUOTE, GUMBO_TAG_UL, GUMBO_TAG_SECTION);
+        if ((opened = nests ? opened + 1 : 0) > HTML_DEEPEST)
+            return false;
+        if (empty || TAG_IN(tag, GUMBO_TAG_SVG, GUMBO_TAG_MATH, GUMBO_TAG_FRAMESET,
+                            GUMBO_TAG_IFRAME, GUMBO_TAG_NOFRAMES, GUMBO_TAG_NOEMBED)) {
+            bw_put_bytes(out, copied, (size_t)(name - copied));
+            bw_put(out, empty ? "img" : "object");
+            copied = at;
+        }
     }
     bw_put_bytes(out, copied, (size_t)(end - copied));
+    return true;
 }
 
 /* Shows a node, and gives its first child if there is one to go into. */
@@ -233,13 +251,13 @@ static html_status walk_page(bagwise_text page, const html_visitor *visitor, voi
     /* A page of nothing but "<p>" takes some 70 times its size. */
     enum { GREATEST_GROWTH = 200, SMALL = 16 << 20 };
     bagwise_buffer plain = {0};
-    make_plain_html(page, &plain);
+    html_status status = make_plain_html(page, &plain) ? HTML_FINE : HTML_TOO_DEEP;
     const char *string = bw_buffer_string(&plain);
     arena memory = {.most = SMALL + GREATEST_GROWTH * page.size, .started = thread_seconds()};
     const GumboOutput *tree = NULL;
-    html_status status = plain.failed
-                             ? HTML_NO_ROOM
-                             : parse_page(&memory, (bagwise_text){string, plain.count}, &tree);
+    if (status == HTML_FINE)
+        status = plain.failed ? HTML_NO_ROOM
+                              : parse_page(&memory, (bagwise_text){string, plain.count}, &tree);
     if (status == HTML_FINE)
         status = walk_tree(tree->root, visitor, state);
     for (block *previous; memory.last; memory.last = previous) {
