@@ -5,9 +5,22 @@
 'card'
 """
 
-from ._classifier import Classifier, load
+from ._classifier import Classifier, audit, cross_validate, load, updating
 from ._core import VERSION
+from ._errors import ConflictError
+from ._evaluate import Evaluation
 from ._explain import ExplainedClass, ExplainedTerm, Explanation
 
-__all__ = ["Classifier", "ExplainedClass", "ExplainedTerm", "Explanation", "load"]
+__all__ = [
+    "Classifier",
+    "ConflictError",
+    "Evaluation",
+    "ExplainedClass",
+    "ExplainedTerm",
+    "Explanation",
+    "audit",
+    "cross_validate",
+    "load",
+    "updating",
+]
 __version__ = VERSION

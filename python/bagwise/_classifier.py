@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, _model, _options
+from . import _core, _evaluate, _files, _input, _model, _options
+from ._display import Rows, document_row
 from ._estimator import Estimator, not_fitted
+from ._evaluate import Evaluation
+from ._examples import Examples, keyword_examples
 from ._explain import Explanation, explain
-from ._input import Examples, text_batches
-from ._model import Model
-from ._options import Options, new_trainer, whole_number
+from ._files import Path
+from ._input import Batch, one_batch
+from ._model import Model, Policy
+from ._options import Options, new_options, new_trainer, whole_number
 from ._tally import Tally
 
 if TYPE_CHECKING:
@@ -28,7 +34,9 @@ class Classifier(Estimator):
     """A Naive Bayes classifier of raw text, and a scikit-learn estimator.
 
     Texts and labels come in lists, arrays, data frame columns or generators. Labels are all of
-    one type: str, bytes, int, float or bool. A call that fails or is interrupted changes nothing.
+    one type: str, bytes, int, float or bool. The columns of a frame of texts are joined. Lists or
+    sets of labels, or a 0/1 matrix, make a tagger. A call that fails or is interrupted changes
+    nothing.
 
     Parameters
     ----------
@@ -59,6 +67,10 @@ class Classifier(Estimator):
         "cased" trims and normalises labels. "folded" also ignores case, as the command does.
     forgettable : bool
         Whether to keep the 8 bytes a document that `forget` needs.
+    tags : bool
+        Whether to say yes or no to each label. If None, the shape of the labels decides.
+    tokenizer : 2 (if None) or 1
+        1 is for a model that must merge with those of bagwise 0.1.0.
     threads : int
         The most threads to use; all usable cores if None. It never changes a result.
     """
@@ -82,6 +94,8 @@ class Classifier(Estimator):
         max_terms: int | None = None,
         label_matching: str = "exact",
         forgettable: bool = True,
+        tags: bool | None = None,
+        tokenizer: int | None = None,
         threads: int | None = None,
     ) -> None:
         self.method = method
@@ -100,15 +114,35 @@ class Classifier(Estimator):
         self.max_terms = max_terms
         self.label_matching = label_matching
         self.forgettable = forgettable
+        self.tags = tags
+        self.tokenizer = tokenizer
         self.threads = threads
 
-    def fit(self, X: Texts, y: Labels) -> Self:
-        """Learns the texts `X` with the labels `y`, in place of anything learnt before."""
-        options = self._options()
-        model = _model.learn(new_trainer(options), Examples(X, y), self._threads())
-        if model is None:
+    def fit(
+        self,
+        X: Texts | None = None,
+        y: Labels | None = None,
+        unlabelled: Texts | None = None,
+        keywords: Mapping[Any, str | Iterable[str]] | None = None,
+    ) -> Self:
+        """Learns the texts `X` with the labels `y`, in place of anything learnt before.
+
+        "auto" also learns from `unlabelled` texts, and from `keywords`: a dict from each label to
+        the words and phrases that speak for it. With those, `X` and `y` may be left out.
+        """
+        examples = Examples([], []) if X is None and y is None else Examples(X, y)
+        options, threads = self._options(examples.has_tags), self._threads()
+        trainer = new_trainer(options)
+        taught = _model.update(trainer, "add", examples.batches(), threads)
+        if keywords is not None:
+            examples = keyword_examples(keywords, examples.schema)
+            taught |= _model.update(trainer, "keywords", examples.batches(), threads)
+        if not taught:
             raise ValueError("there are no texts to learn from")
-        self._tally = Tally(options, model)
+        if unlabelled is not None:
+            pool = _input.Texts(unlabelled, examples.schema.text_columns)
+            _model.update(trainer, "unlabelled", pool.batches(), threads)
+        self._tally = Tally(options, _model.finish(trainer, examples.schema, threads))
         return self
 
     def partial_fit(self, X: Texts, y: Labels, classes: Labels | None = None) -> Self:
@@ -116,17 +150,21 @@ class Classifier(Estimator):
 
         New words and classes may come at any time, so scikit-learn's `classes` is ignored.
         """
-        tally, threads = self._open_tally(), self._threads()
-        part = _model.learn(new_trainer(tally.options), Examples(X, y, tally.label_type), threads)
-        if part is not None:
-            tally.add(part, threads)
+        tally: Tally | None = vars(self).get("_tally")
+        examples = Examples(X, y, tally.schema, tally.classes) if tally else Examples(X, y)
+        tally, threads = self._open_tally(examples.has_tags), self._threads()
+        trainer = new_trainer(tally.options)
+        if _model.update(trainer, "add", examples.batches(), threads):
+            tally.add(_model.finish(trainer, examples.schema, threads), threads)
         return self
 
     def forget(self, X: Texts, y: Labels) -> Self:
-        """Takes documents out exactly. Each must have been learnt, with the same label."""
-        examples, threads = Examples(X, y, self._fitted().label_type), self._threads()
-        self._tally.replace(lambda model: _model.forget(model, examples, threads), threads)
-        return self
+        """Takes documents out exactly. Each must have been learnt, with the same labels."""
+        return self._change("forget", X, y)
+
+    def correct(self, X: Texts, y: Labels) -> Self:
+        """Holds each text under the given labels, whether it is new or was learnt under others."""
+        return self._change("correct", X, y)
 
     def merge(self, *others: Classifier) -> Self:
         """Adds all that `others` have learnt. They must have this classifier's parameters."""
@@ -134,27 +172,68 @@ class Classifier(Estimator):
             if not isinstance(other, Classifier):
                 raise TypeError(f"merge takes Classifiers, not {type(other).__name__}")
         if others:
-            self._open_tally().add_now([other._fitted() for other in others], self._threads())
+            models = [other._fitted() for other in others]
+            self._open_tally(models[0].is_tagger).add_now(models, self._threads())
         return self
 
     def predict(self, X: Texts) -> NDArray[Any]:
-        """The likeliest label of each text. Ties go to the first in `classes_`."""
-        labels, _ = self.predict_with_confidence(X)
-        return labels
+        """The likeliest label of each text. Ties go to the first in `classes_`.
 
-    def predict_with_confidence(self, X: Texts) -> tuple[NDArray[Any], NDArray[np.float64]]:
-        """The likeliest label of each text and its probability, with no table of all classes."""
+        A tagger gives a list of tags for each text, or a 0/1 matrix if it learnt from one.
+        """
+        model = self._fitted()
+        if not model.schema.tag_columns or not model.is_tagger:
+            return self.predict_with_confidence(X)[0]
+        rows = [[model.columns[name] for name in each["labels"]] for each in self._decide(model, X)]
+        matrix = np.zeros((len(rows), len(model.classes)), int)
+        for row, columns in zip(matrix, rows, strict=True):
+            row[columns] = 1
+        return matrix
+
+    def predict_with_confidence(self, X: Texts) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The likeliest label of each text and its probability, with no table of all classes.
+
+        A tagger gives a list of tags and a list of their probabilities for each text.
+        """
         model, threads = self._fitted(), self._threads()
-        answers = [model.answer(batch, threads) for batch in text_batches(X, model.batch_texts)]
+        if model.is_tagger:
+            decided = self.decide(X)
+            return decided["labels"], decided["confidences"]
+        answers = [model.answer(b, threads) for b in model.texts(X).batches(model.batch_texts)]
         if not answers:
             return model.classes[:0].copy(), np.empty(0)
         columns, confidences = zip(*answers, strict=True)
         return model.classes[np.concatenate(columns)], np.concatenate(confidences)
 
+    def decide(
+        self, X: Texts, precision: float | None = None, min_confidence: float | None = None
+    ) -> dict[str, NDArray[Any]]:
+        """Labels only the texts that it can, as columns that `pandas.DataFrame` takes.
+
+        `label` is None where `reason` is "no evidence", "unfamiliar" or "unsure". `precision` is
+        the share of the labels given that must be right. `confidence` is that of the best guess,
+        and `familiarity` about the share of ordinary texts that look less familiar. A tagger adds
+        `labels` and their `confidences`, best first.
+        """
+        model = self._fitted()
+        kinds = {"label": object, "confidence": float, "reason": object, "familiarity": float}
+        if model.is_tagger:
+            kinds |= {"labels": object, "confidences": object}
+        columns: dict[str, list[Any]] = {name: [] for name in kinds}
+        for each in self._decide(model, X, Policy(precision, min_confidence)):
+            each["label"] = model.label(each["label"])
+            if model.is_tagger:
+                each["confidences"] = [float(each["probabilities"][tag]) for tag in each["labels"]]
+                each["labels"] = list(map(model.label, each["labels"]))
+            for name, column in columns.items():
+                column.append(each.get(name))
+        return {name: np.fromiter(columns[name], kind) for name, kind in kinds.items()}
+
     def predict_log_proba(self, X: Texts) -> NDArray[np.float64]:
         """The natural logarithm of `predict_proba`, computed without underflow."""
         model, threads = self._fitted(), self._threads()
-        logs = [model.log_probabilities(b, threads) for b in text_batches(X, model.batch_texts)]
+        batches = model.texts(X).batches(model.batch_texts)
+        logs = [model.log_probabilities(batch, threads) for batch in batches]
         return np.concatenate(logs) if logs else np.empty((0, len(model.classes)))
 
     def predict_proba(self, X: Texts) -> NDArray[np.float64]:
@@ -163,9 +242,9 @@ class Classifier(Estimator):
         return np.exp(logs, out=logs)
 
     def score(self, X: Texts, y: Labels, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the texts that are labelled rightly."""
+        """The share of the texts that are labelled rightly, or given exactly their tags."""
         model, threads = self._fitted(), self._threads()
-        batches = Examples(X, y, model.label_type).batches(model.batch_texts)
+        batches = model.examples(X, y).batches(model.batch_texts)
         parts = [model.is_right(batch, threads) for batch in batches]
         if not parts:
             raise ValueError("there are no texts to score")
@@ -175,21 +254,75 @@ class Classifier(Estimator):
             raise ValueError(f"sample_weight has shape {weights.shape} for {len(right)} texts")
         return float(np.average(right, weights=weights))
 
+    def evaluate(
+        self,
+        X: Texts,
+        y: Labels,
+        precision: float | None = None,
+        min_confidence: float | None = None,
+    ) -> Evaluation:
+        """Tests it on texts that it has not learnt, and says what `decide` would have delivered."""
+        model, policy = self._fitted(), Policy(precision, min_confidence)
+        return _evaluate.evaluate(model, model.examples(X, y), policy, self._threads())
+
     @overload
-    def explain(self, X: str | bytes, top: int | None = 3) -> Explanation: ...  # type: ignore[overload-overlap]
+    def explain(  # type: ignore[overload-overlap]
+        self,
+        X: str | bytes,
+        top: int | None = 3,
+        precision: float | None = None,
+        min_confidence: float | None = None,
+    ) -> Explanation: ...
     @overload
-    def explain(self, X: Texts, top: int | None = 3) -> list[Explanation]: ...
     def explain(
-        self, X: str | bytes | Texts, top: int | None = 3
+        self,
+        X: Texts,
+        top: int | None = 3,
+        precision: float | None = None,
+        min_confidence: float | None = None,
+    ) -> list[Explanation]: ...
+    def explain(
+        self,
+        X: str | bytes | Texts,
+        top: int | None = 3,
+        precision: float | None = None,
+        min_confidence: float | None = None,
     ) -> Explanation | list[Explanation]:
         """The terms and arithmetic behind the `top` best classes (all if None).
 
-        One text gives one explanation, and several give a list.
+        One text gives one explanation, and several give a list. The label is that of `predict` or,
+        with `precision` or `min_confidence`, that of `decide`.
         """
-        top = None if top is None else whole_number("top", top, 1)
         if isinstance(X, str | bytes):
-            return self.explain([X], top)[0]
-        return explain(self._fitted(), X, top, self._threads())
+            return self.explain([X], top, precision, min_confidence)[0]
+        most = _core.MAX_CLASSES if top is None else whole_number("top", top, 1)
+        model = self._fitted()
+        guess = precision is None and min_confidence is None and not model.is_tagger
+        return explain(model, X, Policy(precision, min_confidence, guess), most, self._threads())
+
+    def suggest(self, X: Texts, top: int = 20) -> list[dict[str, Any]]:
+        """The texts most worth labelling next, none that it holds, each with its best guess."""
+        model, most = self._fitted(), whole_number("top", top, 1)
+        pool = one_batch(model.texts(X).batches())
+        chosen = _core.suggest(model.handle, pool, min(most, len(pool.texts)), self._threads())
+        return Rows(
+            document_row(at, pool.texts[at], label=model.label(model.names[best]), confidence=sure)
+            for at, best, sure in chosen
+        )
+
+    def top_terms(self, top: int = 8) -> dict[Any, list[str]]:
+        """The terms that speak most for each class, the best first."""
+        model = self._fitted()
+        terms: dict[Any, list[str]] = {label: [] for label in model.classes.tolist()}
+        for index, term in _core.model_top_terms(model.handle, whole_number("top", top, 1)):
+            terms[model.label(model.names[index])].append(term)
+        return terms
+
+    def inspect(self, top: int = 8) -> dict[str, Any]:
+        """Its settings, sizes and classes, as `bagwise inspect --json` gives them."""
+        return dict(
+            json.loads(_core.model_json(self._fitted().handle, whole_number("top", top, 0)))
+        )
 
     def export(self, min_df: int = 3, max_terms: int | None = None) -> Classifier:
         """A small copy to hand out, which can only predict and explain.
@@ -201,9 +334,13 @@ class Classifier(Estimator):
         small = _core.model_export(self._fitted().handle, least, most, self._threads())
         return _holding(small).set_params(threads=self.threads)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the command's model file atomically. It overwrites nothing but a model."""
-        _core.model_save(self._fitted().handle, os.fsencode(path))
+    def save(self, path: Path, *, overwrite: bool = False) -> None:
+        """Writes the command's model file atomically. It overwrites nothing but a model.
+
+        Unless `overwrite` is set, it raises ConflictError rather than erase a change made since it
+        loaded or saved that file, or put a model that cannot predict over one that can.
+        """
+        _files.save(self._fitted(), path, vars(self).setdefault("_seen", {}), overwrite)
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -223,10 +360,20 @@ class Classifier(Estimator):
         # A tally of its own, so that teaching a shallow copy leaves the original alone.
         if tally := state.pop("_tally", None):
             state["_tally"] = Tally(tally.options, self._fitted())
+        if "_seen" in state:
+            state["_seen"] = dict(state["_seen"])
         return state
 
-    def _options(self) -> Options:
-        return _options.from_parameters(vars(self))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "tokenizer" not in state:  # pickled by 0.1.0
+            self.tags = self.tokenizer = None
+            if self.__sklearn_is_fitted__():
+                self.tokenizer, self._tally.options["tokenizer"] = 1, "1"
+
+    def _options(self, has_tags: bool = False) -> Options:
+        inferred = {"tags": True} if has_tags and self.tags is None else {}
+        return _options.from_parameters(vars(self) | inferred)
 
     def _threads(self) -> int:
         return 0 if self.threads is None else whole_number("threads", self.threads, 1)
@@ -236,9 +383,23 @@ class Classifier(Estimator):
             raise not_fitted()
         return self._tally.total(self._threads())
 
-    def _open_tally(self) -> Tally:
+    def _decide(
+        self, model: Model, X: Texts, policy: Policy | None = None
+    ) -> Iterator[dict[str, Any]]:
+        for batch in model.texts(X).batches():
+            yield from model.decide(batch, policy or Policy(), self._threads())
+
+    def _change(self, how: _core.Update, X: Texts, y: Labels) -> Self:
+        self._fitted()
+        threads = self._threads()
+        self._tally.replace(lambda model: _model.change(model, how, X, y, threads), threads)
+        return self
+
+    def _open_tally(self, has_tags: bool) -> Tally:
         """The tally to add to, which must have been made with today's parameters."""
-        options = self._options()
+        if self.__sklearn_is_fitted__():
+            has_tags = self._tally.options.get("tags") == "true"
+        options = self._options(has_tags)
         tally: Tally = vars(self).setdefault("_tally", Tally(options))
         if not tally:
             tally.options = options
@@ -251,11 +412,65 @@ class Classifier(Estimator):
 
 
 def _holding(handle: _core.Model) -> Classifier:
-    classifier = Classifier(**_options.parameters_of(handle))
-    classifier._tally = Tally(classifier._options(), Model(handle))
+    model, classifier = Model(handle), Classifier(**_options.parameters_of(handle))
+    classifier._tally = Tally(classifier._options(), model)
     return classifier
 
 
-def load(path: str | os.PathLike[str]) -> Classifier:
+def load(path: Path) -> Classifier:
     """Reads a model that `Classifier.save` or the command wrote. Its options become parameters."""
-    return _holding(_core.model_load(os.fsencode(path)))
+    classifier = _holding(_core.model_load(os.fsencode(path)))
+    vars(classifier)["_seen"] = {_files.identity(path): classifier._fitted().checksum}
+    return classifier
+
+
+@contextmanager
+def updating(path: Path, start: Classifier | None = None) -> Iterator[Classifier]:
+    """Loads a model, and saves it when the block ends, while other writers wait their turn.
+
+    After an exception nothing is saved. If there is no file yet, the block gets `start`.
+    """
+    with _files.locked(path) as save:
+        is_new = start is not None and not os.path.exists(path)
+        classifier = start if is_new and start is not None else load(path)
+        before = None if is_new else classifier._fitted()
+        yield classifier
+        if classifier.__sklearn_is_fitted__() and (after := classifier._fitted()) is not before:
+            save(after)
+            vars(classifier).setdefault("_seen", {})[_files.identity(path)] = after.checksum
+
+
+def _held_out(
+    X: Texts, y: Labels, folds: int | None, policy: Policy | None, parameters: dict[str, Any]
+) -> tuple[_core.Evaluation, Batch, Examples]:
+    """With no policy, an audit."""
+    recipe, examples = Classifier(**parameters), Examples(X, y)
+    options = new_options(recipe._options(examples.has_tags))
+    count = 0 if folds is None else whole_number("folds", folds, 2)
+    everything = one_batch(examples.batches())
+    handle = _core.cross_validate(
+        options, everything, policy or Policy(), count, recipe._threads(), policy is None
+    )
+    return handle, everything, examples
+
+
+def cross_validate(
+    X: Texts,
+    y: Labels,
+    folds: int = 10,
+    precision: float | None = None,
+    min_confidence: float | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Tests each fold on a model of the others. `options` are those of `Classifier`."""
+    handle, _, _ = _held_out(X, y, folds, Policy(precision, min_confidence), options)
+    return Evaluation(handle)
+
+
+def audit(
+    X: Texts, y: Labels, top: int | None = None, folds: int | None = None, **options: Any
+) -> list[dict[str, Any]]:
+    """The labels that look wrong, the most suspect first. `options` are those of `Classifier`."""
+    most = None if top is None else whole_number("top", top, 1)
+    handle, everything, examples = _held_out(X, y, folds, None, options)
+    return Rows(_evaluate.suspects(handle, everything, examples.schema.label_type)[:most])

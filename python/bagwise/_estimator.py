@@ -52,10 +52,12 @@ class Estimator:
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def get_metadata_routing(self) -> Any:
-        """For scikit-learn's metadata routing: `score` takes any `sample_weight` on offer."""
+        """For scikit-learn's metadata routing: each method takes whatever is on offer."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
+        for name in ("unlabelled", "keywords"):
+            request.fit.add_request(param=name, alias=True)
         request.score.add_request(param="sample_weight", alias=True)
         return request
 
@@ -64,7 +66,7 @@ class Estimator:
 
         return Tags(
             estimator_type="classifier",
-            target_tags=TargetTags(required=True),
-            classifier_tags=ClassifierTags(),
+            target_tags=TargetTags(required=True, multi_output=True),
+            classifier_tags=ClassifierTags(multi_label=True),
             input_tags=InputTags(one_d_array=True, two_d_array=False, string=True),
         )

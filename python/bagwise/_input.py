@@ -1,4 +1,4 @@
-"""Users' columns of texts and labels, checked and cut into batches."""
+"""Users' columns and frames, checked and cut into batches."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._labels import LabelType, encode_labels, refuse_missing, utf8
+from ._labels import is_missing, refuse_missing, utf8
 
 # Large enough to repay starting threads, small enough that Ctrl-C is felt at once.
 BATCH_BYTES = 16 << 20
@@ -19,10 +19,20 @@ SLICE_VALUES = 1 << 11
 class Batch(NamedTuple):
     start: int  # the position of its first text in the whole input
     texts: tuple[str | bytes, ...]
-    labels: tuple[bytes, ...] = ()
+    labels: tuple[bytes | tuple[bytes, ...], ...] = ()
 
 
-def _column(values: Any, what: str) -> Iterable[Any]:
+def column_names(frame: Any) -> list[Any]:
+    """Those of a pandas, Polars or Arrow frame, and none for anything else."""
+    if len(getattr(frame, "shape", ())) != 2:
+        return []
+    names = list(getattr(frame, "column_names" if hasattr(frame, "to_pylist") else "columns", ()))
+    if len(set(names)) < len(names):
+        raise ValueError("two columns of the frame have the same name; rename one")
+    return names
+
+
+def one_column(values: Any, what: str) -> Iterable[Any]:
     """`values` as one ordered sequence, or an error if it is anything else."""
     kind = type(values).__name__
     if isinstance(values, str | bytes | bytearray):
@@ -32,8 +42,9 @@ def _column(values: Any, what: str) -> Iterable[Any]:
     shape: Any = getattr(values, "shape", (None,))
     if len(shape) != 1:
         if len(shape) != 2 or shape[1] != 1 or not hasattr(values, "__array__"):
-            raise ValueError(f"expected one column of raw {what}s, not a {kind} of shape {shape}")
-        values = np.asanyarray(values)[:, 0]
+            raise ValueError(f"expected columns of raw {what}s, not a {kind} of shape {shape}")
+        names = column_names(values)
+        values = values[names[0]] if names else np.asanyarray(values)[:, 0]
     elif hasattr(values, "__array__") and not hasattr(values, "to_numpy"):
         values = np.asanyarray(values)
     if not isinstance(values, Iterable) and not hasattr(values, "__getitem__"):
@@ -42,20 +53,27 @@ def _column(values: Any, what: str) -> Iterable[Any]:
     return column
 
 
-def _slices(column: Any, what: str) -> Iterator[Iterable[Any]]:
+def _slices(column: Any, what: str | None) -> Iterator[Iterable[Any]]:
     by_position = getattr(column, "iloc", column)
     for start in range(0, len(column), SLICE_VALUES):
         part = by_position[start : start + SLICE_VALUES]
+        if hasattr(part, "to_pylist") and part.null_count:
+            # NumPy would get a dictionary column's null as its last category.
+            yield part.to_pylist()
+            continue
         # Arrow's to_numpy refuses to copy, and Polars' __array__ pads strings to one width.
         array = np.asarray(part) if hasattr(part, "to_pylist") else part.to_numpy()
-        if array.dtype.kind == "f":  # as integers become, if one of them is null
+        if what and array.dtype.kind == "f":  # as integers become, if one of them is null
             for index in np.flatnonzero(np.isnan(array)):
                 refuse_missing(array[index], what, start + int(index))
         yield array.tolist() if array.dtype == object else array
 
 
-def _values(column: Iterable[Any], what: str) -> Iterator[Any]:
-    """The iterators of pandas, Polars and Arrow are slow, and widen or wrap their values."""
+def values_of(column: Iterable[Any], what: str | None) -> Iterator[Any]:
+    """The iterators of pandas, Polars and Arrow are slow, and widen or wrap their values.
+
+    Unless `what` is None, it names the values in the error for a null.
+    """
     if hasattr(column, "to_numpy"):
         return chain.from_iterable(_slices(column, what))
     return iter(column)
@@ -70,58 +88,73 @@ def _text_bytes(text: object, position: int) -> bytes:
     raise TypeError(f"the text at position {position} is {type(text).__name__}, not str or bytes")
 
 
-def text_batches(texts: Any, most: int = BATCH_TEXTS) -> Iterator[Batch]:
-    """Reads `texts` lazily, at most `most` at a time."""
-    remaining = _values(_column(texts, "text"), "text")
-    start = 0
-    while True:
-        batch: list[str | bytes] = []
-        size = 0
-        for text in islice(remaining, min(most, BATCH_TEXTS)):
-            # ASCII is read in place. Reading any other str that way would make Python attach a
-            # UTF-8 copy to it for life.
-            if type(text) is not str or not text.isascii():
-                text = _text_bytes(text, start + len(batch))
-            batch.append(text)
-            size += len(text)
-            if size >= BATCH_BYTES:
-                break
-        if not batch:
-            return
-        yield Batch(start, tuple(batch))
-        start += len(batch)
+def _joined(columns: Mapping[Any, Any]) -> Iterator[bytes | None]:
+    """As the command joins a row's cells, where a null is an empty one."""
+    rows = zip(*(values_of(column, None) for column in columns.values()), strict=True)
+    for position, row in enumerate(rows):
+        cells = []
+        for name, cell in zip(columns, row, strict=True):
+            if isinstance(cell, str | bytes):
+                cells.append(_text_bytes(cell, position))
+            elif not is_missing(cell):
+                raise TypeError(
+                    f"column {name!r} has {type(cell).__name__} at position {position}; "
+                    "pass only the columns of raw texts"
+                )
+        yield b"\n\n".join(filter(None, cells)) if cells else None
 
 
-def _unequal(texts: int, labels: int, counts: str = "") -> ValueError:
-    position = min(texts, labels)
-    spare, lacking = ("text", "label") if texts > labels else ("label", "text")
-    return ValueError(
-        f"texts and labels differ in length{counts}: the {spare} at position {position} "
-        f"has no {lacking}"
-    )
+def _choose(names: list[Any], remembered: str | None) -> list[Any]:
+    if not remembered or not names:
+        return names
+    wanted = [remembered] if remembered in names else remembered.split(",")
+    if set(wanted) <= set(names):
+        return wanted
+    if len(names) > 1:
+        raise ValueError(
+            f"the model learnt from the columns {wanted}, but the frame has {names}; "
+            "rename them, or pass one column"
+        )
+    return names
 
 
-class Examples:
-    """Labelled texts, to be read once. `label_type` grows to cover the labels read so far."""
+class Texts:
+    """A column of texts, or a frame whose columns are joined, to be read once.
 
-    def __init__(self, texts: Any, labels: Any, label_type: LabelType | None = None) -> None:
-        self.label_type = label_type
-        self._texts = _column(texts, "text")
-        self._labels = _column(labels, "label")
-        if isinstance(self._texts, Sized) and isinstance(self._labels, Sized):
-            lengths = len(self._texts), len(self._labels)
-            if lengths[0] != lengths[1]:
-                raise _unequal(*lengths, f" ({lengths[0]} and {lengths[1]})")
+    Of a frame, only the `remembered` columns are read if there are any. `names` are those read.
+    """
+
+    def __init__(self, texts: Any, remembered: str | None = None) -> None:
+        self.names = _choose(column_names(texts), remembered)
+        columns = {name: texts[name] for name in self.names}
+        if isinstance(texts, np.ndarray) and texts.ndim == 2:
+            columns = dict(enumerate(np.asanyarray(texts).T))
+        first = one_column(next(iter(columns.values()), texts), "text")
+        self.count = len(first) if isinstance(first, Sized) else None
+        self._values = _joined(columns) if len(columns) > 1 else values_of(first, "text")
 
     def batches(self, most: int = BATCH_TEXTS) -> Iterator[Batch]:
-        remaining = _values(self._labels, "label")
-        end = 0
-        for start, texts, _ in text_batches(self._texts, most):
-            labels = list(islice(remaining, len(texts)))
-            end = start + len(texts)
-            if len(labels) < len(texts):
-                raise _unequal(end, start + len(labels))
-            encoded, self.label_type = encode_labels(labels, start, self.label_type)
-            yield Batch(start, texts, encoded)
-        for _ in remaining:
-            raise _unequal(end, end + 1)
+        """Reads lazily, at most `most` at a time."""
+        start = 0
+        while True:
+            batch: list[str | bytes] = []
+            size = 0
+            for text in islice(self._values, min(most, BATCH_TEXTS)):
+                # ASCII is read in place. Reading any other str that way would make Python attach a
+                # UTF-8 copy to it for life.
+                if type(text) is not str or not text.isascii():
+                    text = _text_bytes(text, start + len(batch))
+                batch.append(text)
+                size += len(text)
+                if size >= BATCH_BYTES:
+                    break
+            if not batch:
+                return
+            yield Batch(start, tuple(batch))
+            start += len(batch)
+
+
+def one_batch(batches: Iterable[Batch]) -> Batch:
+    parts = list(batches)
+    texts = tuple(chain.from_iterable(part.texts for part in parts))
+    return Batch(0, texts, tuple(chain.from_iterable(part.labels for part in parts)))

@@ -26,12 +26,17 @@ _WRITE: dict[str, Callable[[Any], str]] = {
 _READ: dict[str, Callable[[str], Any]] = {"bool": "True".__eq__, "int": int, "float": float}
 
 
+def is_missing(value: object) -> bool:
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
+
+
 def refuse_missing(value: object, what: str, position: int) -> None:
-    is_nan = isinstance(value, float | np.floating) and np.isnan(value)
-    if value is None or is_nan or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+    if is_missing(value):
+        shown = "NaN" if isinstance(value, float | np.floating) else value
         raise ValueError(
-            f"the {what} at position {position} is missing ({'NaN' if is_nan else value}); "
-            "drop that row or fill it in"
+            f"the {what} at position {position} is missing ({shown}); drop that row or fill it in"
         )
 
 
@@ -77,18 +82,18 @@ def _type_of(label: object, position: int) -> LabelType:
 
 
 def encode_labels(
-    labels: list[Any], start: int, label_type: LabelType | None
+    labels: list[Any], positions: Sequence[int], label_type: LabelType | None
 ) -> tuple[tuple[bytes, ...], LabelType]:
     """The text of each label (there is at least one), and `label_type` widened to cover them."""
     # Types are checked apart from values, because 1, 1.0 and True are one key of a dict.
     types = list(map(type, labels))
     for index in map(types.index, dict.fromkeys(types)):
-        found = _type_of(labels[index], start + index)
-        label_type = common_type(label_type, found, f"the label at position {start + index}")
+        found = _type_of(labels[index], positions[index])
+        label_type = common_type(label_type, found, f"the label at position {positions[index]}")
     assert label_type is not None
 
     write = _WRITE[_family(label_type)]
-    first_positions = dict(zip(reversed(labels), range(start + len(labels))[::-1], strict=False))
+    first_positions = dict(zip(reversed(labels), reversed(positions), strict=True))
     encoded = {}
     for label, position in sorted(first_positions.items(), key=lambda item: item[1]):
         refuse_missing(label, "label", position)

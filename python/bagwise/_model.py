@@ -2,43 +2,88 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Iterable, Sequence
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._input import Batch, Examples
-from ._labels import LabelType, common_type, decode_labels
+from ._examples import Examples
+from ._input import Batch, Texts
+from ._labels import decode_labels
+from ._schema import Schema, schema_of
 
-_LABEL_TYPE_NOTE = "label-type"
 _BATCH_PROBABILITIES = 1 << 22
+_THREAD_BYTES = 1 << 18  # the least text that repays a thread
 _ANSWER = np.dtype([("class", np.intp), ("confidence", np.float64), ("known", np.intp)], align=True)
+
+
+class Policy(NamedTuple):
+    precision: float | None = None
+    min_confidence: float | None = None
+    guess: bool = False
 
 
 class Model:
     """The library numbers classes by their labels' bytes, so 10 comes before 2. Here a "column" is
-    a class's place by value, and `class_indices[column]` is the library's number for it."""
+    a class's place by value, or in the 0/1 matrix that was learnt. `columns[name]` gives it."""
+
+    # A fork that interrupts a call leaves that call's locks held for ever in the child.
+    _interrupted_forks: ClassVar[int] = 0
 
     def __init__(self, handle: _core.Model) -> None:
-        self.handle = handle
-        names, self.size, self.expected_accuracy = _core.model_summary(handle)
-        noted = _core.model_note(handle, _LABEL_TYPE_NOTE) or "str"
-        labels, self.label_type = decode_labels(names, noted)
-        self.class_indices = np.argsort(labels, kind="stable")
-        self.classes = labels[self.class_indices]
-        self.batch_texts = _BATCH_PROBABILITIES // len(labels)
-        self._reordered = bool((np.diff(self.class_indices) < 0).any())
+        self._handles = {Model._interrupted_forks: handle}
+        summary = _core.model_summary(handle)
+        self.names, self.size, self.checksum, self.expected_accuracy, self.is_tagger = summary
+        schema = schema_of(handle)
+        # A matrix may have had a column with no 1 in it, which is no class to the library.
+        names = list(dict.fromkeys([*schema.tag_columns, *self.names]))
+        labels, label_type = decode_labels(names, schema.label_type or "str")
+        self.schema = schema._replace(label_type=label_type if names else None)
+        order = range(len(names)) if schema.tag_columns else np.argsort(labels, kind="stable")
+        self.classes = labels[np.asarray(order, np.intp)]
+        self.columns = {names[index]: column for column, index in enumerate(order)}
+        self._class_columns = np.array([self.columns[name] for name in self.names], np.intp)
+        self.reordered = self.names != list(self.columns)
+
+    @classmethod
+    def _after_fork(cls) -> None:
+        cls._interrupted_forks += _core.after_fork()
+
+    @property
+    def handle(self) -> _core.Model:
+        """After such a fork, a copy. The original may be half changed, so it is never freed."""
+        if Model._interrupted_forks not in self._handles:
+            data = _core.model_bytes(next(iter(self._handles.values())))
+            self._handles.setdefault(Model._interrupted_forks, _core.model_from_bytes(data))
+        return self._handles[Model._interrupted_forks]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_bytes, (_core.model_bytes(self.handle),)
 
+    @property
+    def batch_texts(self) -> int:
+        return _BATCH_PROBABILITIES // max(1, len(self.classes))
+
+    def texts(self, texts: Any) -> Texts:
+        return Texts(texts, self.schema.text_columns)
+
+    def examples(self, texts: Any, labels: Any) -> Examples:
+        return Examples(texts, labels, self.schema, self.classes.tolist)
+
+    def label(self, name: str | None) -> Any:
+        return None if name is None else self.classes.item(self.columns[name])
+
     def _predict(self, batch: Batch, threads: int, with_logs: bool) -> tuple[NDArray[Any], ...]:
-        answers, logs = _core.predict(self.handle, batch.texts, batch.start, threads, with_logs)
-        table = np.frombuffer(logs, np.float64).reshape(-1, len(self.classes))
-        if self._reordered:
-            table = table[:, self.class_indices]
+        answers, logs = _core.predict(self.handle, batch, threads, with_logs)
+        table = np.frombuffer(logs, np.float64).reshape(-1, len(self.names))
+        if self.reordered:
+            by_class, table = table, np.full((len(table), len(self.classes)), -np.inf)
+            table[:, self._class_columns] = by_class
         return np.frombuffer(answers, _ANSWER), table
 
     def log_probabilities(self, batch: Batch, threads: int) -> NDArray[np.float64]:
@@ -47,50 +92,72 @@ class Model:
 
     def answer(self, batch: Batch, threads: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """Each text's best column and its probability. Ties go to the first column."""
-        answers, logs = self._predict(batch, threads, with_logs=self._reordered)
-        return logs.argmax(axis=1) if self._reordered else answers["class"], answers["confidence"]
+        answers, logs = self._predict(batch, threads, with_logs=self.reordered)
+        return logs.argmax(axis=1) if self.reordered else answers["class"], answers["confidence"]
 
-    def is_right(self, batch: Batch, threads: int) -> NDArray[np.bool_]:
-        index = {label: _core.model_find_class(self.handle, label) for label in set(batch.labels)}
-        columns, _ = self.answer(batch, threads)
-        return np.asarray(self.class_indices[columns] == [index[label] for label in batch.labels])
+    def decide(self, batch: Batch, policy: Policy, threads: int) -> list[dict[str, Any]]:
+        """The objects of `predict --json`."""
+        handle = self.handle
+
+        def decide_part(start: int) -> str:
+            part = Batch(batch.start + start, batch.texts[start : start + step])
+            return _core.decide(handle, part, policy, 1, threads)
+
+        parts = min(threads or _core.usable_cores(), sum(map(len, batch.texts)) // _THREAD_BYTES)
+        step = len(batch.texts) // max(parts, 1) + 1
+        with ThreadPoolExecutor(max(parts, 1)) as pool:
+            found = (pool.map if parts > 1 else map)(decide_part, range(0, len(batch.texts), step))
+            decisions: list[dict[str, Any]] = json.loads(f"[{','.join(found)}]")
+        return decisions
+
+    def is_right(self, batch: Batch, threads: int) -> list[bool]:
+        """A tagger must give exactly the true tags; any other model, one of the true labels."""
+        rows = [row if isinstance(row, tuple) else (row,) for row in batch.labels]
+        found = {label: _core.model_find_class(self.handle, label) for label in set().union(*rows)}
+        column = {label: self._class_columns[i] if i >= 0 else -1 for label, i in found.items()}
+        truths = ({column[label] for label in row} for row in rows)
+        if self.is_tagger:
+            decisions = self.decide(batch, Policy(), threads)
+            given = ({self.columns[name] for name in each["labels"]} for each in decisions)
+            return [tags == truth for tags, truth in zip(given, truths, strict=True)]
+        best, _ = self.answer(batch, threads)
+        return [each in truth for each, truth in zip(best.tolist(), truths, strict=True)]
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=Model._after_fork)
 
 
 def _from_bytes(data: bytes) -> Model:
     return Model(_core.model_from_bytes(data))
 
 
-def _finish(trainer: _core.Trainer, label_type: LabelType | None, threads: int) -> Model:
-    if label_type is not None and label_type != "str":
-        _core.trainer_set_note(trainer, _LABEL_TYPE_NOTE, label_type)
+def finish(trainer: _core.Trainer, schema: Schema, threads: int) -> Model:
+    schema.store(trainer)
     return Model(_core.trainer_finish(trainer, threads))
 
 
-def _update(trainer: _core.Trainer, batches: Iterable[Batch], threads: int, forget: bool) -> bool:
+def update(
+    trainer: _core.Trainer, how: _core.Update, batches: Iterable[Batch], threads: int
+) -> bool:
     """Returns whether there were any documents."""
     batch = None
     for batch in batches:
-        _core.trainer_update(trainer, batch.texts, batch.labels, batch.start, threads, forget)
+        _core.trainer_update(trainer, how, batch, threads)
     return batch is not None
 
 
-def learn(trainer: _core.Trainer, examples: Examples, threads: int) -> Model | None:
-    """None if there are no examples."""
-    if not _update(trainer, examples.batches(), threads, forget=False):
-        return None
-    return _finish(trainer, examples.label_type, threads)
-
-
-def forget(model: Model, examples: Examples, threads: int) -> Model:
+def change(model: Model, how: _core.Update, texts: Any, labels: Any, threads: int) -> Model:
+    examples = model.examples(texts, labels)
     trainer = _core.trainer_resume(model.handle)
-    if not _update(trainer, examples.batches(), threads, forget=True):
+    if not update(trainer, how, examples.batches(), threads):
         return model
-    return _finish(trainer, model.label_type, threads)
+    return finish(trainer, model.schema if how == "forget" else examples.schema, threads)
 
 
 def merge(trainer: _core.Trainer, models: Sequence[Model], threads: int) -> Model:
-    label_type = None
+    schema = Schema()
     for model in models:
-        label_type = common_type(label_type, model.label_type, "a label of the other model")
+        schema = schema.widened(model.schema, "a label of the other model")
         _core.trainer_merge(trainer, model.handle)
-    return _finish(trainer, label_type, threads)
+    return finish(trainer, schema, threads)

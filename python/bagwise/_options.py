@@ -2,42 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _core
+from ._errors import parameter_name
 
 # A parameter's name to its text, or to its list's lines.
 Options: TypeAlias = dict[str, str | tuple[str, ...]]
 
 
-def _optional(text: str) -> str | None:
-    return None if text == "none" else text
-
-
-# Each parameter's option, and how to read that option's text.
-_PARAMETERS: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "method": ("method", str),
-    "weight": ("weight", str),
-    "alpha": ("alpha", float),
-    "unseen": ("unseen", str),
-    "prior": ("prior", str),
-    "ngrams": ("ngrams", int),
-    "tokens": ("tokens", str),
-    "keep_case": ("keep-case", "true".__eq__),
-    "stop_words": ("stop-words", _optional),
-    "stem": ("stem", _optional),
-    "vocabulary": ("vocabulary", _optional),
-    "min_df": ("min-df", int),
-    "max_df": ("max-df", float),
-    "max_terms": ("max-terms", lambda text: int(text) or None),
-    "label_matching": ("labels", str),
-    "forgettable": ("forget", "true".__eq__),
-}
-_LISTS = ("stop_words", "vocabulary")
+# Each parameter's option, kind and default.
+_TABLE = {parameter_name(row[0]): row for row in _core.option_table()}
+_READ: dict[str, Any] = {"flag": "true".__eq__, "whole": int, "real": float}
+# Where these have the library's default, the parameter is None.
+_NONE_BY_DEFAULT = ("stop_words", "stem", "max_terms", "tags", "tokenizer")
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -57,11 +39,11 @@ def _lines(name: str, words: Any) -> tuple[str, ...]:
 
 def from_parameters(parameters: Mapping[str, Any]) -> Options:
     options: Options = {}
-    for name in _PARAMETERS:
+    for name, (_, kind, _) in _TABLE.items():
         value = parameters[name]
         if value is None:
             continue
-        if name in _LISTS and not isinstance(value, str):
+        if kind == "list" and not isinstance(value, str):
             options[name] = _lines(name, value)
         else:
             options[name] = str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
@@ -70,26 +52,26 @@ def from_parameters(parameters: Mapping[str, Any]) -> Options:
 
 def parameters_of(model: _core.Model) -> dict[str, Any]:
     parameters = {}
-    for name, (option, read) in _PARAMETERS.items():
+    for name, (option, kind, default) in _TABLE.items():
         text = _core.model_option(model, option)
         if text == "list":
             parameters[name] = [
                 line for line in _core.model_list(model, option).split("\n") if line
             ]
-        elif text is not None:
-            parameters[name] = read(text)
+        elif text is not None and not (text == default and name in _NONE_BY_DEFAULT):
+            parameters[name] = _READ.get(kind, str)(text)
     return parameters
 
 
-def new_trainer(options: Options) -> _core.Trainer:
+def new_options(options: Options) -> _core.Options:
     handle = _core.options_new()
     for name, value in options.items():
-        option, _ = _PARAMETERS[name]
-        try:
-            if isinstance(value, str):
-                _core.options_set(handle, option, value)
-            else:
-                _core.options_set_list(handle, option, "\n".join(value))
-        except ValueError as error:
-            raise ValueError(f"bad value for {name}: {error}") from None
-    return _core.trainer_new(handle)
+        if isinstance(value, str):
+            _core.options_set(handle, _TABLE[name][0], value)
+        else:
+            _core.options_set_list(handle, _TABLE[name][0], "\n".join(value))
+    return handle
+
+
+def new_trainer(options: Options) -> _core.Trainer:
+    return _core.trainer_new(new_options(options))

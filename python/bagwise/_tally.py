@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from numpy.typing import NDArray
+
 from . import _core, _model
-from ._labels import LabelType, common_type
 from ._model import Model
 from ._options import Options, new_trainer
+from ._schema import Schema
 
 
 class Tally:
@@ -21,16 +25,21 @@ class Tally:
 
     def __init__(self, options: Options, model: Model | None = None) -> None:
         self.options = options
-        self.label_type: LabelType | None = model.label_type if model else None
+        self.schema = model.schema if model else Schema()
         self._parts = [model] if model else []
         self._spare_bytes = self._spare_classes = 0
         self._lock = threading.RLock()
+        _tallies.add(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tally, (self.options, self.total(threads=1) if self else None)
 
     def __bool__(self) -> bool:
         return bool(self._parts)
+
+    def classes(self) -> NDArray[Any]:
+        """The newest part knows every column of a 0/1 matrix, so those need no adding up."""
+        return (self._parts[-1] if self.schema.tag_columns else self.total(threads=0)).classes
 
     def total(self, threads: int) -> Model:
         with self._lock:
@@ -50,11 +59,11 @@ class Tally:
             elif part.size > self._spare_bytes or len(part.classes) > self._spare_classes:
                 self.add_now([part], threads)
             else:
-                label_type = common_type(self.label_type, part.label_type, "a new label")
+                schema = self.schema.widened(part.schema, "a new label")
                 self._spare_bytes -= part.size
                 self._spare_classes -= len(part.classes)
                 self._parts.append(part)
-                self.label_type = label_type
+                self.schema = schema
 
     def add_now(self, models: Sequence[Model], threads: int) -> None:
         with self._lock:
@@ -68,4 +77,17 @@ class Tally:
             self._become(change(self.total(threads)))
 
     def _become(self, model: Model) -> None:
-        self._parts, self.label_type = [model], model.label_type
+        self._parts, self.schema = [model], model.schema
+
+
+_tallies: weakref.WeakSet[Tally] = weakref.WeakSet()
+
+
+def _renew_locks() -> None:
+    """The thread that held a lock is not in a forked child. What it was adding is left out."""
+    for tally in _tallies:
+        tally._lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)

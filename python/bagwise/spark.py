@@ -12,8 +12,8 @@ try:
     from pyspark import TaskContext
     from pyspark.sql import Column, DataFrame
     from pyspark.sql.pandas.functions import arrow_udf
-    from pyspark.sql.pandas.types import from_arrow_type
-    from pyspark.sql.types import DoubleType, StructType
+    from pyspark.sql.pandas.types import from_arrow_schema
+    from pyspark.sql.types import ArrayType
 except ImportError as error:
     raise ImportError(f"bagwise.spark needs: pip install 'bagwise[spark]' ({error})") from error
 
@@ -29,8 +29,11 @@ _LABEL_TYPES = (*_STRINGS, "boolean", "byte", "short", "integer", "long", "float
 def _column(frame: DataFrame, column: str | Column, role: str, types: Iterable[str]) -> Column:
     found = frame[column] if isinstance(column, str) else column
     field = frame.select(found).schema[0]
-    if (kind := field.dataType.typeName()) not in types:
-        raise TypeError(f"the {role} column {field.name!r} is {kind}; cast it to string")
+    kind = field.dataType
+    if role == "label" and isinstance(kind, ArrayType):
+        kind = kind.elementType
+    if kind.typeName() not in types:
+        raise TypeError(f"the {role} column {field.name!r} is {kind.typeName()}; cast it to string")
     return found
 
 
@@ -49,13 +52,16 @@ def _values(batches: Iterable[pa.RecordBatch], role: str) -> Iterator[Any]:
     for batch in batches:
         if batch[role].null_count:
             raise ValueError(f"the {role} column holds a null; drop such rows with dropna")
-        yield from batch[role].to_numpy(zero_copy_only=False)
+        values = batch[role].to_numpy(zero_copy_only=False)
+        # As sets, lists of 0 and 1 are tags in every partition, and never the rows of a matrix.
+        yield from map(set, values) if pa.types.is_list(batch[role].type) else values
 
 
 def train(frame: DataFrame, text: str | Column, label: str | Column, **options: Any) -> Classifier:
     """Learns a column of texts with a column of labels. `options` are those of `Classifier`.
 
-    The result is the very model that `Classifier.fit` gives on the same rows.
+    The result is the very model that `Classifier.fit` gives on the same rows. A column of arrays
+    makes a tagger.
     """
     # Bad options fail here, before any job starts.
     blank = Classifier(**options).partial_fit([], [])
@@ -81,27 +87,44 @@ def train(frame: DataFrame, text: str | Column, label: str | Column, **options: 
     return total.set_params(threads=blank.threads)
 
 
-def predict(model: Classifier, frame: DataFrame, text: str | Column) -> DataFrame:
-    """Adds the columns `predicted` and `confidence`, which are null where the text is null."""
-    for name in frame.columns:
-        if name.lower() in ("predicted", "confidence"):
-            raise ValueError(f"the frame already has a column {name!r}; rename or drop it")
-    texts = _texts(frame, text)
-    model.predict([""])  # A model that cannot predict fails here, before any job starts.
+def predict(
+    model: Classifier,
+    frame: DataFrame,
+    text: str | Column,
+    precision: float | None = None,
+    min_confidence: float | None = None,
+) -> DataFrame:
+    """Adds the columns `predicted` and `confidence`, which are null where the text is null.
+
+    For a tagger they are arrays. With `precision` or `min_confidence` the labels are those of
+    `Classifier.decide`, and a third column, `reason`, says why there is none.
+    """
+    decides = precision is not None or min_confidence is not None
+    # A model that cannot do this fails here, before any job starts.
+    is_tagger = "labels" in model.decide([""], precision, min_confidence)
     label_type = pa.array(model.classes_).type
     if pa.types.is_unsigned_integer(label_type):  # Spark has none
         label_type = pa.int64()
-    schema = (
-        StructType().add("predicted", from_arrow_type(label_type)).add("confidence", DoubleType())
-    )
+    types = [pa.list_(each) if is_tagger else each for each in (label_type, pa.float64())]
+    keys = ["labels", "confidences"] if is_tagger else ["label", "confidence"]
+    fields = pa.schema(zip(("predicted", "confidence"), types, strict=True))
+    if decides:
+        fields, keys = fields.append(pa.field("reason", pa.string())), [*keys, "reason"]
+    for name in frame.columns:
+        if name.lower() in fields.names:
+            raise ValueError(f"the frame already has a column {name!r}; rename or drop it")
+    texts = _texts(frame, text)
     shared = frame.sparkSession.sparkContext.broadcast(model)
 
     def answer(column: pa.Array) -> pa.Array:
-        classifier = _on_task_cores(shared.value)
-        labels, confidences = classifier.predict_with_confidence(column.fill_null(b""))
-        fields = [pa.array(labels).cast(label_type), pa.array(confidences)]
-        return pa.StructArray.from_arrays(fields, schema.names, mask=column.is_null())
+        classifier, given = _on_task_cores(shared.value), column.fill_null(b"")
+        if decides:
+            found = list(map(classifier.decide(given, precision, min_confidence).get, keys))
+        else:
+            found = list(classifier.predict_with_confidence(given))
+        arrays = [pa.array(each).cast(kind) for each, kind in zip(found, fields.types, strict=True)]
+        return pa.StructArray.from_arrays(arrays, fields.names, mask=column.is_null())
 
     # Spark reads the kind of function from its type hints, a form that its own stubs lack.
-    answers = arrow_udf(answer, schema)(texts)  # type: ignore[call-overload, unused-ignore]
-    return frame.withColumns({name: answers[name] for name in schema.names})
+    answers = arrow_udf(answer, from_arrow_schema(fields))(texts)  # type: ignore[call-overload, unused-ignore]
+    return frame.withColumns({name: answers[name] for name in fields.names})

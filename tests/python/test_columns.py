@@ -75,7 +75,7 @@ def test_no_texts_give_no_answers(corpus):
 def test_long_texts_are_read_a_few_at_a_time(monkeypatch):
     monkeypatch.setattr(_input, "BATCH_BYTES", 100)
     texts = iter(["x" * 60] * 5)
-    assert len(next(_input.text_batches(texts)).texts) == 2
+    assert len(next(_input.Texts(texts).batches()).texts) == 2
     assert len(list(texts)) == 3
 
 
@@ -177,6 +177,12 @@ NULLABLE = {
     "polars": pl.Series,
     "arrow": pa.array,
     "arrow dictionary": lambda values: pa.array(values).dictionary_encode(),
+    "chunked dictionary": lambda values: pa.chunked_array([pa.array(values).dictionary_encode()]),
+    "dictionary table": lambda values: pa.table({"only": pa.array(values).dictionary_encode()}),
+    "dictionary series": lambda values: pd.Series(
+        pd.arrays.ArrowExtensionArray(pa.array(values).dictionary_encode())
+    ),
+    "polars frame": lambda values: pl.DataFrame({"only": values}),
 }
 
 
@@ -221,7 +227,8 @@ def test_bad_labels_are_refused(labels, message):
         ({"a", "b"}, "not a set"),
         ({"a": 1, "b": 2}, "not a dict"),
         (None, "not NoneType"),
-        (pd.DataFrame({"a": ["x", "y"], "b": ["x", "y"]}), r"one column.*\(2, 2\)"),
+        (pd.DataFrame({"a": ["x", "y"], "id": [1, 2]}), "'id' has int64.*raw texts"),
+        (np.eye(2), "float64 at position 0.*raw texts"),
         (CountVectorizer().fit_transform(["aa", "aa"]), "raw texts"),
     ],
 )
@@ -240,3 +247,33 @@ def test_differing_lengths_are_named(corpus, container, shorter):
         Classifier().fit(container(texts), container(labels[:shorter]))
     with pytest.raises(ValueError, match=f"length.*label at position {shorter} has no text"):
         Classifier().fit(container(texts[:shorter]), container(labels))
+
+
+CELLS = {"subject": ["Card", None, "Fée", ""], "body": ["never came", "is late", None, "refund"]}
+TOPICS = ["card", "card", "fees", "fees"]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_is_joined_as_the_command_joins_it(command, tmp_path, frame):
+    table, theirs = tmp_path / "t.csv", tmp_path / "m.bw"
+    pd.DataFrame(CELLS | {"topic": TOPICS}).to_csv(table, index=False)
+    command(
+        "train", table, "--text-column", "subject,body", "--label-column", "topic", "-o", theirs
+    )
+    model = Classifier().fit(frame(CELLS), TOPICS)
+    joined = ["Card\n\nnever came", "is late", "Fée", "refund"]
+    expected = Classifier().fit(joined, TOPICS).predict_proba(joined)
+    shuffled = frame({"id": [1, 2, 3, 4], "body": CELLS["body"], "subject": CELLS["subject"]})
+    for each in (model, bagwise.load(theirs)):
+        assert (each.predict_proba(shuffled) == expected).all()
+    assert model.inspect()["text_column"] == "subject,body"
+    with pytest.raises(ValueError, match=r"learnt from the columns.*subject"):
+        model.predict(frame({"title": ["x"], "body": ["y"]}))
+
+
+def test_a_frame_may_hold_neither_the_labels_nor_a_row_of_nulls():
+    frame = pd.DataFrame(CELLS | {"topic": TOPICS})
+    with pytest.raises(ValueError, match="label column 'topic' is among the texts"):
+        Classifier().fit(frame, frame["topic"])
+    with pytest.raises(ValueError, match="position 1 is missing"):
+        Classifier().fit(np.array([["a", "b"], [None, None]]), [0, 1])

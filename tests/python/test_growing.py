@@ -38,6 +38,14 @@ def test_every_way_to_the_same_documents_gives_the_same_bytes(corpus, file_bytes
     assert file_bytes(stepwise.partial_fit(*extra).fit(texts, labels)) == expected
 
 
+def test_correcting_moves_adds_and_leaves(corpus, file_bytes):
+    texts, labels = corpus()
+    model = Classifier().fit([*texts, "moved", "kept"], [*labels, "a", "b"])
+    model.correct(["moved", "kept", "added"], ["c", "b", "new"])
+    expected = Classifier().fit([*texts, "moved", "kept", "added"], [*labels, "c", "b", "new"])
+    assert file_bytes(model) == file_bytes(expected)
+
+
 def test_small_additions_do_not_each_rebuild_the_model(corpus, monkeypatch):
     merges = []
     merge = _model.merge
@@ -156,6 +164,31 @@ def test_a_forked_child_can_learn_and_predict(corpus):
     child.start()
     child.join(120)
     assert child.exitcode == 0
+
+
+def test_a_child_forked_while_another_thread_teaches_does_not_hang(corpus):
+    texts, labels = corpus(5000)
+    model, done = Classifier(threads=1).fit(texts, labels), threading.Event()
+
+    def teach_and_ask():
+        model.partial_fit(texts[:50], labels[:50]).predict(texts)
+
+    def keep_teaching():
+        while not done.is_set():
+            teach_and_ask()
+
+    with ThreadPoolExecutor(1) as pool:
+        teacher = pool.submit(keep_teaching)
+        try:
+            for _ in range(10):
+                child = multiprocessing.get_context("fork").Process(target=teach_and_ask)
+                child.start()
+                child.join(60)
+                child.kill()
+                assert child.exitcode == 0
+        finally:
+            done.set()
+    teacher.result()
 
 
 @pytest.mark.parametrize("job", ["fit", "predict"])

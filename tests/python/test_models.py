@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import bagwise
-from bagwise import Classifier
+from bagwise import Classifier, _options
 
 EVERY_OPTION = {
     "method": "multinomial",
@@ -27,6 +27,7 @@ EVERY_OPTION = {
     "max_terms": 3,
     "label_matching": "cased",
     "forgettable": False,
+    "tokenizer": 1,
 }
 
 
@@ -74,6 +75,11 @@ def test_a_bad_option_is_named(options, message):
         Classifier(**options).fit(["a", "b"], [0, 1])
 
 
+def test_the_parameters_are_the_librarys_options():
+    assert Classifier().get_params().keys() == {*_options._TABLE, "threads"}
+    assert all(f"{name} : " in Classifier.__doc__ for name in Classifier().get_params())
+
+
 def test_an_unknown_parameter_is_named():
     with pytest.raises(ValueError, match="no parameter 'ngram'"):
         Classifier().set_params(ngram=2)
@@ -92,6 +98,7 @@ def test_an_explanation_shows_the_textbook_arithmetic():
     assert {term["term"]: term for term in best["terms"]}["chinese"] == {
         "term": "chinese",
         "count": 3,
+        "value": 3,
         "contribution": pytest.approx(3 * math.log(3 / 7)),
         "likelihood": pytest.approx(3 / 7),
     }
@@ -176,11 +183,7 @@ def test_python_reads_and_grows_what_the_command_saves(corpus, command, file_byt
     assert model.score(texts, map(str.upper, labels)) == model.score(texts, labels)
 
     theirs = json.loads(command("explain", tmp_path / "all.bw", "--text", texts[0], "--json"))
-    for ours, their in zip(model.explain(texts[0])["classes"], theirs["classes"], strict=True):
-        assert (ours["label"], ours["score"]) == (their["label"], their["score"])
-        terms = {term["term"]: term for term in their["terms"]}
-        assert all(term.items() <= terms.pop(term["term"]).items() for term in ours["terms"])
-        assert not terms
+    assert model.explain(texts[0]).items() <= theirs.items()
 
 
 @pytest.mark.parametrize(

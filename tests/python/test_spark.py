@@ -73,6 +73,27 @@ def test_it_answers_exactly_as_one_machine(
     assert [row.confidence for row in rows] == confidences.tolist()
 
 
+def test_with_a_precision_it_decides_as_one_machine(spark, corpus):
+    model = Classifier().fit(*corpus(600, (10, 2, 33)))
+    texts = [*corpus(40, seed=1)[0], *["zebra"] * 40]
+    frame = frame_of(spark, texts, "x" * 80)
+    rows = sorted(bagwise.spark.predict(model, frame, "body", precision=0.95).collect())
+    expected = model.decide(texts, precision=0.95)
+    assert [row.predicted for row in rows] == expected["label"].tolist()
+    assert [row.reason for row in rows] == expected["reason"].tolist()
+    assert rows[-1].reason == "no evidence"
+
+
+def test_a_column_of_arrays_makes_a_tagger(spark, file_bytes):
+    texts, tags = ["up", "down", "up down", "neither"] * 20, [[1], [0], [0, 1], []] * 20
+    frame = frame_of(spark, texts, tags, "array<long>")
+    model = bagwise.spark.train(frame.repartition(4, "body"), "body", "topic")
+    assert file_bytes(model) == file_bytes(Classifier().fit(texts, tags))
+    answered = bagwise.spark.predict(model, frame, "body")
+    assert answered.dtypes[-2:] == [("predicted", "array<bigint>"), ("confidence", "array<double>")]
+    assert [row.predicted for row in sorted(answered.collect())] == list(model.predict(texts))
+
+
 def test_a_retried_task_counts_once(spark, corpus, file_bytes, tmp_path):
     def fail_late_on_the_first_attempt(batches):
         yield from batches
@@ -118,7 +139,7 @@ def test_mistakes_are_named(spark):
         "no rows to": lambda: train(frame.limit(0), "body", "topic"),
         "alpha": lambda: train(frame, "body", "topic", alpha=2),
         "'id' is long": lambda: train(frame, "id", "topic"),
-        "label column.*is array": lambda: train(frame, "body", sql.array("topic")),
+        "label column.*is struct": lambda: train(frame, "body", sql.struct("topic")),
         "`text`": lambda: predict(model, frame, "text"),
         "not fitted": lambda: predict(Classifier(), frame, "body"),
         "already has a column": lambda: predict(model, frame.toDF("a", "b", "Predicted"), "b"),
