@@ -21,5 +21,6 @@ function(bagwise_add_module name)
                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                ${PROJECT_SOURCE_DIR}/include)
+  set_property(GLOBAL APPEND PROPERTY BAGWISE_MODULES ${target})
   install(TARGETS ${target} LIBRARY DESTINATION ${BAGWISE_MODULE_DIR})
 endfunction()
