@@ -324,7 +324,7 @@ typedef struct bagwise_summary {
     size_t terms;             /* that take part in scoring */
     double mean_length;       /* tokens in a training document, stop words included */
     size_t sampled;           /* auto: the documents behind expected_accuracy; may be 0 */
-    double expected_accuracy; /* on new text, as a share of 1; NaN if `sampled` is 0 */
+    double expected_accuracy; /* on new text, from 0 to 1 (a tagger's micro-F1); else NaN */
     bool exported;
     unsigned format_version; /* of the file that it was read from */
     bool tagger;
@@ -531,7 +531,8 @@ typedef struct bagwise_word {
     double pull;         /* above 0 for the class, below 0 for its rival, in units of score */
 } bagwise_word;
 
-/* Shares the gap between two classes' contributions among the words of that same text. */
+/* Shares the gap between two classes' contributions among the words of that same text. With
+ * BAGWISE_NONE as the rival, as suits a tagger, it shares the class's own contributions. */
 BAGWISE_API bagwise_status bagwise_explain_words(bagwise_scorer *scorer, size_t class_index,
                                                  size_t rival_index, const bagwise_word **words,
                                                  size_t *count, bagwise_error *error);

@@ -4,11 +4,12 @@
 #include "methods/values.h"
 
 const bw_method_functions *bw_method_of(const bw_settings *settings) {
-    static const bw_method_functions *const methods[] = {[BW_AUTO] = &bw_auto,
-                                                         [BW_MULTINOMIAL] = &bw_multinomial,
-                                                         [BW_COMPLEMENT] = &bw_complement,
-                                                         [BW_BERNOULLI] = &bw_bernoulli};
-    return methods[settings->method];
+    static const bw_method_functions *const methods[][2] = {
+        [BW_AUTO] = {&bw_auto, &bw_auto_tagger},
+        [BW_MULTINOMIAL] = {&bw_multinomial, &bw_multinomial_tagger},
+        [BW_COMPLEMENT] = {&bw_complement, &bw_multinomial_tagger},
+        [BW_BERNOULLI] = {&bw_bernoulli, &bw_bernoulli_tagger}};
+    return methods[settings->method][settings->tags];
 }
 
 uint64_t bw_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,

@@ -57,6 +57,10 @@ typedef struct bw_method_functions {
     /* Fills in the terms' weights, factors, shifts and norms. */
     void (*weigh)(const bw_weights *weights, bw_terms *terms);
 
+    /* Optional. A part of a term's weight that fits none of those, from the documents that hold
+     * the term. `conclude` then adds it to the sums. */
+    double (*extra_weight)(const bagwise_model *model, double documents, size_t class_id);
+
     /* From what a text's terms add up to, fills in the rest of `scores`. */
     bagwise_status (*conclude)(const bw_weights *weights, bw_query *query, bw_scores *scores);
 
@@ -69,6 +73,17 @@ typedef struct bw_method_functions {
 } bw_method_functions;
 
 extern const bw_method_functions bw_auto, bw_multinomial, bw_complement, bw_bernoulli;
+extern const bw_method_functions bw_auto_tagger, bw_multinomial_tagger, bw_bernoulli_tagger;
+
+/* A tagger values terms as its method does. */
+uint64_t bw_auto_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
+                                 uint32_t *values);
+uint64_t bw_textbook_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
+                                     uint32_t *values);
+void bw_auto_query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
+                          size_t count, double *values);
+void bw_textbook_query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
+                              size_t count, double *values);
 
 const bw_method_functions *bw_method_of(const bw_settings *settings);
 

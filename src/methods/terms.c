@@ -38,6 +38,7 @@ static size_t plan_run(bw_terms *restrict terms, const bagwise_model *model, con
         __builtin_prefetch(own->cell_sum.data + found.end * own->cell_sum.width);
         terms->view = view;
         terms->places[kept] = (uint32_t)taken;
+        terms->nodes[kept] = node;
         terms->documents[kept] = (double)(int64_t)bw_at(&own->documents, node);
         sources[kept] = found.first;
         terms->first_cell[++kept] = (uint32_t)(cells += found.end - found.first);
@@ -97,4 +98,18 @@ void bw_total_by_term(const bw_terms *terms, const double *values, double *restr
     memset(totals, 0, terms->count * sizeof *totals);
     for (size_t cell = 0; cell < terms->cells; cell++)
         totals[terms->owners[cell]] += values[cell];
+}
+
+double bw_overall_total(const bagwise_model *model) {
+    double total = 0;
+    for (unsigned level = 0; level < model->tables.levels; level++) {
+        const bw_level *own = &model->tables.level[level];
+        for (size_t node = 0; node < own->documents.count; node++) {
+            bw_range cells = bw_scored_cells(model, level, node);
+            if (cells.first < cells.end)
+                total += model->unit * bw_sum_idf(model, (double)bw_at(&own->documents, node)) *
+                         (double)bw_at(&own->cell_sum, cells.end - 1);
+        }
+    }
+    return total;
 }

@@ -18,6 +18,7 @@ typedef struct bw_terms {
 
     /* By term. */
     uint32_t places[BW_RUN]; /* among the nodes that were asked for */
+    uint32_t nodes[BW_RUN];
     uint32_t first_cell[BW_RUN + 1];
     double documents[BW_RUN];
     double overall[BW_RUN]; /* a tagger's: its sum over all documents */
@@ -44,5 +45,8 @@ static inline bw_range bw_cells_of(const bw_terms *terms, size_t term) {
 
 /* totals[term] = the sum of its cells' values. */
 void bw_total_by_term(const bw_terms *terms, const double *values, double *totals);
+
+/* A tagger's total over all documents, as bw_class_total is over a class's. It reads every term. */
+double bw_overall_total(const bagwise_model *model);
 
 #endif

@@ -11,8 +11,8 @@
 #include "methods/method.h"
 #include "methods/values.h"
 
-static uint64_t document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
-                                uint32_t *values) {
+uint64_t bw_textbook_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
+                                     uint32_t *values) {
     const uint32_t *counts = bag->counts.items;
     size_t count = bag->size;
     if (settings->weight == BW_WEIGHT_TFIDF) {
@@ -26,8 +26,8 @@ static uint64_t document_values(const bw_settings *settings, const bw_bag *bag, 
     return 0;
 }
 
-static void query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
-                         size_t count, double *restrict values) {
+void bw_textbook_query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
+                              size_t count, double *restrict values) {
     if (model->settings.weight == BW_WEIGHT_TFIDF) {
         for (size_t i = 0; i < count; i++)
             values[i] = counts[i] * (model->unit * BW_TF_UNITS) / (double)bw_max(length, 1);
@@ -85,8 +85,8 @@ static void multinomial_weigh(const bw_weights *weights, bw_terms *terms) {
     take_logarithms(weights->model, terms);
 }
 
-const bw_method_functions bw_multinomial = {.document_values = document_values,
-                                            .query_values = query_values,
+const bw_method_functions bw_multinomial = {.document_values = bw_textbook_document_values,
+                                            .query_values = bw_textbook_query_values,
                                             .prepare = multinomial_prepare,
                                             .weigh = multinomial_weigh,
                                             .conclude = conclude,
@@ -118,8 +118,8 @@ static void complement_weigh(const bw_weights *weights, bw_terms *terms) {
         terms->shifts[term] = -terms->factors[term] * bw_log(all[term] + alpha);
 }
 
-const bw_method_functions bw_complement = {.document_values = document_values,
-                                           .query_values = query_values,
+const bw_method_functions bw_complement = {.document_values = bw_textbook_document_values,
+                                           .query_values = bw_textbook_query_values,
                                            .prepare = complement_prepare,
                                            .weigh = complement_weigh,
                                            .conclude = conclude};
@@ -178,8 +178,8 @@ static double bernoulli_likelihood(const bagwise_model *model, size_t class_id, 
     return (sum + alpha) / (model->class_documents[class_id] + 2 * alpha);
 }
 
-const bw_method_functions bw_bernoulli = {.document_values = document_values,
-                                          .query_values = query_values,
+const bw_method_functions bw_bernoulli = {.document_values = bw_textbook_document_values,
+                                          .query_values = bw_textbook_query_values,
                                           .fit = bernoulli_fit,
                                           .prepare = bernoulli_prepare,
                                           .weigh = bernoulli_weigh,

@@ -217,6 +217,11 @@ bagwise_status bw_options_check_conflicts(const bagwise_options *options, bagwis
                        "`%s` does not apply to %s; it needs `method` %s", rules[option].info.name,
                        method, methods);
     }
+    if (values[BW_OPTION_METHOD].number == BW_AUTO && values[BW_OPTION_TAGS].number != 0 &&
+        values[BW_OPTION_PRIOR].number != 0)
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
+                       "`prior` uniform does not apply to auto with `tags`, which fits how common "
+                       "each label is; for more tags, predict with a lower `min-confidence`");
     if (values[BW_OPTION_METHOD].number == BW_BERNOULLI &&
         values[BW_OPTION_WEIGHT].number == BW_WEIGHT_TFIDF)
         return BW_FAIL(error, BAGWISE_ERROR_OPTION,

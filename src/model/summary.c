@@ -15,14 +15,19 @@ bagwise_summary bagwise_model_summary(const bagwise_model *model) {
     double right = 0;
     for (size_t i = 0; i < credits->count; i++)
         right += bw_real_at(credits, i);
+    size_t sampled = credits->count;
+    double expected = sampled ? right / (double)sampled : NAN;
+    if (tables->tags.figures.count) {
+        sampled = (size_t)bw_real_at(&tables->tags.figures, BW_TAG_TEXTS);
+        expected = sampled ? bw_real_at(&tables->tags.figures, BW_TAG_F1) : NAN;
+    }
     return (bagwise_summary){.documents = bw_at(&tables->counts, BW_COUNT_DOCUMENTS),
                              .classes = model->classes,
                              .terms = bw_term_count(model),
                              .mean_length = (double)bw_at(&tables->counts, BW_COUNT_TOKENS) /
                                             bw_at_least(model->documents, 1),
-                             .sampled = credits->count,
-                             .expected_accuracy =
-                                 credits->count ? right / (double)credits->count : NAN,
+                             .sampled = sampled,
+                             .expected_accuracy = expected,
                              .exported = tables->exported.count != 0,
                              .format_version = tables->version,
                              .tagger = model->settings.tags,
@@ -93,30 +98,4 @@ bagwise_text bagwise_model_list(const bagwise_model *model, const char *name) {
 
 const char *bagwise_model_note(const bagwise_model *model, const char *key) {
     return bw_find_value(&model->tables.notes, key);
-}
-
-bagwise_status bagwise_model_threshold(const bagwise_model *model, double precision,
-                                       double *confidence, double *answered, bagwise_error *error) {
-    if (model->settings.method != BW_AUTO)
-        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
-                       "only a model of method auto knows how often it is right; train with auto, "
-                       "or set a least confidence");
-    if (!(precision >= 0 && precision <= 1))
-        return BW_FAIL(error, BAGWISE_ERROR_OPTION, "precision must be a share, such as 0.95");
-    const bw_derived_table *derived = &model->tables.derived;
-    size_t trials = derived->trial_credit.count;
-    *confidence = 2;
-    *answered = 0;
-    double right = 0;
-    for (size_t i = 0; i < trials; i++) {
-        right += bw_real_at(&derived->trial_credit, i);
-        double least = bw_real_at(&derived->trial_confidence, i);
-        bool tied = i + 1 < trials && bw_real_at(&derived->trial_confidence, i + 1) == least;
-        /* The next answer is counted as wrong, so that a few lucky ones promise nothing. */
-        if (!tied && right >= precision * (double)(i + 2)) {
-            *confidence = least;
-            *answered = (double)(i + 1) / (double)trials;
-        }
-    }
-    return BAGWISE_OK;
 }

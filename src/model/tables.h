@@ -119,6 +119,27 @@ typedef struct bw_derived_table {
     bw_column class_trials, class_successes;
 } bw_derived_table;
 
+typedef enum bw_tag_figure {
+    BW_TAG_THRESHOLD,
+    BW_TAG_F1,
+    BW_TAG_TEXTS,
+    BW_TAG_FIGURES
+} bw_tag_figure;
+
+/* A link's weight is (its value - BW_LINK_ZERO) / BW_LINK_UNITS. */
+#define BW_LINK_ZERO 32768
+#define BW_LINK_UNITS 4096
+
+/* What is fitted for a tagger of method auto: see methods/tags/stages.h. */
+typedef struct bw_tag_table {
+    bw_column weights, figures; /* reals */
+    bw_column first_link;       /* by the class that links come from */
+    bw_column link_class, link_weight;
+    /* Reals. From each cutoff up, the highest first: the sample's left-out tags, those that were
+     * right, and the share of its texts that got any. */
+    bw_column cutoff, cutoff_given, cutoff_right, cutoff_tagged;
+} bw_tag_table;
+
 /* A section of the file is a run of these columns: see format.c. */
 typedef struct bw_tables {
     bw_strings options; /* keys and values in turn, each with its NUL */
@@ -135,6 +156,7 @@ typedef struct bw_tables {
     bw_sample_table pool;   /* of the unlabelled texts, with no votes */
     bw_sample_table keywords;
     bw_derived_table derived;
+    bw_tag_table tags;
     bw_strings tokens, families;
     /* The level after the tree's last is derived: a node for each family. */
     bw_level level[BAGWISE_MAX_NGRAMS + 1];

@@ -161,9 +161,16 @@ static weighed_cell find_cell(const bw_explanation *self, size_t place, size_t c
 static double weight_of(const bagwise_scorer *scorer, size_t place, size_t class_id) {
     const weighed_term *term = &scorer->explanation->weighed.items[place];
     const double *backgrounds = scorer->weights->backgrounds + term->view * scorer->model->classes;
-    return class_id == BAGWISE_NONE ? 0
-                                    : term->factor * backgrounds[class_id] + term->shift +
-                                          find_cell(scorer->explanation, place, class_id).weight;
+    if (class_id == BAGWISE_NONE)
+        return 0;
+    double weight = term->factor * backgrounds[class_id] + term->shift +
+                    find_cell(scorer->explanation, place, class_id).weight;
+    const bw_method_functions *method = scorer->weights->method;
+    if (!method->extra_weight)
+        return weight;
+    uint64_t documents =
+        documents_with(scorer->model, term->level, scorer->query.nodes.items[term->gram]);
+    return weight + method->extra_weight(scorer->model, (double)documents, class_id);
 }
 
 static double value_of(const bagwise_scorer *scorer, size_t gram) {
@@ -309,7 +316,9 @@ static size_t join_overlaps(bagwise_word *words, size_t count) {
 bagwise_status bagwise_explain_words(bagwise_scorer *scorer, size_t class_index, size_t rival_index,
                                      const bagwise_word **words, size_t *count,
                                      bagwise_error *error) {
-    BW_TRY(check_class(scorer, bw_max(class_index, rival_index), error));
+    BW_TRY(check_class(scorer, class_index, error));
+    if (rival_index != BAGWISE_NONE)
+        BW_TRY(check_class(scorer, rival_index, error));
     BW_TRY(bw_report(error, read_with_sources(scorer, error)));
     BW_TRY(bw_report(error, share_pulls(scorer, class_index, rival_index)));
     *words = scorer->explanation->words.items;

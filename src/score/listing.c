@@ -119,6 +119,8 @@ static bagwise_status list_top_terms(listing *job, bagwise_error *error) {
     BW_NEED(job->lists = bw_pool_zeroed(&job->pool, classes, sizeof *job->lists));
     for (size_t class_id = 0; class_id < classes; class_id++)
         job->all += job->totals[class_id] = bw_class_total(job->model, class_id);
+    if (job->model->settings.tags)
+        job->all = bw_overall_total(job->model);
     BW_TRY(walk(job, error));
     for (size_t class_id = 0; class_id < classes; class_id++) {
         shortlist *list = &job->lists[class_id];

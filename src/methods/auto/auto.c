@@ -5,8 +5,8 @@
 #include "methods/values.h"
 
 /* 1 + ln(count), scaled so that the tokens and pairs together have unit length. */
-static uint64_t document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
-                                uint32_t *values) {
+uint64_t bw_auto_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
+                                 uint32_t *values) {
     (void)settings, (void)length;
     const uint32_t *counts = bag->counts.items;
     double squares = 0;
@@ -24,8 +24,8 @@ static uint64_t document_values(const bw_settings *settings, const bw_bag *bag, 
     return (uint64_t)(norm * BW_AUTO_UNITS);
 }
 
-static void query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
-                         size_t count, double *restrict values) {
+void bw_auto_query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
+                          size_t count, double *restrict values) {
     (void)model, (void)length;
     for (size_t i = 0; i < count; i++)
         values[i] = bw_damped(counts[i]);
@@ -136,8 +136,8 @@ static bagwise_status score_left_out(const bw_weights *weights, bw_left_out *tex
 }
 
 const bw_method_functions bw_auto = {.has_families = true,
-                                     .document_values = document_values,
-                                     .query_values = query_values,
+                                     .document_values = bw_auto_document_values,
+                                     .query_values = bw_auto_query_values,
                                      .fit = bw_auto_fit,
                                      .prepare = prepare,
                                      .weigh = weigh,

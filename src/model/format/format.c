@@ -26,6 +26,7 @@ static const section sections[] = {
     SECTION("pool", pool, pool),
     SECTION("Keywords", keywords, keywords),
     SECTION("Derived", derived, derived),
+    SECTION("Tags", tags, tags),
     SECTION("Tokens", tokens, tokens),
     SECTION("Families", families, families),
     LEVEL(0),

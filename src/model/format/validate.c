@@ -195,6 +195,20 @@ static bool derived_valid(const bw_tables *tables) {
            are_reals(&derived->trial_credit, trials, 0, 1) && class_trials_valid(derived, classes);
 }
 
+static bool tags_valid(const bw_tag_table *tags, size_t classes) {
+    size_t links = tags->link_class.count, cutoffs = tags->cutoff.count;
+    if (!tags->weights.count)
+        return !tags->figures.count && !cutoffs;
+    return are_reals(&tags->weights, tags->weights.count, -1e40, 1e40) &&
+           are_reals(&tags->figures, BW_TAG_FIGURES, 0, BW_SAMPLE_TEXTS) &&
+           partitions(&tags->first_link, classes, links, 0, classes) &&
+           all_below(&tags->link_class, classes) && tags->link_weight.count == links &&
+           are_reals(&tags->cutoff, cutoffs, 0, 1) &&
+           are_reals(&tags->cutoff_given, cutoffs, 0, 1e40) &&
+           are_reals(&tags->cutoff_right, cutoffs, 0, 1e40) &&
+           are_reals(&tags->cutoff_tagged, cutoffs, 0, 1);
+}
+
 bagwise_status bw_validate(const bw_tables *tables, bool tags, bagwise_error *error) {
     if (!are_pairs(&tables->notes, BW_MAX_NOTES) || tables->counts.count != BW_COUNTS ||
         !all_below(&tables->counts, INT64_MAX) ||
@@ -212,7 +226,7 @@ bagwise_status bw_validate(const bw_tables *tables, bool tags, bagwise_error *er
         !sample_valid(tables, &tables->pool, BW_POOL_TEXTS, 0, UINT32_MAX) ||
         !sample_valid(tables, &tables->keywords, BW_MAX_KEYWORDS, 1, UINT32_MAX))
         return BW_FAIL_DAMAGED(error, "its sample is impossible");
-    if (!derived_valid(tables))
+    if (!derived_valid(tables) || !tags_valid(&tables->tags, tables->class_hash.count))
         return BW_FAIL_DAMAGED(error, "its totals are impossible");
     return BAGWISE_OK;
 }

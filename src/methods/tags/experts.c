@@ -1,0 +1,291 @@
+#include "methods/tags/experts.h"
+
+#include "base/error.h"
+#include "base/sort.h"
+#include "methods/auto/experts.h"
+#include "methods/auto/family.h"
+#include "model/search.h"
+
+/* The first three take a logarithm. */
+typedef enum ratio { LIFT, ODDS, SMOOTH, PURITY, EXCESS, NAME, CROWD, RATIOS } ratio;
+typedef enum emphasis { PLAIN, RARITY, FOCUS, ROOT_FOCUS, EMPHASES } emphasis;
+enum { LOGARITHMS = PURITY };
+
+/* A model stores their weights in this order. The starting weights were fitted to many sets of 4
+ * to 300 documents, which are the ones that stay near them. */
+static const struct {
+    bw_kind kind;
+    ratio ratio;
+    emphasis emphasis;
+    double start;
+} experts[BW_TAG_EXPERTS] = {
+    {BW_TOKENS, LIFT, ROOT_FOCUS, 0.25}, {BW_TOKENS, PURITY, RARITY, 0.12},
+    {BW_TOKENS, ODDS, RARITY, 0},        {BW_TOKENS, NAME, RARITY, 2.1},
+    {BW_PAIRS, PURITY, RARITY, 1.1},     {BW_PAIRS, PURITY, FOCUS, 1.8},
+    {BW_PAIRS, SMOOTH, RARITY, 0},       {BW_PAIRS, SMOOTH, PLAIN, 0},
+    {BW_PAIRS, CROWD, PLAIN, 0.06},      {BW_TRIPLES, PURITY, RARITY, 0.02},
+    {BW_TRIPLES, CROWD, PLAIN, 0.08},    {BW_LEADS, ODDS, RARITY, 0},
+    {BW_LEADS, PURITY, RARITY, 0.95},    {BW_LEADS, CROWD, RARITY, 0.02},
+    {BW_FAMILIES, LIFT, FOCUS, 1.1},     {BW_FAMILIES, EXCESS, PLAIN, 0.17},
+    {BW_FAMILIES, PURITY, RARITY, 0},    {BW_FAMILIES, SMOOTH, RARITY, 0.25},
+    {BW_FAMILIES, CROWD, RARITY, 0.01},  {BW_FAMILIES, NAME, RARITY, 2.8},
+};
+
+void bw_tag_starting_weights(double *weights) {
+    for (size_t id = 0; id < BW_TAG_EXPERTS; id++)
+        weights[id] = experts[id].start;
+    weights[BW_TAG_PRIOR] = 0.43;
+    weights[BW_TAG_CONSTANT] = -1.6;
+    weights[BW_TAG_EVIDENCE] = -0.33;
+}
+
+/* ---- The labels ---- */
+
+enum { CLASS_BITS = 24 };
+
+static uint64_t name_key(bool family, uint32_t node, size_t class_id) {
+    return ((uint64_t)family << 32 | node) << CLASS_BITS | class_id;
+}
+
+static bagwise_status read_names(const bagwise_model *model, bw_analyzer *analyzer, bw_u64s *names,
+                                 double *parts, bagwise_error *error) {
+    BW_TRY(bw_analyzer_init(analyzer, &model->settings.text, error));
+    for (size_t class_id = 0; class_id < model->classes; class_id++) {
+        const char *label = bagwise_model_class(model, class_id).label;
+        BW_TRY(bw_analyzer_read(analyzer, (bagwise_text){label, strlen(label)}, error));
+        size_t count = bw_analyzer_kept(analyzer);
+        parts[class_id] = 1 / (double)bw_max(count, 1);
+        for (size_t i = 1; i <= count; i++) {
+            bagwise_text token = bw_lexicon_text(&analyzer->lexicon, analyzer->tokens.items[i]);
+            uint32_t node = bw_find_string(&model->tables.tokens, token);
+            uint32_t family = bw_find_string(&model->tables.families, bw_family_name(token));
+            BW_NEED(BW_PUSH(*names, name_key(false, node, class_id)));
+            BW_NEED(BW_PUSH(*names, name_key(true, family, class_id)));
+        }
+    }
+    return bw_sort(names->items, names->count, sizeof *names->items, 1);
+}
+
+bagwise_status bw_tag_labels_copy(bw_tag_labels *copy, const bw_tag_labels *labels, bw_pool *pool) {
+    size_t classes = labels->model->classes;
+    *copy = *labels;
+    BW_NEED(copy->shares = bw_pool_allocate(pool, 4 * classes, sizeof(double)));
+    copy->log_odds = copy->shares + classes;
+    copy->inverse_shares = copy->log_odds + classes;
+    copy->inverse_rests = copy->inverse_shares + classes;
+    bw_tag_labels_count(copy, NULL);
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_tag_labels_init(bw_tag_labels *labels, const bagwise_model *model, bw_pool *pool,
+                                  bagwise_error *error) {
+    double *parts = bw_pool_allocate(pool, model->classes, sizeof *parts);
+    BW_NEED(parts);
+    bw_analyzer analyzer = {0};
+    bw_u64s names = {0};
+    bagwise_status status = read_names(model, &analyzer, &names, parts, error);
+    bw_analyzer_release(&analyzer);
+    BW_NEED(!names.items || bw_pool_keep(pool, names.items));
+    BW_TRY(status);
+    bw_tag_labels named = {
+        .model = model, .names = names.items, .name_count = names.count, .name_parts = parts};
+    return bw_tag_labels_copy(labels, &named, pool);
+}
+
+/* One more document, with no labels, keeps every share below 1. */
+void bw_tag_labels_count(bw_tag_labels *labels, const bw_left_out *text) {
+    const bagwise_model *model = labels->model;
+    labels->documents = bw_at_least(model->documents - (text ? text->documents : 0), 1);
+    labels->mean_share =
+        bw_at_least(model->labelled, 1) / (double)model->classes / (model->documents + 1);
+    for (size_t class_id = 0; class_id < model->classes; class_id++) {
+        double with = bw_at_least(
+            model->class_documents[class_id] - (text ? text->class_documents[class_id] : 0), 0.5);
+        double without = bw_at_least(labels->documents - with, 0) + 1;
+        labels->shares[class_id] = with / (with + without);
+        labels->inverse_shares[class_id] = (with + without) / with;
+        labels->inverse_rests[class_id] = (with + without) / without;
+        labels->log_odds[class_id] = with / without;
+    }
+    bw_log_all(labels->log_odds, model->classes);
+}
+
+/* ---- The ratios ----
+ *
+ * With s a term's sum in a label, S its sum in all documents, p the label's share of the documents
+ * and m the mean share:
+ *
+ *   lift     ln(1 + s / p(S + 1))        purity   (s / (S + 1))^2
+ *   odds     ln(1 + s / 10p)             excess   max(s - pS, 0) / (1 - p)(S + 3)
+ *   smooth   ln(1 + sm / 2p)             crowd    -ln(1 + S / 2)
+ *   name     if s > 0, the part of the label's name that the term is
+ *
+ * The first three are less their value at s = pS, so that a term that says nothing adds nothing.
+ * Each ratio is thus a cell's part, which is 0 where s is, plus a part common to all labels. */
+
+typedef struct term_parts {
+    double emphases[EMPHASES][BW_RUN];
+    double common[RATIOS][BW_RUN];
+} term_parts;
+
+static void find_excess(const bw_tag_labels *labels, const bw_terms *terms,
+                        double *restrict excess) {
+    double scales[BW_RUN];
+    for (size_t term = 0; term < terms->count; term++)
+        scales[term] = 1 / (terms->overall[term] + 3);
+    for (size_t cell = 0; cell < terms->cells; cell++) {
+        size_t term = terms->owners[cell], class_id = terms->classes[cell];
+        double beyond = terms->sums[cell] - labels->shares[class_id] * terms->overall[term];
+        excess[cell] = bw_at_least(beyond, 0) * labels->inverse_rests[class_id] * scales[term];
+    }
+}
+
+/* rarity = 2 ln((N + 1) / (df + 0.5)) / ln(N + 2);  focus = the sum of excess^2, up to 1.
+ * A family has no count of documents, so its sum stands for one. */
+static void describe_terms(const bw_tag_labels *labels, bw_terms *terms, term_parts *parts) {
+    size_t count = terms->count;
+    bool family = terms->level == labels->model->tables.levels;
+    double *focus = parts->emphases[FOCUS], *rarity = parts->emphases[RARITY];
+    find_excess(labels, terms, terms->scratch);
+    for (size_t cell = 0; cell < terms->cells; cell++)
+        terms->scratch[cell] *= terms->scratch[cell];
+    bw_total_by_term(terms, terms->scratch, focus);
+    for (size_t term = 0; term < count; term++) {
+        double overall = terms->overall[term];
+        double documents = family ? overall : terms->documents[term];
+        rarity[term] = bw_at_least((labels->documents + 1) / (documents + 0.5), 1);
+        parts->common[LIFT][term] = (overall + 1) / (2 * overall + 1);
+        parts->common[ODDS][term] = 10 / (10 + overall);
+        parts->common[SMOOTH][term] = 2 / (2 + overall * labels->mean_share);
+        parts->common[CROWD][term] = 2 / (2 + overall);
+    }
+    for (ratio each = 0; each < RATIOS; each++)
+        if (each < (ratio)LOGARITHMS || each == CROWD)
+            bw_log_all(parts->common[each], count);
+        else
+            memset(parts->common[each], 0, count * sizeof(double));
+    bw_log_all(rarity, count);
+    double scale = 2 / bw_log(labels->documents + 2);
+    for (size_t term = 0; term < count; term++) {
+        parts->emphases[PLAIN][term] = 1;
+        rarity[term] *= scale;
+        focus[term] = focus[term] < 1 ? focus[term] : 1;
+        parts->emphases[ROOT_FOCUS][term] = sqrt(focus[term]);
+    }
+}
+
+/* Names and cells are both in order of class. */
+static void find_names(const bw_tag_labels *labels, const bw_terms *terms, double *parts) {
+    bool family = terms->level == labels->model->tables.levels;
+    memset(parts, 0, terms->cells * sizeof *parts);
+    for (size_t term = 0; term < terms->count; term++) {
+        uint64_t first = name_key(family, terms->nodes[term], 0);
+        size_t name = bw_lower_bound(labels->names, labels->name_count, first);
+        bw_range cells = bw_cells_of(terms, term);
+        while (cells.first < cells.end && name < labels->name_count &&
+               (labels->names[name] - first) >> CLASS_BITS == 0) {
+            size_t named = labels->names[name] - first, class_id = terms->classes[cells.first];
+            if (named == class_id && terms->sums[cells.first] > 0)
+                parts[cells.first] = labels->name_parts[class_id];
+            name += named <= class_id;
+            cells.first += class_id <= named;
+        }
+    }
+}
+
+/* Each cell's part of one ratio. It lasts until the next call. */
+static const double *find_ratio(const bw_tag_labels *labels, bw_terms *terms, ratio which) {
+    double *restrict parts = terms->scratch, scales[BW_RUN];
+    for (size_t term = 0; term < terms->count; term++)
+        scales[term] = which == ODDS     ? 0.1
+                       : which == SMOOTH ? labels->mean_share / 2
+                                         : 1 / (terms->overall[term] + 1);
+    if (which < (ratio)LOGARITHMS) {
+        for (size_t cell = 0; cell < terms->cells; cell++)
+            parts[cell] = 1 + terms->sums[cell] * scales[terms->owners[cell]] *
+                                  labels->inverse_shares[terms->classes[cell]];
+        bw_log_all(parts, terms->cells);
+    } else if (which == PURITY) {
+        for (size_t cell = 0; cell < terms->cells; cell++) {
+            double share = terms->sums[cell] * scales[terms->owners[cell]];
+            parts[cell] = share * share;
+        }
+    } else if (which == EXCESS) {
+        find_excess(labels, terms, parts);
+    } else if (which == NAME) {
+        find_names(labels, terms, parts);
+    } else {
+        memset(parts, 0, terms->cells * sizeof *parts);
+    }
+    return parts;
+}
+
+/* ---- Using them ---- */
+
+void bw_tag_weigh(const bw_tag_labels *labels, const double *weights, bw_terms *terms) {
+    bw_kind kind = bw_kind_of(labels->model, terms);
+    term_parts parts;
+    describe_terms(labels, terms, &parts);
+    memset(terms->weights, 0, terms->cells * sizeof *terms->weights);
+    for (size_t term = 0; term < terms->count; term++) {
+        terms->factors[term] = terms->shifts[term] = 0;
+        terms->norms[term] = kind == BW_TOKENS ? parts.emphases[FOCUS][term] : 0;
+    }
+    for (size_t id = 0; id < BW_TAG_EXPERTS; id++) {
+        if (experts[id].kind != kind || weights[id] == 0)
+            continue;
+        double *emphases = parts.emphases[experts[id].emphasis];
+        const double *own = find_ratio(labels, terms, experts[id].ratio);
+        for (size_t cell = 0; cell < terms->cells; cell++)
+            terms->weights[cell] += weights[id] * emphases[terms->owners[cell]] * own[cell];
+        for (size_t term = 0; term < terms->count; term++)
+            terms->shifts[term] +=
+                weights[id] * emphases[term] * parts.common[experts[id].ratio][term];
+    }
+}
+
+void bw_tag_add_promise(const bw_tag_labels *labels, bw_terms *terms, const double *values,
+                        double *promise) {
+    find_excess(labels, terms, terms->scratch);
+    for (size_t cell = 0; cell < terms->cells; cell++)
+        promise[terms->classes[cell]] += values[terms->owners[cell]] * terms->scratch[cell];
+}
+
+static void keep_chosen(bw_terms *terms, const uint32_t *places) {
+    size_t kept = 0;
+    for (size_t term = 0, cell = 0; term < terms->count; term++) {
+        for (; cell < terms->first_cell[term + 1]; cell++) {
+            uint32_t class_id = terms->classes[kept] = terms->classes[cell];
+            terms->owners[kept] = (uint32_t)term;
+            terms->sums[kept] = terms->sums[cell];
+            kept += places[class_id] != BW_NO_ID;
+        }
+        terms->first_cell[term + 1] = (uint32_t)kept;
+    }
+    terms->cells = kept;
+}
+
+void bw_tag_add_opinions(void *context, bw_terms *terms, const double *values) {
+    bw_tag_opinions *opinions = context;
+    bw_kind kind = bw_kind_of(opinions->labels->model, terms);
+    term_parts parts;
+    describe_terms(opinions->labels, terms, &parts);
+    keep_chosen(terms, opinions->places);
+    for (size_t term = 0; kind == BW_TOKENS && term < terms->count; term++)
+        opinions->squares += values[term] * values[term] * parts.emphases[FOCUS][term];
+    for (size_t id = 0; id < BW_TAG_EXPERTS; id++) {
+        if (experts[id].kind != kind)
+            continue;
+        double factors[BW_RUN];
+        for (size_t term = 0; term < terms->count; term++)
+            factors[term] = values[term] * parts.emphases[experts[id].emphasis][term];
+        opinions->of_all[id] += bw_dot(factors, parts.common[experts[id].ratio], terms->count);
+        if (experts[id].ratio == CROWD)
+            continue;
+        const double *own = find_ratio(opinions->labels, terms, experts[id].ratio);
+        for (size_t cell = 0; cell < terms->cells; cell++)
+            opinions
+                ->of_label[(size_t)opinions->places[terms->classes[cell]] * BW_TAG_EXPERTS + id] +=
+                factors[terms->owners[cell]] * own[cell];
+    }
+}
