@@ -65,7 +65,7 @@ void bw_pool_release(bw_pool *pool);
 static inline void bw_pool_drop(bw_pool *pool, const void *block) {
     for (size_t i = 0; i < pool->count; i++)
         if (__atomic_load_n(&pool->items[i], __ATOMIC_RELAXED) == block)
-            free(__atomic_exchange_n(&pool->items[i], NULL, __ATOMIC_RELAXED));
+            bw_free(__atomic_exchange_n(&pool->items[i], NULL, __ATOMIC_RELAXED));
 }
 
 static inline void *bw_pool_allocate(bw_pool *pool, size_t count, size_t size) {

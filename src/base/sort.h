@@ -12,10 +12,9 @@ bagwise_status bw_sort(void *records, size_t count, size_t size, unsigned thread
 /* The same on one thread, with `scratch` as large as the records. */
 void bw_sort_with(void *records, void *scratch, size_t count, size_t size);
 
-/* Sorts `texts` bytewise by giving each its `ranks` entry; equal texts share a rank. Each text must
- * be followed by 8 readable bytes. */
-bagwise_status bw_rank_texts(const bagwise_text *texts, size_t count, unsigned threads,
-                             uint32_t *ranks, size_t *distinct);
+/* Fills `order` with the places of `texts`, sorted bytewise. Each must be followed by 8 readable
+ * bytes. */
+bagwise_status bw_order_texts(const bagwise_text *texts, size_t count, uint32_t *order);
 
 int bw_compare_texts(bagwise_text a, bagwise_text b);
 

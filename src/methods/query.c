@@ -1,7 +1,6 @@
 #include "methods/query.h"
 
 #include "base/error.h"
-#include "methods/auto/family.h"
 #include "model/search.h"
 
 bagwise_status bw_query_init(bw_query *query, const bagwise_model *model, bagwise_error *error) {

@@ -39,6 +39,18 @@ static bagwise_status add_name(bw_labels *labels, bagwise_text name, uint32_t *i
     return BAGWISE_OK;
 }
 
+/* Rewrites UTF-8 in place, unless nothing would be left, and returns its size. */
+static size_t unify_variants(uint8_t *text, size_t size) {
+    int32_t codes[BAGWISE_MAX_LABEL_BYTES];
+    size_t count = 0, written = 0;
+    for (size_t at = 0; at < size; count++)
+        at += (size_t)utf8proc_iterate(text + at, (utf8proc_ssize_t)(size - at), &codes[count]);
+    count = bw_unify_variants(codes, count);
+    for (size_t i = 0; i < count; i++)
+        written += (size_t)utf8proc_encode_char(codes[i], text + written);
+    return written ? written : size;
+}
+
 static bagwise_status add_normalised(bw_labels *labels, bagwise_text label, int folding,
                                      uint32_t *id, bagwise_error *error) {
     uint8_t *normal;
@@ -46,14 +58,17 @@ static bagwise_status add_normalised(bw_labels *labels, bagwise_text label, int 
         utf8proc_map((const uint8_t *)label.data, (utf8proc_ssize_t)label.size, &normal,
                      (utf8proc_option_t)(UTF8PROC_STABLE | UTF8PROC_COMPOSE | folding));
     BW_NEED(size >= 0);
+    if ((folding & UTF8PROC_COMPAT) && size <= BAGWISE_MAX_LABEL_BYTES)
+        size = (utf8proc_ssize_t)unify_variants(normal, (size_t)size);
     bagwise_status status =
         add_name(labels, (bagwise_text){(const char *)normal, (size_t)size}, id, error);
     free(normal);
     return status;
 }
 
-static bagwise_status meet_label(bw_labels *labels, bw_label_rule rule, bagwise_text label,
+static bagwise_status meet_label(bw_labels *labels, bw_label_rules rules, bagwise_text label,
                                  uint32_t given, bagwise_error *error) {
+    bw_label_rule rule = rules.rule;
     if (!bw_is_utf8(label) || memchr(label.data, 0, label.size))
         return BW_FAIL(error, BAGWISE_ERROR_INPUT, "a label is not valid UTF-8, or holds a NUL");
     if (rule != BW_LABELS_EXACT)
@@ -64,8 +79,10 @@ static bagwise_status meet_label(bw_labels *labels, bw_label_rule rule, bagwise_
     if (rule != BW_LABELS_EXACT)
         BW_TRY(add_normalised(labels, label, 0, &spelling, error));
     uint32_t key = spelling;
-    if (rule == BW_LABELS_FOLDED)
-        BW_TRY(add_normalised(labels, label, UTF8PROC_CASEFOLD, &key, error));
+    int folding = (rule == BW_LABELS_FOLDED ? UTF8PROC_CASEFOLD : 0) |
+                  (rules.version_1 ? 0 : UTF8PROC_COMPAT);
+    if (rule != BW_LABELS_EXACT)
+        BW_TRY(add_normalised(labels, label, folding, &key, error));
     bw_name *names = labels->names.items;
     labels->classes += !names[key].is_key;
     names[key].is_key = true;
@@ -74,7 +91,7 @@ static bagwise_status meet_label(bw_labels *labels, bw_label_rule rule, bagwise_
     return labels->classes > BAGWISE_MAX_CLASSES ? BW_FAIL_TOO_MANY_CLASSES(error) : BAGWISE_OK;
 }
 
-bagwise_status bw_labels_add(bw_labels *labels, bw_label_rule rule, bagwise_text label,
+bagwise_status bw_labels_add(bw_labels *labels, bw_label_rules rules, bagwise_text label,
                              uint32_t *spelling, bagwise_error *error) {
     if (!labels->lexicon.count)
         BW_TRY(bw_lexicon_reset(&labels->lexicon));
@@ -83,7 +100,7 @@ bagwise_status bw_labels_add(bw_labels *labels, bw_label_rule rule, bagwise_text
     uint32_t given;
     BW_TRY(add_name(labels, label, &given, error));
     if (!labels->names.items[given].spelling)
-        BW_TRY(meet_label(labels, rule, label, given, error));
+        BW_TRY(meet_label(labels, rules, label, given, error));
     *spelling = labels->names.items[given].spelling;
     return BAGWISE_OK;
 }

@@ -6,11 +6,16 @@
 #include "model/tables.h"
 #include "text/lexicon.h"
 
+typedef struct bw_label_rules {
+    bw_label_rule rule;
+    bool version_1; /* keeps full-width and other variant forms apart */
+} bw_label_rules;
+
 /* One name may play up to three parts: a label as given, a spelling, and a class's key. */
 typedef struct bw_name {
     uint32_t spelling; /* as a label; 0 until it is met as one */
     uint32_t key;      /* as a spelling; 0 unless it is one */
-    int64_t documents; /* as a spelling */
+    int64_t documents; /* as a spelling; the caller counts them */
     bool is_key;
 } bw_name;
 
@@ -18,21 +23,16 @@ typedef struct bw_labels {
     bw_lexicon lexicon;
     BW_ARRAY(bw_name) names;
     size_t classes;
-    uint32_t *class_of_key; /* from bw_labels_collate; the class count for an emptied class */
 } bw_labels;
 
 /* `labels` starts zeroed. Gives the label's spelling, whose `key` numbers its class for now. */
-bagwise_status bw_labels_add(bw_labels *labels, bw_label_rule rule, bagwise_text label,
+bagwise_status bw_labels_add(bw_labels *labels, bw_label_rules rules, bagwise_text label,
                              uint32_t *spelling, bagwise_error *error);
 void bw_labels_release(bw_labels *labels);
 
 static inline uint64_t bw_key_hash(const bw_labels *labels, uint32_t key) {
     return labels->lexicon.hashes.items[key];
 }
-
-/* Orders the classes of all the sets, and fills in the tables' class and spelling columns. */
-bagwise_status bw_labels_collate(bw_labels *const *sets, size_t count, bw_tables *tables,
-                                 bw_pool *pool, bagwise_error *error);
 
 #define BW_FAIL_TOO_MANY_CLASSES(error)                                                            \
     BW_FAIL(error, BAGWISE_ERROR_LIMIT,                                                            \

@@ -51,12 +51,6 @@ bagwise_status bw_model_new(bagwise_model **draft);
 /* Reads the counts, classes and, if they are there yet, bounds. */
 bagwise_status bw_model_read_counts(bagwise_model *model);
 
-/* Works out the derived table from the sums. */
-bagwise_status bw_derive(bagwise_model *draft, unsigned threads, bagwise_error *error);
-
-bagwise_status bw_model_publish(bagwise_model *draft, bool exported, unsigned threads,
-                                bagwise_model **model, bagwise_error *error);
-
 /* Takes `image` over, even if it fails. */
 bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **model,
                              bagwise_error *error);
@@ -74,6 +68,17 @@ static inline bw_range bw_scored_cells(const bagwise_model *model, unsigned leve
 static inline bw_range bw_scored_cells_if_known(const bagwise_model *model, unsigned level,
                                                 uint32_t node) {
     return node == BW_NO_ID ? (bw_range){0, 0} : bw_scored_cells(model, level, node);
+}
+
+/* A family is the tokens that share their first four characters. Through it, "refunded" learns from
+ * "refunds", in any language and with no stemmer. */
+static inline bagwise_text bw_family_name(bagwise_text token) {
+    enum { CHARACTERS = 4 };
+    size_t size = 0;
+    for (int characters = 0; size < token.size; size++)
+        if ((token.data[size] & 0xC0) != 0x80 && characters++ == CHARACTERS)
+            break;
+    return (bagwise_text){token.data, size};
 }
 
 /* A view is a set of terms with totals of its own: those of one length, or the leads. Families

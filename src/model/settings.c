@@ -46,7 +46,8 @@ static bagwise_status resolve(bw_settings *settings, bagwise_error *error) {
     settings->weight = settings->method == BW_BERNOULLI
                            ? BW_WEIGHT_BINARY
                            : (bw_weight)values[BW_OPTION_WEIGHT].number;
-    settings->labels = (bw_label_rule)values[BW_OPTION_LABELS].number;
+    bool version_1 = values[BW_OPTION_TOKENIZER].number == 1;
+    settings->labels = (bw_label_rules){(bw_label_rule)values[BW_OPTION_LABELS].number, version_1};
     settings->alpha = values[BW_OPTION_ALPHA].number;
     settings->max_df = values[BW_OPTION_MAX_DF].number;
     settings->min_df = (uint64_t)values[BW_OPTION_MIN_DF].number;
@@ -59,6 +60,7 @@ static bagwise_status resolve(bw_settings *settings, bagwise_error *error) {
     bw_text_rules *text = &settings->text;
     text->style.whitespace = values[BW_OPTION_TOKENS].number != 0;
     text->style.keep_case = values[BW_OPTION_KEEP_CASE].number != 0;
+    text->style.version_1 = version_1;
     text->stem = values[BW_OPTION_STEM].number != 0 ? values[BW_OPTION_STEM].text : NULL;
     text->stop_words = list_of(options, BW_OPTION_STOP_WORDS);
     text->vocabulary = list_of(options, BW_OPTION_VOCABULARY);

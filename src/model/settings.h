@@ -2,6 +2,7 @@
 #ifndef BW_MODEL_SETTINGS_H
 #define BW_MODEL_SETTINGS_H
 
+#include "model/labels.h"
 #include "model/options.h"
 #include "model/tables.h"
 #include "text/analyzer.h"
@@ -12,7 +13,7 @@ typedef struct bw_settings {
     bw_text_rules text;
     bw_method method;
     bw_weight weight;
-    bw_label_rule labels;
+    bw_label_rules labels;
     double alpha, max_df;
     uint64_t min_df, max_terms;
     bool smooths_unseen, uniform_prior, can_forget, tags;

@@ -1,6 +1,5 @@
 /* Finding a text's rows: by packing them from the tables, or through the index. */
 #include "base/error.h"
-#include "methods/auto/family.h"
 #include "score/scorer.h"
 
 static bagwise_status index_tokens(bagwise_scorer *scorer, const bw_index *index) {

@@ -212,10 +212,10 @@ static inline bool fold_plain_word(const bw_folder *folder, writer *out, const c
     return true;
 }
 
-/* Bytes just past a short word may give a false no, which only costs time. */
 static inline bool is_short_ascii(const char *word, size_t size) {
-    uint64_t second = size > 8 ? bw_load64(word + 8) : 0;
-    return size <= 16 && !((bw_load64(word) | second) & UINT64_C(0x8080808080808080));
+    uint64_t bytes = size >= 8 ? bw_load64(word) | bw_load64(word + size - 8)
+                               : bw_load64(word) << (64 - 8 * size);
+    return size <= 16 && !(bytes & UINT64_C(0x8080808080808080));
 }
 
 bagwise_status bw_fold_words(bw_folder *folder, const bw_scan *scan) {

@@ -69,12 +69,56 @@ static size_t merge_turkish_i(int32_t *codes, size_t count) {
     return kept;
 }
 
+enum {
+    ALEF = 0x627,
+    TATWEEL = 0x640,
+    KAF = 0x643,
+    YEH = 0x64A,
+    MADDA = 0x653,
+    HAMZA_BELOW = 0x655
+};
+
+/* Vowel points and the like, which writers of Arabic and Hebrew mostly leave out. */
+static bool is_optional(int32_t code, int32_t before) {
+    if (between(code, MADDA, HAMZA_BELOW))
+        return before == ALEF;
+    return code == TATWEEL || (between(code, 0x591, 0x6ED) && is_mark(code));
+}
+
+/* Arabic and Persian keyboards give different characters for the same letters and digits. */
+static int32_t usual_form(int32_t code) {
+    switch (code) {
+    case 0x622:
+    case 0x623:
+    case 0x625:
+    case 0x671:
+        return ALEF;
+    case 0x649:
+    case 0x6CC:
+        return YEH;
+    case 0x6A9:
+        return KAF;
+    default:
+        return between(code, 0x6F0, 0x6F9) ? code - 0x6F0 + 0x660 : code;
+    }
+}
+
+size_t bw_unify_variants(int32_t *codes, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_optional(codes[i], kept ? codes[kept - 1] : 0))
+            codes[kept++] = usual_form(codes[i]);
+    return kept;
+}
+
 static size_t decompose(bagwise_text text, bw_token_style style, int32_t *codes) {
     utf8proc_ssize_t count =
         utf8proc_decompose((const uint8_t *)text.data, (utf8proc_ssize_t)text.size, codes,
                            BW_MAX_FOLDED, options_for(style));
     if (count < 0 || count > BW_MAX_FOLDED)
         return 0;
+    if (!style.version_1 && !style.whitespace)
+        count = (utf8proc_ssize_t)bw_unify_variants(codes, (size_t)count);
     return style.keep_case ? (size_t)count : merge_turkish_i(codes, (size_t)count);
 }
 

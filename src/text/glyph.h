@@ -34,6 +34,10 @@ size_t bw_fold_cluster(bagwise_text cluster, bw_token_style style, bw_glyph *gly
 /* What a character folds to when it stands alone. */
 bw_glyph bw_fold_character(bagwise_text character, bw_token_style style);
 
+/* Gives one spelling to Arabic, Persian and Hebrew words that are typed in several, and returns how
+ * many characters are left. */
+size_t bw_unify_variants(int32_t *codes, size_t count);
+
 /* Whether a token is a character of a script written without spaces. */
 bool bw_is_unspaced(bagwise_text token);
 

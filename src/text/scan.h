@@ -12,6 +12,7 @@
 
 typedef struct bw_token_style {
     bool whitespace, keep_case;
+    bool version_1; /* knows no emoticons, and keeps variant spellings apart */
 } bw_token_style;
 
 typedef struct bw_scan {
@@ -19,6 +20,7 @@ typedef struct bw_scan {
     uint32_t *starts, *ends;
     size_t count;
     bool ascii;
+    bool has_emoticons; /* which bw_add_emoticons has yet to list */
 } bw_scan;
 
 typedef void bw_scan_kernel(const char *text, size_t size, bw_token_style style, bw_scan *scan);
@@ -34,11 +36,18 @@ static inline bool bw_is_word_byte(uint8_t byte, bw_token_style style) {
     return byte >= 0x80 || (uint8_t)((byte | 0x20) - 'a') < 26 || (uint8_t)(byte - '0') < 10;
 }
 
+/* The size of the emoticon that starts at `at`, or 0. */
+size_t bw_emoticon_size(const char *text, size_t size, size_t at);
+
+/* Lists a scan's emoticons among its words. It must have room for `size` + 1 words. */
+void bw_add_emoticons(const char *text, size_t size, bw_scan *scan);
+
 /* One bit for each byte of a block. */
 typedef struct bw_block_masks {
     uint64_t word;
     uint64_t single; /* ! ? and $, which are tokens by themselves */
     uint64_t high;   /* outside ASCII */
+    uint64_t eyes;   /* : ; < and =, with which emoticons start */
 } bw_block_masks;
 
 #endif

@@ -16,7 +16,7 @@ static inline uint64_t bits(__m256i matches, unsigned half) {
 }
 
 static inline bw_block_masks classify(const char *block, char *lowered, bw_token_style style) {
-    bw_block_masks masks = {0, 0, 0};
+    bw_block_masks masks = {0};
     for (unsigned half = 0; half < BW_SCAN_BLOCK; half += 32) {
         __m256i bytes = _mm256_loadu_si256((const __m256i *)(block + half));
         __m256i upper = within(bytes, 'A', 'Z');
@@ -29,6 +29,7 @@ static inline bw_block_masks classify(const char *block, char *lowered, bw_token
             __m256i lower_or_digit = within(bytes, 'a', 'z') | within(bytes, '0', '9');
             masks.word |= bits(bytes | upper | lower_or_digit, half);
             masks.single |= bits(equal(bytes, '!') | equal(bytes, '?') | equal(bytes, '$'), half);
+            masks.eyes |= bits(within(bytes, ':', '='), half);
         }
     }
     return masks;

@@ -17,9 +17,10 @@ static inline bw_block_masks classify(const char *block, char *lowered, bw_token
     _mm512_storeu_si512(lowered, _mm512_mask_add_epi8(bytes, style.keep_case ? 0 : upper, bytes,
                                                       _mm512_set1_epi8(0x20)));
     if (style.whitespace)
-        return (bw_block_masks){~(equal(bytes, ' ') | within(bytes, '\t', '\r')), 0, high};
+        return (bw_block_masks){~(equal(bytes, ' ') | within(bytes, '\t', '\r')), 0, high, 0};
     return (bw_block_masks){high | upper | within(bytes, 'a', 'z') | within(bytes, '0', '9'),
-                            equal(bytes, '!') | equal(bytes, '?') | equal(bytes, '$'), high};
+                            equal(bytes, '!') | equal(bytes, '?') | equal(bytes, '$'), high,
+                            within(bytes, ':', '=')};
 }
 
 #define SCAN_LISTS_POSITIONS

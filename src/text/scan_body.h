@@ -20,8 +20,10 @@ static inline size_t list_positions(uint64_t mask, uint32_t base, uint32_t *posi
 void SCAN_KERNEL(const char *text, size_t size, bw_token_style style, bw_scan *scan) {
     uint32_t *starts = scan->starts, *ends = scan->ends;
     char *lowered = scan->lowered, last[BW_SCAN_BLOCK];
-    bw_block_masks before = {0, 0, 0};
+    bw_block_masks before = {0};
     uint64_t high = 0;
+    bool seeks_emoticons = !style.whitespace && !style.version_1;
+    scan->has_emoticons = false;
     for (size_t at = 0; at <= size; at += BW_SCAN_BLOCK) {
         const char *block = text + at;
         if (size - at < BW_SCAN_BLOCK) {
@@ -33,6 +35,9 @@ void SCAN_KERNEL(const char *text, size_t size, bw_token_style style, bw_scan *s
         uint64_t after_single = now.single << 1 | before.single >> 63;
         starts += list_positions((now.word & ~after_word) | now.single, (uint32_t)at, starts);
         ends += list_positions((after_word & ~now.word) | after_single, (uint32_t)at, ends);
+        for (uint64_t eyes = seeks_emoticons ? now.eyes : 0; eyes; eyes &= eyes - 1)
+            scan->has_emoticons |=
+                bw_emoticon_size(text, size, at + (size_t)__builtin_ctzll(eyes)) != 0;
         high |= now.high;
         before = now;
     }

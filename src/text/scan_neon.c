@@ -19,7 +19,7 @@ static inline uint64_t bits(const uint8x16_t matches[4]) {
 }
 
 static inline bw_block_masks classify(const char *block, char *lowered, bw_token_style style) {
-    uint8x16_t word[4], single[4], high[4];
+    uint8x16_t word[4], single[4], high[4], eyes[4];
     for (size_t i = 0; i < 4; i++) {
         uint8x16_t bytes = vld1q_u8((const uint8_t *)block + 16 * i);
         uint8x16_t upper = within(bytes, 'A', 'Z');
@@ -27,11 +27,13 @@ static inline bw_block_masks classify(const char *block, char *lowered, bw_token
                  bytes | (upper & vdupq_n_u8(style.keep_case ? 0 : 0x20)));
         high[i] = within(bytes, 0x80, 0xFF);
         single[i] = equal(bytes, '!') | equal(bytes, '?') | equal(bytes, '$');
+        eyes[i] = within(bytes, ':', '=');
         word[i] = style.whitespace
                       ? ~(equal(bytes, ' ') | within(bytes, '\t', '\r'))
                       : high[i] | upper | within(bytes, 'a', 'z') | within(bytes, '0', '9');
     }
-    return (bw_block_masks){bits(word), style.whitespace ? 0 : bits(single), bits(high)};
+    return (bw_block_masks){bits(word), style.whitespace ? 0 : bits(single), bits(high),
+                            bits(eyes)};
 }
 
 #define SCAN_KERNEL bw_scan_neon

@@ -1,7 +1,7 @@
 #include "text/scan.h"
 
 static inline bw_block_masks classify(const char *block, char *lowered, bw_token_style style) {
-    bw_block_masks masks = {0, 0, 0};
+    bw_block_masks masks = {0};
     for (unsigned i = 0; i < BW_SCAN_BLOCK; i++) {
         uint8_t byte = (uint8_t)block[i];
         bool lower = !style.keep_case && (uint8_t)(byte - 'A') < 26;
@@ -10,6 +10,7 @@ static inline bw_block_masks classify(const char *block, char *lowered, bw_token
         masks.word |= (uint64_t)bw_is_word_byte(byte, style) << i;
         masks.single |= (uint64_t)single << i;
         masks.high |= (uint64_t)(byte >> 7) << i;
+        masks.eyes |= (uint64_t)(byte >= ':' && byte <= '=') << i;
     }
     return masks;
 }

@@ -14,17 +14,44 @@ void bw_tokenizer_release(bw_tokenizer *tokenizer) {
     bw_folder_release(&tokenizer->folder);
 }
 
+static bool starts_unspaced_token(bagwise_text rest, bw_token_style style) {
+    if (style.whitespace || !bw_is_unspaced(rest))
+        return false;
+    rest.size = (uint8_t)rest.data[0] >= 0xF0 ? 4 : 3;
+    bw_glyph glyph = bw_fold_character(rest, style);
+    return glyph.role == BW_UNSPACED && !glyph.joins;
+}
+
+/* A piece ends at a space if one is near, or else as soon as that would cut no token. */
+static size_t piece_size(bagwise_text text, bw_token_style style) {
+    enum { NEAR = 64 };
+    if (text.size <= PIECE_BYTES)
+        return text.size;
+    for (size_t size = PIECE_BYTES; size > PIECE_BYTES - NEAR; size--)
+        if (text.data[size] == ' ')
+            return size;
+    size_t size = PIECE_BYTES;
+    while (size < text.size && bw_is_word_byte((uint8_t)text.data[size], style) &&
+           !starts_unspaced_token((bagwise_text){text.data + size, text.size - size}, style))
+        size++;
+    return size;
+}
+
 bagwise_status bw_tokenize_piece(bw_tokenizer *tokenizer, bagwise_text text, bw_piece *piece) {
     bw_token_style style = tokenizer->folder.style;
-    size_t size = bw_min(text.size, PIECE_BYTES), most_words = size + 1;
-    while (size < text.size && bw_is_word_byte((uint8_t)text.data[size], style))
-        size++;
+    size_t size = piece_size(text, style), most_words = bw_min(size, PIECE_BYTES) + 1;
     BW_NEED(BW_RESERVE(tokenizer->lowered, size + BW_SCAN_BLOCK));
     BW_NEED(bw_spans_reserve(&tokenizer->words, most_words + BW_SCAN_BLOCK));
     bw_scan scan = {.lowered = tokenizer->lowered.items,
                     .starts = tokenizer->words.starts.items,
                     .ends = tokenizer->words.ends.items};
     tokenizer->scan(text.data, size, style, &scan);
+    if (scan.has_emoticons) {
+        BW_NEED(bw_spans_reserve(&tokenizer->words, size + 1));
+        scan.starts = tokenizer->words.starts.items;
+        scan.ends = tokenizer->words.ends.items;
+        bw_add_emoticons(text.data, size, &scan);
+    }
     *piece =
         (bw_piece){scan.lowered, scan.starts, scan.ends, scan.starts, scan.ends, scan.count, size};
     if (scan.ascii)

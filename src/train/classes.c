@@ -1,161 +1,145 @@
-/* Turning the spellings that threads have counted into one ordered list of classes. */
+#include "train/classes.h"
+
 #include "base/error.h"
 #include "base/sort.h"
 #include "model/labels.h"
 #include "model/string_list.h"
 
-typedef struct spelling {
-    uint64_t class_hash;
-    bagwise_text text;
-    int64_t documents;
-} spelling;
-
-/* A class is a run of spellings. */
-typedef struct class_run {
-    const spelling *first;
+/* A class is some consecutive spellings. */
+typedef struct class_span {
+    const bw_spelling *first;
     size_t count;
-} class_run;
+} class_span;
 
-typedef struct collation {
-    BW_ARRAY(spelling) spellings;
-    BW_ARRAY(class_run) classes;
-} collation;
+typedef struct bw_hashed_class {
+    uint64_t hash, class_id;
+} bw_hashed_class;
 
 static int by_class_and_text(const void *left, const void *right) {
-    const spelling *a = left, *b = right;
+    const bw_spelling *a = left, *b = right;
     if (a->class_hash != b->class_hash)
         return a->class_hash < b->class_hash ? -1 : 1;
     return bw_compare_texts(a->text, b->text);
 }
 
 static int commonest_first(const void *left, const void *right) {
-    const spelling *a = left, *b = right;
+    const bw_spelling *a = left, *b = right;
     if (a->documents != b->documents)
         return a->documents > b->documents ? -1 : 1;
+    if (a->keywords != b->keywords)
+        return a->keywords > b->keywords ? -1 : 1;
     return bw_compare_texts(a->text, b->text);
 }
 
 static int by_name(const void *left, const void *right) {
-    return bw_compare_texts(((const class_run *)left)->first->text,
-                            ((const class_run *)right)->first->text);
+    return bw_compare_texts(((const class_span *)left)->first->text,
+                            ((const class_span *)right)->first->text);
 }
 
-static bagwise_status gather(collation *job, bw_labels *const *sets, size_t count) {
-    BW_NEED(BW_RESERVE(job->spellings, 0));
-    for (size_t set = 0; set < count; set++)
-        for (uint32_t id = 0; id < sets[set]->names.count; id++) {
-            const bw_name *name = &sets[set]->names.items[id];
-            if (name->key)
-                BW_NEED(BW_PUSH(job->spellings, (spelling){bw_key_hash(sets[set], name->key),
-                                                           bw_lexicon_text(&sets[set]->lexicon, id),
-                                                           name->documents}));
-        }
-    spelling *all = job->spellings.items;
-    qsort(all, job->spellings.count, sizeof *all, by_class_and_text);
+static void add_up(bw_spellings *spellings) {
+    bw_spelling *all = spellings->items;
+    qsort(all, spellings->count, sizeof *all, by_class_and_text);
     size_t kept = 0;
-    for (size_t i = 0; i < job->spellings.count; i++) {
-        if (kept && by_class_and_text(&all[kept - 1], &all[i]) == 0)
+    for (size_t i = 0; i < spellings->count; i++) {
+        if (kept && by_class_and_text(&all[kept - 1], &all[i]) == 0) {
             all[kept - 1].documents += all[i].documents;
-        else
+            all[kept - 1].keywords += all[i].keywords;
+        } else {
             all[kept++] = all[i];
+        }
     }
-    job->spellings.count = kept;
-    return BAGWISE_OK;
+    spellings->count = kept;
 }
 
 /* A document may be forgotten under another spelling than it was learnt under; the commonest
- * spellings then make up the difference. Returns how many spellings still have documents. */
-static size_t settle_class(spelling *spellings, size_t count) {
-    qsort(spellings, count, sizeof *spellings, commonest_first);
+ * spellings then make up the difference. Returns how many spellings are still in use. */
+static size_t settle_class(bw_spelling *spellings, size_t count) {
     int64_t owed = 0;
-    for (; count && spellings[count - 1].documents <= 0; count--)
-        owed -= spellings[count - 1].documents;
+    for (size_t i = count; i-- && spellings[i].documents < 0; spellings[i].documents = 0)
+        owed -= spellings[i].documents;
     for (size_t i = 0; i < count; i++) {
         int64_t paid = owed < spellings[i].documents ? owed : spellings[i].documents;
         spellings[i].documents -= paid;
         owed -= paid;
     }
     qsort(spellings, count, sizeof *spellings, commonest_first);
-    while (count && spellings[count - 1].documents == 0)
+    while (count && !spellings[count - 1].documents && !spellings[count - 1].keywords)
         count--;
     return count;
 }
 
-static bagwise_status find_classes(collation *job, bagwise_error *error) {
-    spelling *all = job->spellings.items;
-    for (size_t first = 0, end = 0; first < job->spellings.count; first = end) {
-        while (end < job->spellings.count && all[end].class_hash == all[first].class_hash)
+static size_t find_classes(const bw_spellings *spellings, bool final, class_span *classes) {
+    bw_spelling *all = spellings->items;
+    size_t count = 0;
+    for (size_t first = 0, end = 0; first < spellings->count; first = end) {
+        while (end < spellings->count && all[end].class_hash == all[first].class_hash)
             end++;
-        class_run run = {all + first, settle_class(all + first, end - first)};
-        BW_NEED(!run.count || BW_PUSH(job->classes, run));
+        qsort(all + first, end - first, sizeof *all, commonest_first);
+        classes[count] =
+            (class_span){all + first, final ? settle_class(all + first, end - first) : end - first};
+        count += classes[count].count != 0;
     }
-    if (!job->classes.count)
-        return BW_FAIL(error, BAGWISE_ERROR_INPUT,
-                       "the model would hold no documents; it needs at least one");
-    if (job->classes.count > BAGWISE_MAX_CLASSES)
-        return BW_FAIL_TOO_MANY_CLASSES(error);
-    qsort(job->classes.items, job->classes.count, sizeof(class_run), by_name);
-    return BAGWISE_OK;
+    qsort(classes, count, sizeof *classes, by_name);
+    return count;
 }
 
-static bagwise_status store(const collation *job, bw_tables *tables, bw_pool *pool) {
-    size_t classes = job->classes.count, written = 0;
-    uint64_t *hashes = bw_pool_zeroed(pool, classes, sizeof *hashes);
-    uint64_t *firsts = bw_pool_zeroed(pool, classes + 1, sizeof *firsts);
-    uint64_t *documents = bw_pool_zeroed(pool, job->spellings.count, sizeof *documents);
-    BW_NEED(hashes && firsts && documents);
+static bagwise_status store(const class_span *classes, size_t count, size_t most_spellings,
+                            bw_tables *tables, bw_pool *pool) {
+    uint64_t *hashes = bw_pool_zeroed(pool, count, sizeof *hashes);
+    uint64_t *firsts = bw_pool_zeroed(pool, count + 1, sizeof *firsts);
+    uint64_t *documents = bw_pool_zeroed(pool, most_spellings, sizeof *documents);
+    uint64_t *keywords = bw_pool_zeroed(pool, most_spellings, sizeof *keywords);
+    BW_NEED(hashes && firsts && documents && keywords);
     bw_string_list texts = {0};
-    for (size_t class_id = 0; class_id < classes; class_id++) {
-        class_run run = job->classes.items[class_id];
-        for (size_t i = 0; i < run.count; i++) {
-            bw_string_list_add(&texts, run.first[i].text, true);
-            documents[written++] = (uint64_t)run.first[i].documents;
+    size_t written = 0;
+    bool has_keywords = false;
+    for (size_t class_id = 0; class_id < count; class_id++) {
+        class_span span = classes[class_id];
+        for (const bw_spelling *at = span.first; at < span.first + span.count; at++, written++) {
+            bw_string_list_add(&texts, at->text, true);
+            documents[written] = (uint64_t)at->documents;
+            has_keywords |= (keywords[written] = (uint64_t)at->keywords) != 0;
         }
-        hashes[class_id] = run.first->class_hash;
+        hashes[class_id] = span.first->class_hash;
         firsts[class_id + 1] = written;
     }
-    tables->class_hash = BW_COLUMN(hashes, classes);
-    tables->first_spelling = BW_COLUMN(firsts, classes + 1);
+    tables->class_hash = BW_COLUMN(hashes, count);
+    tables->first_spelling = BW_COLUMN(firsts, count + 1);
     tables->spelling_documents = BW_COLUMN(documents, written);
+    tables->spelling_keywords = BW_COLUMN(keywords, has_keywords ? written : 0);
     return bw_string_list_finish(&texts, pool, &tables->spellings);
 }
 
-static bagwise_status renumber(const collation *job, bw_labels *const *sets, size_t count,
-                               bw_pool *pool) {
-    size_t classes = job->classes.count, spellings = job->spellings.count;
-    uint64_t *hashes = bw_pool_zeroed(pool, spellings, sizeof *hashes);
-    uint32_t *class_at = bw_pool_zeroed(pool, spellings, sizeof *class_at);
-    BW_NEED(hashes && class_at);
-    for (size_t i = 0; i < spellings; i++) {
-        hashes[i] = job->spellings.items[i].class_hash;
-        class_at[i] = (uint32_t)classes;
-    }
-    for (size_t class_id = 0; class_id < classes; class_id++)
-        class_at[job->classes.items[class_id].first - job->spellings.items] = (uint32_t)class_id;
-    for (size_t set = 0; set < count; set++) {
-        bw_labels *labels = sets[set];
-        BW_NEED(labels->class_of_key = bw_pool_zeroed(pool, labels->names.count, sizeof(uint32_t)));
-        for (uint32_t id = 0; id < labels->names.count; id++)
-            if (labels->names.items[id].is_key)
-                labels->class_of_key[id] =
-                    class_at[bw_lower_bound(hashes, spellings, bw_key_hash(labels, id))];
-    }
-    return BAGWISE_OK;
-}
-
-static bagwise_status collate(collation *job, bw_labels *const *sets, size_t count,
-                              bw_tables *tables, bw_pool *pool, bagwise_error *error) {
-    BW_TRY(gather(job, sets, count));
-    BW_TRY(find_classes(job, error));
-    BW_TRY(store(job, tables, pool));
-    return renumber(job, sets, count, pool);
-}
-
-bagwise_status bw_labels_collate(bw_labels *const *sets, size_t count, bw_tables *tables,
-                                 bw_pool *pool, bagwise_error *error) {
-    collation job = {0};
-    bagwise_status status = collate(&job, sets, count, tables, pool, error);
-    free(job.spellings.items);
-    free(job.classes.items);
+bagwise_status bw_classes_store(bw_spellings *spellings, bool final, bw_tables *tables,
+                                bw_pool *pool, bagwise_error *error) {
+    BW_NEED(BW_RESERVE(*spellings, 0));
+    add_up(spellings);
+    class_span *classes = bw_allocate(spellings->count, sizeof *classes);
+    BW_NEED(classes);
+    size_t count = find_classes(spellings, final, classes);
+    bagwise_status status = count > BAGWISE_MAX_CLASSES
+                                ? BW_FAIL_TOO_MANY_CLASSES(error)
+                                : store(classes, count, spellings->count, tables, pool);
+    free(classes);
     return status;
+}
+
+bagwise_status bw_class_finder_init(bw_class_finder *finder, const bw_tables *tables,
+                                    bw_pool *pool) {
+    finder->count = tables->class_hash.count;
+    BW_NEED(finder->sorted = bw_pool_allocate(pool, finder->count, sizeof *finder->sorted));
+    for (size_t class_id = 0; class_id < finder->count; class_id++)
+        finder->sorted[class_id] =
+            (bw_hashed_class){bw_at(&tables->class_hash, class_id), class_id};
+    return bw_sort(finder->sorted, finder->count, sizeof *finder->sorted, 1);
+}
+
+static int by_hash(const void *left, const void *right) {
+    return (bw_load64(left) > bw_load64(right)) - (bw_load64(left) < bw_load64(right));
+}
+
+uint32_t bw_find_hashed_class(const bw_class_finder *finder, uint64_t hash) {
+    const bw_hashed_class *found =
+        bsearch(&hash, finder->sorted, finder->count, sizeof *found, by_hash);
+    return (uint32_t)(found ? found->class_id : finder->count + 1);
 }

@@ -1,8 +1,9 @@
 /* From a draft's sums to its derived table: which terms are scored, and each class's totals. */
 #include "base/error.h"
 #include "base/sort.h"
-#include "methods/auto/family.h"
 #include "methods/method.h"
+#include "model/format/format.h"
+#include "train/draft.h"
 
 /* Keeps the terms in most documents; among equals, shorter ones, and then those that sort first. */
 static bagwise_status cut_to_max_terms(bagwise_model *draft) {
@@ -58,7 +59,7 @@ bagwise_status bw_derive(bagwise_model *draft, unsigned threads, bagwise_error *
     *derived = (bw_derived_table){0};
     BW_TRY(bw_model_read_counts(draft));
     BW_TRY(choose_terms(draft));
-    BW_TRY(bw_derive_families(draft, threads, error));
+    BW_TRY(bw_derive_families(draft));
     size_t views = draft->views, classes = draft->classes;
     uint64_t *terms = bw_pool_zeroed(&draft->pool, views, sizeof *terms);
     double *totals = bw_pool_zeroed(&draft->pool, views * classes, sizeof *totals);
@@ -71,4 +72,13 @@ bagwise_status bw_derive(bagwise_model *draft, unsigned threads, bagwise_error *
     derived->biases = BW_COLUMN(biases, classes);
     const bw_method_functions *method = bw_method_of(&draft->settings);
     return method->fit ? method->fit(draft, biases, threads, error) : BAGWISE_OK;
+}
+
+/* Opening what was just encoded means that no file is ever saved which would not load. */
+bagwise_status bw_model_publish(bagwise_model *draft, bw_pool *spent, unsigned threads,
+                                bagwise_model **model, bagwise_error *error) {
+    BW_TRY(bw_settings_store(&draft->settings, &draft->tables, &draft->pool));
+    bagwise_text image;
+    BW_TRY(bw_encode(&draft->tables, spent, threads, &image));
+    return bw_model_open(image, false, model, error);
 }

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "model/model.h"
+#include "train/draft.h"
 #include "train/prune.h"
 
 static bagwise_status narrow_settings(const bagwise_model *model, uint64_t min_df,
@@ -26,12 +26,14 @@ static bagwise_status export(const bagwise_model *model, bagwise_model *draft, u
     BW_TRY(bw_derive(draft, threads, error));
     if (!bw_term_count(draft))
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
-                       "no term is in enough documents to be exported; ask for a lower min-df");
+                       "no term is in enough documents to be exported; ask for a lower `min-df`");
     tables->fingerprints = (bw_fingerprint_table){0};
-    tables->sample = (bw_sample_table){0};
+    tables->sample = tables->pool = (bw_sample_table){0};
+    static const uint8_t one[1 + BW_SLACK] = {1};
+    tables->exported = BW_COLUMN(one, 1);
     BW_TRY(bw_prune(tables, draft->bounds, &draft->pool));
     draft->bounds[BW_LAST_TIE] = BW_NO_TIE;
-    return bw_model_publish(draft, true, threads, exported, error);
+    return bw_model_publish(draft, NULL, threads, exported, error);
 }
 
 bagwise_status bagwise_model_export(const bagwise_model *model, uint64_t min_df, uint64_t max_terms,

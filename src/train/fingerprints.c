@@ -2,65 +2,281 @@
 
 #include "base/error.h"
 #include "base/sort.h"
+#include "train/classes.h"
+#include "train/run.h"
 
-/* Adds `change` to a fingerprint's count, and gives its net change so far. */
-static bagwise_status count_change(bw_fingerprints *set, uint64_t fingerprint, int change,
-                                   int64_t *net) {
-    /* Label 0 is avoided, since an empty table holds a placeholder with that label. */
-    bw_cell cell = {.term = fingerprint, .label = 1, .sum = (uint64_t)change};
-    uint32_t id;
-    /* A table that is full, at 32 GB, is reported as a lack of memory. */
-    BW_NEED(bw_cells_add(&set->changes, &cell, 1, &id) == BAGWISE_OK);
-    *net = (int64_t)set->changes.cells.items[id].sum;
+/* A fingerprint of format 1 is in this set, and its `text` is chain(text, the hash of its set). */
+#define COMBINED BW_EDGE
+
+typedef struct bw_stored_member {
+    uint64_t class_hash;
+    bw_range label;
+} bw_stored_member;
+
+static uint64_t hash_of_set(const bw_fingerprints *all, uint32_t label_set) {
+    return bw_load64(bw_lexicon_text(&all->sets, label_set).data);
+}
+
+static bagwise_status number_set(bw_fingerprints *all, const bw_member *members, size_t count,
+                                 uint32_t *label_set) {
+    if (!all->sets.count) {
+        BW_TRY(bw_lexicon_reset(&all->sets));
+        BW_NEED(BW_PUSH(all->set_members, (bw_range){0, 0}));
+    }
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash += members[i].class_hash;
+    BW_NEED(bw_lexicon_add(&all->sets, (bagwise_text){(const char *)&hash, sizeof hash},
+                           label_set) == BAGWISE_OK);
+    if (*label_set < all->set_members.count)
+        return BAGWISE_OK;
+    for (const bw_member *member = members; member < members + count; member++) {
+        bw_range label = {all->labels.count, all->labels.count + member->label.size};
+        BW_NEED(bw_append(&all->labels, member->label.data, member->label.size) &&
+                BW_PUSH(all->members, (bw_stored_member){member->class_hash, label}));
+    }
+    BW_NEED(BW_PUSH(all->set_members, (bw_range){all->members.count - count, all->members.count}));
     return BAGWISE_OK;
 }
 
-bagwise_status bw_fingerprints_take(bw_fingerprints *set, bw_u64s *more) {
+bagwise_status bw_number_label_set(bw_fingerprints *all, const bw_member *members, size_t count,
+                                   uint32_t *label_set) {
+    bw_mutex_lock(&all->lock);
+    bagwise_status status = number_set(all, members, count, label_set);
+    bw_mutex_unlock(&all->lock);
+    return status;
+}
+
+bagwise_status bw_list_label_set(const bw_fingerprints *all, uint32_t label_set,
+                                 bw_label_list *labels) {
+    labels->count = 0;
+    for (bw_range members = all->set_members.items[label_set]; members.first < members.end;) {
+        bw_range label = all->members.items[members.first++].label;
+        BW_NEED(BW_PUSH(*labels,
+                        (bagwise_text){all->labels.items + label.first, label.end - label.first}));
+    }
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_fingerprints_take(bw_fingerprints *all, bw_fingerprint_list *more) {
     if (!more->count)
         return BAGWISE_OK;
-    int64_t net;
-    for (size_t i = 0; set->removed.count && i < more->count; i++)
-        BW_TRY(count_change(set, more->items[i], 1, &net));
-    BW_NEED(BW_RESERVE(set->all, set->all.count + more->count));
-    memcpy(set->all.items + set->all.count, more->items, more->count * sizeof *more->items);
-    set->all.count += more->count;
+    BW_NEED(BW_RESERVE(all->list, all->list.count + more->count));
+    memcpy(all->list.items + all->list.count, more->items, more->count * sizeof *more->items);
+    all->list.count += more->count;
     BW_RELEASE(*more);
     return BAGWISE_OK;
 }
 
-bagwise_status bw_fingerprints_remove(bw_fingerprints *set, uint64_t fingerprint, bool *held) {
-    if (!set->removed.count) {
-        BW_TRY(bw_sort(set->all.items, set->all.count, sizeof fingerprint, 1));
-        set->sorted = set->all.count;
+static bw_member member_of(const bw_tables *tables, size_t class_id) {
+    bagwise_text label = bw_string_at(&tables->spellings, bw_at(&tables->first_spelling, class_id));
+    return (bw_member){bw_at(&tables->class_hash, class_id), {label.data, label.size - 1}};
+}
+
+static bagwise_status load(bw_fingerprints *all, const bw_tables *tables, bw_pool *scratch) {
+    const bw_fingerprint_table *from = &tables->fingerprints;
+    size_t sets = from->first_member.count - (from->first_member.count != 0);
+    uint32_t *numbers = bw_pool_allocate(scratch, sets + 1, sizeof *numbers);
+    bw_member *members = bw_pool_allocate(scratch, tables->class_hash.count, sizeof *members);
+    BW_NEED(numbers && members);
+    for (size_t set = 0; set < sets; set++) {
+        bw_range range = bw_range_at(&from->first_member, set);
+        for (size_t i = range.first; i < range.end; i++)
+            members[i - range.first] = member_of(tables, bw_at(&from->member_class, i));
+        BW_TRY(number_set(all, members, range.end - range.first, &numbers[set]));
     }
-    int64_t net;
-    BW_TRY(count_change(set, fingerprint, -1, &net));
-    BW_NEED(BW_PUSH(set->removed, fingerprint));
-    *held = net >= 0;
-    if (!*held) {
-        size_t last = bw_lower_bound(set->all.items, set->sorted, fingerprint) + (size_t)-net - 1;
-        *held = last < set->sorted && set->all.items[last] == fingerprint;
+    for (size_t class_id = 0; from->combined.count && class_id < tables->class_hash.count;
+         class_id++) {
+        *members = member_of(tables, class_id);
+        BW_TRY(number_set(all, members, 1, &numbers[sets]));
+        all->has_combined = true;
+    }
+    BW_NEED(BW_RESERVE(all->list, all->list.count + from->text.count + from->combined.count));
+    for (size_t i = 0; i < from->text.count; i++)
+        all->list.items[all->list.count++] =
+            (bw_fingerprint){bw_at(&from->text, i), numbers[bw_at(&from->label_set, i)], 1};
+    for (size_t i = 0; i < from->combined.count; i++)
+        all->list.items[all->list.count++] =
+            (bw_fingerprint){bw_at(&from->combined, i), COMBINED, 1};
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_fingerprints_load(bw_fingerprints *all, const bw_tables *tables) {
+    bw_pool scratch = {0};
+    bagwise_status status = load(all, tables, &scratch);
+    bw_pool_release(&scratch);
+    return status;
+}
+
+static uint64_t hash_of_text(const bw_fingerprints *all, uint64_t text) {
+    return bw_hash_words(all->seed, text, 0);
+}
+
+static uint64_t index_hash(const void *context, uint32_t entry) {
+    const bw_fingerprints *all = context;
+    return hash_of_text(all, all->list.items[entry].text);
+}
+
+/* The entry for a text and set, or NULL with the probe at an empty slot. */
+static bw_fingerprint *look_up(const bw_fingerprints *all, uint64_t text, uint32_t label_set,
+                               bw_probe *probe) {
+    *probe = bw_probe_start(&all->index, hash_of_text(all, text));
+    for (uint32_t entry; (entry = bw_probe_next(&all->index, probe)) != BW_NO_ID;)
+        if (all->list.items[entry].text == text && all->list.items[entry].label_set == label_set)
+            return &all->list.items[entry];
+    return NULL;
+}
+
+/* Indexes the fingerprints that have come since, and adds up those that are equal. */
+static bagwise_status update_index(bw_fingerprints *all) {
+    if (!all->index.slots)
+        all->seed = bw_random_seed();
+    BW_NEED(bw_slots_reserve(&all->index, all->list.count, all->indexed, index_hash, all));
+    for (size_t i = all->indexed; i < all->list.count; i++) {
+        bw_fingerprint fresh = all->list.items[i];
+        bw_probe probe;
+        bw_fingerprint *held = look_up(all, fresh.text, fresh.label_set, &probe);
+        if (held) {
+            held->copies += fresh.copies;
+        } else {
+            bw_probe_fill(&all->index, probe, (uint32_t)all->indexed);
+            all->list.items[all->indexed++] = fresh;
+        }
+    }
+    all->list.count = all->indexed;
+    return BAGWISE_OK;
+}
+
+static bw_fingerprint *look_up_combined(const bw_fingerprints *all, uint64_t text,
+                                        uint32_t label_set) {
+    bw_probe probe;
+    return look_up(all, bw_hash_chain(text, hash_of_set(all, label_set)), COMBINED, &probe);
+}
+
+bagwise_status bw_fingerprints_find(bw_fingerprints *all, uint64_t text,
+                                    bw_fingerprint_list *found) {
+    BW_TRY(update_index(all));
+    found->count = 0;
+    bw_probe probe = bw_probe_start(&all->index, hash_of_text(all, text));
+    for (uint32_t entry; (entry = bw_probe_next(&all->index, &probe)) != BW_NO_ID;) {
+        bw_fingerprint held = all->list.items[entry];
+        if (held.text == text && held.label_set != COMBINED && held.copies)
+            BW_NEED(BW_PUSH(*found, held));
+    }
+    for (uint32_t set = COMBINED + 1; all->has_combined && set < all->sets.count; set++) {
+        const bw_fingerprint *held = look_up_combined(all, text, set);
+        if (held && held->copies)
+            BW_NEED(BW_PUSH(*found, (bw_fingerprint){text, set, held->copies}));
     }
     return BAGWISE_OK;
 }
 
-bagwise_status bw_fingerprints_store(bw_fingerprints *set, unsigned threads, bw_column *column) {
-    bw_u64s *all = &set->all, *removed = &set->removed;
-    BW_TRY(bw_sort(all->items, all->count, sizeof *all->items, threads));
-    BW_TRY(bw_sort(removed->items, removed->count, sizeof *removed->items, threads));
-    size_t kept = 0;
-    for (size_t i = 0, next = 0; i < all->count; i++) {
-        if (next < removed->count && removed->items[next] == all->items[i])
-            next++;
-        else
-            all->items[kept++] = all->items[i];
-    }
-    *column = BW_COLUMN(all->items, kept);
+bagwise_status bw_fingerprints_remove(bw_fingerprints *all, uint64_t text, uint32_t label_set,
+                                      bool *held) {
+    BW_TRY(update_index(all));
+    bw_probe probe;
+    bw_fingerprint *found = look_up(all, text, label_set, &probe);
+    if (!found || !found->copies)
+        found = look_up_combined(all, text, label_set);
+    *held = found && found->copies;
+    if (*held)
+        found->copies--;
     return BAGWISE_OK;
 }
 
-void bw_fingerprints_release(bw_fingerprints *set) {
-    free(set->all.items);
-    free(set->removed.items);
-    bw_cells_release(&set->changes);
+typedef struct ranked_set {
+    uint64_t hash, label_set;
+} ranked_set;
+
+/* Stores the sets that are in use, in order of their hashes. `numbers` says which those are, and
+ * gets their numbers in the file. */
+static bagwise_status store_sets(const bw_fingerprints *all, uint32_t *numbers, bw_tables *tables,
+                                 bw_pool *pool, bw_pool *scratch, bagwise_error *error) {
+    ranked_set *sets = bw_pool_allocate(scratch, all->sets.count, sizeof *sets);
+    uint64_t *firsts = bw_pool_zeroed(pool, all->sets.count + 1, sizeof *firsts);
+    uint64_t *classes = bw_pool_allocate(pool, all->members.count, sizeof *classes);
+    bw_class_finder finder;
+    BW_NEED(sets && firsts && classes);
+    BW_TRY(bw_class_finder_init(&finder, tables, scratch));
+    size_t count = 0, written = 0;
+    for (uint32_t set = COMBINED + 1; set < all->sets.count; set++)
+        if (numbers[set])
+            sets[count++] = (ranked_set){hash_of_set(all, set), set};
+    BW_TRY(bw_sort(sets, count, sizeof *sets, 1));
+    for (size_t i = 0; i < count; firsts[++i] = written) {
+        numbers[sets[i].label_set] = (uint32_t)i;
+        for (bw_range own = all->set_members.items[sets[i].label_set]; own.first < own.end;
+             written++) {
+            classes[written] =
+                bw_find_hashed_class(&finder, all->members.items[own.first++].class_hash);
+            if (classes[written] >= finder.count)
+                return BW_FAIL_DAMAGED(error, "its fingerprints are impossible");
+        }
+        BW_TRY(bw_sort(classes + firsts[i], written - firsts[i], sizeof *classes, 1));
+    }
+    tables->fingerprints.first_member = BW_COLUMN(firsts, count ? count + 1 : 0);
+    tables->fingerprints.member_class = BW_COLUMN(classes, written);
+    return BAGWISE_OK;
+}
+
+static int by_label_set(const void *left, const void *right) {
+    const bw_fingerprint *a = left, *b = right;
+    return (a->label_set > b->label_set) - (a->label_set < b->label_set);
+}
+
+static bagwise_status store(bw_fingerprints *all, unsigned threads, bw_tables *tables,
+                            bw_pool *pool, bw_pool *scratch, bagwise_error *error) {
+    bw_fingerprint *list = all->list.items, *end = list + all->list.count;
+    uint32_t *numbers = bw_pool_zeroed(scratch, all->sets.count, sizeof *numbers);
+    BW_NEED(numbers);
+    size_t rows[2] = {0}, written[2] = {0};
+    for (const bw_fingerprint *at = list; at < end; at++) {
+        numbers[at->label_set] |= at->copies;
+        rows[at->label_set == COMBINED] += at->copies;
+    }
+    BW_TRY(store_sets(all, numbers, tables, pool, scratch, error));
+    numbers[COMBINED] = BW_NO_ID;
+    for (bw_fingerprint *at = list; at < end; at++)
+        at->label_set = numbers[at->label_set];
+    BW_TRY(bw_sort(list, all->list.count, sizeof *list, threads));
+    bw_column columns[] = {bw_plan_column(rows[0], UINT64_MAX), bw_plan_column(rows[1], UINT64_MAX),
+                           bw_plan_column(rows[0], all->sets.count)};
+    BW_TRY(bw_allocate_columns(columns, 3, pool));
+    for (bw_fingerprint *at = list, *equal_end = list; at < end; at++) {
+        if (at == equal_end) {
+            while (equal_end < end && equal_end->text == at->text)
+                equal_end++;
+            if (equal_end - at > 1)
+                qsort(at, (size_t)(equal_end - at), sizeof *at, by_label_set);
+        }
+        bool combined = at->label_set == BW_NO_ID;
+        for (uint32_t copy = 0; copy < at->copies; copy++) {
+            if (!combined)
+                bw_put(columns[2], written[0], SIZE_MAX, at->label_set);
+            bw_put(columns[combined], written[combined]++, SIZE_MAX, at->text);
+        }
+    }
+    tables->fingerprints.text = columns[0];
+    tables->fingerprints.combined = columns[1];
+    tables->fingerprints.label_set = columns[2];
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_fingerprints_store(bw_fingerprints *all, unsigned threads, bw_tables *tables,
+                                     bw_pool *pool, bagwise_error *error) {
+    bw_pool scratch = {0};
+    bagwise_status status =
+        all->list.count ? store(all, threads, tables, pool, &scratch, error) : BAGWISE_OK;
+    bw_pool_release(&scratch);
+    return status;
+}
+
+void bw_fingerprints_release(bw_fingerprints *all) {
+    BW_RELEASE(all->list);
+    bw_free(all->index.slots);
+    all->index = (bw_slots){0};
+    bw_lexicon_release(&all->sets);
+    BW_RELEASE(all->set_members);
+    BW_RELEASE(all->members);
+    BW_RELEASE(all->labels);
 }

@@ -1,26 +1,65 @@
-/* A hash of every learnt document, by which forgetting tells them from strangers. */
+/* Which texts a trainer holds, and under which labels. The sums alone could not tell forgetting
+ * that a document was never learnt, nor correcting what its labels were. */
 #ifndef BW_TRAIN_FINGERPRINTS_H
 #define BW_TRAIN_FINGERPRINTS_H
 
 #include "model/tables.h"
-#include "train/cells.h"
+#include "os/threads.h"
+#include "text/lexicon.h"
 
-/* `all` is sorted once, at the first removal. Changes after that are counted in a hash table, so
- * that adding and removing in turn never sorts it again. */
+typedef struct bw_fingerprint {
+    uint64_t text;
+    uint32_t label_set;
+    uint32_t copies;
+} bw_fingerprint;
+
+typedef BW_ARRAY(bw_fingerprint) bw_fingerprint_list;
+
+typedef struct bw_member {
+    uint64_t class_hash;
+    bagwise_text label;
+} bw_member;
+
+/* Starts zeroed, but for its lock. */
 typedef struct bw_fingerprints {
-    bw_u64s all, removed;
-    size_t sorted;    /* how many of `all` there were at the first removal */
-    bw_cells changes; /* a cell's term is a fingerprint, and its sum the net change */
+    bw_fingerprint_list list;
+    bw_slots index; /* by text; made when the first is looked up */
+    size_t indexed;
+    bw_seed seed;
+    bool has_combined;
+
+    bw_mutex lock;   /* guards the label sets */
+    bw_lexicon sets; /* numbers them by the sum of their classes' hashes */
+    BW_ARRAY(bw_range) set_members;
+    BW_ARRAY(struct bw_stored_member) members;
+    bw_bytes labels;
 } bw_fingerprints;
 
-/* Empties `more` into the set, which starts zeroed. */
-bagwise_status bw_fingerprints_take(bw_fingerprints *set, bw_u64s *more);
+/* Gives the number of a set of distinct classes. Any thread may call this. */
+bagwise_status bw_number_label_set(bw_fingerprints *all, const bw_member *members, size_t count,
+                                   uint32_t *label_set);
 
-/* If the fingerprint was not `held`, the set can only be released. */
-bagwise_status bw_fingerprints_remove(bw_fingerprints *set, uint64_t fingerprint, bool *held);
+/* A set's labels, valid until another set is numbered. */
+typedef BW_ARRAY(bagwise_text) bw_label_list;
+bagwise_status bw_list_label_set(const bw_fingerprints *all, uint32_t label_set,
+                                 bw_label_list *labels);
 
-/* The column points into the set, which can then only be released. */
-bagwise_status bw_fingerprints_store(bw_fingerprints *set, unsigned threads, bw_column *column);
-void bw_fingerprints_release(bw_fingerprints *set);
+/* The first empties `more`. */
+bagwise_status bw_fingerprints_take(bw_fingerprints *all, bw_fingerprint_list *more);
+bagwise_status bw_fingerprints_load(bw_fingerprints *all, const bw_tables *tables);
+
+/* Lists the label sets that a text is held under, with its copies in each. A document learnt under
+ * format 1 is found only under a single label, or a set that has been numbered. */
+bagwise_status bw_fingerprints_find(bw_fingerprints *all, uint64_t text,
+                                    bw_fingerprint_list *found);
+
+/* Takes one copy out, if it is `held`. */
+bagwise_status bw_fingerprints_remove(bw_fingerprints *all, uint64_t text, uint32_t label_set,
+                                      bool *held);
+
+/* Fills in the fingerprints of tables that have their classes. Then `all` can only be released. */
+bagwise_status bw_fingerprints_store(bw_fingerprints *all, unsigned threads, bw_tables *tables,
+                                     bw_pool *pool, bagwise_error *error);
+void bw_fingerprints_release(bw_fingerprints *all);
 
 #endif

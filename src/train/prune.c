@@ -1,8 +1,9 @@
 #include "train/prune.h"
 
 #include "base/error.h"
+#include "model/search.h"
 #include "model/string_list.h"
-#include "train/level_builder.h"
+#include "train/sample.h"
 
 typedef struct pruning {
     bw_tables old, *new;
@@ -44,40 +45,52 @@ static void number_level(pruning *job, unsigned level) {
 }
 
 static bagwise_status copy_level(pruning *job, unsigned level) {
-    const bw_level *from = &job->old.level[level];
-    const uint32_t *numbers = job->numbers[level];
-    size_t nodes = from->documents.count;
-    bw_level_arrays out;
-    BW_TRY(bw_level_allocate(job->new, level, numbers[nodes], job->cells[level], &out, job->pool));
-    uint32_t written = 0;
+    const bw_level from = job->old.level[level];
+    const uint32_t *numbers = job->numbers[level], *tokens = job->numbers[0];
+    bool has_children = level + 1 < job->old.levels;
+    const uint32_t *below = has_children ? job->numbers[level + 1] : NULL;
+    size_t nodes = from.documents.count, written = 0;
+    bw_level_size size = {numbers[nodes], job->cells[level],
+                          below ? below[job->old.level[level + 1].documents.count] : 0};
+    bw_level_bounds bounds = {level ? from.last_token.mask : 0, from.documents.mask,
+                              from.cell_class.mask, from.cell_sum.mask, has_children};
+    bw_level to;
+    BW_TRY(bw_level_allocate(&to, size, bounds, job->pool));
     for (size_t node = 0; node < nodes; node++) {
         if (!stays(numbers, node))
             continue;
         bw_range cells = kept_cells(job, level, node);
-        uint32_t number = numbers[node];
-        out.documents[number] =
-            cells.first < cells.end ? (uint32_t)bw_at(&from->documents, node) : 0;
-        out.last_token[number] = level ? job->numbers[0][bw_at(&from->last_token, node)] : 0;
-        out.first_cell[number] = written;
+        size_t number = numbers[node];
+        bw_put(to.documents, number, SIZE_MAX,
+               cells.first < cells.end ? bw_at(&from.documents, node) : 0);
+        bw_put(to.first_cell, number, SIZE_MAX, written);
+        if (level)
+            bw_put(to.last_token, number, SIZE_MAX, tokens[bw_at(&from.last_token, node)]);
+        if (below)
+            bw_put(to.first_child, number, SIZE_MAX, below[bw_at(&from.first_child, node)]);
         for (size_t cell = cells.first; cell < cells.end; cell++, written++) {
-            out.cell_class[written] = (uint32_t)bw_at(&from->cell_class, cell);
-            out.cell_sum[written] = bw_at(&from->cell_sum, cell);
+            bw_put(to.cell_class, written, SIZE_MAX, bw_at(&from.cell_class, cell));
+            bw_put(to.cell_sum, written, SIZE_MAX, bw_at(&from.cell_sum, cell));
         }
     }
-    /* A parent that goes has no children left, so it may share an entry with the next. */
-    const bw_column *first_child = level ? &job->old.level[level - 1].first_child : NULL;
-    for (size_t parent = 0; first_child && parent < first_child->count; parent++)
-        out.first_child[job->numbers[level - 1][parent]] = numbers[bw_at(first_child, parent)];
+    bw_level_close(&to, size);
+    job->new->level[level] = to;
+    const bw_column *replaced[] = {&from.documents,  &from.last_token, &from.first_child,
+                                   &from.first_cell, &from.cell_class, &from.cell_sum};
+    for (size_t i = 0; i < sizeof replaced / sizeof *replaced; i++)
+        bw_pool_drop(job->pool, replaced[i]->data);
     return BAGWISE_OK;
 }
 
 static bagwise_status copy_tokens(pruning *job) {
-    const bw_column *sampled = &job->old.sample.tokens;
-    uint32_t *renumbered = bw_pool_zeroed(job->pool, sampled->count, sizeof *renumbered);
-    BW_NEED(renumbered);
-    for (size_t i = 0; i < sampled->count; i++)
-        renumbered[i] = job->numbers[0][bw_at(sampled, i)];
-    job->new->sample.tokens = BW_COLUMN(renumbered, sampled->count);
+    for (bw_sample_kind kind = 0; kind < BW_SAMPLE_KINDS; kind++) {
+        bw_column *tokens = &bw_sample_of(job->new, kind)->tokens, from = *tokens;
+        if (!from.count)
+            continue;
+        BW_TRY(bw_allocate_columns(tokens, 1, job->pool));
+        for (size_t i = 0; i < from.count; i++)
+            bw_put(*tokens, i, SIZE_MAX, job->numbers[0][bw_at(&from, i)]);
+    }
     bw_string_list tokens = {0};
     for (size_t token = 0; token < bw_string_count(&job->old.tokens); token++)
         if (stays(job->numbers[0], token))
@@ -92,13 +105,20 @@ static bagwise_status prune(pruning *job) {
                     &job->scratch, job->old.level[level].documents.count + 1, sizeof(uint32_t)));
     while (++level < levels);
     job->numbers[0][1] = true; /* the edge token */
-    for (size_t i = 0; i < job->old.sample.tokens.count; i++)
-        job->numbers[0][bw_at(&job->old.sample.tokens, i) + 1] = true;
-    while (level)
+    for (bw_sample_kind kind = 0; kind < BW_SAMPLE_KINDS; kind++) {
+        const bw_column *tokens = &bw_sample_of(&job->old, kind)->tokens;
+        for (size_t i = 0; i < tokens->count; i++)
+            job->numbers[0][bw_at(tokens, i) + 1] = true;
+    }
+    bool changes = job->bounds != NULL;
+    while (level) {
         number_level(job, --level);
-    for (; level < levels; level++)
+        size_t nodes = job->old.level[level].documents.count;
+        changes |= job->numbers[level][nodes] < nodes;
+    }
+    for (; changes && level < levels; level++)
         BW_TRY(copy_level(job, level));
-    return copy_tokens(job);
+    return changes ? copy_tokens(job) : BAGWISE_OK;
 }
 
 bagwise_status bw_prune(bw_tables *tables, const uint64_t *bounds, bw_pool *pool) {
@@ -106,4 +126,11 @@ bagwise_status bw_prune(bw_tables *tables, const uint64_t *bounds, bw_pool *pool
     bagwise_status status = prune(&job);
     bw_pool_release(&job.scratch);
     return status;
+}
+
+/* The edge token and the parent of the leads never have cells. */
+bagwise_status bw_prune_run(bw_run *run) {
+    return run->bare_nodes > 1U + (bw_lead_count(&run->tables) != 0)
+               ? bw_prune(&run->tables, NULL, &run->pool)
+               : BAGWISE_OK;
 }

@@ -1,162 +1,190 @@
 #include "train/sample.h"
 
 #include "base/error.h"
+#include "base/sort.h"
 
-/* Among equals, a vote that has the text's tokens comes first. */
-static int by_hash_and_label(const void *left, const void *right) {
-    const bw_vote *a = left, *b = right;
-    if (a->hash != b->hash)
-        return a->hash < b->hash ? -1 : 1;
-    if (a->label != b->label)
-        return a->label < b->label ? -1 : 1;
-    return (a->length < b->length) - (a->length > b->length);
-}
+typedef struct sampled {
+    uint64_t hash;
+    uint32_t source, text;
+} sampled;
 
-/* Adds up the votes for each text and label, and keeps those that are left with documents. */
-static void tally(bw_sample *sample, size_t label_limit) {
-    bw_vote *votes = sample->votes.items;
-    size_t count = sample->votes.count, kept = 0;
-    if (count)
-        qsort(votes, count, sizeof *votes, by_hash_and_label);
-    for (size_t i = 0; i < count;) {
-        /* Copies belong to the text, and must not go with whichever label counted them. */
-        size_t first = kept;
-        int64_t copies = 0;
-        for (uint64_t hash = votes[i].hash; i < count && votes[i].hash == hash;) {
-            bw_vote total = votes[i];
-            total.documents = total.copies = 0;
-            for (; i < count && votes[i].hash == hash && votes[i].label == total.label; i++) {
-                total.documents += votes[i].documents;
-                copies += votes[i].copies;
-            }
-            if (total.documents > 0 && total.length && total.label < label_limit)
-                votes[kept++] = total;
-        }
-        if (kept > first)
-            votes[first].copies = copies;
-    }
-    sample->votes.count = kept;
-}
+typedef struct merging {
+    const bw_source *sources;
+    size_t count;
+    bw_sample_kind kind;
+    BW_ARRAY(sampled) texts;
+    bool full;
+    bw_pool scratch;
+    bw_class_sums votes;
+    bw_cell *cells;
+    bw_sample merged;
+} merging;
 
-/* The text that crosses the token budget is kept. A shard's sample is then never fuller than the
- * whole's can be at the same hash, which is what makes merging exact. */
-static bagwise_status settle(bw_sample *sample, size_t label_limit) {
-    tally(sample, label_limit);
-    bw_vote *votes = sample->votes.items;
-    bw_ids tokens = {0};
-    BW_NEED(BW_RESERVE(tokens, sample->tokens.count));
-    size_t kept = 0, texts = 0;
-    for (sample->full = false; kept < sample->votes.count; kept++) {
-        bw_vote *vote = &votes[kept];
-        if (kept && vote->hash == votes[kept - 1].hash) {
-            vote->first_token = votes[kept - 1].first_token;
-            vote->length = votes[kept - 1].length;
-            continue;
-        }
-        if (sample->full)
-            break;
-        memcpy(tokens.items + tokens.count, sample->tokens.items + vote->first_token,
-               vote->length * sizeof *tokens.items);
-        vote->first_token = tokens.count;
-        tokens.count += vote->length;
-        sample->highest = vote->hash;
-        sample->full = ++texts == BW_SAMPLE_TEXTS || tokens.count >= BW_SAMPLE_TOKENS;
-    }
-    free(sample->tokens.items);
-    sample->tokens = tokens;
-    sample->votes.count = sample->settled_votes = kept;
+bagwise_status bw_sample_end_text(bw_sample *sample, uint64_t hash, uint64_t copies) {
+    BW_NEED(sample->hash.count ||
+            (BW_PUSH(sample->first_token, 0) && BW_PUSH(sample->first_vote, 0)));
+    BW_NEED(BW_PUSH(sample->hash, hash) && BW_PUSH(sample->copies, copies) &&
+            BW_PUSH(sample->first_token, sample->tokens.count) &&
+            BW_PUSH(sample->first_vote, sample->vote_class.count));
     return BAGWISE_OK;
 }
 
-static bagwise_status append(bw_sample *sample, bw_vote vote, const uint32_t *tokens) {
-    BW_NEED(BW_RESERVE(sample->votes, sample->votes.count));
-    bw_vote *next = &sample->votes.items[sample->votes.count];
-    /* The votes of a document with several labels share one copy of its text. */
-    bool shares =
-        sample->votes.count && next[-1].hash == vote.hash && next[-1].length == vote.length;
-    vote.first_token = shares ? next[-1].first_token : sample->tokens.count;
-    BW_NEED(BW_RESERVE(sample->tokens, vote.first_token + vote.length));
-    *next = vote;
-    sample->votes.count++;
-    if (shares || !vote.length)
-        return BAGWISE_OK;
-    memcpy(sample->tokens.items + vote.first_token, tokens, vote.length * sizeof *tokens);
-    sample->tokens.count += vote.length;
-    return BAGWISE_OK;
-}
+#define VIEW(array) BW_COLUMN((array).items, (array).count)
 
-bagwise_status bw_sample_add(bw_sample *sample, bw_vote vote, const uint32_t *tokens) {
-    if (!vote.length || vote.length > BW_SAMPLE_LONGEST ||
-        (sample->full && vote.hash > sample->highest))
-        return BAGWISE_OK;
-    /* A withdrawal has no need of the text, and is never settled early: its match may be in another
-     * thread's sample. */
-    if (vote.documents < 0) {
-        vote.length = 0;
-        return append(sample, vote, tokens);
-    }
-    BW_TRY(append(sample, vote, tokens));
-    bool crowded = sample->votes.count > 2 * sample->settled_votes + BW_SAMPLE_TEXTS ||
-                   sample->tokens.count > (size_t)2 * BW_SAMPLE_TOKENS;
-    return crowded ? bw_sample_cut(sample) : BAGWISE_OK;
-}
-
-bagwise_status bw_sample_absorb(bw_sample *sample, const bw_sample *other,
-                                const uint32_t *token_numbers, const uint32_t *label_numbers) {
-    size_t offset = sample->tokens.count;
-    BW_NEED(BW_RESERVE(sample->tokens, offset + other->tokens.count));
-    for (size_t i = 0; i < other->tokens.count; i++)
-        sample->tokens.items[sample->tokens.count++] = token_numbers[other->tokens.items[i]];
-    for (size_t i = 0; i < other->votes.count; i++) {
-        bw_vote vote = other->votes.items[i];
-        vote.label = label_numbers[vote.label];
-        vote.first_token += offset;
-        BW_NEED(BW_PUSH(sample->votes, vote));
-    }
-    return BAGWISE_OK;
-}
-
-bagwise_status bw_sample_cut(bw_sample *sample) {
-    return settle(sample, SIZE_MAX);
-}
-
-bagwise_status bw_sample_store(bw_sample *sample, size_t classes, bw_sample_table *table,
-                               bw_pool *pool) {
-    BW_TRY(settle(sample, classes));
-    size_t votes = sample->votes.count, texts = 0;
-    uint64_t *hash = bw_pool_zeroed(pool, 6 * (votes + 1), sizeof *hash);
-    BW_NEED(hash);
-    uint64_t *copies = hash + votes + 1, *first_token = copies + votes + 1,
-             *first_vote = first_token + votes + 1, *labels = first_vote + votes + 1,
-             *documents = labels + votes + 1;
-    for (size_t i = 0; i < votes; texts++) {
-        const bw_vote *first = &sample->votes.items[i];
-        int64_t counted = 0, most = 0;
-        for (const bw_vote *vote = first; i < votes && vote->hash == first->hash; vote++, i++) {
-            labels[i] = vote->label;
-            documents[i] = (uint64_t)vote->documents;
-            counted += vote->copies;
-            most = vote->documents > most ? vote->documents : most;
-        }
-        hash[texts] = first->hash;
-        copies[texts] = (uint64_t)(counted > most ? counted : most);
-        first_token[texts + 1] = first->first_token + first->length;
-        first_vote[texts + 1] = i;
-    }
-    *table = (bw_sample_table){BW_COLUMN(hash, texts),
-                               BW_COLUMN(copies, texts),
-                               BW_COLUMN(first_token, texts + 1),
-                               BW_COLUMN(first_vote, texts + 1),
-                               BW_COLUMN(sample->tokens.items, sample->tokens.count),
-                               BW_COLUMN(labels, votes),
-                               BW_COLUMN(documents, votes)};
-    void *tokens = sample->tokens.items;
-    sample->tokens = (bw_ids){0};
-    BW_NEED(bw_pool_keep(pool, tokens));
-    return BAGWISE_OK;
+bw_sample_table bw_sample_view(const bw_sample *sample) {
+    return (bw_sample_table){VIEW(sample->hash),          VIEW(sample->copies),
+                             VIEW(sample->first_token),   VIEW(sample->first_vote),
+                             VIEW(sample->tokens),        VIEW(sample->vote_class),
+                             VIEW(sample->vote_documents)};
 }
 
 void bw_sample_release(bw_sample *sample) {
-    BW_RELEASE(sample->votes);
+    bw_u64s *wide[] = {&sample->hash, &sample->copies, &sample->first_token, &sample->first_vote,
+                       &sample->vote_documents};
+    for (size_t i = 0; i < sizeof wide / sizeof *wide; i++)
+        BW_RELEASE(*wide[i]);
     BW_RELEASE(sample->tokens);
+    BW_RELEASE(sample->vote_class);
+}
+
+static const bw_sample_table *table_of(const merging *job, size_t source) {
+    return bw_sample_of(&job->sources[source].run->tables, job->kind);
+}
+
+static bw_range tokens_of(const merging *job, sampled text) {
+    return bw_range_at(&table_of(job, text.source)->first_token, text.text);
+}
+
+static size_t length_of(const merging *job, sampled text) {
+    bw_range tokens = tokens_of(job, text);
+    return tokens.end - tokens.first;
+}
+
+/* Lists the sources' texts by hash, as far as the sample reaches. The text that crosses the token
+ * budget is kept: a part's sample is then never fuller than the whole's can be at the same hash.
+ * Withdrawn texts leave gaps, since what lies beyond the cut depends on how the work was shared. */
+static bagwise_status list_texts(merging *job) {
+    static const size_t budgets[BW_SAMPLE_KINDS][2] = {
+        {BW_SAMPLE_TEXTS, BW_SAMPLE_TOKENS}, {BW_POOL_TEXTS, BW_POOL_TOKENS}, {SIZE_MAX, SIZE_MAX}};
+    for (uint32_t source = 0; source < job->count; source++) {
+        const bw_column *hashes = &table_of(job, source)->hash;
+        for (uint32_t text = 0; text < hashes->count; text++)
+            BW_NEED(BW_PUSH(job->texts, (sampled){bw_at(hashes, text), source, text}));
+    }
+    const sampled *all = job->texts.items;
+    BW_TRY(bw_sort(job->texts.items, job->texts.count, sizeof *all, 1));
+    size_t end = 0;
+    for (size_t texts = 0, tokens = 0; end < job->texts.count && !job->full;) {
+        size_t length = 0;
+        for (uint64_t hash = all[end].hash; end < job->texts.count && all[end].hash == hash; end++)
+            length = bw_max(length, length_of(job, all[end]));
+        texts += length != 0;
+        tokens += length;
+        job->full = texts >= budgets[job->kind][0] || tokens >= budgets[job->kind][1];
+    }
+    job->texts.count = end;
+    return BAGWISE_OK;
+}
+
+static bagwise_status copy_tokens(merging *job, sampled text) {
+    bw_range span = tokens_of(job, text);
+    const bw_column from = table_of(job, text.source)->tokens;
+    const uint32_t *numbers = job->sources[text.source].tokens;
+    bw_ids *tokens = &job->merged.tokens;
+    BW_NEED(BW_RESERVE(*tokens, tokens->count + span.end - span.first));
+    for (size_t i = span.first; i < span.end; i++)
+        tokens->items[tokens->count++] = numbers[bw_at(&from, i)];
+    return BAGWISE_OK;
+}
+
+/* Adds up the entries [first, end), which are of one text, and keeps it if any copies are left. */
+static bagwise_status merge_text(merging *job, const sampled *first, const sampled *end,
+                                 size_t classes) {
+    sampled spelt = *first;
+    int64_t copies = 0;
+    bool voted = false;
+    for (const sampled *text = first; text < end; text++) {
+        const bw_source *source = &job->sources[text->source];
+        const bw_sample_table *table = table_of(job, text->source);
+        uint64_t sign = source->negative ? UINT64_MAX : 1;
+        copies += (int64_t)(sign * bw_at(&table->copies, text->text));
+        for (bw_range votes = bw_range_at(&table->first_vote, text->text); votes.first < votes.end;
+             votes.first++)
+            bw_class_sums_add(&job->votes, source->classes[bw_at(&table->vote_class, votes.first)],
+                              sign * bw_at(&table->vote_documents, votes.first));
+        spelt = length_of(job, *text) ? *text : spelt;
+    }
+    for (size_t i = 0, count = bw_class_sums_take(&job->votes, job->cells); i < count; i++) {
+        int64_t documents = (int64_t)job->cells[i].sum;
+        if (documents < 0 || job->cells[i].class_id >= classes)
+            continue;
+        BW_NEED(bw_sample_vote(&job->merged, job->cells[i].class_id, job->cells[i].sum));
+        copies = documents > copies ? documents : copies;
+        voted = true;
+    }
+    if (!voted && copies <= 0)
+        return BAGWISE_OK;
+    BW_TRY(copy_tokens(job, spelt));
+    return bw_sample_end_text(&job->merged, first->hash, (uint64_t)copies);
+}
+
+/* Packs the merged sample, so that the runs' samples take little room. */
+static bagwise_status store(const merging *job, bw_run *run) {
+    enum { COLUMNS = sizeof(bw_sample_table) / sizeof(bw_column) };
+    bw_sample_table view = bw_sample_view(&job->merged);
+    bw_column from[COLUMNS], to[COLUMNS];
+    memcpy(from, &view, sizeof from);
+    for (size_t column = 0; column < COLUMNS; column++) {
+        uint64_t bits = 0;
+        for (size_t i = 0; i < from[column].count; i++)
+            bits |= bw_at(&from[column], i);
+        to[column] = bw_plan_column(from[column].count, bits);
+    }
+    BW_TRY(bw_allocate_columns(to, COLUMNS, &run->pool));
+    for (size_t column = 0; column < COLUMNS; column++) {
+        const bw_column wide = from[column], packed = to[column];
+        for (size_t i = 0; i < wide.count; i++)
+            bw_put(packed, i, SIZE_MAX, bw_at(&wide, i));
+    }
+    memcpy(bw_sample_of(&run->tables, job->kind), to, sizeof to);
+    return BAGWISE_OK;
+}
+
+static bagwise_status merge(merging *job, bw_run *run, bagwise_error *error) {
+    size_t classes = run->tables.class_hash.count;
+    BW_TRY(list_texts(job));
+    if (!job->texts.count)
+        return BAGWISE_OK;
+    BW_TRY(bw_class_sums_init(&job->votes, classes + 2, &job->scratch));
+    BW_NEED(job->cells = bw_pool_allocate(&job->scratch, classes + 2, sizeof *job->cells));
+    const sampled *last = job->texts.items + job->texts.count;
+    for (const sampled *first = job->texts.items, *end = first; first < last; first = end) {
+        while (end < last && end->hash == first->hash)
+            end++;
+        BW_TRY(merge_text(job, first, end, classes));
+    }
+    if (job->kind == BW_KEYWORDS && job->merged.hash.count > BW_MAX_KEYWORDS)
+        return BW_FAIL(error, BAGWISE_ERROR_LIMIT,
+                       "more than %d keywords; give whole texts as labelled documents instead",
+                       BW_MAX_KEYWORDS);
+    return store(job, run);
+}
+
+bagwise_status bw_merge_samples(const bw_source *sources, size_t count, bw_sample_kind kind,
+                                bw_run *run, bagwise_error *error) {
+    merging job = {.sources = sources, .count = count, .kind = kind};
+    bagwise_status status = merge(&job, run, error);
+    BW_RELEASE(job.texts);
+    bw_sample_release(&job.merged);
+    bw_pool_release(&job.scratch);
+    return status;
+}
+
+bagwise_status bw_sample_limit(const bw_source *sources, size_t count, bw_sample_kind kind,
+                               uint64_t *limit) {
+    merging job = {.sources = sources, .count = count, .kind = kind};
+    bagwise_status status = list_texts(&job);
+    *limit = job.full ? job.texts.items[job.texts.count - 1].hash : UINT64_MAX;
+    BW_RELEASE(job.texts);
+    return status;
 }

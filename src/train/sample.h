@@ -1,41 +1,44 @@
-/* The training texts with the lowest content hashes. Which texts those are does not depend on order
- * or sharding, so samples merge exactly. */
+/* Samples hold the texts with the lowest content hashes. Which texts those are does not depend on
+ * order or sharding, so samples merge exactly. */
 #ifndef BW_TRAIN_SAMPLE_H
 #define BW_TRAIN_SAMPLE_H
 
-#include "model/tables.h"
+#include "train/run.h"
 
-/* Some copies of a text have a label. Negative counts take copies back. */
-typedef struct bw_vote {
-    uint64_t hash;
-    uint32_t label;
-    uint32_t length;
-    size_t first_token;
-    int64_t documents;
-    int64_t copies; /* a document with several labels is counted under one of them */
-} bw_vote;
+typedef enum bw_sample_kind {
+    BW_LABELLED,
+    BW_UNLABELLED,
+    BW_KEYWORDS,
+    BW_SAMPLE_KINDS
+} bw_sample_kind;
 
+static inline bw_sample_table *bw_sample_of(const bw_tables *tables, bw_sample_kind kind) {
+    return (bw_sample_table *)(kind == BW_LABELLED     ? &tables->sample
+                               : kind == BW_UNLABELLED ? &tables->pool
+                                                       : &tables->keywords);
+}
+
+/* A sample's columns while they grow, in any order. Push a text's tokens and votes, then end it. A
+ * text that is only to be withdrawn needs no tokens. */
 typedef struct bw_sample {
-    BW_ARRAY(bw_vote) votes;
-    bw_ids tokens;
-    size_t settled_votes;
-    bool full;
-    uint64_t highest; /* when full, no higher hash can get in */
+    bw_u64s hash, copies, first_token, first_vote, vote_documents;
+    bw_ids tokens, vote_class;
 } bw_sample;
 
-/* `sample` starts zeroed. `tokens` has `vote.length` entries. */
-bagwise_status bw_sample_add(bw_sample *sample, bw_vote vote, const uint32_t *tokens);
+static inline bool bw_sample_vote(bw_sample *sample, uint32_t class_id, uint64_t documents) {
+    return BW_PUSH(sample->vote_class, class_id) && BW_PUSH(sample->vote_documents, documents);
+}
+
+bagwise_status bw_sample_end_text(bw_sample *sample, uint64_t hash, uint64_t copies);
+bw_sample_table bw_sample_view(const bw_sample *sample);
 void bw_sample_release(bw_sample *sample);
 
-/* Drops the texts that lie beyond the bounds above. */
-bagwise_status bw_sample_cut(bw_sample *sample);
+/* Fills in one sample of a run that has its classes. */
+bagwise_status bw_merge_samples(const bw_source *sources, size_t count, bw_sample_kind kind,
+                                bw_run *run, bagwise_error *error);
 
-/* Copies all of `other` in, under new numbers for its tokens and labels. */
-bagwise_status bw_sample_absorb(bw_sample *sample, const bw_sample *other,
-                                const uint32_t *token_numbers, const uint32_t *label_numbers);
-
-/* Votes for labels from `classes` up are dropped. */
-bagwise_status bw_sample_store(bw_sample *sample, size_t classes, bw_sample_table *table,
-                               bw_pool *pool);
+/* The hash above which no further text could get into the sources' merged sample. */
+bagwise_status bw_sample_limit(const bw_source *sources, size_t count, bw_sample_kind kind,
+                               uint64_t *limit);
 
 #endif

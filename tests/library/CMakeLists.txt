@@ -18,6 +18,17 @@ target_include_directories(test_library_threads PRIVATE ${PROJECT_SOURCE_DIR}/sr
 target_link_libraries(test_library_text PRIVATE PkgConfig::utf8proc)
 set_tests_properties(library_saving library_threads PROPERTIES LABELS threads)
 
+# With a tiny budget, a few documents make many runs and merges. The models must not change.
+foreach(topic changes golden threads)
+  set(name library_${topic}_in_small_runs)
+  add_executable(test_${name} test_${topic}.c ${PROJECT_SOURCE_DIR}/src/train/backlog.c)
+  target_compile_definitions(test_${name} PRIVATE "BW_BUDGET_BYTES=((size_t)1 << 16)")
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(test_${name} PRIVATE library_harness)
+  add_test(NAME ${name} COMMAND test_${name})
+endforeach()
+set_tests_properties(library_threads_in_small_runs PROPERTIES LABELS threads)
+
 # The linker sends the library's calls to these through faults.c.
 set(wrapped malloc calloc aligned_alloc realloc free newlocale pthread_create utf8proc_map
             sb_stemmer_new sb_stemmer_stem mmap64 munmap open64 openat64 read write fstat64

@@ -39,6 +39,7 @@ static void compare_kernels(bagwise_text text, bw_token_style style) {
     for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {
         bw_scan got = scan_with(kernels[i], text, style);
         check(got.count == wanted.count && got.ascii == wanted.ascii &&
+              got.has_emoticons == wanted.has_emoticons &&
               memcmp(got.lowered, wanted.lowered, text.size) == 0 &&
               memcmp(got.starts, wanted.starts, got.count * sizeof *got.starts) == 0 &&
               memcmp(got.ends, wanted.ends, got.count * sizeof *got.ends) == 0);
@@ -123,7 +124,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!scorers[style])
         scorers[style] = new_scorer(style);
     bagwise_text text = {(const char *)data + 1, size - 1};
-    compare_kernels(text, (bw_token_style){style & 1, style & 2});
+    compare_kernels(text, (bw_token_style){style & 1, style & 2, false});
     check_terms(scorers[style], text);
     uint8_t *room = malloc(2 * size);
     check_terms(scorers[style], as_characters(data + 1, size - 1, room));

@@ -125,6 +125,97 @@ TEST(a_document_is_forgotten_as_often_as_it_was_learnt) {
     }
 }
 
+static bagwise_model *corrected(const bagwise_model *model, corpus documents, const char *wanted) {
+    bagwise_trainer *trainer = resumed(model);
+    bagwise_corrections done = {0};
+    assert_ok(
+        bagwise_trainer_correct(trainer, documents.documents, documents.count, &done, &error));
+    assert_string_equal(
+        format("%d new, %d moved, %d known", (int)done.added, (int)done.moved, (int)done.known),
+        wanted);
+    return finish(trainer, 1);
+}
+
+TEST(correcting_gives_the_model_of_the_right_labels) {
+    corpus corrections = rows("b|red plum\na|hammer\nc|granite\nb|pear tree\na|granite\nc|saw");
+    for (const char *const *recipe = recipes; *recipe; recipe++) {
+        if (strstr(*recipe, "forget=false"))
+            continue;
+        trying(*recipe);
+        const bagwise_model *model = train(
+            *recipe, rows("a|red plum\na|red plum\nb|red plum\na|hammer\na,b|pear tree\ngone|saw"));
+        const bagwise_model *wanted = train(
+            *recipe,
+            rows("b|red plum\nb|red plum\nb|red plum\na|hammer\nb|pear tree\nc|saw\na|granite"));
+        assert_same_model(corrected(model, corrections, "1 new, 4 moved, 1 known"), wanted);
+        assert_same_model(corrected(wanted, corrections, "0 new, 2 moved, 4 known"), wanted);
+    }
+}
+
+TEST(correcting_a_full_sample_is_exact) {
+    corpus all = invent((shape){9, 6000, 3, 5000, 30, false});
+    corpus wrong = invent((shape){9, 6000, 3, 5000, 30, false});
+    corpus fixes = {zeroed(all.count, sizeof *fixes.documents), 0};
+    const bagwise_text mistake = text_of("mistake");
+    for (size_t i = 0; i < all.count; i += 3)
+        if (all.documents[i].text.size > 60) { /* so long that no other text is the same */
+            wrong.documents[i].labels = &mistake;
+            fixes.documents[fixes.count++] = all.documents[i];
+        }
+    const char *counts = format("0 new, %zu moved, 0 known", fixes.count);
+    assert_same_model(corrected(train("", wrong), fixes, counts), train("", all));
+}
+
+TEST(a_model_of_format_1_can_be_corrected) {
+    const bagwise_model *old = load(GOLDEN_FOLDER "/1/multinomial.bw");
+    corpus first = slice(rows(read_file(GOLDEN_FOLDER "/corpus.txt").data), 0, 1);
+    corpus moved = rows(format("elsewhere|%s", first.documents[0].text.data));
+    const bagwise_model *after = corrected(old, moved, "0 new, 1 moved, 0 known");
+    assert_same_model(after, learn(forget(old, first), moved));
+    corrected(old, first, "0 new, 0 moved, 1 known");
+}
+
+TEST(a_trainer_keeps_the_models_that_it_was_given) {
+    corpus all = messy(2, 30);
+    bagwise_model *model;
+    assert_ok(bagwise_model_from_bytes(bagwise_model_bytes(train("", all)), &model, &error));
+    bagwise_trainer *trainer = resumed(model);
+    bagwise_model_free(model);
+    assert_same_model(finish(trainer, 1), train("", all));
+}
+
+TEST(a_vast_document_is_learnt_and_forgotten_exactly) {
+    corpus vast = invent((shape){11, 3, 2, 3000, 40000, false}), rest = messy(5, 20);
+    const bagwise_model *small = train("ngrams=3", rest), *grown = learn(small, vast);
+    assert_same_model(grown, merge(train("ngrams=3", vast), small));
+    assert_same_model(forget(grown, vast), small);
+}
+
+static bagwise_model *with_hints(corpus labelled, corpus keywords, corpus pool, unsigned threads) {
+    bagwise_trainer *trainer = trainer_of("");
+    assert_ok(bagwise_trainer_add_unlabelled(trainer, texts_of(pool), pool.count, threads, &error));
+    assert_ok(bagwise_trainer_add_keywords(trainer, keywords.documents, keywords.count, &error));
+    assert_ok(bagwise_trainer_add(trainer, labelled.documents, labelled.count, threads, &error));
+    return finish(trainer, threads);
+}
+
+TEST(keywords_and_the_pool_merge_exactly) {
+    corpus labelled = messy(1, 40), keywords = rows("c0|w1\nc1|w2 w3\nfresh|novel\nc0,c1|w4");
+    corpus pool = invent((shape){3, 26000, 3, 30000, 12, false}), none = slice(pool, 0, 0);
+    const bagwise_model *wanted = with_hints(labelled, keywords, pool, 1);
+    bagwise_summary summary = bagwise_model_summary(wanted);
+    assert_true(summary.keywords == 4 && summary.unlabelled == 20000);
+    assert_int_equal(bagwise_model_class(wanted, class_of(wanted, "fresh")).documents, 0);
+    assert_same_model(
+        with_hints(shuffled(labelled, 1), shuffled(keywords, 1), shuffled(pool, 1), 3), wanted);
+    const bagwise_model *unlabelled = with_hints(none, keywords, pool, 1);
+    assert_same_model(learn(unlabelled, labelled), wanted);
+    assert_same_model(forget(wanted, labelled), unlabelled);
+    assert_same_model(merge(with_hints(labelled, none, slice(pool, 0, 9000), 1),
+                            with_hints(none, keywords, slice(pool, 9000, pool.count), 1)),
+                      wanted);
+}
+
 TEST(a_forgotten_document_leaves_no_trace) {
     corpus secret = rows("confidential|my passphrase is xyzzy");
     const bagwise_model *model = learn(train("", rows("a|my cat\nb|is here")), secret);
@@ -235,6 +326,12 @@ int main(void) {
         CASE(one_trainer_can_add_and_forget_in_turn),
         CASE(forgetting_before_finishing_is_as_forgetting_afterwards),
         CASE(a_document_is_forgotten_as_often_as_it_was_learnt),
+        CASE(correcting_gives_the_model_of_the_right_labels),
+        CASE(correcting_a_full_sample_is_exact),
+        CASE(a_model_of_format_1_can_be_corrected),
+        CASE(a_trainer_keeps_the_models_that_it_was_given),
+        CASE(a_vast_document_is_learnt_and_forgotten_exactly),
+        CASE(keywords_and_the_pool_merge_exactly),
         CASE(a_forgotten_document_leaves_no_trace),
         CASE(strangers_are_not_forgotten),
         CASE(impossible_changes_are_refused),

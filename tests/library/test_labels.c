@@ -19,6 +19,13 @@ TEST(each_rule_joins_its_own_spellings) {
                         " spam\u00A0 1|Spam 2|cafe\u0301 1|caf\u00E9 1|");
 }
 
+TEST(full_width_and_variant_letters_make_no_new_class) {
+    corpus mixed = rows("billing|a\nｂｉｌｌｉｎｇ|b\nbilling|c\nکتاب|d\nكتاب|e\nـ|f");
+    assert_string_equal(classes_of(train("", mixed)), "billing 3|ـ 1|كتاب 2|");
+    assert_int_equal(bagwise_model_summary(train("labels=cased", mixed)).classes, 3);
+    assert_int_equal(bagwise_model_summary(train("tokenizer=1", mixed)).classes, 5);
+}
+
 TEST(the_commonest_spelling_names_a_class) {
     const bagwise_model *model = train("", rows("zoo|a\nZOO|b\nm|c"));
     assert_string_equal(classes_of(model), "ZOO 2|m 1|");
@@ -75,6 +82,7 @@ TEST(a_bad_label_is_blamed_on_its_document) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(each_rule_joins_its_own_spellings),
+        CASE(full_width_and_variant_letters_make_no_new_class),
         CASE(the_commonest_spelling_names_a_class),
         CASE(a_label_finds_its_class),
         CASE(a_document_counts_once_toward_each_label),

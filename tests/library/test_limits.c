@@ -50,7 +50,10 @@ TEST(classes_have_a_most) {
     assert_int_equal(error.document, BAGWISE_MAX_CLASSES);
     const bagwise_model *model = train("", slice(all, 0, BAGWISE_MAX_CLASSES));
     assert_string_equal(label_for(model, "w77777"), "c77777");
-    assert_refused(add(resumed(model), rows("another|w")), BAGWISE_ERROR_LIMIT, "100000 classes");
+    bagwise_trainer *trainer = resumed(model);
+    assert_ok(add(trainer, rows("another|w")));
+    assert_refused(bagwise_trainer_finish(trainer, 1, &(bagwise_model *){NULL}, &error),
+                   BAGWISE_ERROR_LIMIT, "100000 classes");
 }
 
 /* Merging a model with itself doubles its sums, which soon reaches what no test could read. Its

@@ -52,6 +52,36 @@ TEST(emoji_and_signs_are_tokens) {
     assert_terms(words, "$5 6€ £¥₹ why?!？＄", "$|5|6|€|£|¥|₹|why|?|!|");
 }
 
+TEST(faces_are_tokens) {
+    bagwise_scorer *words = reader_for("");
+    assert_terms(words, "ok:) :-) =) :)))", "ok|:)|");
+    assert_terms(words, ":( x ;-) :'( :D :-P :/ <3 :(", ":(|x|;)|:'(|:d|:p|:/|<3|");
+    assert_terms(words, "très bien :)é 好:(好", "très|bien|:)|é|好|:(|");
+    assert_terms(words, "http://a for(;;) &quot;) c:/ re:do note:(b) x=(y) <3.5 <30",
+                 "http|a|for|quot|c|re|do|note|b|x|y|3|5|30|");
+    for (size_t gap = 16300; gap < 16400; gap++)
+        assert_terms(words, format("%s :-D %s", repeated(".", gap), repeated(".", gap % 70)),
+                     ":d|");
+    assert_terms(reader_for("tokenizer=1"), "ok :) :D", "ok|d|");
+}
+
+TEST(arabic_and_hebrew_words_have_one_spelling) {
+    bagwise_scorer *words = reader_for("");
+    assert_terms(words, "جَمِيل جميل جمـــيل جمیل", "جميل|");
+    assert_terms(words, "کتاب كتاب ۴ ٤", "كتاب|٤|");
+    assert_terms(words, "أحمد احمد إلى الي", "احمد|الي|");
+    assert_terms(words, "سؤال", "سؤال|");
+    assert_terms(words, "שָׁלוֹם שלום", "שלום|");
+    assert_terms(reader_for("tokenizer=1"), "کتاب كتاب", "کتاب|كتاب|");
+}
+
+TEST(a_long_text_without_spaces_is_cut_between_tokens) {
+    bagwise_terms terms;
+    const char *text = repeated("น้ำ新ｶﾞé", 20000);
+    assert_ok(bagwise_analyze(reader_for(""), text_of(text), &terms, &error));
+    assert_true(terms.count == 5 && terms.length == 100000);
+}
+
 TEST(other_token_styles) {
     assert_terms(reader_for("tokens=whitespace"), "Don't\tÉCRIRE!\v配送\fa\u00A0b\r\nx²",
                  "don't|écrire!|配送|a\u00A0b|x²|");
@@ -174,6 +204,9 @@ int main(void) {
         CASE(turkish_i_has_one_form),
         CASE(unspaced_scripts_give_a_token_for_each_character),
         CASE(emoji_and_signs_are_tokens),
+        CASE(faces_are_tokens),
+        CASE(arabic_and_hebrew_words_have_one_spelling),
+        CASE(a_long_text_without_spaces_is_cut_between_tokens),
         CASE(other_token_styles),
         CASE(a_nul_is_only_a_separator),
         CASE(each_character_reads_as_its_decomposition_does),

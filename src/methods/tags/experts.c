@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "methods/auto/experts.h"
-#include "methods/auto/family.h"
 #include "model/search.h"
 
 /* The first three take a logarithm. */

@@ -1,0 +1,59 @@
+/* The one merge of sorted runs. Only sorted order reaches a model, so threads, input order and the
+ * way that documents were shared out leave no trace in it. */
+#ifndef BW_TRAIN_MERGE_H
+#define BW_TRAIN_MERGE_H
+
+#include "train/run.h"
+
+/* Adds the runs up in `merged`, which starts zeroed but for its count of levels. The `final` merge
+ * takes the withdrawn runs out; any other must be given runs of one kind. */
+bagwise_status bw_merge(const bw_run *runs, size_t count, bool final, unsigned threads,
+                        bw_run *merged, bagwise_error *error);
+
+/* Its steps. The first fills in the sources' token numbers; the second needs their classes too. */
+bagwise_status bw_merge_tokens(const bw_source *sources, size_t count, unsigned threads,
+                               bw_run *merged, bagwise_error *error);
+bagwise_status bw_merge_terms(const bw_source *sources, size_t count, unsigned threads,
+                              bw_run *merged, bagwise_error *error);
+
+/* A token or a node of some source. */
+typedef struct bw_keyed {
+    uint64_t key;
+    uint32_t source, place;
+} bw_keyed;
+
+/* Sorted lists that lie end to end, and as much room again. List i ends at ends[i]. */
+typedef struct bw_lists {
+    BW_ARRAY(bw_keyed) items, spare;
+    size_t *ends;
+} bw_lists;
+
+typedef bool bw_precedes(const bw_source *sources, const bw_keyed *one, const bw_keyed *other);
+
+/* Merges the lists in pairs until one is left, and returns it. This is inline so that `precedes` is
+ * too, and picks without branching, since the order is too even a bet. */
+static inline const bw_keyed *bw_merge_lists(const bw_lists *lists, size_t count,
+                                             bw_precedes *precedes, const bw_source *sources) {
+    bw_keyed *from = lists->items.items, *to = lists->spare.items;
+    size_t *ends = lists->ends;
+    for (; count > 1; count = (count + 1) / 2) {
+        for (size_t list = 0, first = 0; list < count; list += 2) {
+            size_t middle = ends[list], end = ends[bw_min(list + 1, count - 1)];
+            size_t left = first, right = middle;
+            for (; left < middle && right < end; first++) {
+                size_t takes_right = precedes(sources, &from[right], &from[left]);
+                to[first] = from[left + ((right - left) & -takes_right)];
+                left += 1 - takes_right;
+                right += takes_right;
+            }
+            memcpy(to + first, from + (left < middle ? left : right), (end - first) * sizeof *to);
+            ends[list / 2] = first = end;
+        }
+        bw_keyed *emptied = from;
+        from = to;
+        to = emptied;
+    }
+    return from;
+}
+
+#endif
