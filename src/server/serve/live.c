@@ -147,10 +147,10 @@ static unsigned writer_threads(const live_model *self) {
 }
 
 static bagwise_status add_change(bagwise_trainer *trainer, live_change *change) {
-    change->corrections = (bagwise_corrections){0};
     return change->forget
                ? bagwise_trainer_forget(trainer, change->documents, change->count, &change->error)
-               : bagwise_trainer_add(trainer, change->documents, change->count, 1, &change->error);
+               : bagwise_trainer_correct(trainer, change->documents, change->count,
+                                         &(bagwise_corrections){0}, &change->error);
 }
 
 /* Moves `*model` on by as many of the changes as are sound; NULL stands for the current one. The

@@ -29,7 +29,6 @@ typedef struct live_change {
     bool forget;
 
     bagwise_error error;
-    bagwise_corrections corrections;
     uint64_t held; /* documents in the model afterwards */
     bool done;
 } live_change;

@@ -1,0 +1,183 @@
+"""Corrections, and a model that is replaced under the server."""
+
+import contextlib
+import fcntl
+import http.client
+import itertools
+import random
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+
+@contextlib.contextmanager
+def locked(model):
+    """Holds the lock that `learn` takes."""
+    with model.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def documents(*rows):
+    return {"documents": [{"label": label, "text": text} for label, text in rows]}
+
+
+def test_changes_give_the_model_that_training_would(bagwise, things):
+    model = bagwise.train([*things, ("tool", "cherry")])
+    server = bagwise.serve(model, "--allow-changes")
+    assert [server.learn("cherry", "fruit") for _ in range(2)] == [5, 5]
+    assert server.label("cherry") == "fruit"
+    both = {"documents": [{"text": "nutcracker", "labels": ["tool", "fruit"]}]}
+    assert server.ask("/learn", both) == {"documents": 6}
+    assert server.ask("/forget", documents(things[1])) == {"documents": 5}
+    assert server.ask("/learn", documents()) == {"documents": 5}
+    rows = [things[0], *things[2:], ("fruit", "cherry"), (["fruit", "tool"], "nutcracker")]
+    assert model.read_bytes() == bagwise.train(rows, name="fresh.bw").read_bytes()
+
+
+def test_a_refused_change_changes_nothing(bagwise, things):
+    model = bagwise.train(things)
+    before = model.read_bytes()
+    assert "allow-changes" in bagwise.serve(model).refused(403, "/learn", documents(("a", "b")))
+    server = bagwise.serve(model, "--allow-changes")
+    assert "documents[1]" in server.refused(409, "/learn", documents(("a", "b"), (" ", "c")))
+    assert "documents[1]" in server.refused(409, "/forget", documents(things[0], ("tool", "c")))
+    assert "not both" in server.refused(400, "/learn", {"documents": [{"text": "a"}]})
+    server.refused(409, "/forget", documents(*things))
+    assert model.read_bytes() == before and server.label("apple") == "fruit"
+
+
+def test_waiting_changes_share_a_rewrite_but_not_a_failure(bagwise, things, eventually):
+    model = bagwise.train(things)
+    server = bagwise.serve(model, "--allow-changes")
+    requests = [("/learn", documents(("rock", f"stone {i}"))) for i in range(12)]
+    requests[3] = ("/learn", documents(("rock", "slate"), ("", "no label")))
+    requests[7] = ("/forget", documents(("tool", "never learnt")))
+    with ThreadPoolExecutor(len(requests)) as pool:
+        with locked(model):
+            replies = [pool.submit(server.fetch, *request) for request in requests]
+            eventually(lambda: server.metrics()["bagwise_connections"] > len(requests))
+            time.sleep(0.5)
+            assert server.label("apple") == "fruit"
+            assert not any(reply.done() for reply in replies)
+        statuses = [reply.result().status for reply in replies]
+    assert statuses == [409 if i in (3, 7) else 200 for i in range(12)]
+    assert bagwise.held(model)["rock"] == 10
+    assert server.metrics()["bagwise_model_rewrites_total"] == 1
+
+
+def test_servers_and_the_command_lose_none_of_each_others_work(bagwise, things):
+    model = bagwise.train(things)
+    servers = [bagwise.serve(model, "--allow-changes") for _ in range(2)]
+
+    def change(i):
+        if i % 3 == 2:
+            bagwise.run("learn", model, "--label", "rock", "--text", f"stone{i}")
+        else:
+            servers[i % 3].learn(f"stone{i}", "rock")
+            assert servers[i % 3].ask("/predict", {"texts": [f"stone{i}"]})["answers"][0]["known"]
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(change, range(45)))
+    assert bagwise.held(model)["rock"] == 45
+
+
+def test_being_killed_loses_no_acknowledged_correction(bagwise, topics):
+    model = bagwise.train(topics[:200])
+    rng, numbers, acknowledged = random.Random(1), itertools.count(), []
+
+    def stream(server):
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            while True:
+                text = f"stone{next(numbers)}"
+                server.learn(text, "rock")
+                acknowledged.append(("rock", text))
+
+    for _ in range(12):
+        server = bagwise.serve(model, "--allow-changes")
+        with ThreadPoolExecutor(4) as pool:
+            streams = [pool.submit(stream, server) for _ in range(4)]
+            goal = len(acknowledged) + 2
+            while len(acknowledged) < goal and not streams[0].done():
+                time.sleep(0.001)
+            time.sleep(rng.uniform(0, 0.1))
+            server.kill()
+            for each in streams:
+                each.result()
+    assert len(acknowledged) >= 24
+    # This fails unless the model holds every one.
+    bagwise.run("forget", model, bagwise.jsonl(acknowledged, "acknowledged.jsonl"))
+
+
+def test_sigterm_finishes_the_requests_in_hand(bagwise, things, eventually):
+    model = bagwise.train(things)
+    server = bagwise.serve(model, "--allow-changes")
+
+    def refuses_connections():
+        try:
+            server.socket().close()
+        except ConnectionError:
+            return True
+
+    with ThreadPoolExecutor(1) as pool, server.connect() as partial, server.connect() as idle:
+        idle.request("GET", "/health")
+        idle.getresponse().read()
+        with locked(model):
+            waiting = pool.submit(server.learn, "granite", "rock")
+            body = b'{"texts": ["apple"]}'
+            headers = {"Content-Type": "application/json", "Content-Length": len(body)}
+            partial.request("POST", "/predict", body[:5], headers)
+            eventually(lambda: server.metrics()["bagwise_connections"] >= 4)
+            time.sleep(0.3)
+            server.process.send_signal(signal.SIGTERM)
+            eventually(refuses_connections)
+            partial.send(body[5:])
+            reply = partial.getresponse()
+            assert b"fruit" in reply.read() and reply.headers["Connection"] == "close"
+        assert waiting.result() == 5
+        assert server.process.wait(10) == 0  # sooner than the idle client would time out
+    assert bagwise.held(model)["rock"] == 1
+
+
+@pytest.mark.parametrize("damage", ["garbage", "cut", "flipped", "gone"])
+def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(bagwise, things, eventually, damage):
+    model = bagwise.train(things)
+    server = bagwise.serve(model, "--allow-changes")
+    bagwise.run("learn", model, "--label", "rock", "--text", "granite")
+    eventually(lambda: server.label("granite") == "rock")
+
+    good = bagwise.train([*things, ("metal", "zinc")], name="other.bw").read_bytes()
+    middle = len(good) // 2
+    bad = {
+        "garbage": b"not a model",
+        "cut": good[:middle],
+        "flipped": good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :],
+    }.get(damage)
+    model.write_bytes(bad) if bad else model.unlink()
+    eventually(lambda: server.metrics()["bagwise_model_stale"])
+    assert server.label("granite") == "rock"
+    server.refused(503, "/learn", documents(("rock", "slate")))
+    assert model.read_bytes() == bad if bad else not model.exists()
+
+    model.write_bytes(good)  # in place, as cp does
+    eventually(lambda: server.label("zinc") == "metal")
+    eventually(lambda: not server.metrics()["bagwise_model_stale"])
+    assert "Kept the old model" in server.log()
+
+
+def test_a_model_that_cannot_serve_is_refused_at_the_start(bagwise, things):
+    bagwise.run("export", bagwise.train(things), "-o", "small.bw", "--min-df", 1)
+    bagwise.train(things[:1], name="one.bw")
+    for args, words in [
+        (["missing.bw"], "missing.bw: "),
+        (["one.bw"], "only one class"),
+        (["small.bw", "--allow-changes"], "leave out --allow-changes"),
+    ]:
+        done = bagwise.attempt("serve", *args, "--port", 0)
+        assert (done.returncode, done.stdout) == (1, "") and words in done.stderr
+    growing = bagwise.serve("one.bw", "--allow-changes")
+    growing.refused(409, "/predict", {"texts": ["apple"]})
+    growing.learn("hammer", "tool")
+    assert growing.label("apple") == "fruit"

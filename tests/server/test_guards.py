@@ -1,0 +1,181 @@
+"""Who may call the server, its limits, and clients that are slow or vanish."""
+
+import contextlib
+import fcntl
+import http.client
+import json
+import select
+import socket
+import struct
+import time
+
+import pytest
+
+QUERY = {"texts": ["apple"]}
+MAX_BODY, MAX_CONNECTIONS, PATIENCE = 16 << 20, 500, 15
+
+
+@pytest.fixture
+def server(bagwise, things):
+    return bagwise.serve(bagwise.train(things), "--allow-changes")
+
+
+def head(length, path="/predict"):
+    lines = f"POST {path} HTTP/1.1", "Host: localhost", "Content-Type: application/json"
+    return "\r\n".join([*lines, f"Content-Length: {length}", "", ""]).encode()
+
+
+def read_refusal(link):
+    reply = http.client.HTTPResponse(link)
+    reply.begin()
+    return reply.status, json.loads(reply.read())["error"]
+
+
+def test_a_foreign_page_has_no_way_in(server):
+    own = f"127.0.0.1:{server.address[1]}"
+    for headers in [{"Host": "localhost:1"}, {"Host": "[::1]:1"}, {"Origin": f"http://{own}"}]:
+        server.ask("/predict", QUERY, headers=headers)
+    for host in ["other.example", "localhost.example", "127.0.0.1.example", "[::2]", "x" * 999]:
+        assert "Host" in server.refused(403, "/model", headers={"Host": host})
+    for origin in ["http://other.example", "null", "http://127.0.0.1:1", f"http://{own}.example"]:
+        server.refused(403, "/predict", QUERY, headers={"Origin": origin})
+    for kind in ["text/plain", "application/x-www-form-urlencoded", "text/plain;application/json"]:
+        server.refused(415, "/predict", QUERY, headers={"Content-Type": kind})
+    asked = server.fetch("/learn", headers={"Origin": "http://other.example"}, method="OPTIONS")
+    assert asked.status == 403 and "Access-Control-Allow-Origin" not in asked.headers
+
+
+def test_a_token_guards_every_path(bagwise, things):
+    server = bagwise.serve(bagwise.train(things), BAGWISE_TOKEN="open-sesame")
+    for path in ["/health", "/model", "/metrics", "/openapi.json", "/other"]:
+        assert server.fetch(path).headers["WWW-Authenticate"] == "Bearer"
+    for wrong in ["Bearer ", "Bearer open", "Bearer open-sesameopen-sesame", "Basic open-sesame"]:
+        server.refused(401, "/predict", QUERY, headers={"Authorization": wrong})
+    proxied = {"Authorization": "bearer open-sesame", "Host": "labels.example"}
+    server.ask("/predict", QUERY, headers=proxied)
+    server.refused(403, "/predict", QUERY, headers={**proxied, "Origin": "http://other.example"})
+
+
+def test_it_will_not_start_unsafely_or_on_a_port_in_use(bagwise, server):
+    assert server.address[0] == "127.0.0.1"
+    # The model is missing, so that even a broken guard would serve nothing.
+    for args, environment, status, words in [
+        (["--host", "0.0.0.0", "--port", 0], {}, 2, "BAGWISE_TOKEN"),
+        (["--port", 0], {"BAGWISE_TOKEN": ""}, 2, "BAGWISE_TOKEN"),
+        (["--port", 0], {"BAGWISE_TOKEN": "abc\r"}, 2, "BAGWISE_TOKEN"),
+        (["--port", server.address[1]], {}, 1, "another --port"),
+        (["--port", 65536], {}, 2, "--port"),
+    ]:
+        done = bagwise.attempt("serve", "missing.bw", *args, **environment)
+        assert (done.returncode, done.stdout) == (status, "") and words in done.stderr
+
+
+def test_no_text_is_logged(server):
+    server.label("confidential")
+    server.learn("confidential", "fruit")
+    server.refused(409, "/forget", {"documents": [{"text": "confidential", "label": "tool"}]})
+    server.refused(400, "/predict", b'{"confidential')
+    server.refused(404, "/confidential")
+    server.stop()
+    assert "Serving" in server.log() and "confidential" not in server.log()
+
+
+def test_the_limit_on_a_body(server):
+    body = json.dumps(QUERY).encode().ljust(MAX_BODY)
+    server.ask("/predict", body)
+    assert "16 MiB" in server.refused(413, "/predict", body + b" ")
+    assert "16 MiB" in server.refused(413, "/predict", iter([body, b" "]))
+    with server.socket() as link:
+        link.sendall(head(1 << 40))
+        assert read_refusal(link)[0] == 413  # with none of it sent
+
+
+def test_the_limits_on_what_a_body_asks(bagwise):
+    server = bagwise.serve(
+        bagwise.train([(f"c{i}", f"w{i}") for i in range(101)]), "--allow-changes"
+    )
+    assert len(server.ask("/predict", {"texts": ["w1"] * 10000})["answers"]) == 10000
+    for path, body, limit in [
+        ("/predict", {"texts": ["w1"] * 10001}, "10000"),
+        ("/learn", {"documents": [{"text": "a", "label": "b"}] * 10001}, "10000"),
+        ("/predict", {"texts": ["w1"] * 10000, "top": "all"}, "1000000"),
+        ("/explain", {"texts": ["w" * 1000001]}, "3000000"),
+        ("/predict", {"texts": [{}] * 100001}, "200000"),
+    ]:
+        assert limit in server.refused(413, path, body)
+    server.ask("/predict", {"texts": ['\\",{[' * 100000]})  # within a string, these are no values
+
+
+def test_idle_connections_make_way(server, eventually):
+    with contextlib.ExitStack() as stack:
+        links = [stack.enter_context(server.socket()) for _ in range(MAX_CONNECTIONS + 100)]
+        assert server.label("apple") == "fruit"
+        assert read_refusal(links[0])[0] == 503
+        eventually(lambda: server.metrics()["bagwise_dropped_connections_total"] >= 101)
+
+
+def test_when_every_connection_is_at_work_the_next_is_told(bagwise, server, eventually):
+    body = b'{"documents": [{"text": "granite", "label": "rock"}]}'
+    with contextlib.ExitStack() as stack:
+        with (bagwise.path / "model.bw").open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            links = []
+            while server.fetch("/health").status == 200:
+                assert len(links) < 2 * MAX_CONNECTIONS
+                links.append(stack.enter_context(server.socket()))
+                links[-1].sendall(head(len(body), "/learn") + body)
+            assert "500 connections" in eventually(
+                lambda: (data := server.fetch("/health").data.decode()).count("in use") and data
+            )
+        served = sum(link.recv(12) == b"HTTP/1.1 200" for link in links)
+        assert served >= MAX_CONNECTIONS - 10
+    eventually(lambda: server.fetch("/health").status == 200)
+
+
+def test_unfinished_bodies_cannot_hold_all_the_memory(server):
+    with contextlib.ExitStack() as stack:
+        links = []
+        for i in range(36):
+            if i == 30:
+                time.sleep(1.1)  # only now do the first count as slow
+            links.append(stack.enter_context(server.socket()))
+            links[-1].sendall(head(MAX_BODY) + b" " * (MAX_BODY - 1))
+        server.ask("/predict", json.dumps(QUERY).encode().ljust(MAX_BODY))
+        assert read_refusal(links[0])[0] == 503
+
+
+def test_slow_clients_time_out_but_a_slow_change_does_not(bagwise, server):
+    body = b'{"documents": [{"text": "granite", "label": "rock"}]}'
+    with server.socket() as idle, server.socket() as trickle, server.socket() as change:
+        with (bagwise.path / "model.bw").open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            change.sendall(head(len(body), "/learn") + body)
+            start = time.monotonic()
+            trickle.sendall(head(1000))
+            while not select.select([trickle], [], [], 0.7)[0]:
+                trickle.sendall(b" ")
+                assert server.label("apple") == "fruit"
+                assert time.monotonic() - start < 3 * PATIENCE
+            assert time.monotonic() - start > PATIENCE - 1
+            assert read_refusal(trickle)[0] == 408
+            assert idle.recv(1) == b""
+            time.sleep(0.5)
+        assert change.recv(12) == b"HTTP/1.1 200"
+
+
+def test_vanishing_clients_leave_nothing_behind(server, eventually):
+    big = json.dumps({"texts": ["apple pear plum"] * 5000}).encode()
+    change = b'{"documents": [{"text": "granite", "label": "rock"}]}'
+    requests = [head(len(big), "/explain") + big, head(len(change), "/learn") + change]
+    for request in requests:
+        for size in [0, 10, 60, len(request) - 1, len(request)]:
+            for reset in [0, 1]:
+                with server.socket() as link:
+                    link.sendall(request[:size])
+                    link.setsockopt(
+                        socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0)
+                    )
+    with server.socket() as link:
+        link.sendall(b"\x16\x03\x01 not HTTP\r\n\r\n")
+    eventually(lambda: server.metrics()["bagwise_connections"] == 1)
+    assert server.label("apple") == "fruit"
