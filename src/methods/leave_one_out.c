@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "methods/method.h"
+#include "methods/near_copies.h"
 #include "methods/values.h"
 
 bagwise_status bw_left_out_init(bw_left_out *text, bw_query *query, bw_terms *terms) {
@@ -46,6 +47,7 @@ bagwise_status bw_left_out_begin(bw_left_out *text) {
         }
     for (size_t view = 0; view < model->views; view++)
         text->view_sums[view] = model->unit * (double)own[view];
+    bw_add_near_copies(text);
     return BAGWISE_OK;
 }
 

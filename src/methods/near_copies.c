@@ -1,0 +1,90 @@
+#include "methods/near_copies.h"
+
+#include "base/hash.h"
+
+/* More documents than this, or than a tenth of the text's class, are no accident of the sample:
+ * they are how the class is worded, and new texts will be worded so too. */
+enum { MOST_COPIES = 100, CLASS_PARTS = 10, SLOTS = 256 };
+
+static uint64_t most_near_copies(const bw_left_out *text) {
+    const bagwise_model *model = text->query->model;
+    double others = -1;
+    for (size_t class_id = 0; class_id < model->classes; class_id++)
+        if (text->class_documents[class_id] > 0)
+            others = fmax(others, model->class_documents[class_id] - text->class_documents[class_id]);
+    size_t peers = (size_t)bw_at_least(others < 0 ? model->documents - text->documents : others, 1);
+    return bw_min(bw_min(bw_max(peers / CLASS_PARTS, 2), MOST_COPIES), peers - 1);
+}
+
+/* The units in a cell that are not the text's own. */
+static uint64_t units_left(const bw_left_out *text, const bw_level *level, size_t cell,
+                           size_t gram) {
+    size_t class_id = bw_at(&level->cell_class, cell);
+    double copies =
+        class_id < text->query->model->classes ? text->class_documents[class_id] : text->documents;
+    uint64_t sum = bw_at(&level->cell_sum, cell);
+    uint64_t own = text->values.items[gram] * (uint64_t)(int64_t)copies;
+    return sum > own ? sum - own : 0;
+}
+
+/* Terms that seem to be in the same documents, and one of them. */
+typedef struct passage {
+    uint64_t signature;
+    uint32_t terms, gram;
+} passage;
+
+/* Each slot keeps the signature that most of its terms have, as in Boyer and Moore's vote. */
+static void count_level(const bw_left_out *text, unsigned level, uint64_t most, passage *slots) {
+    const bw_query *query = text->query;
+    const bw_level *own = &query->model->tables.level[level];
+    size_t end = bw_min(query->bag.level_start[level + 1], query->bag.size - query->bag.leads);
+    for (size_t gram = query->bag.level_start[level]; gram < end; gram++) {
+        if (!text->values.items[gram])
+            continue;
+        uint32_t node = query->nodes.items[gram];
+        uint64_t signature = bw_at(&own->documents, node) - (uint64_t)(int64_t)text->documents;
+        if (signature - 1 >= most)
+            continue;
+        bw_range cells = bw_range_at(&own->first_cell, node);
+        signature = bw_hash_chain(signature << 32 | bw_at(&own->cell_class, cells.first),
+                                  units_left(text, own, cells.first, gram) << 32);
+        signature = bw_hash_chain(signature + bw_at(&own->cell_class, cells.end - 1),
+                                  units_left(text, own, cells.end - 1, gram));
+        passage *slot = &slots[bw_fold_multiply(signature, BW_GOLDEN_RATIO) % SLOTS];
+        if (!slot->terms)
+            *slot = (passage){signature, 1, (uint32_t)gram};
+        else
+            slot->terms += slot->signature == signature ? 1 : -1U;
+    }
+}
+
+/* Their other terms are unknown, so they are taken to hold all the text's. */
+static void take_along(bw_left_out *text, size_t gram) {
+    const bw_query *query = text->query;
+    unsigned level = 0;
+    while (gram >= query->bag.level_start[level + 1])
+        level++;
+    const bw_level *own = &query->model->tables.level[level];
+    uint32_t node = query->nodes.items[gram];
+    bw_range cells = bw_range_at(&own->first_cell, node);
+    for (size_t cell = cells.first; cell < cells.end; cell++) {
+        size_t class_id = bw_at(&own->cell_class, cell);
+        *(class_id < query->model->classes ? &text->class_shares[class_id] : &text->share) +=
+            (double)units_left(text, own, cell, gram) / text->values.items[gram];
+    }
+    text->documents = (double)bw_at(&own->documents, node);
+}
+
+void bw_add_near_copies(bw_left_out *text) {
+    const bw_bag *bag = &text->query->bag;
+    passage slots[SLOTS] = {0}, longest = {0};
+    uint64_t most = most_near_copies(text);
+    for (unsigned level = 0; level < bag->levels; level++)
+        count_level(text, level, most, slots);
+    for (const passage *slot = slots; slot < slots + SLOTS; slot++)
+        if (slot->terms > longest.terms)
+            longest = *slot;
+    /* The more terms a text has, the more it shares with some document by chance. */
+    if (longest.terms >= 2 + 0.4 * sqrt((double)bag->size))
+        take_along(text, longest.gram);
+}

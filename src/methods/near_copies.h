@@ -1,0 +1,15 @@
+/* Finding a training text's near-copies from the sums alone.
+ *
+ * A document adds the same amount to every term that it holds once. So rare terms that are left
+ * with the very same sums, once the text is out, are all in the same few documents. By chance two
+ * or three may be; when many are, those documents share a passage with the text. This costs
+ * training nothing, and finds copies that are not in the sample. */
+#ifndef BW_METHODS_NEAR_COPIES_H
+#define BW_METHODS_NEAR_COPIES_H
+
+#include "methods/leave_one_out.h"
+
+/* Adds any near-copies to the documents that come out with the text, whose values are in place. */
+void bw_add_near_copies(bw_left_out *text);
+
+#endif
