@@ -143,6 +143,55 @@ TEST(a_mapped_model_outlives_its_replacement) {
     assert_same_model(keep_model(mapped), old);
 }
 
+TEST(a_save_can_depend_on_what_the_file_holds) {
+    prepare();
+    uint64_t present;
+    bagwise_save_conditions unchanged = {.replaces = bagwise_model_checksum(old)};
+    assert_ok(bagwise_file_checksum("m.bw", &present, &error));
+    assert_int_equal(present, 0);
+    assert_ok(bagwise_model_save_if(old, "m.bw", &unchanged, &error));
+    assert_ok(bagwise_model_save_if(new, "m.bw", &unchanged, &error));
+    assert_refused(bagwise_model_save_if(old, "m.bw", &unchanged, &error), BAGWISE_ERROR_CONFLICT,
+                   "changed since");
+
+    const bagwise_model *lonely = train("", rows("a|x"));
+    bagwise_save_conditions usable = {.keep_usable = true};
+    assert_refused(bagwise_model_save_if(lonely, "m.bw", &usable, &error), BAGWISE_ERROR_CONFLICT,
+                   "one class");
+    assert_ok(bagwise_file_checksum("m.bw", &present, &error));
+    assert_int_equal(present, bagwise_model_checksum(new));
+    assert_ok(bagwise_model_save_if(lonely, "lonely.bw", &usable, &error));
+    assert_ok(bagwise_model_save_if(train("", rows("b|y")), "lonely.bw", &usable, &error));
+}
+
+static void write_output(const char *path, const char *first, const char *second, bool commit) {
+    bagwise_output *output;
+    assert_ok(bagwise_output_open(path, NULL, &output, &error));
+    size_t files = files_in(".");
+    assert_ok(bagwise_output_write(output, text_of(first), &error));
+    assert_ok(bagwise_output_write(output, text_of(second), &error));
+    assert_int_equal(files_in("."), files);
+    if (commit)
+        assert_ok(bagwise_output_commit(output, &error));
+    bagwise_output_free(output);
+}
+
+TEST(an_output_appears_whole_or_not_at_all_and_never_over_a_model) {
+    prepare();
+    mode_t before = umask(027);
+    write_output("out.csv", "one,", "two", true);
+    umask(before);
+    assert_int_equal(facts_of("out.csv").st_mode & 0777, 0640);
+    write_output("out.csv", "never ", "seen", false);
+    assert_string_equal(read_file("out.csv").data, "one,two");
+    write_output("out.csv", "", "", true);
+    assert_int_equal(facts_of("out.csv").st_size, 0);
+    assert_int_equal(facts_of("out.csv").st_mode & 0777, 0640);
+    assert_ok(save(old, "m.bw"));
+    assert_refused(bagwise_output_check("m.bw", NULL, &error), BAGWISE_ERROR_FORMAT,
+                   "is a bagwise");
+}
+
 enum { WRITERS = 4, TURNS = 10 };
 
 typedef struct crowd {
@@ -172,6 +221,24 @@ static void *write_in_turn(void *context) {
         all->failures += !learn_in_place(&all->document);
     all->writing--;
     return NULL;
+}
+
+TEST(writers_of_a_new_name_take_turns_and_hold_up_no_other_name) {
+    prepare();
+    bagwise_lock *first, *other;
+    assert_ok(bagwise_lock_new("m.bw", &first, &error));
+    assert_ok(bagwise_lock_new("other.bw", &other, &error));
+    crowd all = {rows("c|z").documents[0], 1, 0};
+    pthread_t second;
+    assert_int_equal(pthread_create(&second, NULL, write_in_turn, &all), 0);
+    usleep(50000); /* were it not waiting, it would by now have found no model to load */
+    assert_int_equal(files_in("."), 0);
+    assert_ok(bagwise_lock_save(first, old, &error));
+    bagwise_lock_free(first);
+    bagwise_lock_free(other);
+    pthread_join(second, NULL);
+    assert_int_equal(all.failures, 0);
+    assert_same_model(load("m.bw"), learn(old, rows(repeated("c|z\n", TURNS))));
 }
 
 TEST(every_writer_counts_and_a_reader_always_sees_a_whole_model) {
@@ -208,6 +275,9 @@ int main(void) {
         CASE(a_file_that_comes_after_the_lock_is_not_overwritten),
         CASE(a_damaged_model_and_a_long_name_can_be_replaced),
         CASE(a_mapped_model_outlives_its_replacement),
+        CASE(a_save_can_depend_on_what_the_file_holds),
+        CASE(an_output_appears_whole_or_not_at_all_and_never_over_a_model),
+        CASE(writers_of_a_new_name_take_turns_and_hold_up_no_other_name),
         CASE(every_writer_counts_and_a_reader_always_sees_a_whole_model),
     };
     return RUN(tests);

@@ -57,6 +57,7 @@ def run_examples(tmp_path, monkeypatch):
     """Runs the Python blocks of a page of the manual, and returns the names that they define."""
     docs = Path(__file__).resolve().parents[2] / "docs"
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(docs.parent / "examples")
 
     def run(page):
         names = {}
