@@ -512,6 +512,7 @@ typedef struct bagwise_reason {
     double contribution; /* to the class's score */
     double likelihood;   /* multinomial and bernoulli: P(term | class); else NaN */
     double class_sum;    /* named methods: the term's sum in the class, before smoothing */
+    double from_keyword, from_pool; /* auto: the parts of the contribution that come from those */
 } bagwise_reason;
 
 /* score = base + all contributions. The terms and their order are the same for every class. */

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "evaluate/groups.h"
 #include "model/model.h"
+#include "text/groups.h"
 
 enum {
     DEFAULT_FOLDS = 10,

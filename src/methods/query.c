@@ -15,6 +15,7 @@ void bw_query_release(bw_query *query) {
     free(query->nodes.items);
     free(query->families.items);
     free(query->numbers);
+    bw_hints_release(&query->hints);
 }
 
 static bw_token_nodes nodes_of(const bw_tables *tables, uint32_t node, bagwise_text token) {

@@ -2,6 +2,7 @@
 #ifndef BW_METHODS_QUERY_H
 #define BW_METHODS_QUERY_H
 
+#include "methods/auto/hints.h"
 #include "model/model.h"
 #include "text/bag.h"
 
@@ -18,6 +19,7 @@ typedef struct bw_query {
     bw_ids nodes;                      /* by gram */
     bw_ids families;                   /* by gram, for single tokens */
     uint32_t *numbers; /* for sampled texts: the analyzer's, by the model's; 0 until met */
+    bw_hints hints;    /* auto: once the text is scored */
 } bw_query;
 
 /* `query` starts zeroed, and must be released even after a failure. */

@@ -96,3 +96,10 @@ const char *bw_find_value(const bw_strings *pairs, const char *key) {
             return bw_string_at(pairs, i + 1).data;
     return NULL;
 }
+
+size_t bw_column_lower_bound(const bw_column *sorted, uint64_t value) {
+    size_t first = 0;
+    for (size_t count = sorted->count; count > 1; count -= count / 2)
+        first += bw_at(sorted, first + count / 2 - 1) < value ? count / 2 : 0;
+    return first + (sorted->count && bw_at(sorted, first) < value);
+}

@@ -140,6 +140,13 @@ typedef struct bw_tag_table {
     bw_column cutoff, cutoff_given, cutoff_right, cutoff_tagged;
 } bw_tag_table;
 
+/* auto: what follows from the keywords and the pool. See methods/auto/hints.h. */
+typedef struct bw_hint_table {
+    bw_column phrase, phrase_class; /* hashes of the keywords and their starts; sorted by both */
+    bw_column feature, rarity;      /* sorted hashes, and each one's IDF */
+    bw_column profile;              /* by feature and then class */
+} bw_hint_table;
+
 /* A section of the file is a run of these columns: see format.c. */
 typedef struct bw_tables {
     bw_strings options; /* keys and values in turn, each with its NUL */
@@ -156,6 +163,7 @@ typedef struct bw_tables {
     bw_sample_table pool;   /* of the unlabelled texts, with no votes */
     bw_sample_table keywords;
     bw_derived_table derived;
+    bw_hint_table hints;
     bw_tag_table tags;
     bw_strings tokens, families;
     /* The level after the tree's last is derived: a node for each family. */

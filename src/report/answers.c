@@ -71,6 +71,10 @@ static bagwise_status put_class(bagwise_buffer *out, bagwise_scorer *scorer, bag
         bw_json_number(out, "count", each->term.count);
         bw_json_number(out, "value", each->value);
         bw_json_number(out, "contribution", each->contribution);
+        if (each->from_keyword != 0)
+            bw_json_number(out, "from_keyword", each->from_keyword);
+        if (each->from_pool != 0)
+            bw_json_number(out, "from_pool", each->from_pool);
         if (!isnan(each->likelihood))
             bw_json_number(out, "likelihood", each->likelihood);
         bw_json_close(out, "}");

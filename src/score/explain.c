@@ -1,5 +1,6 @@
 /* A text's terms, and what each adds to a score. */
 #include "base/error.h"
+#include "methods/auto/experts.h"
 #include "model/term_text.h"
 #include "score/scorer.h"
 
@@ -17,10 +18,17 @@ typedef struct weighed_cell {
     double sum, weight;
 } weighed_cell;
 
+/* What keywords and the pool add through one token. */
+typedef struct hinted_token {
+    double parts[BW_HINT_KINDS];
+    bool counts; /* for some class */
+} hinted_token;
+
 typedef struct bw_explanation {
     BW_ARRAY(weighed_term) weighed; /* in the bag's order, and then the families */
     BW_ARRAY(weighed_cell) cells;
-    BW_ARRAY(double) parts; /* by gram */
+    BW_ARRAY(double) parts;        /* by gram */
+    BW_ARRAY(hinted_token) hinted; /* by gram, for single tokens */
 
     /* What is handed out. */
     bw_bytes spellings;
@@ -35,6 +43,7 @@ void bw_explanation_free(bw_explanation *self) {
     free(self->weighed.items);
     free(self->cells.items);
     free(self->parts.items);
+    free(self->hinted.items);
     free(self->spellings.items);
     free(self->terms.items);
     free(self->reasons.items);
@@ -179,6 +188,27 @@ static double value_of(const bagwise_scorer *scorer, size_t gram) {
     return value;
 }
 
+static bagwise_status add_hints(bagwise_scorer *scorer, size_t class_id, size_t rival) {
+    const bagwise_model *model = scorer->model;
+    bw_explanation *self = scorer->explanation;
+    size_t count = scorer->query.bag.level_start[1];
+    BW_NEED(BW_RESERVE(self->hinted, count));
+    memset(self->hinted.items, 0, count * sizeof(hinted_token));
+    for (bw_hint_kind kind = 0; kind < BW_HINT_KINDS; kind++) {
+        const bw_hint_list *found = &scorer->query.hints.found[kind];
+        for (size_t i = 0; i < found->count; i++) {
+            bw_hint hint = found->items[i];
+            double part = bw_hint_weight(model, kind) *
+                          (bw_hint_part(model, kind, hint, class_id) -
+                           (rival == BAGWISE_NONE ? 0 : bw_hint_part(model, kind, hint, rival)));
+            self->hinted.items[hint.gram].parts[kind] += part;
+            self->parts.items[hint.gram] += part;
+            self->hinted.items[hint.gram].counts |= bw_hint_weight(model, kind) > 0;
+        }
+    }
+    return BAGWISE_OK;
+}
+
 /* What each gram adds to a class beyond its rival, which may be BAGWISE_NONE. People think in
  * words, so what a token adds as a lead or through its family is its own. */
 static bagwise_status find_parts(bagwise_scorer *scorer, size_t class_id, size_t rival) {
@@ -204,7 +234,7 @@ static bagwise_status find_parts(bagwise_scorer *scorer, size_t class_id, size_t
     /* Leads and tokens are both in order of first appearance. */
     for (size_t i = 0; i < bag->leads; i++)
         parts[i] += parts[bag->size - bag->leads + i];
-    return BAGWISE_OK;
+    return bw_has_hints(scorer->model) ? add_hints(scorer, class_id, rival) : BAGWISE_OK;
 }
 
 /* `sum` is the term's in the class. */
@@ -216,19 +246,24 @@ static bagwise_status add_reason(bagwise_scorer *scorer, unsigned level, size_t 
         .contribution = scorer->explanation->parts.items[gram],
         .likelihood = method->likelihood ? method->likelihood(model, class_id, sum) : NAN,
         .class_sum = sum};
+    if (bw_has_hints(model) && !level) {
+        reason.from_keyword = scorer->explanation->hinted.items[gram].parts[BW_FROM_KEYWORD];
+        reason.from_pool = scorer->explanation->hinted.items[gram].parts[BW_FROM_POOL];
+    }
     BW_TRY(describe_gram(scorer, level, gram, &reason.term));
     reason.value = value_of(scorer, gram) * bw_sum_idf(model, (double)reason.term.documents);
     BW_NEED(BW_PUSH(scorer->explanation->reasons, reason));
     return BAGWISE_OK;
 }
 
-/* A token that is not scored may still count through its family, or as a lead. */
+/* A token that is not scored may still count through its family, as a lead, or by a hint. */
 static bool counts_anyway(const bagwise_scorer *scorer, unsigned level, size_t gram) {
     const bw_query *query = &scorer->query;
     const bw_bag *bag = &query->bag;
     if (scorer->model->settings.smooths_unseen || level)
         return scorer->model->settings.smooths_unseen;
     return query->families.items[gram] != BW_NO_ID ||
+           (bw_has_hints(scorer->model) && scorer->explanation->hinted.items[gram].counts) ||
            (gram < bag->leads && documents_with(scorer->model, bag->levels - 1,
                                                 query->nodes.items[bag->size - bag->leads + gram]));
 }

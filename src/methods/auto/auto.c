@@ -101,11 +101,26 @@ static void weigh(const bw_weights *weights, bw_terms *terms) {
     }
 }
 
+/* Hints have their own scale, so they are added as if they were already divided. */
+static bagwise_status add_hints(const blend *self, bw_query *query, double divisor,
+                                bw_scores *scores) {
+    BW_TRY(bw_hints_find(&query->hints, query->model, &query->analyzer, &query->bag));
+    for (bw_hint_kind kind = 0; kind < BW_HINT_KINDS; kind++) {
+        double weight = self->experts[BW_POOL_EXPERT + kind];
+        bw_hints_add(&query->hints, query->model, kind, weight * divisor, scores->sums, 1);
+        scores->has_evidence |= weight > 0 && query->hints.found[kind].count;
+    }
+    return BAGWISE_OK;
+}
+
 /* The biases offset what terms typically add, so without any terms they would only mislead. */
 static bagwise_status conclude(const bw_weights *weights, bw_query *query, bw_scores *scores) {
     const blend *self = weights->state;
-    bw_conclude_softmax(scores, scores->has_evidence ? weights->bases : self->priors,
-                        bw_evidence_length(scores->squares), query->model->classes);
+    double divisor = bw_evidence_length(scores->squares);
+    if (bw_has_hints(query->model))
+        BW_TRY(add_hints(self, query, divisor, scores));
+    bw_conclude_softmax(scores, scores->has_evidence ? weights->bases : self->priors, divisor,
+                        query->model->classes);
     return BAGWISE_OK;
 }
 

@@ -25,6 +25,8 @@ const bw_expert bw_experts[BW_EXPERTS] = {
     [13] = {0.5, BW_FAMILIES, BW_SMOOTH, BW_ROOT_GINI},
     [14] = {0.3, BW_FAMILIES, BW_SMOOTH, BW_GINI},
     [BW_PRIOR_EXPERT] = {.start = 0.3},
+    [BW_POOL_EXPERT] = {.start = 1.2},
+    [BW_KEYWORD_EXPERT] = {.start = 2},
 };
 
 /* balance = mean T / T;  background = ln(all T - T + aV), less its mean over the classes. */
@@ -178,6 +180,13 @@ bagwise_status bw_gather_opinions(bw_opinions *opinions, bw_left_out *text) {
     }
     BW_TRY(bw_left_out_visit(text, hear_experts, opinions));
     finish_opinions(opinions, model);
+    if (bw_has_hints(model)) {
+        bw_query *query = text->query;
+        BW_TRY(bw_hints_find(&query->hints, model, &query->analyzer, &query->bag));
+        bw_hints_add(&query->hints, model, BW_FROM_KEYWORD, 1,
+                     opinions->of_class + BW_KEYWORD_EXPERT, BW_EXPERTS);
+        text->has_evidence |= query->hints.found[BW_FROM_KEYWORD].count > 0;
+    }
     return BAGWISE_OK;
 }
 

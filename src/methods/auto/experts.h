@@ -14,7 +14,7 @@ typedef enum bw_emphasis { BW_RARITY, BW_GINI, BW_ROOT_GINI, BW_EMPHASES } bw_em
 
 /* A model stores an expert's weight at the place that is its id, so ids never change. Those below
  * BW_TERM_EXPERTS look at terms. One that a model lacks has a weight of 0. */
-enum { BW_TERM_EXPERTS = 15, BW_PRIOR_EXPERT = 15, BW_EXPERTS };
+enum { BW_TERM_EXPERTS = 15, BW_PRIOR_EXPERT = 15, BW_POOL_EXPERT, BW_KEYWORD_EXPERT, BW_EXPERTS };
 
 typedef struct bw_expert {
     double start; /* its weight before any fit */
@@ -28,6 +28,10 @@ extern const bw_expert bw_experts[BW_EXPERTS];
 static inline double bw_expert_weight(const bagwise_model *model, size_t id) {
     const bw_column *weights = &model->tables.derived.parameters;
     return id < weights->count ? bw_real_at(weights, id) : 0;
+}
+
+static inline double bw_hint_weight(const bagwise_model *model, bw_hint_kind kind) {
+    return bw_expert_weight(model, BW_POOL_EXPERT + kind);
 }
 
 static inline bw_kind bw_kind_of(const bagwise_model *model, const bw_terms *terms) {
@@ -67,7 +71,8 @@ typedef struct bw_opinions {
 
 bagwise_status bw_opinions_new(const bagwise_model *model, bw_pool *pool, bw_opinions **opinions);
 
-/* `text` is begun. */
+/* `text` is begun. The pool's opinion is left at 0, since only bw_derive_hints can hold a text out
+ * of that. */
 bagwise_status bw_gather_opinions(bw_opinions *opinions, bw_left_out *text);
 
 /* By class, the opinions weighted and added up. */

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "methods/auto/newton.h"
+#include "methods/auto/pool.h"
 
 enum {
     /* Leaving a text out takes time for every class, and a worker memory for every class. */
@@ -25,7 +26,8 @@ typedef struct fitting {
     const bagwise_model *model;
     bw_pool pool;
     const double *weights;
-    size_t *texts; /* each case's place in the sample */
+    const float *pool_opinions; /* see bw_derive_hints */
+    size_t *texts;              /* each case's place in the sample */
     bw_case *cases;
     size_t count;
     fitter workers[BW_SAMPLE_WORKERS];
@@ -138,6 +140,11 @@ static bagwise_status fill_case(void *context, size_t index, unsigned worker, bw
         BW_TRY(bw_opinions_new(job->model, &self->pool, &self->opinions));
     }
     BW_TRY(bw_gather_opinions(self->opinions, text));
+    for (size_t class_id = 0; job->pool_opinions && class_id < classes; class_id++) {
+        double opinion = job->pool_opinions[job->texts[index] * classes + class_id];
+        self->opinions->of_class[class_id * BW_EXPERTS + BW_POOL_EXPERT] = opinion;
+        text->has_evidence |= opinion != 0;
+    }
     choose_rivals(job, self, index);
     bw_case *item = &job->cases[index];
     item->has_evidence = text->has_evidence;
@@ -209,6 +216,9 @@ static bagwise_status fit(fitting *job, bagwise_model *draft, double *biases, un
     for (size_t id = 0; id < BW_EXPERTS; id++)
         weights[id] = bw_experts[id].start;
     draft->tables.derived.parameters = BW_COLUMN(weights, BW_EXPERTS);
+    BW_TRY(bw_derive_hints(draft, threads, &job->pool_opinions, error));
+    weights[BW_POOL_EXPERT] *= job->pool_opinions != NULL;
+    weights[BW_KEYWORD_EXPERT] *= draft->tables.keywords.hash.count > 0;
     BW_TRY(choose_cases(job));
     threads = (unsigned)bw_min(bw_thread_count(threads), MAX_WORKER_CLASSES / draft->classes);
     BW_TRY(bw_leave_out_sampled(draft, job->texts, job->count, threads, fill_case, job, error));

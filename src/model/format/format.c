@@ -27,6 +27,7 @@ static const section sections[] = {
     SECTION("Keywords", keywords, keywords),
     SECTION("Derived", derived, derived),
     SECTION("Tags", tags, tags),
+    SECTION("Hints", hints, hints),
     SECTION("Tokens", tokens, tokens),
     SECTION("Families", families, families),
     LEVEL(0),

@@ -209,6 +209,14 @@ static bool tags_valid(const bw_tag_table *tags, size_t classes) {
            are_reals(&tags->cutoff_tagged, cutoffs, 0, 1);
 }
 
+static bool hints_valid(const bw_hint_table *hints, size_t classes) {
+    size_t features = hints->feature.count;
+    return hints->phrase_class.count == hints->phrase.count &&
+           all_below(&hints->phrase_class, classes + 1) && hints->rarity.count == features &&
+           features < BW_NO_ID && hints->profile.count == features * classes &&
+           all_below(&hints->rarity, 1 << 16) && all_below(&hints->profile, 1 << 16);
+}
+
 bagwise_status bw_validate(const bw_tables *tables, bool tags, bagwise_error *error) {
     if (!are_pairs(&tables->notes, BW_MAX_NOTES) || tables->counts.count != BW_COUNTS ||
         !all_below(&tables->counts, INT64_MAX) ||
@@ -226,7 +234,8 @@ bagwise_status bw_validate(const bw_tables *tables, bool tags, bagwise_error *er
         !sample_valid(tables, &tables->pool, BW_POOL_TEXTS, 0, UINT32_MAX) ||
         !sample_valid(tables, &tables->keywords, BW_MAX_KEYWORDS, 1, UINT32_MAX))
         return BW_FAIL_DAMAGED(error, "its sample is impossible");
-    if (!derived_valid(tables) || !tags_valid(&tables->tags, tables->class_hash.count))
+    if (!hints_valid(&tables->hints, tables->class_hash.count) || !derived_valid(tables) ||
+        !tags_valid(&tables->tags, tables->class_hash.count))
         return BW_FAIL_DAMAGED(error, "its totals are impossible");
     return BAGWISE_OK;
 }

@@ -1,7 +1,7 @@
 /* A text's sketch holds the lowest hashes of its runs of three tokens. Taking the texts in order of
  * content hash, each is compared with those that last held its runs, and joins the groups of any
  * that are near-copies. */
-#include "evaluate/groups.h"
+#include "text/groups.h"
 
 #include "base/error.h"
 #include "base/parallel.h"

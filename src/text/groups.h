@@ -1,6 +1,6 @@
 /* Gathers copies and near-copies of a text into groups, in linear time. */
-#ifndef BW_EVALUATE_GROUPS_H
-#define BW_EVALUATE_GROUPS_H
+#ifndef BW_TEXT_GROUPS_H
+#define BW_TEXT_GROUPS_H
 
 #include "text/analyzer.h"
 

@@ -1,0 +1,317 @@
+/* What is most worth a person's time: texts to label, and words to confirm as keywords. */
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "methods/auto/hints.h"
+#include "model/search.h"
+#include "score/scorer.h"
+
+#include <stdatomic.h>
+
+enum {
+    STRETCH = 256,
+    TOKEN_BITS = 18,      /* tokens are counted by this much of their hash */
+    LEADING_TOKENS = 200, /* distinct ones, which stand for a text */
+    SHORTLIST = 30,       /* candidates for each place in a batch */
+    BATCH = 100           /* a longer list is made of several batches */
+};
+
+typedef struct candidate {
+    uint64_t hash; /* of its content */
+    size_t document;
+    double worth; /* below 0 if it must not be suggested */
+    bagwise_answer answer;
+} candidate;
+
+/* A shortlisted text, as a vector of unit length. */
+typedef struct finalist {
+    candidate *text;
+    double worth, closeness; /* its greatest cosine with a text that is in the batch */
+    size_t count;
+    uint32_t buckets[LEADING_TOKENS];
+    float values[LEADING_TOKENS];
+} finalist;
+
+typedef struct suggesting {
+    const bagwise_model *model;
+    const bagwise_text *texts;
+    size_t count;
+    bw_pool pool;
+    bagwise_scorer **scorers; /* by worker */
+    candidate *candidates;
+    atomic_uint *documents; /* by bucket: the texts that have such a token */
+    float *dense;           /* by bucket; 0 between uses */
+    finalist *finalists;
+    double *picked; /* by class: the suggestions that the model would put in it */
+} suggesting;
+
+static bool has_value(const bw_column *sorted, uint64_t value) {
+    size_t place = bw_column_lower_bound(sorted, value);
+    return place < sorted->count && bw_at(sorted, place) == value;
+}
+
+/* A model that cannot forget still knows its sample. */
+static bool is_held(const bagwise_model *model, uint64_t hash, size_t length) {
+    const bw_fingerprint_table *prints = &model->tables.fingerprints;
+    uint64_t print = bw_hash_chain(hash, length);
+    bool held = has_value(&prints->text, print) || has_value(&model->tables.sample.hash, hash);
+    for (size_t i = 0; !held && prints->combined.count && i < model->classes; i++)
+        held =
+            has_value(&prints->combined, bw_hash_chain(print, bw_at(&model->tables.class_hash, i)));
+    return held;
+}
+
+/* Of the scorer's last text. */
+static size_t list_buckets(const bagwise_scorer *scorer, uint32_t *buckets) {
+    const bw_bag *bag = &scorer->query.bag;
+    const uint64_t *hashes = scorer->query.analyzer.lexicon.hashes.items;
+    size_t count = 0;
+    for (size_t i = 0; i < bag->level_start[1] && count < LEADING_TOKENS; i++)
+        if (bag->tokens.items[i] != BW_EDGE)
+            buckets[count++] = (uint32_t)(hashes[bag->tokens.items[i]] >> (64 - TOKEN_BITS));
+    return count;
+}
+
+/* From 0 to 1: how close the best two classes are or, for a tagger, how open its closest call is.
+ */
+static double doubt_of(bagwise_scorer *scorer) {
+    size_t top = bw_min(scorer->model->classes, 3);
+    const bagwise_guess *ranked = bagwise_scorer_rank(scorer, top);
+    if (!scorer->model->settings.tags)
+        return 1 - (ranked[0].probability - ranked[1].probability);
+    double doubt = 0;
+    for (size_t i = 0; i < top; i++)
+        doubt = bw_at_least(doubt, 1 - fabs(2 * ranked[i].probability - 1));
+    return doubt;
+}
+
+static bagwise_status assess(suggesting *job, bagwise_scorer *scorer, size_t index,
+                             bagwise_error *error) {
+    candidate *self = &job->candidates[index];
+    *self = (candidate){.document = index, .worth = 1, .answer = {0, 1, 0}};
+    if (job->model->classes > 1 || job->model->settings.tags) {
+        BW_TRY(bagwise_score(scorer, job->texts[index], &self->answer, error));
+        self->worth = doubt_of(scorer);
+    } else {
+        BW_TRY(bw_scorer_read(scorer, job->texts[index], error));
+    }
+    self->hash = bw_analyzer_hash(&scorer->query.analyzer);
+    uint32_t buckets[LEADING_TOKENS];
+    size_t count = list_buckets(scorer, buckets);
+    for (size_t i = 0; i < count; i++)
+        atomic_fetch_add_explicit(&job->documents[buckets[i]], 1, memory_order_relaxed);
+    if (!count || is_held(job->model, self->hash, scorer->query.analyzer.length))
+        self->worth = -1;
+    return BAGWISE_OK;
+}
+
+static bagwise_status assess_stretch(void *context, size_t task, unsigned worker,
+                                     bagwise_error *error) {
+    suggesting *job = context;
+    if (!job->scorers[worker])
+        BW_TRY(bagwise_scorer_new(job->model, &job->scorers[worker], error));
+    for (bw_range own = bw_stretch_at(job->count, STRETCH, task); own.first < own.end; own.first++)
+        BW_TRY(bw_blame(error, assess(job, job->scorers[worker], own.first, error), own.first));
+    return BAGWISE_OK;
+}
+
+/* Another example teaches more about a class that has few. */
+static double scarcity(const suggesting *job, size_t class_id) {
+    return pow(1 + job->model->class_documents[class_id] + job->picked[class_id], -.25);
+}
+
+static int worthiest_first(const void *left, const void *right) {
+    const candidate *a = left, *b = right;
+    if (a->worth != b->worth)
+        return BW_ORDER(b->worth, a->worth);
+    return a->hash != b->hash ? BW_ORDER(a->hash, b->hash) : BW_ORDER(a->document, b->document);
+}
+
+/* Sorts the texts that may be suggested, the first of each set of copies, and counts them. */
+static bagwise_status rank_candidates(suggesting *job, size_t *kept) {
+    candidate *all = job->candidates;
+    for (size_t i = 0; i < job->count; i++)
+        if (all[i].worth >= 0)
+            all[i].worth *= scarcity(job, all[i].answer.class_index);
+    qsort(all, job->count, sizeof *all, worthiest_first);
+    *kept = 0;
+    for (size_t i = 0; i < job->count && all[i].worth >= 0; i++)
+        if (!*kept || all[i].hash != all[*kept - 1].hash)
+            all[(*kept)++] = all[i];
+    return BAGWISE_OK;
+}
+
+/* A label carries over to other texts through the words that they share, so a text's worth grows
+ * with the part of it that others have too. Gibberish has none. */
+static bagwise_status describe(suggesting *job, candidate *text, finalist *made,
+                               bagwise_error *error) {
+    BW_TRY(bw_scorer_read(job->scorers[0], job->texts[text->document], error));
+    made->text = text;
+    made->closeness = 0;
+    made->count = list_buckets(job->scorers[0], made->buckets);
+    double squares = 0, shared = 0;
+    for (size_t i = 0; i < made->count; i++) {
+        double documents = job->documents[made->buckets[i]];
+        double value = made->values[i] = (float)bw_log(((double)job->count + 1) / documents);
+        squares += value * value;
+        shared += value * value * (documents - 1) / (documents + 4);
+    }
+    squares = bw_at_least(squares, 1e-9);
+    for (size_t i = 0; i < made->count; i++)
+        made->values[i] /= (float)sqrt(squares);
+    made->worth =
+        text->worth / scarcity(job, text->answer.class_index) * pow(0.01 + shared / squares, 1);
+    return BAGWISE_OK;
+}
+
+static void note_closeness(suggesting *job, const finalist *picked, size_t count) {
+    for (size_t i = 0; i < picked->count; i++)
+        job->dense[picked->buckets[i]] = picked->values[i];
+    for (finalist *each = job->finalists; each < job->finalists + count; each++) {
+        double cosine = 0;
+        for (size_t i = 0; i < each->count; i++)
+            cosine += each->values[i] * job->dense[each->buckets[i]];
+        each->closeness = bw_at_least(each->closeness, cosine);
+    }
+    for (size_t i = 0; i < picked->count; i++)
+        job->dense[picked->buckets[i]] = 0;
+}
+
+/* Greedily, by  doubt x shared part x scarcity x (1 - closeness). Picked texts get a worth of -1.
+ */
+static void pick_batch(suggesting *job, size_t count, size_t wanted, bagwise_suggestion *batch) {
+    for (size_t i = 0; i < wanted; i++) {
+        finalist *best = job->finalists;
+        double most = -1;
+        for (finalist *each = job->finalists; each < job->finalists + count; each++) {
+            double worth = each->worth * scarcity(job, each->text->answer.class_index) *
+                           pow(bw_at_least(1 - each->closeness, 0), 1);
+            if (each->text->worth >= 0 && worth > most) {
+                most = worth;
+                best = each;
+            }
+        }
+        batch[i] = (bagwise_suggestion){best->text->document, best->text->answer};
+        best->text->worth = -1;
+        job->picked[best->text->answer.class_index]++;
+        note_closeness(job, best, count);
+    }
+}
+
+static bagwise_status suggest(suggesting *job, size_t top, unsigned threads,
+                              bagwise_suggestion *suggestions, size_t *found,
+                              bagwise_error *error) {
+    size_t shortlist = bw_min(job->count, SHORTLIST * bw_max(bw_min(top, BATCH), 20)), bytes = 0,
+           left;
+    job->candidates = bw_pool_allocate(&job->pool, job->count, sizeof(candidate));
+    job->finalists = bw_pool_allocate(&job->pool, shortlist, sizeof(finalist));
+    job->documents = bw_pool_zeroed(&job->pool, 1 << TOKEN_BITS, sizeof(atomic_uint));
+    job->dense = bw_pool_zeroed(&job->pool, 1 << TOKEN_BITS, sizeof(float));
+    job->picked = bw_pool_zeroed(&job->pool, job->model->classes + 1, sizeof(double));
+    BW_NEED(job->scorers && job->candidates && job->finalists && job->documents && job->dense &&
+            job->picked);
+    for (size_t i = 0; i < job->count; i++)
+        bytes += job->texts[i].size;
+    BW_TRY(bagwise_model_expect(job->model, bytes, threads, error));
+    BW_TRY(bagwise_scorer_new(job->model, &job->scorers[0], error));
+    BW_TRY(bw_parallel(threads, bw_stretch_count(job->count, STRETCH), assess_stretch, job, error));
+    BW_TRY(rank_candidates(job, &left));
+    for (candidate *next = job->candidates; *found < top && left;) {
+        size_t count = bw_min(left, shortlist), wanted = bw_min(bw_min(top - *found, BATCH), count);
+        for (size_t i = 0; i < count; i++)
+            BW_TRY(describe(job, &next[i], &job->finalists[i], error));
+        pick_batch(job, count, wanted, suggestions + *found);
+        for (size_t from = count, to = count; from--;)
+            if (next[from].worth >= 0)
+                next[--to] = next[from];
+        next += wanted;
+        left -= wanted;
+        *found += wanted;
+    }
+    return BAGWISE_OK;
+}
+
+bagwise_status bagwise_suggest(const bagwise_model *model, const bagwise_text *texts, size_t count,
+                               size_t top, unsigned threads, bagwise_suggestion *suggestions,
+                               size_t *found, bagwise_error *error) {
+    *found = 0;
+    threads = bw_thread_count(threads);
+    suggesting job = {.model = model, .texts = texts, .count = count};
+    job.scorers = bw_pool_zeroed(&job.pool, threads, sizeof(bagwise_scorer *));
+    bagwise_status status = suggest(&job, top, threads, suggestions, found, error);
+    for (size_t i = 0; job.scorers && i < threads; i++)
+        bagwise_scorer_free(job.scorers[i]);
+    bw_pool_release(&job.pool);
+    return bw_report(error, status);
+}
+
+/* ---- Keywords ---- */
+
+/* How much likelier the pool's profiles make the class than any other, times the root of how often
+ * the word occurs, so that it would be of use. */
+static double pool_merit(const bagwise_model *model, uint64_t hash, size_t class_id) {
+    const bw_hint_table *table = &model->tables.hints;
+    bw_hint hint = {0, bw_find_feature(table, hash), 1};
+    if (hint.about == BW_NO_ID)
+        return 0;
+    double rival = -INFINITY;
+    for (size_t other = 0; other < model->classes; other++)
+        if (other != class_id)
+            rival = bw_at_least(rival, bw_hint_part(model, BW_FROM_POOL, hint, other));
+    return (bw_hint_part(model, BW_FROM_POOL, hint, class_id) - rival) *
+           bw_exp(-0.25 * (double)bw_at(&table->rarity, hint.about) / BW_HINT_UNITS);
+}
+
+/* With no pool: its sum in the class, times the square of the class's share of it. */
+static double labelled_merit(const bagwise_model *model, size_t token, size_t class_id) {
+    const bw_level *level = &model->tables.level[0];
+    double own = 0, all = 0;
+    for (bw_range cells = bw_scored_cells(model, 0, token); cells.first < cells.end;
+         cells.first++) {
+        size_t cell_class = bw_at(&level->cell_class, cells.first);
+        if (cell_class >= model->classes)
+            continue;
+        double sum = (double)bw_at(&level->cell_sum, cells.first) /
+                     bw_at_least(model->class_documents[cell_class], 1);
+        all += sum;
+        own = cell_class == class_id ? sum : own;
+    }
+    return own > all / 2 ? own * (own / all) * (own / all) : 0;
+}
+
+static bool is_keyword(const bagwise_model *model, uint64_t hash) {
+    bw_range rows = bw_find_phrase(&model->tables.hints, bw_hash_chain(0, hash));
+    return rows.first < rows.end &&
+           bw_at(&model->tables.hints.phrase_class, rows.first) < model->classes;
+}
+
+bagwise_status bagwise_suggest_keywords(const bagwise_model *model, size_t class_index, size_t top,
+                                        bagwise_term_visitor *visit, void *context,
+                                        bagwise_error *error) {
+    const bw_tables *tables = &model->tables;
+    if (class_index >= model->classes)
+        return BW_FAIL(error, BAGWISE_ERROR_INPUT, "the model has no such class");
+    struct ranked {
+        uint64_t demerit, token;
+    };
+    BW_ARRAY(struct ranked) words = {0};
+    bool ok = BW_RESERVE(words, 0);
+    for (size_t token = 1; ok && token < bw_string_count(&tables->tokens); token++) {
+        bagwise_text text = bw_string_at(&tables->tokens, token);
+        uint64_t hash = bw_hash_bytes(text.data, text.size, 0);
+        double merit = tables->hints.feature.count ? pool_merit(model, hash, class_index)
+                                                   : labelled_merit(model, token, class_index);
+        if (merit > 0 && text.size > 1 && !is_keyword(model, hash))
+            ok = BW_PUSH(words, (struct ranked){~bw_bits_of(merit), token});
+    }
+    ok = ok && bw_sort(words.items, words.count, sizeof *words.items, 1) == BAGWISE_OK;
+    for (size_t i = 0; ok && i < bw_min(top, words.count); i++) {
+        size_t token = words.items[i].token;
+        bagwise_term term = {bw_string_at(&tables->tokens, token), 0,
+                             bw_at(&tables->level[0].documents, token)};
+        visit(context, class_index, &term);
+    }
+    free(words.items);
+    return bw_report(error, ok ? BAGWISE_OK : BAGWISE_ERROR_MEMORY);
+}

@@ -1,0 +1,423 @@
+#include "methods/auto/pool.h"
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "methods/auto/em.h"
+#include "methods/auto/hints.h"
+#include "methods/values.h"
+#include "text/groups.h"
+
+enum {
+    FOLDS = 4,
+    /* Profiles are dense in the classes. These bound the time and the memory that they take. */
+    MAX_CLASSES = 1000,
+    MAX_CELLS = 1 << 22,         /* features x classes */
+    MAX_TOKENS = 1 << 20,        /* of the pool's texts */
+    MAX_TOKEN_CLASSES = 1 << 25, /* the same x classes */
+    LEADING_TOKENS = 400         /* of one text, so that the budget is spread over many */
+};
+
+#define FAMILY_WEIGHT 0.7
+#define SEED_WEIGHT 2.0F /* of a labelled text or a keyword, against an unlabelled text's 1 */
+#define MOST_DOCUMENTS 0.3
+
+/* A token of the model, by its number. */
+typedef struct token {
+    uint64_t hash;
+    uint32_t features[2];
+    uint32_t count; /* in the text in hand */
+} token;
+
+typedef struct feature {
+    uint64_t hash;
+    uint32_t documents, last_text;
+    uint32_t number; /* among those that are kept, or BW_NO_ID */
+    bool family;
+} feature;
+
+/* Some of a table's tokens. */
+typedef struct text {
+    const bw_column *tokens;
+    bw_range range;
+} text;
+
+typedef struct deriving {
+    bagwise_model *draft;
+    const bw_tables *tables;
+    bw_hint_table *hints;
+    bw_pool scratch;
+    token *tokens;
+    BW_ARRAY(feature) features;
+    text *texts; /* those taken from the pool, then all the sample's */
+    size_t text_count;
+    bw_matrix values, keywords;
+    bw_em_problem problem;
+    uint8_t *folds; /* by sampled text */
+    float *held_out;
+} deriving;
+
+static text text_of(const bw_sample_table *table, size_t index) {
+    bw_range range = bw_range_at(&table->first_token, index);
+    range.end = bw_min(range.end, range.first + LEADING_TOKENS);
+    return (text){&table->tokens, range};
+}
+
+/* ---- Keywords ---- */
+
+typedef struct phrase {
+    uint64_t hash, class_id;
+} phrase;
+
+static int by_hash_and_class(const void *left, const void *right) {
+    const phrase *a = left, *b = right;
+    return a->hash != b->hash ? BW_ORDER(a->hash, b->hash) : BW_ORDER(a->class_id, b->class_id);
+}
+
+static bagwise_status store_keywords(deriving *job) {
+    const bw_sample_table *keywords = &job->tables->keywords;
+    size_t most = keywords->tokens.count + keywords->vote_class.count, count = 0, kept = 0;
+    phrase *rows = bw_pool_allocate(&job->scratch, most, sizeof *rows);
+    uint64_t *hashes = bw_pool_allocate(&job->draft->pool, most, sizeof *hashes);
+    uint32_t *classes = bw_pool_allocate(&job->draft->pool, most, sizeof *classes);
+    BW_NEED(rows && hashes && classes);
+    for (size_t i = 0; i < keywords->hash.count; i++) {
+        uint64_t hash = 0;
+        for (bw_range own = bw_range_at(&keywords->first_token, i); own.first < own.end;) {
+            bagwise_text name =
+                bw_string_at(&job->tables->tokens, bw_at(&keywords->tokens, own.first));
+            hash = bw_hash_chain(hash, bw_hash_bytes(name.data, name.size, 0));
+            if (++own.first < own.end)
+                rows[count++] = (phrase){hash, job->draft->classes};
+        }
+        for (bw_range own = bw_range_at(&keywords->first_vote, i); own.first < own.end; own.first++)
+            rows[count++] = (phrase){hash, bw_at(&keywords->vote_class, own.first)};
+    }
+    qsort(rows, count, sizeof *rows, by_hash_and_class);
+    for (size_t i = 0; i < count; i++)
+        if (!i || by_hash_and_class(&rows[i - 1], &rows[i])) {
+            hashes[kept] = rows[i].hash;
+            classes[kept++] = (uint32_t)rows[i].class_id;
+        }
+    job->hints->phrase = BW_COLUMN(hashes, kept);
+    job->hints->phrase_class = BW_COLUMN(classes, kept);
+    return BAGWISE_OK;
+}
+
+/* `hits` is by class, and is 0 before and after. */
+static bagwise_status add_keyword_row(deriving *job, text own, uint32_t *hits) {
+    bw_matrix *matrix = &job->keywords;
+    size_t first_entry = matrix->entries.count;
+    for (size_t start = own.range.first; job->hints->phrase.count && start < own.range.end;
+         start++) {
+        uint64_t hash = 0;
+        bool goes_on = true;
+        for (size_t i = start; goes_on && i < own.range.end; i++) {
+            hash = bw_hash_chain(hash, job->tokens[bw_at(own.tokens, i)].hash);
+            goes_on = false;
+            for (bw_range rows = bw_find_phrase(job->hints, hash); rows.first < rows.end;
+                 rows.first++) {
+                uint32_t class_id = (uint32_t)bw_at(&job->hints->phrase_class, rows.first);
+                goes_on = class_id == job->draft->classes;
+                if (!goes_on && !hits[class_id]++)
+                    BW_NEED(BW_PUSH(matrix->entries, (bw_entry){class_id, 0}));
+            }
+        }
+    }
+    for (size_t i = first_entry; i < matrix->entries.count; i++) {
+        bw_entry *entry = &matrix->entries.items[i];
+        entry->value = sqrtf((float)hits[entry->column]);
+        hits[entry->column] = 0;
+    }
+    BW_NEED(BW_PUSH(matrix->starts, matrix->entries.count));
+    return BAGWISE_OK;
+}
+
+/* ---- Features ---- */
+
+/* Both tables are in order of hash. A text that has a label counts only as such. */
+static bagwise_status choose_texts(deriving *job) {
+    const bw_sample_table *pool = &job->tables->pool, *sample = &job->tables->sample;
+    size_t budget = bw_min(MAX_TOKENS, MAX_TOKEN_CLASSES / job->problem.width), tokens = 0;
+    BW_NEED(job->texts = bw_pool_allocate(&job->scratch, pool->hash.count + sample->hash.count,
+                                          sizeof(text)));
+    for (size_t i = 0, labelled = 0; i < pool->hash.count && tokens < budget; i++) {
+        uint64_t hash = bw_at(&pool->hash, i);
+        while (labelled < sample->hash.count && bw_at(&sample->hash, labelled) < hash)
+            labelled++;
+        if (labelled < sample->hash.count && bw_at(&sample->hash, labelled) == hash)
+            continue;
+        text own = job->texts[job->text_count++] = text_of(pool, i);
+        tokens += own.range.end - own.range.first + 1;
+    }
+    job->problem.texts = job->text_count;
+    for (size_t i = 0; i < sample->hash.count; i++)
+        job->texts[job->text_count++] = text_of(sample, i);
+    return BAGWISE_OK;
+}
+
+/* The model's tokens are sorted, so those of a family are together. */
+static bagwise_status list_features(deriving *job) {
+    size_t count = bw_string_count(&job->tables->tokens);
+    BW_NEED(job->tokens = bw_pool_zeroed(&job->scratch, count, sizeof(token)));
+    for (size_t i = 0; i < job->text_count; i++)
+        for (size_t j = job->texts[i].range.first; j < job->texts[i].range.end; j++)
+            job->tokens[bw_at(job->texts[i].tokens, j)].count = 1;
+    for (size_t i = 0; i < job->tables->keywords.tokens.count; i++)
+        job->tokens[bw_at(&job->tables->keywords.tokens, i)].count = 1;
+    uint32_t family = BW_NO_ID;
+    for (size_t i = 0; i < count; i++) {
+        if (!job->tokens[i].count)
+            continue;
+        uint64_t hashes[2];
+        bool related = bw_features_of(bw_string_at(&job->tables->tokens, i), hashes) == 2;
+        if (related && (family == BW_NO_ID || job->features.items[family].hash != hashes[1])) {
+            family = (uint32_t)job->features.count;
+            BW_NEED(BW_PUSH(job->features, (feature){.hash = hashes[1], .family = true}));
+        }
+        job->tokens[i] =
+            (token){hashes[0], {(uint32_t)job->features.count, related ? family : BW_NO_ID}, 0};
+        BW_NEED(BW_PUSH(job->features, (feature){.hash = hashes[0]}));
+    }
+    return BAGWISE_OK;
+}
+
+static void count_documents(deriving *job) {
+    for (uint32_t i = 0; i < job->text_count; i++)
+        for (size_t j = job->texts[i].range.first; j < job->texts[i].range.end; j++) {
+            const uint32_t *own = job->tokens[bw_at(job->texts[i].tokens, j)].features;
+            for (size_t k = 0; k < 2 && own[k] != BW_NO_ID; k++) {
+                feature *each = &job->features.items[own[k]];
+                each->documents += each->last_text != i + 1;
+                each->last_text = i + 1;
+            }
+        }
+}
+
+/* Keeps the features that are neither in one text nor in many: the commonest, if not all fit. */
+static bagwise_status choose_features(deriving *job) {
+    struct ranked {
+        uint64_t key, place;
+    } *ranked = bw_pool_allocate(&job->scratch, job->features.count, sizeof *ranked);
+    BW_NEED(ranked);
+    feature *features = job->features.items;
+    size_t count = 0;
+    for (size_t i = 0; i < job->features.count; i++) {
+        features[i].number = BW_NO_ID;
+        if (features[i].documents >= bw_max(job->draft->settings.min_df, 2) &&
+            features[i].documents < MOST_DOCUMENTS * (double)job->text_count)
+            ranked[count++] = (struct ranked){~features[i].documents, i};
+    }
+    BW_TRY(bw_sort(ranked, count, sizeof *ranked, 1));
+    if (job->draft->settings.max_terms)
+        count = bw_min(count, job->draft->settings.max_terms);
+    job->problem.features = count = bw_min(count, MAX_CELLS / job->problem.width);
+    for (size_t i = 0; i < count; i++)
+        ranked[i].key = features[ranked[i].place].hash;
+    BW_TRY(bw_sort(ranked, count, sizeof *ranked, 1));
+    uint64_t *hashes = bw_pool_allocate(&job->draft->pool, count, sizeof *hashes);
+    uint16_t *rarities = bw_pool_allocate(&job->draft->pool, count, sizeof *rarities);
+    BW_NEED(hashes && rarities);
+    for (uint32_t i = 0; i < count; i++) {
+        feature *each = &features[ranked[i].place];
+        each->number = i;
+        hashes[i] = each->hash;
+        rarities[i] = (uint16_t)(BW_HINT_UNITS * (each->family ? FAMILY_WEIGHT : 1) *
+                                 bw_log((double)job->text_count / each->documents));
+    }
+    job->hints->feature = BW_COLUMN(hashes, count);
+    job->hints->rarity = BW_COLUMN(rarities, count);
+    return BAGWISE_OK;
+}
+
+/* The values are those of hints.c. */
+static bagwise_status add_value_row(deriving *job, text own) {
+    bw_matrix *matrix = &job->values;
+    size_t first = matrix->entries.count;
+    BW_NEED(BW_RESERVE(matrix->entries, first + 2 * (own.range.end - own.range.first)));
+    for (size_t i = own.range.first; i < own.range.end; i++)
+        job->tokens[bw_at(own.tokens, i)].count++;
+    double squares = 0;
+    for (size_t i = own.range.first; i < own.range.end; i++) {
+        token *each = &job->tokens[bw_at(own.tokens, i)];
+        for (size_t k = 0; each->count && k < 2 && each->features[k] != BW_NO_ID; k++) {
+            uint32_t number = job->features.items[each->features[k]].number;
+            if (number == BW_NO_ID)
+                continue;
+            double value = bw_damped(each->count) * (double)bw_at(&job->hints->rarity, number);
+            matrix->entries.items[matrix->entries.count++] = (bw_entry){number, (float)value};
+            squares += value * value;
+        }
+        each->count = 0;
+    }
+    float scale = (float)(1 / sqrt(bw_at_least(squares, 1)));
+    for (size_t i = first; i < matrix->entries.count; i++)
+        matrix->entries.items[i].value *= scale;
+    BW_NEED(BW_PUSH(matrix->starts, matrix->entries.count));
+    return BAGWISE_OK;
+}
+
+/* The rows are the pool's texts, the sample's, and then the keywords. */
+static bagwise_status fill_matrices(deriving *job) {
+    uint32_t *hits = bw_pool_zeroed(&job->scratch, job->draft->classes, sizeof *hits);
+    BW_NEED(hits && BW_PUSH(job->values.starts, 0) && BW_PUSH(job->keywords.starts, 0));
+    for (size_t i = 0; i < job->text_count; i++)
+        BW_TRY(add_value_row(job, job->texts[i]));
+    for (size_t i = 0; i < job->tables->keywords.hash.count; i++)
+        BW_TRY(add_value_row(job, text_of(&job->tables->keywords, i)));
+    for (size_t i = 0; i < job->problem.texts; i++)
+        BW_TRY(add_keyword_row(job, job->texts[i], hits));
+    return BAGWISE_OK;
+}
+
+/* ---- Profiles ---- */
+
+/* Spells the sample out, which is how texts are grouped. */
+static bagwise_status group_sample(deriving *job, unsigned threads, bw_member *members,
+                                   bagwise_error *error) {
+    size_t count = job->tables->sample.hash.count;
+    bagwise_document *documents = bw_pool_zeroed(&job->scratch, count, sizeof *documents);
+    BW_NEED(documents);
+    bagwise_buffer spelt = {0};
+    for (size_t i = 0; i < count; i++) {
+        text own = job->texts[job->problem.texts + i];
+        size_t before = spelt.count;
+        for (; own.range.first < own.range.end; own.range.first++) {
+            bw_put_text(&spelt,
+                        bw_string_at(&job->tables->tokens, bw_at(own.tokens, own.range.first)));
+            bw_put(&spelt, " ");
+        }
+        documents[i].text.size = spelt.count - before;
+    }
+    bw_put(&spelt, " ");
+    BW_NEED(bw_pool_keep(&job->scratch, spelt.items) && !spelt.failed);
+    for (size_t i = 0, at = 0; i < count; at += documents[i++].text.size)
+        documents[i].text.data = spelt.items + at;
+    bw_text_rules rules = {.style = job->draft->settings.text.style, .ngrams = 1};
+    return bw_group_copies(&rules, documents, count, threads, members, error);
+}
+
+/* Each class's groups go to the folds in turn. */
+static bagwise_status deal_folds(deriving *job, unsigned threads, bagwise_error *error) {
+    const bw_sample_table *sample = &job->tables->sample;
+    size_t count = sample->hash.count;
+    bw_member *members = bw_pool_allocate(&job->scratch, count, sizeof *members);
+    size_t *dealt = bw_pool_zeroed(&job->scratch, job->draft->classes, sizeof *dealt);
+    BW_NEED(members && dealt && (job->folds = bw_pool_zeroed(&job->scratch, count, 1)));
+    BW_TRY(group_sample(job, threads, members, error));
+    for (size_t i = 0, fold = 0; i < count; i++) {
+        size_t class_id =
+            bw_at(&sample->vote_class, bw_at(&sample->first_vote, members[i].document));
+        if (!i || members[i].group != members[i - 1].group)
+            fold = (class_id + dealt[class_id]++) % FOLDS;
+        job->folds[members[i].document] = (uint8_t)fold;
+    }
+    return BAGWISE_OK;
+}
+
+/* Adds a text of the sample or the keywords, which is that `row` of the values, to its classes. */
+static void add_seed(const deriving *job, const bw_sample_table *table, size_t index, size_t row,
+                     float *seeds, double *sizes) {
+    const bw_entry *entries = job->values.entries.items;
+    for (bw_range votes = bw_range_at(&table->first_vote, index); votes.first < votes.end;
+         votes.first++) {
+        size_t class_id = bw_at(&table->vote_class, votes.first);
+        float share = (float)bw_at(&table->vote_documents, votes.first) /
+                      (float)bw_max(bw_at(&table->copies, index), 1);
+        sizes[class_id] += share;
+        for (bw_range own = bw_row_of(&job->values, row); own.first < own.end; own.first++)
+            seeds[entries[own.first].column * job->problem.width + class_id] +=
+                SEED_WEIGHT * share * entries[own.first].value;
+    }
+}
+
+static bagwise_status store_profiles(deriving *job, const float *profiles) {
+    size_t classes = job->problem.classes, count = job->problem.features * classes;
+    uint16_t *stored = bw_pool_allocate(&job->draft->pool, count, sizeof *stored);
+    BW_NEED(stored);
+    for (size_t i = 0; i < count; i++) {
+        double units = profiles[i / classes * job->problem.width + i % classes] * BW_HINT_UNITS;
+        stored[i] = (uint16_t)fmin(bw_at_least(units + (BW_HINT_ZERO + 0.5), 0), UINT16_MAX);
+    }
+    job->hints->profile = BW_COLUMN(stored, count);
+    return BAGWISE_OK;
+}
+
+static bagwise_status solve_with(deriving *job, size_t fold, float *seeds, double *sizes) {
+    const bw_em_problem *problem = &job->problem;
+    const bw_sample_table *sample = &job->tables->sample, *keywords = &job->tables->keywords;
+    size_t cells = problem->features * problem->width;
+    float *profiles = seeds + cells, *scores = profiles + cells;
+    for (size_t i = 0; i < sample->hash.count; i++)
+        if (job->folds[i] != fold)
+            add_seed(job, sample, i, problem->texts + i, seeds, sizes);
+    for (size_t i = 0; i < keywords->hash.count; i++)
+        add_seed(job, keywords, i, job->text_count + i, seeds, sizes);
+    for (size_t i = 0; i < job->keywords.entries.count; i++)
+        sizes[job->keywords.entries.items[i].column]++;
+    BW_TRY(bw_em_solve(problem, seeds, sizes, profiles));
+    for (size_t i = 0; i < sample->hash.count; i++)
+        if (job->folds[i] == fold) {
+            bw_em_score(problem, profiles, problem->texts + i, scores);
+            memcpy(job->held_out + i * problem->classes, scores, problem->classes * sizeof *scores);
+        }
+    return fold == FOLDS ? store_profiles(job, profiles) : BAGWISE_OK;
+}
+
+/* A label spreads through the pool to the profiles, so it cannot just be subtracted: each fold is
+ * solved from the start. The first task holds nothing out, and gives the model's profiles. */
+static bagwise_status solve(void *context, size_t task, unsigned worker, bagwise_error *error) {
+    (void)worker, (void)error;
+    deriving *job = context;
+    size_t fold = FOLDS - task, width = job->problem.width;
+    if (task && !memchr(job->folds, (int)fold, job->tables->sample.hash.count))
+        return BAGWISE_OK;
+    float *seeds = bw_allocate_zeroed((2 * job->problem.features + 1) * width, sizeof *seeds);
+    double *sizes = bw_allocate_zeroed(width, sizeof *sizes);
+    bagwise_status status =
+        seeds && sizes ? solve_with(job, fold, seeds, sizes) : BAGWISE_ERROR_MEMORY;
+    free(seeds);
+    free(sizes);
+    return status;
+}
+
+static bagwise_status derive(deriving *job, unsigned threads, bagwise_error *error) {
+    size_t classes = job->draft->classes;
+    if (job->tables->keywords.hash.count)
+        BW_TRY(store_keywords(job));
+    if (!job->tables->pool.hash.count || classes < 2 || classes > MAX_CLASSES)
+        return BAGWISE_OK;
+    job->problem = (bw_em_problem){.classes = classes,
+                                   .width = bw_stretch_count(classes, BW_EM_LANES) * BW_EM_LANES,
+                                   .values = &job->values,
+                                   .keywords = &job->keywords};
+    BW_TRY(choose_texts(job));
+    if (!job->problem.texts)
+        return BAGWISE_OK;
+    BW_TRY(list_features(job));
+    count_documents(job);
+    BW_TRY(choose_features(job));
+    if (!job->problem.features)
+        return BAGWISE_OK;
+    BW_TRY(fill_matrices(job));
+    BW_TRY(deal_folds(job, threads, error));
+    BW_NEED(job->held_out = bw_pool_zeroed(
+                &job->draft->pool, job->tables->sample.hash.count * classes, sizeof(float)));
+    return bw_parallel(threads, FOLDS + 1, solve, job, error);
+}
+
+bagwise_status bw_derive_hints(bagwise_model *draft, unsigned threads, const float **held_out,
+                               bagwise_error *error) {
+    draft->tables.hints = (bw_hint_table){0};
+    deriving job = {.draft = draft, .tables = &draft->tables, .hints = &draft->tables.hints};
+    bagwise_status status = derive(&job, threads, error);
+    *held_out = job.held_out;
+    bw_pool_release(&job.scratch);
+    free(job.features.items);
+    free(job.values.starts.items);
+    free(job.values.entries.items);
+    free(job.keywords.starts.items);
+    free(job.keywords.entries.items);
+    return status;
+}
