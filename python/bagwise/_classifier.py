@@ -154,8 +154,12 @@ class Classifier(Estimator):
         examples = Examples(X, y, tally.schema, tally.classes) if tally else Examples(X, y)
         tally, threads = self._open_tally(examples.has_tags), self._threads()
         trainer = new_trainer(tally.options)
-        if _model.update(trainer, "add", examples.batches(), threads):
+        if not _model.update(trainer, "add", examples.batches(), threads):
+            return self
+        if examples.any_label or not tally:
             tally.add(_model.finish(trainer, examples.schema, threads), threads)
+        else:  # texts with no tags make no model by themselves
+            tally.replace(lambda model: _model.merge(trainer, [model], threads), threads)
         return self
 
     def forget(self, X: Texts, y: Labels) -> Self:

@@ -51,7 +51,7 @@ def _looks_like_matrix(rows: Sequence[Any], known: Schema) -> bool:
 
 
 class Examples:
-    """Labelled texts, to be read once. `schema` grows to cover what has been read.
+    """Labelled texts, to be read once. `schema` and `any_label` cover what has been read.
 
     `classes` gives those of the model that `known` describes, which name a matrix's columns.
     """
@@ -64,6 +64,7 @@ class Examples:
         classes: Callable[[], Iterable[Any]] = tuple,
     ) -> None:
         self.schema = known = known or Schema()
+        self.any_label = False
         self._texts = Texts(texts, known.text_columns)
         names = self._texts.names
         if len(names) > 1:
@@ -149,10 +150,12 @@ class Examples:
             end = start + len(texts)
             if len(rows) < len(texts):
                 raise _unequal(end, start + len(rows))
-            if self.has_tags:
-                yield Batch(start, texts, self._encode_tags(rows, start))
-            else:
-                yield Batch(start, texts, self._encode(rows, range(start, end)))
+            positions = range(start, end)
+            labels = (
+                self._encode_tags(rows, start) if self.has_tags else self._encode(rows, positions)
+            )
+            self.any_label |= any(labels)
+            yield Batch(start, texts, labels)
         for _ in self._rows:
             raise _unequal(end, end + 1)
 

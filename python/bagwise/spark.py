@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterable, Iterator
-from itertools import tee
-from typing import Any
+from itertools import chain, tee
+from typing import Any, TypeAlias
 
 try:
     import pyarrow as pa
@@ -57,6 +57,30 @@ def _values(batches: Iterable[pa.RecordBatch], role: str) -> Iterator[Any]:
         yield from map(set, values) if pa.types.is_list(batch[role].type) else values
 
 
+# What some partitions teach. Texts with no tags make no model alone, so they wait for one.
+_Part: TypeAlias = tuple[Classifier, list[bytes]]
+
+
+def _learn(batches: Iterable[pa.RecordBatch], options: dict[str, Any]) -> _Part:
+    model, untagged = _on_task_cores(Classifier(**options)), list[bytes]()
+    remaining = iter(batches)
+    for batch in remaining:
+        if any(label != set() for label in _values([batch], "label")):
+            for_texts, for_labels = tee(chain([batch], remaining))
+            model.partial_fit(_values(for_texts, "text"), _values(for_labels, "label"))
+        else:
+            untagged += _values([batch], "text")
+    return _add((model, []), (Classifier(), untagged))
+
+
+def _add(one: _Part, other: _Part) -> _Part:
+    fitted = [model for model, _ in (one, other) if model.__sklearn_is_fitted__()]
+    untagged = one[1] + other[1]
+    if not fitted:
+        return one[0], untagged
+    return fitted[0].merge(*fitted[1:]).partial_fit(untagged, [()] * len(untagged)), []
+
+
 def train(frame: DataFrame, text: str | Column, label: str | Column, **options: Any) -> Classifier:
     """Learns a column of texts with a column of labels. `options` are those of `Classifier`.
 
@@ -71,19 +95,13 @@ def train(frame: DataFrame, text: str | Column, label: str | Column, **options: 
     # A task's only effect is its result, and Spark keeps one result for each partition, so a
     # retried task cannot count twice.
     def learn(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for_texts, for_labels = tee(batches)
-        part = _on_task_cores(Classifier(**options))
-        part.partial_fit(_values(for_texts, "text"), _values(for_labels, "label"))
-        if part.__sklearn_is_fitted__():
-            yield pa.record_batch({"part": [pickle.dumps(part)]})
+        yield pa.record_batch({"part": [pickle.dumps(_learn(batches, options))]})
 
     parts = rows.mapInArrow(learn, "part binary").rdd.map(lambda row: pickle.loads(row.part))
-    try:
-        total: Classifier = parts.treeReduce(Classifier.merge)
-    except ValueError:
-        if rows.isEmpty():
-            raise ValueError("the frame has no rows to learn from") from None
-        raise
+    nothing: _Part = blank, []
+    total, untagged = parts.treeAggregate(nothing, _add, _add)
+    if not total.__sklearn_is_fitted__():
+        raise ValueError(f"the frame has no rows {'with a tag ' * bool(untagged)}to learn from")
     return total.set_params(threads=blank.threads)
 
 

@@ -183,7 +183,7 @@ def test_python_reads_and_grows_what_the_command_saves(corpus, command, file_byt
     assert model.score(texts, map(str.upper, labels)) == model.score(texts, labels)
 
     theirs = json.loads(command("explain", tmp_path / "all.bw", "--text", texts[0], "--json"))
-    assert model.explain(texts[0]).items() <= theirs.items()
+    assert model.explain(texts[0]) == theirs
 
 
 @pytest.mark.parametrize(
