@@ -130,8 +130,10 @@ void *bw_prefer_huge_pages(void *block, size_t bytes) {
 
 void *bw_allocate_huge(size_t bytes) {
 #ifdef MADV_HUGEPAGE
-    bytes += -bytes % BW_HUGE_PAGE;
-    return bw_prefer_huge_pages(aligned_alloc(BW_HUGE_PAGE, bytes), bytes);
+    /* A tail that would leave much of a huge page empty stays on small ones. */
+    size_t whole = bytes + -bytes % BW_HUGE_PAGE;
+    return bw_prefer_huge_pages(aligned_alloc(BW_HUGE_PAGE, whole),
+                                (bytes + BW_HUGE_PAGE / 4) / BW_HUGE_PAGE * BW_HUGE_PAGE);
 #else
     return malloc(bytes);
 #endif

@@ -75,8 +75,10 @@ static bagwise_status merge_early(bw_backlog *backlog, bool withdrawn, bagwise_e
     bw_run merged = {.tables.levels = backlog->levels, .withdrawn = withdrawn};
     /* The other shards' threads soon wait for the lock, so their cores are free. */
     unsigned threads = (unsigned)bw_min(bw_max(backlog->shards, 1), bagwise_usable_cores());
+    backlog->merging = true;
     bagwise_status status = bw_merge(runs + others, count, false, threads, &merged, error);
     release_runs(backlog, others);
+    backlog->merging = false;
     runs[backlog->runs.count++] = merged;
     return status;
 }

@@ -12,6 +12,7 @@ typedef struct bw_backlog {
     unsigned levels;
     atomic_uint shards;                             /* that are making runs for it */
     _Atomic uint64_t sample_limit[BW_SAMPLE_KINDS]; /* no higher hash can get into that sample */
+    atomic_bool merging;                            /* so a shard that brings a run must wait */
     bool closing;                                   /* the final merge is about to come */
     bw_mutex lock;
     BW_ARRAY(bw_run) runs;

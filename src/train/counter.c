@@ -118,4 +118,6 @@ void bw_counter_release(bw_counter *counter) {
     BW_RELEASE(counter->dense);
     BW_RELEASE(counter->numbers);
     BW_RELEASE(counter->spare);
+    BW_RELEASE(counter->nodes[0]);
+    BW_RELEASE(counter->nodes[1]);
 }

@@ -41,7 +41,10 @@ typedef struct bw_counter {
     bw_occurrences level[BAGWISE_MAX_NGRAMS];
     size_t occurrences;
     bw_ids numbers; /* by gram of the document in hand: what its children call it */
+
+    /* For sorting. They are kept, since fresh pages cost as much as the sort itself. */
     BW_ARRAY(bw_occurrence) spare;
+    bw_ids nodes[2]; /* by occurrence, for a level and the one above */
 } bw_counter;
 
 /* A document's terms, with a value for each gram, and the keys of its classes. */
@@ -62,7 +65,7 @@ bagwise_status bw_count_phrases(bw_counter *counter, bw_counted document, size_t
                                 size_t slices);
 
 /* What an occurrence takes, with the room to sort it. */
-#define BW_OCCURRENCE_BYTES (2 * sizeof(bw_occurrence))
+#define BW_OCCURRENCE_BYTES (2 * sizeof(bw_occurrence) + 2 * sizeof(uint32_t))
 
 /* Empties the counter into the levels of a run that has its tokens and classes. */
 bagwise_status bw_counter_sort(bw_counter *counter, const bw_source *numbers, bw_run *run);

@@ -15,6 +15,9 @@ typedef struct dealt {
 
 enum { COUNTS_DOCUMENT = 1, FIRST_CHILD = 2, CLASS_SHIFT = 2 };
 
+/* A deal fetches the place of the occurrence this far ahead, since its writes would each wait. */
+enum { AHEAD = 24 };
+
 typedef struct sorting {
     bw_counter *counter;
     const bw_source *numbers;
@@ -125,11 +128,14 @@ static void deal_phrases(const sorting *job, bw_occurrences *own, uint32_t *pare
     accumulate(token_places, job->tokens);
     accumulate(parent_places, parents);
     dealt *by_token = (dealt *)job->counter->spare.items, *by_parent = (dealt *)list;
+    memset(list + own->list.count, 0, AHEAD * sizeof *list);
+    memset(by_token + own->list.count, 0, AHEAD * sizeof *by_token);
     for (size_t i = 0; i < own->segments.count; i++) {
         bw_segment segment = own->segments.items[i];
         uint32_t marked = (uint32_t)segment.key << CLASS_SHIFT;
         for (uint32_t place = segment.first; place < segment.end; place++) {
             bw_occurrence at = list[place];
+            __builtin_prefetch(&by_token[token_places[list[place + AHEAD].token]], 1);
             by_token[token_places[at.token]++] =
                 (dealt){at.parent, place, at.value, marked | at.documents};
         }
@@ -137,6 +143,7 @@ static void deal_phrases(const sorting *job, bw_occurrences *own, uint32_t *pare
     for (uint32_t token = 0, i = 0; token < job->tokens; token++)
         for (uint32_t end = token_places[token]; i < end; i++) {
             dealt at = by_token[i];
+            __builtin_prefetch(&by_parent[parent_places[by_token[i + AHEAD].other]], 1);
             by_parent[parent_places[at.other]++] =
                 (dealt){token, at.place, at.value, at.marked_class};
         }
@@ -194,11 +201,12 @@ static bagwise_status sort_phrases(sorting *job, unsigned level) {
     bw_counter *counter = job->counter;
     bw_occurrences *own = &counter->level[level];
     size_t count = own->list.count, parents = job->run->tables.level[level - 1].documents.count;
-    uint32_t *parent_places = bw_pool_zeroed(&job->scratch, parents, sizeof *parent_places);
-    uint32_t *nodes_of = NULL;
-    BW_NEED(parent_places && BW_RESERVE(counter->spare, count) && BW_RESERVE(own->list, count));
-    if (level + 1 < job->run->tables.levels)
-        BW_NEED(nodes_of = bw_pool_allocate(&job->scratch, count, sizeof *nodes_of));
+    bool has_children = level + 1 < job->run->tables.levels;
+    bw_ids *nodes = &counter->nodes[level % 2];
+    BW_NEED(BW_RESERVE(counter->numbers, parents) && BW_RESERVE(*nodes, has_children ? count : 0) &&
+            BW_RESERVE(counter->spare, count + AHEAD) && BW_RESERVE(own->list, count + AHEAD));
+    uint32_t *parent_places = memset(counter->numbers.items, 0, parents * sizeof(uint32_t));
+    uint32_t *nodes_of = has_children ? nodes->items : NULL;
     BW_TRY(order_segments(job, own));
     deal_phrases(job, own, parent_places, parents);
     bw_level_part part = {{.items = (bw_node *)own->list.items},

@@ -16,7 +16,7 @@ bagwise_status bw_merge_tokens(const bw_source *sources, size_t count, unsigned 
 bagwise_status bw_merge_terms(const bw_source *sources, size_t count, unsigned threads,
                               bw_run *merged, bagwise_error *error);
 
-/* A token or a node of some source. */
+/* A token or a cell of some source. */
 typedef struct bw_keyed {
     uint64_t key;
     uint32_t source, place;
@@ -30,8 +30,32 @@ typedef struct bw_lists {
 
 typedef bool bw_precedes(const bw_source *sources, const bw_keyed *one, const bw_keyed *other);
 
+/* It picks without branching, since the order is too even a bet, and works from both ends at once,
+ * since each pick waits for the last. Neither end can take more than half of the shorter list in a
+ * round, so they never cross. */
+static inline void bw_merge_two(const bw_keyed *left, const bw_keyed *right, const bw_keyed *end,
+                                bw_keyed *front, bw_precedes *precedes, const bw_source *sources) {
+    const bw_keyed *left_end = right, *right_end = end;
+    bw_keyed *back = front + (end - left);
+    for (size_t steps;
+         (steps = bw_min((size_t)(left_end - left), (size_t)(right_end - right)) / 2) > 2;)
+        for (const bw_keyed *stop = front + steps; front < stop;) {
+            ptrdiff_t takes_right = -(ptrdiff_t)precedes(sources, right, left);
+            *front++ = left[(right - left) & takes_right];
+            left += 1 + takes_right;
+            right -= takes_right;
+            ptrdiff_t takes_left = -(ptrdiff_t)precedes(sources, right_end - 1, left_end - 1);
+            *--back = right_end[((left_end - right_end) & takes_left) - 1];
+            left_end += takes_left;
+            right_end -= 1 + takes_left;
+        }
+    while (left < left_end && right < right_end)
+        *front++ = precedes(sources, right, left) ? *right++ : *left++;
+    memcpy(front, left < left_end ? left : right, (size_t)(back - front) * sizeof *front);
+}
+
 /* Merges the lists in pairs until one is left, and returns it. This is inline so that `precedes` is
- * too, and picks without branching, since the order is too even a bet. */
+ * too. */
 static inline const bw_keyed *bw_merge_lists(const bw_lists *lists, size_t count,
                                              bw_precedes *precedes, const bw_source *sources) {
     bw_keyed *from = lists->items.items, *to = lists->spare.items;
@@ -39,14 +63,7 @@ static inline const bw_keyed *bw_merge_lists(const bw_lists *lists, size_t count
     for (; count > 1; count = (count + 1) / 2) {
         for (size_t list = 0, first = 0; list < count; list += 2) {
             size_t middle = ends[list], end = ends[bw_min(list + 1, count - 1)];
-            size_t left = first, right = middle;
-            for (; left < middle && right < end; first++) {
-                size_t takes_right = precedes(sources, &from[right], &from[left]);
-                to[first] = from[left + ((right - left) & -takes_right)];
-                left += 1 - takes_right;
-                right += takes_right;
-            }
-            memcpy(to + first, from + (left < middle ? left : right), (end - first) * sizeof *to);
+            bw_merge_two(from + first, from + middle, from + end, to + first, precedes, sources);
             ends[list / 2] = first = end;
         }
         bw_keyed *emptied = from;

@@ -3,6 +3,7 @@
  * each is packed into the merged columns once the sizes of all before it are known. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "os/threads.h"
 #include "text/analyzer.h"
 #include "train/merge.h"
@@ -19,20 +20,29 @@ typedef struct merged_stretch {
 
 /* One source's share of the level in hand. */
 typedef struct share {
-    bw_level from;
     bw_range nodes;
     size_t first_number; /* where the numbers of its nodes start */
-    const uint32_t *classes;
-    uint64_t sign;
-    bool in_order; /* its cells can be copied as they stand */
 } share;
+
+/* A source's cell, unpacked. A node with no cells has one all the same, with a sum of 0. */
+typedef struct addend {
+    uint64_t sum;
+    uint32_t documents; /* a node's are with its first cell */
+    uint32_t node;      /* its place in `numbers` */
+} addend;
+
+/* A cell's key is its parent, token and class, in that order. */
+typedef struct key_layout {
+    unsigned token_shift, parent_shift;
+} key_layout;
 
 typedef struct merger {
     bw_pool pool;
     share *shares;
-    bw_lists lists;
-    bw_ids numbers; /* each source node's number within the merged stretch */
-    bw_class_sums sums;
+    bw_lists lists; /* keyed by merged parent, token and class; a place is an addend's */
+    BW_ARRAY(addend) addends;
+    bw_ids numbers[2]; /* each source node's in the merged stretch, for a level and the one above */
+    bw_u64s keys;      /* of one source's nodes */
 } merger;
 
 typedef struct merging {
@@ -40,9 +50,10 @@ typedef struct merging {
     size_t count;
     bw_run *merged;
     uint64_t most_documents;
+    key_layout layout;
     bw_pool scratch;
     bw_ids first_tokens; /* of each stretch, and then the count of tokens */
-    bool *in_order;      /* by source */
+    bool *in_order;      /* by source: its classes keep their order */
     merger *mergers;     /* by worker */
 
     bw_mutex lock;             /* guards what follows */
@@ -69,86 +80,132 @@ static size_t tokens_below(const bw_source *source, uint32_t merged_token) {
     return low;
 }
 
-/* Moves a share down to the children of its nodes, and lists them by merged parent and token. */
-static void list_children(const bw_source *source, uint32_t number, const uint32_t *parents,
-                          unsigned level, bw_range above, bw_keyed *listed) {
-    const bw_column first_child = source->run->tables.level[level - 1].first_child;
-    const bw_column last_token = source->run->tables.level[level].last_token;
-    const uint32_t *tokens = source->tokens;
-    size_t node = bw_at(&first_child, above.first);
+/* Children are few and uneven, so each parent marks its first, and the others take the last mark.
+ */
+static void mark_parents(const bw_column *first_child, bw_range above, const uint32_t *numbers,
+                         uint64_t *restrict keys) {
+    const bw_column starts = *first_child;
+    size_t first = bw_at(&starts, above.first);
     for (size_t parent = above.first; parent < above.end; parent++)
-        for (size_t end = bw_at(&first_child, parent + 1); node < end; node++)
-            *listed++ = (bw_keyed){(uint64_t)parents[parent - above.first] << 32 |
-                                       tokens[bw_at(&last_token, node)],
-                                   number, (uint32_t)node};
+        keys[bw_at(&starts, parent) - first] = numbers[parent - above.first];
 }
 
-/* Gives the count of the stretch's nodes and cells in all the sources. */
-static bagwise_status list_nodes(const merging *job, merger *self, size_t task, unsigned level,
-                                 bw_level_size *size) {
-    *size = (bw_level_size){0};
-    for (uint32_t number = 0; number < job->count; number++) {
-        const bw_source *source = &job->sources[number];
-        share *own = &self->shares[number];
-        bw_range nodes = level
-                             ? (bw_range){bw_at(&own->from.first_child, own->nodes.first),
-                                          bw_at(&own->from.first_child, own->nodes.end)}
-                             : (bw_range){tokens_below(source, job->first_tokens.items[task]),
-                                          tokens_below(source, job->first_tokens.items[task + 1])};
-        BW_NEED(BW_RESERVE(self->lists.items, size->nodes + nodes.end - nodes.first));
-        bw_keyed *listed = self->lists.items.items + size->nodes;
-        if (level && nodes.first < nodes.end)
-            list_children(source, number, self->numbers.items + own->first_number, level,
-                          own->nodes, listed);
-        for (size_t node = nodes.first; !level && node < nodes.end; node++)
-            *listed++ = (bw_keyed){source->tokens[node], number, (uint32_t)node};
-        *own = (share){source->run->tables.level[level],
-                       nodes,
-                       size->nodes,
-                       source->classes,
-                       source->negative ? UINT64_MAX : 1,
-                       job->in_order[number]};
-        size->cells +=
-            bw_at(&own->from.first_cell, nodes.end) - bw_at(&own->from.first_cell, nodes.first);
-        self->lists.ends[number] = size->nodes += nodes.end - nodes.first;
+static void make_keys(const bw_source *source, unsigned level, bw_range nodes, key_layout layout,
+                      uint64_t *restrict keys) {
+    const bw_column last_token = source->run->tables.level[level].last_token;
+    const uint32_t *tokens = source->tokens;
+    uint64_t parent = 0;
+    for (size_t node = nodes.first; node < nodes.end; node++, keys++) {
+        parent = bw_max(parent, *keys);
+        *keys = parent << layout.parent_shift |
+                (uint64_t)tokens[level ? bw_at(&last_token, node) : node] << layout.token_shift;
     }
-    BW_NEED(BW_RESERVE(self->lists.spare, size->nodes) && BW_RESERVE(self->numbers, size->nodes));
+}
+
+/* Appends a share's cells to the list, at `place`, and returns the new end. */
+static size_t list_cells(const bw_source *source, unsigned level, share own, merger *self,
+                         size_t place) {
+    const bw_level from = source->run->tables.level[level];
+    const uint32_t *classes = source->classes;
+    const uint64_t *keys = self->keys.items, sign = source->negative ? UINT64_MAX : 1;
+    bw_keyed *restrict list = self->lists.items.items;
+    addend *restrict addends = self->addends.items;
+    size_t cell = bw_at(&from.first_cell, own.nodes.first);
+    for (size_t i = 0, node = own.nodes.first; node < own.nodes.end; i++, node++) {
+        addend next = {0, (uint32_t)(sign * bw_at(&from.documents, node)),
+                       (uint32_t)(own.first_number + i)};
+        size_t end = bw_at(&from.first_cell, node + 1);
+        if (cell == end) {
+            addends[place] = next;
+            list[place] = (bw_keyed){keys[i], 0, (uint32_t)place};
+            place++;
+        }
+        for (; cell < end; cell++, place++, next.documents = 0) {
+            next.sum = sign * bw_at(&from.cell_sum, cell);
+            addends[place] = next;
+            list[place] =
+                (bw_keyed){keys[i] | classes[bw_at(&from.cell_class, cell)], 0, (uint32_t)place};
+        }
+    }
+    return place;
+}
+
+/* Moves the shares down to this level, and lists their cells. */
+static bagwise_status list_level(const merging *job, merger *self, size_t task, unsigned level,
+                                 bw_level_size *size, bagwise_error *error) {
+    *size = (bw_level_size){0};
+    for (size_t i = 0; i < job->count; i++) {
+        const bw_source *source = &job->sources[i];
+        const bw_level *from = &source->run->tables.level[level];
+        share above = self->shares[i], own = {.first_number = size->nodes};
+        own.nodes = level ? (bw_range){bw_at(&from[-1].first_child, above.nodes.first),
+                                       bw_at(&from[-1].first_child, above.nodes.end)}
+                          : (bw_range){tokens_below(source, job->first_tokens.items[task]),
+                                       tokens_below(source, job->first_tokens.items[task + 1])};
+        size_t nodes = own.nodes.end - own.nodes.first, first = size->cells;
+        size_t most = first + nodes + bw_at(&from->first_cell, own.nodes.end) -
+                      bw_at(&from->first_cell, own.nodes.first);
+        if (most >= BW_NO_ID)
+            return BW_FAIL_TOO_MANY_TERMS(error);
+        BW_NEED(BW_RESERVE(self->lists.items, most) && BW_RESERVE(self->lists.spare, most) &&
+                BW_RESERVE(self->addends, most) && BW_RESERVE(self->keys, nodes));
+        memset(self->keys.items, 0, nodes * sizeof(uint64_t));
+        if (level && nodes)
+            mark_parents(&from[-1].first_child, above.nodes,
+                         self->numbers[(level + 1) % 2].items + above.first_number,
+                         self->keys.items);
+        make_keys(source, level, own.nodes, job->layout, self->keys.items);
+        self->shares[i] = own;
+        self->lists.ends[i] = size->cells = list_cells(source, level, own, self, first);
+        size->nodes += nodes;
+        if (!job->in_order[i])
+            bw_sort_with(self->lists.items.items + first, self->lists.spare.items,
+                         size->cells - first, sizeof(bw_keyed));
+    }
+    BW_NEED(BW_RESERVE(self->numbers[level % 2], size->nodes));
     return BAGWISE_OK;
 }
 
-/* Adds up the sources' nodes for each term. `parents` gets the count of each one's children. */
-static void add_up(merger *self, const bw_keyed *at, const bw_keyed *end, bw_node *parents,
-                   bw_level_part *part) {
-    bw_node *nodes = part->nodes.items;
-    bw_cell *cells = part->cells.items;
-    uint32_t *numbers = self->numbers.items, node_count = 0, cell_count = 0;
-    bw_class_sums sums = self->sums;
-    for (; at < end; node_count++) {
-        uint64_t key = at->key;
-        bw_node node = {.token = (uint32_t)key, .first_cell = cell_count};
-        bool alone = (at + 1 == end || at[1].key != key) && self->shares[at->source].in_order;
-        do {
-            const share *own = &self->shares[at->source];
-            numbers[own->first_number + at->place - own->nodes.first] = node_count;
-            node.documents += (uint32_t)(own->sign * bw_at(&own->from.documents, at->place));
-            for (bw_range own_cells = bw_range_at(&own->from.first_cell, at->place);
-                 own_cells.first < own_cells.end; own_cells.first++) {
-                uint32_t class_id = own->classes[bw_at(&own->from.cell_class, own_cells.first)];
-                uint64_t sum = bw_at(&own->from.cell_sum, own_cells.first);
-                if (alone)
-                    cells[cell_count++] = (bw_cell){sum, class_id, 0};
-                else
-                    bw_class_sums_add(&sums, class_id, own->sign * sum);
-            }
-        } while (++at < end && at->key == key);
-        if (!alone)
-            cell_count += (uint32_t)bw_class_sums_take(&sums, cells + cell_count);
-        nodes[node_count] = node;
-        if (parents)
-            parents[key >> 32].first_child++;
+/* Each step writes the node and the cell in hand, so that it need not branch on their ending. A
+ * node's first_child is for now its parent. */
+static void add_up(const bw_keyed *sorted, size_t count, const addend *addends, key_layout layout,
+                   uint32_t *restrict numbers, bw_level_part *part) {
+    bw_node *restrict nodes = part->nodes.items;
+    bw_cell *restrict cells = part->cells.items;
+    uint32_t node_count = 0, cell_count = 0, first_cell = 0, documents = 0;
+    const uint64_t class_mask = (UINT64_C(1) << layout.token_shift) - 1;
+    const uint64_t token_mask = (UINT64_C(1) << layout.parent_shift) - 1;
+    uint64_t sum = 0, last = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = sorted[i].key, same_cell = -(uint64_t)(key == last);
+        uint32_t same_node = -(uint32_t)((key ^ last) <= class_mask);
+        addend more = addends[sorted[i].place];
+        cell_count += (sum & ~same_cell) != 0;
+        node_count += 1 + same_node;
+        sum = (sum & same_cell) + more.sum;
+        documents = (documents & same_node) + more.documents;
+        first_cell = cell_count ^ ((cell_count ^ first_cell) & same_node);
+        cells[cell_count] = (bw_cell){sum, (uint32_t)(key & class_mask), 0};
+        nodes[node_count - 1] =
+            (bw_node){(uint32_t)((key & token_mask) >> layout.token_shift), documents, first_cell,
+                      (uint32_t)(key >> layout.parent_shift)};
+        numbers[more.node] = node_count - 1;
+        last = key;
     }
     part->nodes.count = node_count;
-    part->cells.count = cell_count;
+    part->cells.count = cell_count + (sum != 0);
+}
+
+/* Gives each node above its first child. A parent with none shares the next one's. */
+static void link_children(bw_level_part *above, const bw_level_part *part) {
+    bw_node *parents = above->nodes.items;
+    uint32_t next = (uint32_t)part->nodes.count;
+    for (size_t parent = 0; parent < above->nodes.count; parent++)
+        parents[parent].first_child = next;
+    for (uint32_t node = next; node--;)
+        parents[part->nodes.items[node].first_child].first_child = node;
+    for (size_t parent = above->nodes.count; parent--;)
+        parents[parent].first_child = next = (uint32_t)bw_min(next, parents[parent].first_child);
 }
 
 /* Whether nothing fell below zero or overflowed, as it can only in a forged model. */
@@ -176,18 +233,15 @@ static bool inspect(const merging *job, merged_stretch *stretch, unsigned level)
 static bagwise_status merge_level(const merging *job, merger *self, size_t task, unsigned level,
                                   merged_stretch *stretch, bagwise_error *error) {
     bw_level_size most;
-    BW_TRY(list_nodes(job, self, task, level, &most));
-    if (bw_max(most.nodes, most.cells) >= BW_NO_ID)
+    if (level && stretch->level[level - 1].nodes.count >> (63 - job->layout.parent_shift))
         return BW_FAIL_TOO_MANY_TERMS(error);
-    bw_level_part *part = &stretch->level[level], *above = level ? part - 1 : NULL;
+    BW_TRY(list_level(job, self, task, level, &most, error));
+    bw_level_part *part = &stretch->level[level];
     BW_NEED(BW_RESERVE(part->nodes, most.nodes) && BW_RESERVE(part->cells, most.cells));
-    const bw_keyed *sorted = bw_merge_lists(&self->lists, job->count, precedes, NULL);
-    add_up(self, sorted, sorted + most.nodes, above ? above->nodes.items : NULL, part);
-    for (uint32_t parent = 0, first = 0; above && parent < above->nodes.count; parent++) {
-        uint32_t children = above->nodes.items[parent].first_child;
-        above->nodes.items[parent].first_child = first;
-        first += children;
-    }
+    add_up(bw_merge_lists(&self->lists, job->count, precedes, NULL), most.cells,
+           self->addends.items, job->layout, self->numbers[level % 2].items, part);
+    if (level)
+        link_children(part - 1, part);
     return inspect(job, stretch, level)
                ? BAGWISE_OK
                : BW_FAIL_DAMAGED(error, "its sums overflow or fall below zero");
@@ -230,11 +284,9 @@ static bagwise_status merge_stretch(void *context, size_t task, unsigned worker,
                                     bagwise_error *error) {
     merging *job = context;
     merger *self = &job->mergers[worker];
-    if (!self->sums.sums) {
-        BW_NEED(self->shares = bw_pool_allocate(&self->pool, job->count, sizeof *self->shares));
+    if (!self->lists.ends) {
+        BW_NEED(self->shares = bw_pool_zeroed(&self->pool, job->count, sizeof *self->shares));
         BW_NEED(self->lists.ends = bw_pool_allocate(&self->pool, job->count, sizeof(size_t)));
-        BW_TRY(
-            bw_class_sums_init(&self->sums, job->merged->tables.class_hash.count + 2, &self->pool));
     }
     bw_mutex_lock(&job->lock);
     merged_stretch *stretch = job->spares;
@@ -312,21 +364,22 @@ static bagwise_status allocate_level(const merging *job, unsigned level) {
     return bw_level_allocate(&merged->level[level], most, bounds, &job->merged->pool);
 }
 
+static unsigned bits_in(uint64_t value) {
+    return 64 - (unsigned)__builtin_clzll(value);
+}
+
 static bagwise_status merge(merging *job, unsigned threads, bagwise_error *error) {
     bw_tables *merged = &job->merged->tables;
+    job->layout.token_shift = bits_in(merged->class_hash.count + 1);
+    job->layout.parent_shift = job->layout.token_shift + bits_in(bw_string_count(&merged->tokens));
     BW_NEED(job->in_order = bw_pool_allocate(&job->scratch, job->count, sizeof(bool)));
     for (size_t i = 0; i < job->count; i++) {
         const bw_source *source = &job->sources[i];
         job->most_documents +=
             bw_at(&source->run->tables.counts, BW_COUNT_DOCUMENTS) * !source->negative;
-        job->in_order[i] = !source->negative;
-        uint32_t last = 0;
-        for (size_t class_id = 0; class_id < source->run->tables.class_hash.count; class_id++) {
-            if (source->classes[class_id] > merged->class_hash.count)
-                continue;
-            job->in_order[i] &= source->classes[class_id] >= last;
-            last = source->classes[class_id];
-        }
+        job->in_order[i] = true;
+        for (size_t class_id = 0; class_id < source->run->tables.class_hash.count; class_id++)
+            job->in_order[i] &= source->classes[class_id] <= source->classes[class_id + 1];
     }
     BW_TRY(cut_stretches(job));
     BW_NEED(job->finished = bw_pool_zeroed(&job->scratch, job->first_tokens.count, sizeof(void *)));
@@ -349,7 +402,10 @@ bagwise_status bw_merge_terms(const bw_source *sources, size_t count, unsigned t
     for (merger *each = job.mergers; each < job.mergers + threads; each++) {
         BW_RELEASE(each->lists.items);
         BW_RELEASE(each->lists.spare);
-        BW_RELEASE(each->numbers);
+        BW_RELEASE(each->addends);
+        BW_RELEASE(each->numbers[0]);
+        BW_RELEASE(each->numbers[1]);
+        BW_RELEASE(each->keys);
         bw_pool_release(&each->pool);
     }
     for (size_t task = 0; job.finished && task < job.first_tokens.count; task++)

@@ -127,6 +127,8 @@ bagwise_status bw_shard_flush(bw_shard *shard, bagwise_error *error) {
     bw_pool scratch = {0};
     bagwise_status status = fill_run(shard, &run, &scratch, error);
     bw_pool_release(&scratch);
+    if (shard->backlog->merging)
+        bw_counter_release(&shard->counter); /* the merge needs the room more */
     if (status == BAGWISE_OK)
         return bw_backlog_add(shard->backlog, run, error);
     bw_pool_release(&run.pool);
