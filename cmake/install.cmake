@@ -39,7 +39,6 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libutf8proc-dev, libstemmer-dev") # to link statically
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian.cmake)
 if(BAGWISE_COMMAND)
-  get_target_property(CPACK_LOADED_LIBRARIES bagwise_read LOADED_LIBRARIES)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "poppler-utils, tesseract-ocr") # to read PDFs and images
 endif()
 include(CPack)

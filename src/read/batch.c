@@ -1,147 +1,184 @@
+/* A batch on its way from bytes to records, and back to annotated bytes. */
+#include "base/json.h"
+#include "read/document/split.h"
 #include "read/input.h"
-#include "read/stream/split.h"
-
-#include <stdarg.h>
 
 read_batch *read_batch_new(void) {
-    read_batch *batch = g_new(read_batch, 1);
-    *batch = (read_batch){.raw = g_string_new(NULL),
-                          .members = g_array_new(FALSE, FALSE, sizeof(member)),
-                          .records = g_array_new(FALSE, FALSE, sizeof(read_record)),
-                          .labels = g_array_new(FALSE, FALSE, sizeof(read_text)),
-                          .strings = g_string_chunk_new(32 << 10),
-                          .scratch = g_string_new(NULL),
-                          .output = g_string_new(NULL)};
-    return batch;
+    return bw_allocate_zeroed(1, sizeof(read_batch));
 }
 
 void read_batch_free(read_batch *batch) {
     if (!batch)
         return;
-    g_string_free(batch->raw, TRUE);
-    g_array_unref(batch->members);
-    g_array_unref(batch->records);
-    g_array_unref(batch->labels);
-    g_string_chunk_free(batch->strings);
-    g_string_free(batch->scratch, TRUE);
-    g_string_free(batch->output, TRUE);
-    g_free(batch);
+    BW_RELEASE(batch->raw);
+    BW_RELEASE(batch->members);
+    BW_RELEASE(batch->records);
+    BW_RELEASE(batch->labels);
+    BW_RELEASE(batch->scratch);
+    BW_RELEASE(batch->output);
+    store_release(&batch->strings);
+    free(batch);
 }
 
-static void drop_records(read_batch *batch) {
-    g_array_set_size(batch->records, 0);
-    g_array_set_size(batch->labels, 0);
-    batch->labels_taken = 0;
+/* One huge document must not leave its mark on every batch that ever held one. */
+static void empty_buffer(bagwise_buffer *buffer) {
+    if (buffer->capacity > 8 * BATCH_SIZE || buffer->failed)
+        bagwise_buffer_release(buffer);
+    buffer->count = 0;
 }
 
 void batch_reset(read_batch *batch, const input *source) {
     batch->input = source;
-    batch->line = batch->offset = 0;
-    batch->is_last = false;
-    g_string_truncate(batch->raw, 0);
-    g_array_set_size(batch->members, 0);
-    g_string_chunk_clear(batch->strings);
-    drop_records(batch);
+    batch->line = batch->offset = batch->on_disk = 0;
+    batch->is_last = batch->has_bad_bytes = batch->failed = false;
+    batch->members.count = batch->records.count = batch->labels.count = batch->labels_taken = 0;
+    empty_buffer(&batch->raw);
+    empty_buffer(&batch->scratch);
+    empty_buffer(&batch->output);
+    store_release(&batch->strings);
 }
 
-read_text batch_keep(read_batch *batch, read_text text) {
-    text.data = g_string_chunk_insert_len(batch->strings, text.data, (gssize)text.size);
-    return text;
+bool batch_has_memory(const read_batch *batch, bagwise_error *error) {
+    return !(batch->failed || batch->raw.failed || batch->strings.failed || batch->scratch.failed ||
+             batch->output.failed) ||
+           fail_memory(error);
 }
 
-const char *batch_printf(read_batch *batch, const char *pattern, ...) {
-    va_list arguments;
-    va_start(arguments, pattern);
-    g_autofree char *text = g_strdup_vprintf(pattern, arguments);
-    va_end(arguments);
-    return g_string_chunk_insert(batch->strings, text);
+bagwise_buffer *batch_scratch(read_batch *batch) {
+    batch->scratch.count = 0;
+    return &batch->scratch;
 }
 
-read_text batch_utf8(read_batch *batch, read_text bytes) {
+bagwise_text batch_utf8(read_batch *batch, bagwise_text bytes) {
     if (batch->is_utf8 || encoding_is_utf8(bytes))
         return bytes;
-    g_autoptr(GString) text = g_string_new(NULL);
-    encoding_append(text, bytes);
-    return batch_keep(batch, span_in(text));
+    SCOPED_BUFFER text = {0};
+    batch->has_bad_bytes |= !encoding_mend(&text, bytes);
+    batch->failed |= text.failed;
+    return batch_keep(batch, bw_buffer_text(&text));
 }
 
-static void add_one_label(read_batch *batch, read_text label) {
+void batch_add_class(read_batch *batch, bagwise_text label) {
     label = span_trim(label);
-    if (label.size)
-        g_array_append_val(batch->labels, label);
+    batch->failed |= label.size && !BW_PUSH(batch->labels, label);
 }
 
-void batch_add_label(read_batch *batch, read_text label) {
+void batch_add_label(read_batch *batch, bagwise_text label) {
     const read_options *options = batch->input->options;
     if (options->labels == READ_LABELS_IGNORED)
         return;
     const char *separator = options->label_separator, *at;
-    while (separator && (at = memmem(label.data, label.size, separator, strlen(separator)))) {
-        add_one_label(batch, span_between(label.data, at));
+    while (separator && (at = span_find(label, separator))) {
+        batch_add_class(batch, span_between(label.data, at));
         label = span_between(at + strlen(separator), span_end(label));
     }
-    add_one_label(batch, label);
+    batch_add_class(batch, label);
 }
 
 void batch_add(read_batch *batch, read_record record) {
     const char *given = batch->input->options->label;
-    if (given && batch->labels->len == batch->labels_taken)
-        batch_add_label(batch, span_of(given));
-    record.label_count = batch->labels->len - batch->labels_taken;
-    batch->labels_taken = batch->labels->len;
+    if (given && batch->labels.count == batch->labels_taken)
+        batch_add_label(batch, bw_text_of(given));
+    record.label_count = batch->labels.count - batch->labels_taken;
+    batch->labels_taken = batch->labels.count;
     if (!record.file)
         record.file = batch->input->name;
-    g_array_append_val(batch->records, record);
+    if (batch->has_bad_bytes)
+        input_omit(batch->input, OMIT_BAD_BYTES, record.file, record.line);
+    batch->has_bad_bytes = false;
+    batch->failed |= !BW_PUSH(batch->records, record);
+}
+
+void batch_add_member(read_batch *batch, member file) {
+    file.name = batch_keep(batch, bw_text_of(file.name)).data;
+    if (file.label)
+        file.label = batch_keep(batch, bw_text_of(file.label)).data;
+    batch->failed |= !BW_PUSH(batch->members, file);
+}
+
+size_t read_batch_size(const read_batch *batch) {
+    return batch->raw.count + batch->on_disk;
+}
+
+bool batch_has_enough_members(const read_batch *batch) {
+    enum { MOST_MEMBERS = 128 };
+    return read_batch_size(batch) >= BATCH_SIZE || batch->members.count >= MOST_MEMBERS ||
+           batch->failed;
+}
+
+bool batch_stop_at(read_batch *batch, const char *bad) {
+    batch->raw.count = (size_t)(bad - batch->raw.items);
+    return false;
 }
 
 /* The labels' array moves as it grows, so records point into it only once it is whole. */
-static bool finish_records(read_batch *batch, read_error *error) {
-    for (size_t i = 0, at = 0; i < batch->records->len; i++) {
-        read_record *record = &g_array_index(batch->records, read_record, i);
+static bool finish_records(read_batch *batch, bagwise_error *error) {
+    for (size_t i = 0, at = 0; i < batch->records.count; i++) {
+        read_record *record = &batch->records.items[i];
         if (record->text.size > RECORD_LIMIT)
             return fail_too_large(error, record->file, record->line);
         if (record->label_count)
-            record->labels = &g_array_index(batch->labels, read_text, at);
+            record->labels = &batch->labels.items[at];
         at += record->label_count;
     }
     return true;
 }
 
-bool read_batch_decode(read_batch *batch, const read_record **records, size_t *count,
-                       read_error *error) {
+bagwise_status read_batch_decode(read_batch *batch, const read_record **records, size_t *count,
+                                 bagwise_error *error) {
     const input *source = batch->input;
-    drop_records(batch);
+    bool whole = true;
     if (source) {
-        batch->is_utf8 = source->format->is_text && encoding_is_utf8(span_in(batch->raw));
-        if (!source->format->decode(source, batch, error) || !finish_records(batch, error))
-            return false;
-        if (source->options->split && !split_records(batch, source->options->split, error))
-            return false;
+        const char *unit = source->options->split;
+        batch->is_utf8 = source->format->is_text && encoding_is_utf8(bw_buffer_text(&batch->raw));
+        whole = source->format->decode(source, batch, error);
+        if (!batch_has_memory(batch, error) || !finish_records(batch, error) ||
+            (unit && (!split_records(batch, unit, error) || !batch_has_memory(batch, error)))) {
+            batch->records.count = batch->raw.count = 0;
+            whole = false;
+        }
     }
-    *records = (const read_record *)(void *)batch->records->data;
-    *count = batch->records->len;
-    return true;
+    *records = batch->records.items;
+    *count = batch->records.count;
+    return whole ? BAGWISE_OK : error->status;
 }
 
-bool read_batch_annotate(read_batch *batch, const read_answer *answers, read_text *output,
-                         read_error *error) {
+void spell_cell(bagwise_buffer *out, read_cell_kind kind, bagwise_text cell) {
+    if (kind != READ_CELL_LIST) {
+        bw_put_text(out, cell);
+        return;
+    }
+    bw_put(out, "[");
+    while (cell.size)
+        bw_json_text(out, NULL, span_take_until(&cell, '\0'));
+    bw_put(out, "]");
+}
+
+/* Joined files may differ in their encodings, so those come back in UTF-8. */
+static bool annotate(read_batch *batch, const bagwise_text *cells, bagwise_text *output,
+                     bagwise_error *error) {
     const input *source = batch->input;
-    g_string_truncate(batch->output, 0);
-    *output = span_in(batch->output);
-    if (!source)
-        return true;
-    if (source->encoding.marked && batch->offset == 0 && source->alone)
-        g_string_append(batch->output, BYTE_ORDER_MARK);
-    if (!source->format->annotate(source, batch, answers, error))
+    batch->output.count = 0;
+    if (source->encoding.marked && batch->offset == 0 && source->alone &&
+        !(source->layout.is_workbook && source->options->as_workbook))
+        bw_put(&batch->output, BYTE_ORDER_MARK);
+    if (!source->format->annotate(source, batch, cells, error))
         return false;
-    *output = span_in(batch->output);
-    if (!source->encoding.charset || !source->alone)
-        return true;
-    g_string_truncate(batch->scratch, 0);
-    if (!encoding_append_as(batch->scratch, *output, source->encoding.charset))
-        return fail(error, source->name, 0,
-                    "a label cannot be written in %s; save the file as UTF-8",
-                    source->encoding.charset);
-    *output = span_in(batch->scratch);
-    return true;
+    *output = bw_buffer_text(&batch->output);
+    if (!batch->charset || !source->alone)
+        return batch_has_memory(batch, error);
+    bool written = encoding_append_as(batch_scratch(batch), *output, batch->charset);
+    *output = bw_buffer_text(&batch->scratch);
+    return batch_has_memory(batch, error) &&
+           (written ||
+            fail(error, source->name, 0, "a label cannot be written in %s; save the file as UTF-8",
+                 batch->charset));
+}
+
+bagwise_status read_batch_annotate(read_batch *batch, const bagwise_text *cells,
+                                   bagwise_text *output, bagwise_error *error) {
+    *output = bw_text_of("");
+    return !batch->input || !batch->raw.count || annotate(batch, cells, output, error)
+               ? BAGWISE_OK
+               : error->status;
 }

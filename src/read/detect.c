@@ -1,8 +1,7 @@
 #include "read/detect.h"
 
-#include "read/office/zip.h"
+#include "read/office/office.h"
 #include "read/stream/compress.h"
-#include "read/stream/sniff.h"
 #include "read/table/dialect.h"
 
 static const struct {
@@ -12,22 +11,23 @@ static const struct {
     {&table_format, "csv tsv", "csv tsv tab psv"},
     {&json_format, "jsonl json", "jsonl ndjson json"},
     {&xlsx_format, "xlsx", ""},
+    {&arff_format, "arff", "arff"},
     {&fasttext_format, "fasttext", ""},
     {&lines_format, "lines", ""},
-    {&document_format, "document", "html htm xhtml md markdown rst pdf docx odt emlx"},
+    {&document_format, "document", "html htm xhtml md markdown rst pdf docx odt pptx emlx"},
     {&mail_format, "mail", "eml"},
     {&mbox_format, "mbox", "mbox mbx"},
 };
 
 const format *detect_named(const char *name) {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+    for (size_t i = 0; name && i < BW_LENGTH(formats); i++)
         if (word_in(name, formats[i].names))
             return formats[i].format;
     return NULL;
 }
 
 static const format *by_extension(const char *extension) {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+    for (size_t i = 0; i < BW_LENGTH(formats); i++)
         if (word_in(extension, formats[i].extensions))
             return formats[i].format;
     return NULL;
@@ -39,30 +39,32 @@ static bool has_table_options(const read_options *options) {
 }
 
 /* Why text that is read as lines by default may have been meant otherwise, or NULL. */
-static const char *doubt_of(const input *self, read_text head) {
+static const char *doubt_of(const input *self, bagwise_text head) {
     if (sniff_mail(head))
-        return "it looks like mail; if so, add --format mail";
+        return "it looks like mail; if so, add `format` mail";
     if (sniff_json(head))
-        return "it looks like JSON; if so, add --format jsonl";
+        return "it looks like JSON; if so, add `format` jsonl";
     return dialect_starts_with_names(self, head)
-               ? "it starts like a table; if it is one, add --format csv"
+               ? "it starts like a table; if it is one, add `format` csv"
                : NULL;
 }
 
-/* For text that neither --format nor its name has placed. */
-static const format *by_content(input *self, read_text head) {
+/* For text that neither `format` nor its name has placed. */
+static const format *by_content(input *self, bagwise_text head) {
     const read_options *options = self->options;
-    bool plain = !self->path || strcmp(self->extension, "txt") == 0;
-    bool paragraphs = g_strcmp0(options->split, "paragraphs") == 0;
-    const format *prose = paragraphs ? &document_format : &lines_format;
+    bool plain = !self->path || strcmp(self->extension.text, "txt") == 0;
+    const format *prose =
+        option_is(options->split, "paragraphs") ? &document_format : &lines_format;
+    if (sniff_arff(head))
+        return &arff_format;
     if (has_table_options(options))
         return sniff_json(head) ? &json_format : &table_format;
     if (sniff_fasttext(head))
         return &fasttext_format;
-    /* A mail filter that lacks --format must not hand a message back as a table of its lines. */
-    bool filters_mail = options->annotate && !self->path && sniff_mail(head);
+    /* A mail filter that lacks `format` must not hand a message back as a table of its lines. */
+    bool filters_mail = options->added_count && !self->path && sniff_mail(head);
     if (plain && options->labels == READ_LABELS_IGNORED && !filters_mail) {
-        self->doubt = prose == &lines_format ? doubt_of(self, head) : NULL;
+        self->layout.doubt = prose == &lines_format ? doubt_of(self, head) : NULL;
         return prose;
     }
     if (sniff_json(head))
@@ -78,75 +80,121 @@ static const format *by_content(input *self, read_text head) {
     return input_needs_labels(self) || dialect_is_table(self, head) ? &table_format : prose;
 }
 
-static bool detect_text(input *self, const format *chosen, read_error *error) {
+/* fastText's files are often named .csv. There a space follows the label, and not a delimiter. */
+static bool is_misnamed_fasttext(const input *self, bagwise_text head) {
+    if (self->options->format || has_table_options(self->options) ||
+        !span_starts(span_after(head, span_starts(head, "\"")), FASTTEXT_LABEL))
+        return false;
+    size_t at = 0;
+    while (at < head.size && !strchr(" \t\n,;|", head.data[at]))
+        at++;
+    return span_starts(span_after(head, at), " ");
+}
+
+/* What is added to the first rows must be in the charset that later ones turn out to have. */
+static bool detect_charset_ahead(input *self, bagwise_error *error) {
+    SCOPED_STREAM *again = stream_open(self->path, self->name, error);
+    encoding found = {0};
+    if (!again || !compress_open(&again, error) || !encoding_detect(&again, &found, error))
+        return false;
+    bagwise_text head;
+    bagwise_error later; /* which is met again, in its place */
+    while (!found.detected && !again->drained && stream_peek(again, BATCH_SIZE, 0, &head, &later))
+        stream_skip(again, head.size);
+    return found.charset ? encoding_open(&self->stream, found.charset, &self->encoding, error)
+                         : encoding_detect(&self->stream, &self->encoding, error);
+}
+
+static bool detect_text(input *self, const format *chosen, bagwise_error *error) {
+    const read_options *options = self->options;
     self->format = chosen;
     if (chosen && !chosen->is_text)
         return true;
-    read_text head;
-    if (!encoding_open(&self->stream, self->options->encoding, &self->encoding, error) ||
+    bagwise_text head;
+    if (!encoding_open(&self->stream, options->encoding, &self->encoding, error) ||
         !stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
         return false;
     /* A stream with no line end at all is left to meet the limit on a record's size. */
     bool endless = !self->rereadable && !self->stream->drained && !span_whole_lines(head, true);
-    if (encoding_is_binary(head) && !endless && !self->options->delimiter) {
-        if (self->alone || self->options->labels != READ_LABELS_IGNORED || chosen)
+    if (encoding_is_binary(head) && !endless && !options->delimiter) {
+        if (self->alone || options->labels != READ_LABELS_IGNORED || chosen)
             return fail(error, self->name, 0, "%s", sniff_refusal(head));
         self->format = &document_format; /* which reports it, and lets the other files go on */
     } else if (!chosen) {
         self->format = by_content(self, head);
+    } else if (chosen == &table_format && is_misnamed_fasttext(self, head)) {
+        self->format = &fasttext_format;
     }
-    return true;
+    /* Each message and page declares its own charset. */
+    if (self->encoding.detected || !self->format->is_text)
+        return true;
+    return options->added_count && self->rereadable
+               ? detect_charset_ahead(self, error)
+               : encoding_detect(&self->stream, &self->encoding, error);
 }
 
-static bool refuse_as_workbook(const input *self, read_error *error) {
-    return fail(error, self->name, 0, "it is not an xlsx workbook; leave out --format");
+static bool refuse_as_workbook(const input *self, bagwise_error *error) {
+    return fail(error, self->name, 0, "it is not a workbook; leave out `format`");
+}
+
+static bool detect_office(input *self, const format *named, bagwise_error *error) {
+    zip package;
+    SCOPED(office_release) office_file file = {0};
+    if (!zip_of_input(self, &package, error))
+        return false;
+    self->format = &document_format;
+    /* Read as a document, it is reported in its turn, and the other files go on. */
+    if (!office_identify(&file, &package, error))
+        return error->status == BAGWISE_ERROR_INPUT && !self->alone && !input_needs_labels(self);
+    if (file.kind == OFFICE_WORKBOOK)
+        self->format = &xlsx_format;
+    return named != &xlsx_format || self->format == named || refuse_as_workbook(self, error);
 }
 
 /* A zip file is a workbook, a document, one table or a folder; its list of members tells which. */
-static bool detect_zip(input *self, const format *named, read_error *error) {
+static bool detect_zip(input *self, const format *named, bagwise_error *error) {
     zip package;
     zip_content content;
-    g_autofree char *table_name = NULL;
+    SCOPED_BUFFER table_name = {0};
     if (!zip_of_input(self, &package, error) ||
         !zip_identify(&package, &content, &table_name, error))
         return false;
-    if (named == &xlsx_format && content != ZIP_XLSX)
+    if (content == ZIP_OFFICE)
+        return detect_office(self, named, error);
+    if (named == &xlsx_format)
         return refuse_as_workbook(self, error);
-    if (content == ZIP_FOREIGN && input_needs_labels(self))
-        return fail(error, self->name, 0, ZIP_FOREIGN_REFUSAL);
     if (content == ZIP_TABLE) {
-        stream *inside = zip_open_member(&package, table_name, error);
+        stream *inside = zip_open_member(&package, bw_buffer_string(&table_name), error);
         if (!inside)
             return false;
         inside->below = self->stream; /* which may hold the zip file's bytes */
         self->stream = inside;
         self->rereadable = false;
-        g_free(self->extension);
-        self->extension = sniff_extension(table_name);
-        return detect_text(self, named ? named : by_extension(self->extension), error);
+        self->extension = sniff_extension(bw_buffer_string(&table_name));
+        return detect_text(self, named ? named : by_extension(self->extension.text), error);
     }
-    if (content == ZIP_FOLDER)
-        self->format = &packed_folder_format;
-    else
-        self->format = content == ZIP_XLSX ? &xlsx_format : &document_format;
+    self->format = &packed_folder_format;
     return true;
 }
 
-bool detect_format(input *self, read_error *error) {
-    const char *option = self->options->format;
-    const format *named = option ? detect_named(option) : NULL;
+bool detect_format(input *self, bagwise_error *error) {
+    const format *named = detect_named(self->options->format);
     /* A mail filter gets strangers' bytes, and must hand them back whatever they look like. */
     if (named == &mail_format && !self->path) {
         self->format = named;
         return true;
     }
-    read_text head;
+    bagwise_text head;
     if (!compress_open(&self->stream, error) ||
         !stream_peek(self->stream, SNIFF_SIZE, 0, &head, error))
         return false;
     switch (sniff_kind(head)) {
     case KIND_ZIP:
         return detect_zip(self, named, error);
+    case KIND_OFFICE:
+        if (named && named->is_text)
+            break;
+        return detect_office(self, named, error);
     case KIND_TAR:
         self->format = &packed_folder_format;
         return true;
@@ -164,5 +212,5 @@ bool detect_format(input *self, read_error *error) {
     }
     if (named == &xlsx_format)
         return refuse_as_workbook(self, error);
-    return detect_text(self, named ? named : by_extension(self->extension), error);
+    return detect_text(self, named ? named : by_extension(self->extension.text), error);
 }

@@ -4,10 +4,10 @@
 
 #include "read/input.h"
 
-/* The format that a value of --format stands for, or NULL. */
+/* The format that a value of `format` stands for, or NULL. */
 const format *detect_named(const char *name);
 
 /* Sets the format of an input whose stream is open, and unpacks and decodes the stream for it. */
-bool detect_format(input *self, read_error *error);
+bool detect_format(input *self, bagwise_error *error);
 
 #endif

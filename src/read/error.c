@@ -1,45 +1,94 @@
 #include "read/error.h"
 
+#include "base/error.h"
+#include "base/utf8.h"
+#include "os/system.h"
+
 #include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
+#include <stdio.h>
 
-bool fail(read_error *error, const char *file, uint64_t line, const char *format, ...) {
-    g_autoptr(GString) message = g_string_new(file);
+/* The end of a very long path is enough to know it by, and leaves room for the cause. */
+static const char *shown_name(const char *file) {
+    enum { LONGEST_SHOWN = 300 };
+    size_t size = strlen(file);
+    return file +
+           (size > LONGEST_SHOWN ? bw_text_cut(bw_text_of(file), size - LONGEST_SHOWN).size : 0);
+}
+
+static void describe(bagwise_status status, bagwise_error *error, const char *file, uint64_t line,
+                     const char *format, va_list values) {
+    char cause[sizeof error->message], place[32] = "";
+    (void)vsnprintf(cause, sizeof cause, format, values);
     if (line)
-        g_string_append_printf(message, ", line %" PRIu64, line);
-    g_string_append(message, ": ");
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(message, format, arguments);
-    va_end(arguments);
-    g_strlcpy(error->message, g_strdelimit(message->str, "\r\n", ' '), sizeof error->message);
-    error->usage = error->grave = false;
+        (void)snprintf(place, sizeof place, ", line %" PRIu64, line);
+    if (file)
+        bw_describe(error, status, "%s%s: %s", shown_name(file), place, cause);
+    else
+        bw_describe(error, status, "%s", cause);
+    for (char *at = error->message; (at = strpbrk(at, "\r\n"));)
+        *at = ' ';
+}
+
+bool fail(bagwise_error *error, const char *file, uint64_t line, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    describe(BAGWISE_ERROR_INPUT, error, file, line, format, values);
+    va_end(values);
     return false;
 }
 
-bool fail_usage(read_error *error, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
-    error->usage = error->grave = true;
+bool fail_as(bagwise_status status, bagwise_error *error, const char *file, uint64_t line,
+             const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    describe(status, error, file, line, format, values);
+    va_end(values);
     return false;
 }
 
-bool fail_errno(read_error *error, const char *file) {
-    const char *cure = errno == ENOENT   ? "; check the name and the folder"
-                       : errno == EACCES ? "; check its permissions"
-                                         : "";
-    bool broken_link = errno == ENOENT || errno == ELOOP;
-    fail(error, file, 0, "%s%s", g_strerror(errno), cure);
-    error->grave = !broken_link;
+bool fail_usage(bagwise_error *error, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    describe(BAGWISE_ERROR_OPTION, error, NULL, 0, format, values);
+    va_end(values);
     return false;
 }
 
-bool fail_too_large(read_error *error, const char *file, uint64_t line) {
-    fail(error, file, line, "a document or record is over the limit of 256 MiB; %s",
-         line ? "split it, or check --format and that no quote is left open" : "split it");
-    error->grave = true;
+bool fail_errno(bagwise_error *error, const char *file) {
+    int code = errno;
+    if (code == ENOMEM)
+        return fail_memory(error);
+    char cause[128];
+    bw_system_message(code, cause, sizeof cause);
+    const char *cure = code == ENOENT   ? "; check the name and the folder"
+                       : code == EACCES ? "; check its permissions"
+                                        : "";
+    bool broken_link = code == ENOENT || code == ELOOP;
+    fail_as(broken_link ? BAGWISE_ERROR_INPUT : BAGWISE_ERROR_IO, error, file, 0, "%s%s", cause,
+            cure);
+    error->system_error = broken_link ? 0 : code;
+    return false;
+}
+
+bool fail_too_large(bagwise_error *error, const char *file, uint64_t line) {
+    return fail_as(BAGWISE_ERROR_LIMIT, error, file, line,
+                   "a document or record is over the limit of 256 MiB; split it%s",
+                   line ? ", or check `format` and that no quote is left open" : "");
+}
+
+bool fail_memory(bagwise_error *error) {
+    bw_report(error, BAGWISE_ERROR_MEMORY);
+    return false;
+}
+
+bool fail_at_line(bagwise_error *error, const char *file, uint64_t line) {
+    bagwise_error before = *error;
+    size_t size = strlen(shown_name(file));
+    if (strncmp(before.message, shown_name(file), size) != 0 ||
+        strncmp(before.message + size, ": ", 2) != 0)
+        return false;
+    fail_as(before.status, error, file, line, "%s", before.message + size + 2);
+    error->system_error = before.system_error;
     return false;
 }

@@ -2,17 +2,23 @@
 #ifndef READ_ERROR_H
 #define READ_ERROR_H
 
-#include "read/read.h"
+#include "base/buffer.h"
 
-#include <glib.h>
+#define RECORD_LIMIT BAGWISE_MAX_DOCUMENT_BYTES
 
-#define RECORD_LIMIT ((size_t)256 << 20)
+/* All return false, so that `return fail(...)` ends a function. A line of 0 is left out.
+ * Plain `fail` is BAGWISE_ERROR_INPUT, the only status for which a folder's file is reported as
+ * unreadable and the others go on. */
+bool fail(bagwise_error *error, const char *file, uint64_t line, const char *format, ...)
+    BW_PRINTF(4);
+bool fail_as(bagwise_status status, bagwise_error *error, const char *file, uint64_t line,
+             const char *format, ...) BW_PRINTF(5);
+bool fail_usage(bagwise_error *error, const char *format, ...) BW_PRINTF(2);
+bool fail_errno(bagwise_error *error, const char *file);
+bool fail_too_large(bagwise_error *error, const char *file, uint64_t line);
+bool fail_memory(bagwise_error *error);
 
-/* All return false, so that `return fail(...)` ends a function. A line of 0 is left out. */
-bool fail(read_error *error, const char *file, uint64_t line, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
-bool fail_usage(read_error *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool fail_errno(read_error *error, const char *file);
-bool fail_too_large(read_error *error, const char *file, uint64_t line);
+/* Adds the line to a message that names only its file. */
+bool fail_at_line(bagwise_error *error, const char *file, uint64_t line);
 
 #endif

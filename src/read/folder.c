@@ -1,109 +1,146 @@
-/* A folder with one subfolder per label, or a Maildir. Files come in the order of their names. */
+/* A folder with one subfolder per label, a Maildir, or a table in parts. Files come in the order of
+ * their names. */
+#include "read/folder.h"
+
 #include "read/document/document.h"
+#include "read/stream/compress.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
 typedef struct entry {
+    const char *name;
     bool is_file; /* a regular one, for certain */
-    char name[];
 } entry;
 
-typedef struct level {
-    char *path;
-    const char *label;  /* NULL at the top */
-    GPtrArray *entries; /* of entry */
+/* One folder that is being gone through. */
+typedef struct listing {
+    const char *path;
+    const char *label; /* NULL at the top */
+    BW_ARRAY(entry) entries;
+    text_store strings;
     size_t next;
     size_t small_files; /* how many in a row have been small */
     dev_t device;
     ino_t inode;
     bool is_maildir, holds_mail;
-} level;
+} listing;
 
-static void clear_level(void *data) {
-    level *self = data;
-    g_free(self->path);
-    g_ptr_array_unref(self->entries);
+typedef struct folder {
+    BW_ARRAY(listing) open; /* from the top down */
+    bagwise_buffer path;
+} folder;
+
+static void release_listing(listing *self) {
+    BW_RELEASE(self->entries);
+    store_release(&self->strings);
 }
 
 static int compare_names(const void *one, const void *other) {
-    return strcmp((*(entry *const *)one)->name, (*(entry *const *)other)->name);
+    return strcmp(((const entry *)one)->name, ((const entry *)other)->name);
 }
 
-static entry *new_entry(const struct dirent *found) {
-    size_t size = strlen(found->d_name) + 1;
-    entry *self = g_malloc(sizeof *self + size);
-    self->is_file = found->d_type == DT_REG;
-    memcpy(self->name, found->d_name, size);
-    return self;
+static const char *join(bagwise_buffer *out, const char *path, const char *name) {
+    out->count = 0;
+    bw_put(out, path);
+    bw_put(out, *path && path[strlen(path) - 1] == '/' ? "" : "/");
+    bw_put(out, name);
+    return bw_buffer_string(out);
 }
 
-static bool has_subfolder(const char *path, const char *name) {
-    g_autofree char *inner = g_build_filename(path, name, NULL);
-    return g_file_test(inner, G_FILE_TEST_IS_DIR);
-}
-
-/* Goes into a folder, unless a link has led back to one that is already open. */
-static bool enter(GArray *levels, const char *path, level inner, read_error *error) {
+static bool has_subfolder(listing *self, const char *name) {
+    SCOPED_BUFFER path = {0};
     struct stat status;
-    if (stat(path, &status))
+    bool found = !stat(join(&path, self->path, name), &status) && S_ISDIR(status.st_mode);
+    self->strings.failed |= path.failed;
+    return found;
+}
+
+static bool list(listing *self, const char *path, bagwise_error *error) {
+    DIR *handle = opendir(path);
+    if (!handle)
         return fail_errno(error, path);
-    for (size_t i = 0; i < levels->len; i++) {
-        const level *outer = &g_array_index(levels, level, i);
-        if (outer->device == status.st_dev && outer->inode == status.st_ino)
-            return true;
-    }
-    DIR *folder = opendir(path);
-    if (!folder)
-        return fail_errno(error, path);
-    inner.path = g_strdup(path);
-    inner.device = status.st_dev;
-    inner.inode = status.st_ino;
-    inner.is_maildir =
-        has_subfolder(path, "cur") && (has_subfolder(path, "new") || has_subfolder(path, "tmp"));
-    inner.entries = g_ptr_array_new_with_free_func(g_free);
+    self->path = store_keep(&self->strings, bw_text_of(path)).data;
+    self->is_maildir =
+        has_subfolder(self, "cur") && (has_subfolder(self, "new") || has_subfolder(self, "tmp"));
     const struct dirent *found;
-    for (errno = 0; (found = readdir(folder)); errno = 0)
-        if (inner.is_maildir ? word_in(found->d_name, "cur new")
-                             : *found->d_name != '.' && !member_is_hidden(found->d_name))
-            g_ptr_array_add(inner.entries, new_entry(found));
-    bool ok = !errno || fail_errno(error, path);
-    closedir(folder);
-    g_ptr_array_sort(inner.entries, compare_names);
-    g_array_append_val(levels, inner);
+    for (errno = 0; !self->strings.failed && (found = readdir(handle)); errno = 0) {
+        if (word_in(found->d_name, ". .."))
+            continue;
+        entry each = {store_keep(&self->strings, bw_text_of(found->d_name)).data,
+                      found->d_type == DT_REG};
+        self->strings.failed |= !BW_PUSH(self->entries, each);
+    }
+    bool ok = self->strings.failed ? fail_memory(error) : !errno || fail_errno(error, path);
+    closedir(handle);
+    if (self->entries.count)
+        qsort(self->entries.items, self->entries.count, sizeof(entry), compare_names);
     return ok;
 }
 
-static bool open_folder(input *self, read_error *error) {
-    GArray *levels = self->state = g_array_new(FALSE, FALSE, sizeof(level));
-    g_array_set_clear_func(levels, clear_level);
-    g_autofree char *base = g_path_get_basename(self->path);
-    g_autofree char *parent = g_build_filename(self->path, "..", NULL);
-    bool holds_mail =
-        word_in(base, "cur new") && has_subfolder(parent, "cur") && has_subfolder(parent, "new");
-    if (!enter(levels, self->path, (level){.holds_mail = holds_mail}, error))
-        return false;
-    const level *top = &g_array_index(levels, level, 0);
-    bool labelled = false;
-    if (self->options->labels != READ_LABELS_IGNORED && !top->is_maildir)
-        for (size_t i = 0; i < top->entries->len && !labelled; i++) {
-            const entry *each = top->entries->pdata[i];
-            labelled = !each->is_file && has_subfolder(top->path, each->name);
+static bool is_hidden(listing *self, const entry *each) {
+    if (self->is_maildir)
+        return !word_in(each->name, "cur new");
+    return sniff_hidden(each->name, false) &&
+           (sniff_hidden(each->name, true) || !has_subfolder(self, each->name));
+}
+
+/* Goes into a folder, unless a link has led back to one that is already open. */
+static bool enter(input *source, const char *path, listing inner, bagwise_error *error) {
+    folder *self = source->state;
+    struct stat status;
+    if (stat(path, &status))
+        return fail_errno(error, path);
+    for (size_t i = 0; i < self->open.count; i++)
+        if (self->open.items[i].device == status.st_dev &&
+            self->open.items[i].inode == status.st_ino) {
+            input_omit(source, OMIT_SPECIAL, path, 0);
+            return true;
         }
-    if (labelled && self->options->label)
-        return input_refuse_label_option(self, error);
+    inner.device = status.st_dev;
+    inner.inode = status.st_ino;
+    if (list(&inner, path, error) && (BW_PUSH(self->open, inner) || fail_memory(error)))
+        return true;
+    release_listing(&inner);
+    return false;
+}
+
+static bool open_folder(input *source, bagwise_error *error) {
+    folder *self = source->state = bw_allocate_zeroed(1, sizeof *self);
+    if (!self)
+        return fail_memory(error);
+    if (!enter(source, source->path, (listing){0}, error))
+        return false;
+    listing *top = self->open.items;
+    bagwise_text name = bw_text_of(top->path);
+    while (name.size > 1 && span_end(name)[-1] == '/')
+        name.size--;
+    const char *slash = span_find_last(name, '/');
+    top->holds_mail = span_in(slash ? span_between(slash + 1, span_end(name)) : name, "cur new") &&
+                      has_subfolder(top, "../cur") && has_subfolder(top, "../new");
+    bool labelled = false, empty = true;
+    for (size_t i = 0; i < top->entries.count && !labelled; i++) {
+        const entry *each = &top->entries.items[i];
+        if (is_hidden(top, each))
+            continue;
+        empty = false;
+        labelled = source->options->labels != READ_LABELS_IGNORED && !top->is_maildir &&
+                   !each->is_file && has_subfolder(top, each->name);
+    }
+    if (labelled && source->options->label)
+        return input_refuse_label_option(source, error);
     const char *kind = top->is_maildir ? "a Maildir" : "a folder of files";
-    if (!labelled && input_needs_labels(self))
-        return input_refuse_unlabelled(self, kind, error);
-    self->description = g_strdup(labelled ? "a folder with one subfolder per label" : kind);
-    return true;
+    if (!labelled && !empty && input_needs_labels(source))
+        return input_refuse_unlabelled(source, kind, error);
+    source->layout.description = labelled ? "a folder with one subfolder per label" : kind;
+    source->layout.is_mail = top->is_maildir || top->holds_mail;
+    return !top->strings.failed || fail_memory(error);
 }
 
 /* Sizes only bound a batch, and asking for each would be most of the work that threads cannot
  * share. So in a long run of small files, only a few are asked about. */
-static bool look_at(level *self, const entry *file, const char *path, struct stat *status) {
+static bool look_at(listing *self, const entry *file, const char *path, struct stat *status) {
     enum { LONG_RUN = 64, STRIDE = 8, SMALL = 16 << 10 };
     *status = (struct stat){.st_mode = S_IFREG};
     bool ask = !file->is_file || self->small_files < LONG_RUN || self->small_files % STRIDE == 0;
@@ -113,38 +150,66 @@ static bool look_at(level *self, const entry *file, const char *path, struct sta
     return ok;
 }
 
-/* Only names are gathered here. The files are read when the batch is decoded. */
-static read_status fill_folder(input *self, read_batch *batch, read_error *error) {
-    GArray *levels = self->state;
-    for (size_t size = 0; levels->len && !member_batch_is_full(batch, size);) {
-        level *current = &g_array_index(levels, level, levels->len - 1);
-        if (current->next == current->entries->len) {
-            g_array_set_size(levels, levels->len - 1);
-            continue;
-        }
-        const entry *next = current->entries->pdata[current->next++];
-        g_autofree char *path = g_build_filename(current->path, next->name, NULL);
-        struct stat status;
-        if (!look_at(current, next, path, &status)) {
-            fail_errno(error, path);
-            return READ_FAILED;
-        }
-        if (S_ISDIR(status.st_mode)) {
-            bool names_label = levels->len == 1 && !current->is_maildir;
-            level inner = {.label = names_label ? next->name : current->label,
-                           .holds_mail = current->is_maildir};
-            if (!enter(levels, path, inner, error))
-                return READ_FAILED;
-        } else if (S_ISREG(status.st_mode)) {
-            member_add(batch, (member){path, current->label, .is_mail = current->holds_mail});
-            size += (size_t)status.st_size;
-        }
-    }
-    return batch->members->len ? READ_MORE : READ_END;
+bool folder_refuse_part(const char *name, bagwise_error *error) {
+    return fail(error, name, 0,
+                "it is a part of a table that Spark wrote, and not one document; give a folder "
+                "that holds only the parts, or `format` document");
 }
 
-static void release_folder(void *levels) {
-    g_array_unref(levels);
+static bool take_entry(input *source, read_batch *batch, bagwise_error *error) {
+    folder *self = source->state;
+    listing *current = &self->open.items[self->open.count - 1];
+    const entry *next = &current->entries.items[current->next++];
+    const char *path = join(&self->path, current->path, next->name);
+    bool hidden = is_hidden(current, next);
+    struct stat status;
+    if (self->path.failed || current->strings.failed)
+        return fail_memory(error);
+    if (hidden) {
+        if (!current->is_maildir || strcmp(next->name, "tmp") != 0)
+            input_omit(source, OMIT_HIDDEN, path, 0);
+    } else if (!look_at(current, next, path, &status)) {
+        return fail_errno(error, path);
+    } else if (S_ISDIR(status.st_mode)) {
+        bool names_label = self->open.count == 1 && !current->is_maildir;
+        listing inner = {.label = names_label ? next->name : current->label,
+                         .holds_mail = current->is_maildir};
+        return enter(source, path, inner, error);
+    } else if (!S_ISREG(status.st_mode)) {
+        input_omit(source, OMIT_SPECIAL, path, 0);
+    } else if (sniff_part(next->name) && !source->options->format) {
+        return folder_refuse_part(path, error);
+    } else {
+        batch_add_member(batch, (member){path, current->label, .is_mail = current->holds_mail});
+        batch->on_disk += (size_t)status.st_size;
+    }
+    return true;
+}
+
+/* Only names are gathered here. The files are read when the batch is decoded. */
+static read_status fill_folder(input *source, read_batch *batch, bagwise_error *error) {
+    folder *self = source->state;
+    while (self->open.count && !batch_has_enough_members(batch)) {
+        listing *current = &self->open.items[self->open.count - 1];
+        if (current->next == current->entries.count) {
+            release_listing(&self->open.items[--self->open.count]);
+        } else if (!take_entry(source, batch, error)) {
+            if (!batch->members.count || error->status == BAGWISE_ERROR_MEMORY)
+                return READ_FAILED;
+            current->next--; /* to fail again, after the files before it */
+            break;
+        }
+    }
+    return batch->members.count ? READ_MORE : READ_END;
+}
+
+static void release_folder(void *state) {
+    folder *self = state;
+    while (self->open.count)
+        release_listing(&self->open.items[--self->open.count]);
+    BW_RELEASE(self->open);
+    BW_RELEASE(self->path);
+    free(self);
 }
 
 const format folder_format = {.description = "a folder",
@@ -153,3 +218,69 @@ const format folder_format = {.description = "a folder",
                               .decode = member_decode_all,
                               .release = release_folder,
                               .has_labels = true};
+
+typedef struct parts {
+    listing files;
+    bagwise_buffer path;
+    stream *current;
+    bool within_line;
+} parts;
+
+static ssize_t pull_parts(stream *self, char *into, size_t size, bagwise_error *error) {
+    parts *state = self->state;
+    for (listing *files = &state->files; state->current || files->next < files->entries.count;) {
+        if (!state->current) {
+            const char *name = files->entries.items[files->next++].name;
+            const char *path = join(&state->path, files->path, name);
+            if (!sniff_part(name))
+                continue;
+            if (!(state->current = stream_open(path, path, error)) ||
+                !compress_open(&state->current, error))
+                return -1;
+        }
+        ssize_t got = stream_read(state->current, into, size, error);
+        if (!got && state->within_line)
+            into[got++] = '\n';
+        if (got) {
+            state->within_line = got > 0 && into[got - 1] != '\n';
+            return got;
+        }
+        stream_close(state->current);
+        state->current = NULL;
+    }
+    return 0;
+}
+
+static void release_parts(void *data) {
+    parts *state = data;
+    stream_close(state->current);
+    release_listing(&state->files);
+    BW_RELEASE(state->path);
+    free(state);
+}
+
+bool folder_open_parts(input *self, bool *found, bagwise_error *error) {
+    static const stream_layer layer = {pull_parts, release_parts};
+    *found = false;
+    if (option_is(self->options->format, "document"))
+        return true;
+    parts *state = bw_allocate_zeroed(1, sizeof *state);
+    SCOPED_STREAM *all = stream_new(&layer, state, self->name, error);
+    if (!all || !list(&state->files, self->path, error))
+        return false;
+    const char *first = NULL;
+    for (size_t i = 0; i < state->files.entries.count; i++) {
+        const char *name = state->files.entries.items[i].name;
+        if (sniff_part(name))
+            first = first ? first : name;
+        else if (!sniff_hidden(name, false))
+            return true;
+    }
+    if ((*found = first != NULL)) {
+        stream *unused = self->stream;
+        self->extension = sniff_extension(first);
+        self->stream = all;
+        all = unused;
+    }
+    return true;
+}

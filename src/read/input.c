@@ -6,74 +6,87 @@
 /* How long we wait for a pipe, in milliseconds, before we go on with what it has given. */
 enum { PATIENCE = 50 };
 
-read_status input_fill(input *self, read_batch *batch, cutter *cut, read_error *error) {
-    GString *raw = batch->raw;
-    size_t size = 0;
-    while (!size && !batch->is_last) {
-        if (raw->len >= BUFFER_LIMIT) {
-            fail_too_large(error, self->name, self->line);
-            return READ_FAILED;
-        }
+static bool gather_records(input *self, read_batch *batch, cutter *cut, size_t *size,
+                           bagwise_error *error) {
+    bagwise_buffer *raw = &batch->raw;
+    while (!*size && !batch->is_last) {
+        if (raw->count >= BUFFER_LIMIT)
+            return fail_too_large(error, self->name, self->line);
         /* A long record is searched again only when it has doubled, or its pipe has paused. */
-        if (!stream_gather(self->stream, raw, CLAMP(2 * raw->len, BATCH_SIZE, BUFFER_LIMIT),
-                           raw->len > BATCH_SIZE ? PATIENCE : 0, error))
-            return READ_FAILED;
+        size_t wanted = bw_min(bw_max(2 * raw->count, BATCH_SIZE), BUFFER_LIMIT);
+        if (!stream_gather(self->stream, raw, wanted, raw->count > BATCH_SIZE ? PATIENCE : 0,
+                           error))
+            return fail_at_line(error, self->name, self->line);
         batch->is_last = stream_ended(self->stream);
-        size = batch->is_last ? raw->len : cut(self, span_in(raw));
+        *size = batch->is_last ? raw->count : cut(self, bw_buffer_text(raw));
     }
+    return stream_unread(self->stream, span_after(bw_buffer_text(raw), *size), error);
+}
+
+read_status input_fill(input *self, read_batch *batch, cutter *cut, bagwise_error *error) {
+    size_t size = 0;
+    if (!gather_records(self, batch, cut, &size, error))
+        return READ_FAILED;
     if (!size)
         return READ_END;
-    stream_unread(self->stream, (read_text){raw->str + size, raw->len - size});
-    g_string_truncate(raw, size);
+    batch->raw.count = size;
     batch->line = self->line;
     batch->offset = self->offset;
-    self->line += span_count(span_in(raw), self->cr_ends ? '\r' : '\n');
+    self->line += span_count(bw_buffer_text(&batch->raw), self->cr_ends ? '\r' : '\n');
     self->offset += size;
     return READ_MORE;
 }
 
-size_t input_cut_lines(const input *self, read_text bytes) {
+size_t input_cut_lines(const input *self, bagwise_text bytes) {
     return span_whole_lines(bytes, self->cr_ends);
 }
 
-read_status input_fill_lines(input *self, read_batch *batch, read_error *error) {
+read_status input_fill_lines(input *self, read_batch *batch, bagwise_error *error) {
     return input_fill(self, batch, input_cut_lines, error);
 }
 
-bool input_sample(input *self, cutter *cut, read_text *sample, bool *complete, read_error *error) {
+bool input_sample(input *self, cutter *cut, bagwise_text *sample, bool *complete,
+                  bagwise_error *error) {
     enum { ENOUGH_LINES = 64, ENOUGH_BYTES = 16 << 20 };
+    stream *source = self->stream;
     for (size_t size = BATCH_SIZE;;) {
-        read_text head;
-        if (!stream_peek(self->stream, size, PATIENCE, &head, error))
+        bagwise_text head;
+        if (!stream_peek(source, size, PATIENCE, &head, error))
             return false;
-        *complete = self->stream->drained;
-        *sample = (read_text){head.data, *complete ? head.size : cut(self, head)};
-        bool paused = head.size < size;
+        *complete = source->drained && !source->broken;
+        *sample = (bagwise_text){head.data, *complete ? head.size : cut(self, head)};
+        bool paused = head.size<size, has_records = span_trim(*sample).size> 0;
+        if (source->drained)
+            return has_records || stream_check(source, error);
         size_t lines = span_count(*sample, '\n') + span_count(*sample, '\r');
-        if (*complete ||
-            (span_trim(*sample).size && (paused || lines >= MAX(self->sample_lines, ENOUGH_LINES) ||
-                                         head.size >= ENOUGH_BYTES)))
+        if (has_records && (paused || lines >= bw_max(self->sample_lines, ENOUGH_LINES) ||
+                            head.size >= ENOUGH_BYTES))
             return true;
         if (head.size >= BUFFER_LIMIT)
             return fail_too_large(error, self->name, 1);
         if (!paused)
-            size = MIN(2 * head.size, BUFFER_LIMIT);
-        else if (!stream_peek(self->stream, head.size + 1, STREAM_WAIT, &head, error))
+            size = bw_min(2 * head.size, BUFFER_LIMIT);
+        else if (!stream_peek(source, head.size + 1, STREAM_WAIT, &head, error))
             return false;
     }
+}
+
+void input_omit(const input *self, omission_kind kind, const char *file, uint64_t line) {
+    if (self->omitted)
+        omissions_add(self->omitted, kind, self->number, file, line);
 }
 
 bool input_needs_labels(const input *self) {
     return self->options->labels == READ_LABELS_REQUIRED && !self->options->label;
 }
 
-bool input_refuse_label_option(const input *self, read_error *error) {
-    return fail_usage(error, "%s has labels of its own; leave out --label", self->name);
+bool input_refuse_label_option(const input *self, bagwise_error *error) {
+    return fail_usage(error, "%s has labels of its own; leave out `label`", self->name);
 }
 
-bool input_refuse_unlabelled(const input *self, const char *what, read_error *error) {
+bool input_refuse_unlabelled(const input *self, const char *what, bagwise_error *error) {
     return fail(error, self->name, 0,
-                "no labels here (%s); give one with --label NAME, or use a table, or a folder "
+                "no labels here (%s); give one with `label` NAME, or use a table, or a folder "
                 "with one subfolder per label",
                 what);
 }

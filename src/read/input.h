@@ -2,35 +2,43 @@
 #ifndef READ_INPUT_H
 #define READ_INPUT_H
 
+#include "read/omissions.h"
 #include "read/stream/encoding.h"
+#include "read/stream/sniff.h"
 
 #define BATCH_SIZE ((size_t)256 << 10)
 
 typedef struct input input;
 
 /* `open` and `fill` run one at a time. `decode` and `annotate` run on many threads, so they use
- * only what `open` settled. `open`, `annotate` and `release` may be NULL. */
+ * only what `open` settled. Only `fill` and `decode` are required. None need check for `failed` in
+ * the batch's or the input's own buffers. */
 typedef struct format {
     const char *description;
-    bool (*open)(input *self, read_error *error);
-    read_status (*fill)(input *self, read_batch *batch, read_error *error);
-    bool (*decode)(const input *self, read_batch *batch, read_error *error);
-    bool (*annotate)(const input *self, read_batch *batch, const read_answer *answers,
-                     read_error *error);
+    bool (*open)(input *self, bagwise_error *error);
+    read_status (*fill)(input *self, read_batch *batch, bagwise_error *error);
+    bool (*decode)(const input *self, read_batch *batch, bagwise_error *error);
+    /* Appends to the batch's `output`. */
+    bool (*annotate)(const input *self, read_batch *batch, const bagwise_text *cells,
+                     bagwise_error *error);
+    /* Appends what follows the last annotated batch. The input's stream is then still open. */
+    bool (*finish)(input *self, bagwise_buffer *out, bagwise_error *error);
     void (*release)(void *state);
     bool is_text;    /* its stream is converted to UTF-8 before `open` */
-    bool has_labels; /* it can carry labels, and checks --label itself */
+    bool has_labels; /* it can carry labels, and checks `label` itself */
     bool can_join;   /* annotated files of this format can follow one another */
 } format;
 
-extern const format argument_format, lines_format, fasttext_format, table_format, json_format,
-    xlsx_format, document_format, mail_format, mbox_format, folder_format, packed_folder_format;
+extern const format argument_format, lines_format, fasttext_format, table_format, arff_format,
+    json_format, xlsx_format, document_format, mail_format, mbox_format, folder_format,
+    packed_folder_format;
 
 struct input {
     const read_options *options;
     const char *path; /* NULL for standard input */
     const char *name;
-    char *extension; /* in lower case, and from before any ".gz" or the like */
+    size_t number; /* its place among the INPUTs */
+    file_extension extension;
     bool alone;      /* there is no other INPUT */
     bool rereadable; /* a regular file */
     uint64_t size;   /* of a regular file */
@@ -41,8 +49,9 @@ struct input {
     uint64_t line, offset; /* where the next batch starts */
     size_t sample_lines;   /* how many a sample should have, if a few are not enough */
     bool cr_ends;          /* lines are counted in CRs */
-    char *description, *text_columns, *label_column;
-    const char *doubt;
+    read_layout layout;    /* `open` sets what it knows */
+    text_store strings;    /* which last as long as the reader */
+    omissions *omitted;    /* NULL while reading ahead */
 };
 
 /* A file of a folder or archive. Its strings belong to the batch. */
@@ -55,45 +64,76 @@ typedef struct member {
 
 struct read_batch {
     const input *input;
-    GString *raw;
+    bagwise_buffer raw;
     uint64_t line, offset;
     bool is_last;
-    GArray *members;
+    const char *charset; /* what the input was known to be in by then; NULL for UTF-8 */
+    BW_ARRAY(member) members;
+    size_t on_disk; /* the size of those members that are yet to be loaded */
 
     bool is_utf8; /* all of `raw` is */
-    GArray *records, *labels;
+    BW_ARRAY(read_record) records;
+    BW_ARRAY(bagwise_text) labels;
     size_t labels_taken; /* by records; the rest are for the next one */
-    GStringChunk *strings;
-    GString *scratch, *output;
+    bool has_bad_bytes;  /* the next record does */
+    text_store strings;
+    bagwise_buffer scratch, output;
+    bool failed; /* memory ran out */
 };
 
 /* The size of the whole records with which `bytes` start, given that more will follow. */
-typedef size_t cutter(const input *self, read_text bytes);
+typedef size_t cutter(const input *self, bagwise_text bytes);
 
 /* Fills a batch with whole records from the stream. */
-read_status input_fill(input *self, read_batch *batch, cutter *cut, read_error *error);
-read_status input_fill_lines(input *self, read_batch *batch, read_error *error);
+read_status input_fill(input *self, read_batch *batch, cutter *cut, bagwise_error *error);
+read_status input_fill_lines(input *self, read_batch *batch, bagwise_error *error);
 
 /* Shows the first whole records: enough to tell the layout, and all if `complete`. */
-bool input_sample(input *self, cutter *cut, read_text *sample, bool *complete, read_error *error);
-size_t input_cut_lines(const input *self, read_text bytes);
+bool input_sample(input *self, cutter *cut, bagwise_text *sample, bool *complete,
+                  bagwise_error *error);
+size_t input_cut_lines(const input *self, bagwise_text bytes);
+
+/* Enters a row, or with a line of 0 a file, in the account of what gave no record. */
+void input_omit(const input *self, omission_kind kind, const char *file, uint64_t line);
 
 /* Whether records must bring their own labels. */
 bool input_needs_labels(const input *self);
-bool input_refuse_label_option(const input *self, read_error *error);
-bool input_refuse_unlabelled(const input *self, const char *what, read_error *error);
+bool input_refuse_label_option(const input *self, bagwise_error *error);
+bool input_refuse_unlabelled(const input *self, const char *what, bagwise_error *error);
 
 void batch_reset(read_batch *batch, const input *source);
 
-/* A copy that lives with the batch's content, and ends in a NUL. */
-read_text batch_keep(read_batch *batch, read_text text);
-const char *batch_printf(read_batch *batch, const char *pattern, ...) G_GNUC_PRINTF(2, 3);
+/* False if memory has run out in any of its buffers. */
+bool batch_has_memory(const read_batch *batch, bagwise_error *error);
 
-/* The bytes themselves if they are UTF-8, or else a converted copy. */
-read_text batch_utf8(read_batch *batch, read_text bytes);
+/* The batch's `scratch`, emptied. */
+bagwise_buffer *batch_scratch(read_batch *batch);
+
+/* A copy that lives with the batch's content, and ends in a NUL. */
+static inline bagwise_text batch_keep(read_batch *batch, bagwise_text text) {
+    return store_keep(&batch->strings, text);
+}
+
+/* The bytes themselves if they are UTF-8, or else a mended copy. */
+bagwise_text batch_utf8(read_batch *batch, bagwise_text bytes);
 
 /* Adds a label for the next record, unless it is blank or labels are ignored. */
-void batch_add_label(read_batch *batch, read_text label);
+void batch_add_label(read_batch *batch, bagwise_text label);
+
+/* Likewise, for one class whatever separators it holds. */
+void batch_add_class(read_batch *batch, bagwise_text label);
 void batch_add(read_batch *batch, read_record record);
+
+/* Adds a member, with copies of its strings. */
+void batch_add_member(read_batch *batch, member file);
+
+bool batch_has_enough_members(const read_batch *batch);
+
+/* Drops the content from the record at `bad` on, so that only those before it are annotated.
+ * Always false. */
+bool batch_stop_at(read_batch *batch, const char *bad);
+
+/* Appends an added cell as plain text, in which a list is ["a", "b"]. */
+void spell_cell(bagwise_buffer *out, read_cell_kind kind, bagwise_text cell);
 
 #endif

@@ -3,57 +3,66 @@
  * Reading has two steps, so that threads can share the work: reader_fill takes the next stretch of
  * input, one caller at a time, and read_batch_decode turns it into records, on any thread. A batch
  * owns all that its records point to. Every text that comes out is valid UTF-8.
+ *
+ * A message gives the file, the line where the record starts, the cause and the cure, and names
+ * options in backticks. BAGWISE_ERROR_OPTION means that the options are at fault, not the file.
  */
 #ifndef READ_READ_H
 #define READ_READ_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-typedef struct read_text {
-    const char *data;
-    size_t size;
-} read_text;
-
-typedef struct read_error {
-    bool usage;         /* the options are at fault, not the file */
-    bool grave;         /* for the readers: too serious to pass over as one unreadable file */
-    char message[2048]; /* one line: the file, the line where the record starts, cause and cure */
-} read_error;
+#include "bagwise.h"
 
 typedef enum read_labels {
-    READ_LABELS_REQUIRED, /* train, test, cv, audit, learn, forget, report */
-    READ_LABELS_OPTIONAL, /* vectorize */
-    READ_LABELS_IGNORED   /* predict, explain: standard input and .txt default to lines */
+    READ_LABELS_REQUIRED, /* the input must have a place for labels; a record may still have none */
+    READ_LABELS_OPTIONAL,
+    READ_LABELS_IGNORED /* standard input and .txt then default to lines */
 } read_labels;
 
-/* Zero or NULL means "not given". The strings are the command's arguments, checked here. */
+typedef enum read_cell_kind {
+    READ_CELL_TEXT,   /* never written as a formula; in JSON, an empty one is null */
+    READ_CELL_NUMBER, /* spelt as in JSON, or empty */
+    READ_CELL_LIST    /* labels, each followed by a NUL; written so that they are read back */
+} read_cell_kind;
+
+/* A column that annotating adds. In mail, the first is the X-Bagwise header's value, and the others
+ * follow it as name=value. */
+typedef struct read_column {
+    const char *name;
+    read_cell_kind kind;
+} read_column;
+
+/* Zero or NULL means "not given". The strings are the user's own, checked here. */
 typedef struct read_options {
     read_labels labels;
-    const char *format, *text_columns, *label_column, *delimiter, *encoding, *sheet, *label, *split;
-    const char *label_separator;
+    const char *format, *delimiter, *encoding, *sheet, *split;
+    const char *text_columns, *label_column; /* each a name or number, or a list such as A,B,C */
+    const char *label, *label_separator;
+    const char *language; /* of scans, as Tesseract names it */
     bool header, no_header;
     /* Names that a model remembers. They are used where the input has them and no option says
      * otherwise. */
     const char *remembered_text_columns, *remembered_label_column;
     /* Whether `model` has the class, by which a renamed label column is known. May be NULL. */
-    bool (*is_class)(const void *model, read_text label);
+    bool (*is_class)(const void *model, bagwise_text label);
     const void *model;
-    const char *text; /* --text: this one document, in place of any path */
-    bool annotate;    /* keep what read_batch_annotate needs */
+    const char *text; /* this one document, in place of any path */
+    /* With any added columns, the input is read so that it can be annotated. */
+    const read_column *added;
+    size_t added_count;
+    bool as_workbook; /* an annotated workbook comes back as one, and not as CSV */
 } read_options;
 
 typedef struct read_record {
-    read_text text;          /* may be empty */
-    const read_text *labels; /* trimmed, none empty */
-    size_t label_count;      /* 0 where the record has none, or labels are ignored */
-    const char *file;        /* its file, or its member of an archive */
-    uint64_t line;           /* where it starts, from 1; 0 for a whole file */
-    const char *source;      /* a file's, message's or part's place, for output; NULL for rows */
-    const char *unreadable;  /* why a file gave no text, to report by name; else NULL */
-    bool extracted;          /* the text is not the file's own bytes, so it has no line numbers */
-    bool paged;              /* it is from a PDF or a scan, and form feeds part its pages */
+    bagwise_text text;          /* may be empty */
+    const bagwise_text *labels; /* trimmed, none empty */
+    size_t label_count;         /* 0 where the record has none, or labels are ignored */
+    const char *file;           /* its file, or its member of an archive */
+    uint64_t line;              /* where it starts, from 1; 0 for a whole file */
+    const char *source;         /* a file's, message's or part's place, for output; NULL for rows */
+    const char *unreadable;     /* why a file gave no text, to report by name; else NULL */
+    bool extracted;             /* the text is not the file's own bytes, so it has no lines */
+    bool paged;                 /* it is from a PDF or a scan, and form feeds part its pages */
+    bool is_mail;
 } read_record;
 
 /* What was chosen for one INPUT, for the summary and for the model to remember. */
@@ -61,27 +70,32 @@ typedef struct read_layout {
     const char *path;
     const char *description;                 /* e.g. CSV, text in "body", label in "team" */
     const char *text_columns, *label_column; /* names from a header, else NULL */
-    const char *doubt; /* another way that it was probably meant to be read, or NULL */
+    const char *doubt;   /* another way that it was probably meant to be read, or NULL */
+    bool has_indicators; /* each class has a 0/1 column, key or place in a list */
+    bool is_mail;        /* a message, mbox or Maildir; in other folders, each record says */
+    bool is_workbook;
 } read_layout;
 
-typedef struct read_answer {
-    read_text label; /* empty for no answer */
-    double confidence;
-} read_answer;
-
-#define READ_CONFIDENCE_SIZE 6
-
-/* As 0.7194, whatever the locale, with no NUL. Plain and annotated output both spell it so. */
-void read_spell_confidence(double confidence, char digits[READ_CONFIDENCE_SIZE]);
+/* Rows or files of one kind that gave no record. */
+typedef struct read_omission {
+    uint64_t count;
+    const char *what;   /* to follow the count: "title row", "hidden files" */
+    const char *places; /* the first few: "a.csv:1, a.csv:2 and 7 more" */
+} read_omission;
 
 typedef struct reader reader;
 typedef struct read_batch read_batch;
 
 /* Reads `paths` in turn; none means standard input. `options` and `paths` must outlive the reader,
- * and the reader its batches. NULL on failure. */
-reader *reader_open(const char *const *paths, size_t count, const read_options *options,
-                    read_error *error);
+ * and the reader its batches' content. */
+bagwise_status reader_open(const char *const *paths, size_t count, const read_options *options,
+                           reader **opened, bagwise_error *error);
 void reader_close(reader *self);
+
+/* Whether the input calls for a tagger: it has indicators, and in some row not exactly one is set.
+ * Call it before reader_fill. Only input with indicators is read ahead, as far as that row, and
+ * only what came from a pipe is held in memory meanwhile. */
+bagwise_status reader_has_tags(reader *self, bool *has_tags, bagwise_error *error);
 
 /* Bytes of input taken so far and in all (0 if unknown), for a progress bar. */
 void reader_progress(const reader *self, uint64_t *done, uint64_t *total);
@@ -89,25 +103,36 @@ void reader_progress(const reader *self, uint64_t *done, uint64_t *total);
 /* One for each INPUT begun so far. */
 const read_layout *reader_layouts(const reader *self, size_t *count);
 
+/* All that was passed over, once every batch is decoded. It lasts until the next call. */
+const read_omission *reader_omissions(reader *self, size_t *count);
+
+/* NULL if memory runs out. */
 read_batch *read_batch_new(void);
 void read_batch_free(read_batch *batch);
 
-typedef enum read_status { READ_FAILED, READ_MORE, READ_END } read_status;
-
 /* Replaces the batch's content with a few hundred kilobytes of input, or with what a pipe has
- * ready. READ_END leaves it empty. */
-read_status reader_fill(reader *self, read_batch *batch, read_error *error);
+ * ready. `filled` is false at the end. Input that breaks off fails only once all the records before
+ * the break have been given. */
+bagwise_status reader_fill(reader *self, read_batch *batch, bool *filled, bagwise_error *error);
 
-/* Gives the batch's records, in input order; there may be none. */
-bool read_batch_decode(read_batch *batch, const read_record **records, size_t *count,
-                       read_error *error);
+/* The bytes of input that a filled batch holds, or will load. */
+size_t read_batch_size(const read_batch *batch);
 
-/* The batch as it came, with one answer added to each record. Batches' outputs, written in order,
- * make the whole file. `output` lives with the batch's content. Any thread may call this. */
-bool read_batch_annotate(read_batch *batch, const read_answer *answers, read_text *output,
-                         read_error *error);
+/* Gives the batch's records, in input order; there may be none. On failure it gives those before
+ * the bad one, and they can still be annotated. Call it once for each filling. */
+bagwise_status read_batch_decode(read_batch *batch, const read_record **records, size_t *count,
+                                 bagwise_error *error);
 
-/* A whole text file, such as a list of stop words, as UTF-8 that the caller frees. */
-bool read_text_file(const char *path, char **text, size_t *size, read_error *error);
+/* The batch as it came, with the added columns: `cells` has `added_count` for each record in turn.
+ * `output` lives with the batch's content. Any thread may call this. */
+bagwise_status read_batch_annotate(read_batch *batch, const bagwise_text *cells,
+                                   bagwise_text *output, bagwise_error *error);
+
+/* The batches' outputs, in order, and then this one make the whole annotated file. A workbook comes
+ * wholly here. `output` lives with the reader. */
+bagwise_status reader_finish_annotating(reader *self, bagwise_text *output, bagwise_error *error);
+
+/* Appends a whole text file, such as a list of stop words, as UTF-8. */
+bagwise_status read_text_file(const char *path, bagwise_buffer *text, bagwise_error *error);
 
 #endif

@@ -1,15 +1,32 @@
 #include "read/span.h"
 
-bool span_starts_caseless(read_text text, const char *prefix) {
-    size_t size = strlen(prefix);
-    return text.size >= size && g_ascii_strncasecmp(text.data, prefix, size) == 0;
+bool span_starts_caseless(bagwise_text text, const char *prefix) {
+    for (size_t i = 0; prefix[i]; i++)
+        if (i == text.size || to_lower(text.data[i]) != to_lower(prefix[i]))
+            return false;
+    return true;
+}
+
+bool span_is_caseless(bagwise_text text, const char *string) {
+    return span_starts_caseless(text, string) && text.size == strlen(string);
+}
+
+const char *span_find(bagwise_text text, const char *part) {
+    return memmem(text.data, text.size, part, strlen(part));
+}
+
+const char *span_find_last(bagwise_text text, char byte) {
+    for (const char *at = span_end(text); at > text.data;)
+        if (*--at == byte)
+            return at;
+    return NULL;
 }
 
 static bool is_padding(char byte) {
-    return g_ascii_isspace(byte) || byte == '\0';
+    return is_space(byte) || byte == '\0';
 }
 
-read_text span_trim(read_text text) {
+bagwise_text span_trim(bagwise_text text) {
     const char *start = text.data, *end = span_end(text);
     if (start < end && (signed char)*start > ' ' && (signed char)end[-1] > ' ')
         return text;
@@ -34,7 +51,7 @@ read_text span_trim(read_text text) {
     return span_between(start, end);
 }
 
-size_t span_count(read_text text, char byte) {
+size_t span_count(bagwise_text text, char byte) {
     enum { BLOCK = 192 }; /* few enough for a byte to count, so that compilers use wide vectors */
     size_t count = 0, at = 0;
     for (; text.size - at >= BLOCK; at += BLOCK) {
@@ -48,7 +65,25 @@ size_t span_count(read_text text, char byte) {
     return count;
 }
 
-read_text span_take_line(read_text *rest, bool cr_ends) {
+size_t span_number(bagwise_text text) {
+    enum { MOST_DIGITS = 18 };
+    size_t number = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (!is_digit(text.data[i]) || i == MOST_DIGITS)
+            return SIZE_MAX;
+        number = 10 * number + (size_t)(text.data[i] - '0');
+    }
+    return text.size ? number : SIZE_MAX;
+}
+
+bagwise_text span_take_until(bagwise_text *rest, char separator) {
+    const char *stop = memchr(rest->data, separator, rest->size);
+    bagwise_text taken = stop ? span_between(rest->data, stop) : *rest;
+    *rest = span_after(*rest, taken.size + (stop != NULL));
+    return taken;
+}
+
+bagwise_text span_take_line(bagwise_text *rest, bool cr_ends) {
     const char *start = rest->data, *end = span_end(*rest), *stop = start;
     if (cr_ends) {
         while (stop < end && *stop != '\r' && *stop != '\n')
@@ -62,19 +97,21 @@ read_text span_take_line(read_text *rest, bool cr_ends) {
     return span_between(start, stop > start && stop[-1] == '\r' ? stop - 1 : stop);
 }
 
-size_t span_whole_lines(read_text text, bool cr_ends) {
-    const char *last = memrchr(text.data, '\n', text.size);
+size_t span_whole_lines(bagwise_text text, bool cr_ends) {
+    /* memchr is quick to rule out a long stretch, and there is no portable memrchr. */
+    const char *last = memchr(text.data, '\n', text.size) ? span_find_last(text, '\n') : NULL;
     size_t size = last ? (size_t)(last + 1 - text.data) : 0;
     /* A CR in the last place may be half of a CRLF. */
     if (cr_ends && size < text.size &&
-        (last = memrchr(text.data + size, '\r', text.size - size - 1)))
+        (last = span_find_last((bagwise_text){text.data + size, text.size - size - 1}, '\r')))
         size = (size_t)(last + 1 - text.data);
     return size;
 }
 
-void span_end_paragraph(GString *buffer) {
-    if (buffer->len && (buffer->len < 2 || memcmp(buffer->str + buffer->len - 2, "\n\n", 2) != 0))
-        g_string_append(buffer, "\n\n");
+void span_end_paragraph(bagwise_buffer *buffer) {
+    size_t size = buffer->count;
+    if (size && (size < 2 || memcmp(buffer->items + size - 2, "\n\n", 2) != 0))
+        bw_put(buffer, "\n\n");
 }
 
 bool word_in(const char *word, const char *list) {
@@ -85,4 +122,55 @@ bool word_in(const char *word, const char *list) {
         if ((at == list || at[-1] == ' ') && (at[size] == ' ' || at[size] == '\0'))
             return true;
     return false;
+}
+
+bool span_in(bagwise_text word, const char *list) {
+    char lower[32];
+    if (word.size >= sizeof lower)
+        return false;
+    for (size_t i = 0; i < word.size; i++)
+        lower[i] = to_lower(word.data[i]);
+    lower[word.size] = '\0';
+    return strlen(lower) == word.size && word_in(lower, list);
+}
+
+/* A large copy has a block to itself, and leaves the current one in use. */
+static char *store_allocate(text_store *self, size_t size) {
+    enum { SMALLEST_BLOCK = 512, DOUBLINGS = 6 };
+    size_t block_size = (size_t)SMALLEST_BLOCK << bw_min(self->blocks.count, DOUBLINGS);
+    if (size > self->room) {
+        char *block = bw_pool_keep(&self->blocks, bw_allocate(bw_max(size, block_size), 1));
+        self->failed |= !block;
+        if (!block || 2 * size > block_size)
+            return block;
+        self->unused = block;
+        self->room = block_size;
+    }
+    self->unused += size;
+    self->room -= size;
+    return self->unused - size;
+}
+
+bagwise_text store_keep(text_store *self, bagwise_text text) {
+    char *copy = text.size ? store_allocate(self, text.size + 1) : NULL;
+    if (!copy)
+        return bw_text_of("");
+    memcpy(copy, text.data, text.size);
+    copy[text.size] = '\0';
+    return (bagwise_text){copy, text.size};
+}
+
+const char *store_format(text_store *self, const char *format, ...) {
+    SCOPED_BUFFER text = {0};
+    va_list values;
+    va_start(values, format);
+    bw_vformat(&text, format, values);
+    va_end(values);
+    self->failed |= text.failed;
+    return store_keep(self, bw_buffer_text(&text)).data;
+}
+
+void store_release(text_store *self) {
+    bw_pool_release(&self->blocks);
+    *self = (text_store){0};
 }

@@ -1,63 +1,103 @@
-/* Small operations on stretches of bytes. */
+/* Small operations on stretches of bytes, and a store for them. */
 #ifndef READ_SPAN_H
 #define READ_SPAN_H
 
-#include "read/read.h"
-
-#include <glib.h>
-#include <string.h>
+#include "base/buffer.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-static inline read_text span_between(const char *start, const char *end) {
-    return (read_text){start, (size_t)(end - start)};
+/* Declares a variable that `release` is called on as it goes out of scope. */
+#define SCOPED(release) __attribute__((cleanup(release)))
+#define SCOPED_BUFFER SCOPED(bagwise_buffer_release) bagwise_buffer
+
+/* Unlike those of ctype.h, these do not follow the locale. */
+static inline bool is_space(char byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-static inline read_text span_of(const char *string) {
-    return (read_text){string, strlen(string)};
+static inline bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
 }
 
-static inline read_text span_in(const GString *buffer) {
-    return (read_text){buffer->str, buffer->len};
+static inline char to_lower(char byte) {
+    return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
 }
 
-static inline const char *span_end(read_text text) {
+static inline bool is_letter(char byte) {
+    return to_lower(byte) >= 'a' && to_lower(byte) <= 'z';
+}
+
+static inline bagwise_text span_between(const char *start, const char *end) {
+    return (bagwise_text){start, (size_t)(end - start)};
+}
+
+static inline const char *span_end(bagwise_text text) {
     return text.data + text.size;
 }
 
-static inline void span_append(GString *buffer, read_text text) {
-    g_string_append_len(buffer, text.data, (gssize)text.size);
+static inline bagwise_text span_after(bagwise_text text, size_t size) {
+    return (bagwise_text){text.data + size, text.size - size};
 }
 
-static inline bool span_starts(read_text text, const char *prefix) {
+static inline bool span_starts(bagwise_text text, const char *prefix) {
     size_t size = strlen(prefix);
     return text.size >= size && memcmp(text.data, prefix, size) == 0;
 }
 
-static inline bool span_is(read_text text, const char *string) {
+static inline bool span_is(bagwise_text text, const char *string) {
     return text.size == strlen(string) && span_starts(text, string);
 }
 
-/* Like span_starts, whatever the case of ASCII letters. */
-bool span_starts_caseless(read_text text, const char *prefix);
+/* Likewise, whatever the case of ASCII letters. */
+bool span_starts_caseless(bagwise_text text, const char *prefix);
+bool span_is_caseless(bagwise_text text, const char *string);
+
+/* Where `part` first comes, or `byte` last does; NULL if it does not. */
+const char *span_find(bagwise_text text, const char *part);
+const char *span_find_last(bagwise_text text, char byte);
 
 /* Without the white space, no-break spaces and NULs at either end, or a leading byte-order mark. */
-read_text span_trim(read_text text);
+bagwise_text span_trim(bagwise_text text);
 
-size_t span_count(read_text text, char byte);
+size_t span_count(bagwise_text text, char byte);
+
+/* The number that a few digits spell, or SIZE_MAX for anything else. */
+size_t span_number(bagwise_text text);
+
+/* Takes all up to the first `separator`, and that too, off the front of `rest`. */
+bagwise_text span_take_until(bagwise_text *rest, char separator);
 
 /* A line ends at LF or CRLF, and also at a lone CR if `cr_ends`. Takes the first line, without its
  * end, off the front of `rest`. */
-read_text span_take_line(read_text *rest, bool cr_ends);
+bagwise_text span_take_line(bagwise_text *rest, bool cr_ends);
 
 /* The size of the whole lines with which `text` starts, given that more may follow it. */
-size_t span_whole_lines(read_text text, bool cr_ends);
+size_t span_whole_lines(bagwise_text text, bool cr_ends);
 
 /* Makes a buffer that has any text end in a blank line. */
-void span_end_paragraph(GString *buffer);
+void span_end_paragraph(bagwise_buffer *buffer);
 
-/* Whether `word` is in a list separated by spaces. */
+/* Whether `word` is in a list separated by spaces. span_in ignores the case of the word. */
 bool word_in(const char *word, const char *list);
+bool span_in(bagwise_text word, const char *list);
+
+/* Whether an option, which may be NULL, has that value. */
+static inline bool option_is(const char *option, const char *value) {
+    return option && strcmp(option, value) == 0;
+}
+
+/* Copies that never move, and are freed together. Zeroed, it is empty. */
+typedef struct text_store {
+    bw_pool blocks;
+    char *unused;
+    size_t room;
+    bool failed; /* memory ran out, and some copy was "" */
+} text_store;
+
+/* The copy ends in a NUL. */
+bagwise_text store_keep(text_store *self, bagwise_text text);
+const char *store_format(text_store *self, const char *format, ...) BW_PRINTF(2);
+void store_release(text_store *self);
 
 #endif

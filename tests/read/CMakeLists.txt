@@ -1,5 +1,8 @@
 pkg_check_modules(fixture_tools REQUIRED IMPORTED_TARGET glib-2.0 libarchive)
 
+# The readers look for their modules beside the program.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 add_library(read_packing STATIC packing.c)
 target_link_libraries(read_packing PUBLIC bagwise_read PkgConfig::fixture_tools)
 

@@ -6,13 +6,13 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void spell(GString *out, read_text value) {
+static void spell(GString *out, bagwise_text value) {
     g_string_append_printf(out, "%zu:", value.size);
     span_append(out, value);
 }
 
 /* False at an unclosed quote. */
-static bool spell_rows(const csv_dialect *dialect, read_text rest, GString *out) {
+static bool spell_rows(const csv_dialect *dialect, bagwise_text rest, GString *out) {
     g_auto(csv_row) row = {0};
     g_autoptr(GString) scratch = g_string_new(NULL);
     while (rest.size) {
@@ -25,12 +25,12 @@ static bool spell_rows(const csv_dialect *dialect, read_text rest, GString *out)
     return true;
 }
 
-static void spell_objects(read_text rest, GString *out) {
-    for (read_text record; (record = json_take_record(&rest, false)).size;)
+static void spell_objects(bagwise_text rest, GString *out) {
+    for (bagwise_text record; (record = json_take_record(&rest, false)).size;)
         spell(out, record);
 }
 
-static void check_cutting(const csv_dialect *dialect, read_text all, read_text seen) {
+static void check_cutting(const csv_dialect *dialect, bagwise_text all, bagwise_text seen) {
     g_autoptr(GString) whole = g_string_new(NULL), parts = g_string_new(NULL);
     const char *cut = all.data + csv_whole_rows(dialect, seen);
     bool closed = spell_rows(dialect, all, whole);
@@ -45,14 +45,14 @@ static void check_cutting(const csv_dialect *dialect, read_text all, read_text s
         abort();
 }
 
-static void check_round_trip(read_text value) {
+static void check_round_trip(bagwise_text value) {
     g_autoptr(GString) written = g_string_new("x,"), scratch = g_string_new(NULL);
     g_auto(csv_row) row = {0};
     csv_append(written, value, ',');
-    read_text rest = span_in(written);
+    bagwise_text rest = span_in(written);
     if (!csv_take_row(&(csv_dialect){',', true, 2}, &rest, &row) || rest.size || row.count != 2)
         abort();
-    read_text back = csv_value(row.cells[1], scratch);
+    bagwise_text back = csv_value(row.cells[1], scratch);
     if (back.size != value.size || memcmp(back.data, value.data, value.size) != 0)
         abort();
 }
@@ -61,8 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2)
         return 0;
     csv_dialect dialect = {data[0] & 1 ? '\t' : ',', data[0] & 2, 1 + (data[0] >> 2) % 3};
-    read_text all = {(const char *)data + 2, size - 2};
-    check_cutting(&dialect, all, (read_text){all.data, MIN(data[1], all.size)});
+    bagwise_text all = {(const char *)data + 2, size - 2};
+    check_cutting(&dialect, all, (bagwise_text){all.data, MIN(data[1], all.size)});
     check_round_trip(all);
     return 0;
 }

@@ -12,7 +12,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void check_utf8(read_text text) {
+static void check_utf8(bagwise_text text) {
     for (size_t at = 0, size; at < text.size; at += size + 1) {
         size = strnlen(text.data + at, text.size - at);
         if (!g_utf8_validate_len(text.data + at, size, NULL))
@@ -23,7 +23,7 @@ static void check_utf8(read_text text) {
 static bool check_batch(read_batch *batch, bool annotate) {
     const read_record *records;
     size_t count;
-    read_error error;
+    bagwise_error error;
     if (!read_batch_decode(batch, &records, &count, &error))
         return false;
     read_answer *answers = g_new(read_answer, count);
@@ -33,7 +33,7 @@ static bool check_batch(read_batch *batch, bool annotate) {
             check_utf8(records[i].labels[j]);
         answers[i] = (read_answer){records[i].text, 0.5};
     }
-    read_text output;
+    bagwise_text output;
     bool ok = !annotate || read_batch_annotate(batch, answers, &output, &error);
     g_free(answers);
     return ok;
@@ -45,7 +45,7 @@ static void check_file(const GString *content, const read_options *options) {
         abort();
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", descriptor);
-    read_error error;
+    bagwise_error error;
     reader *source = reader_open(&(const char *){path}, 1, options, &error);
     read_batch *batch = read_batch_new();
     while (source && reader_fill(source, batch, &error) == READ_MORE &&

@@ -104,21 +104,20 @@ static void spell_place(const read_record *record) {
         g_string_append_printf(result, "%" PRIu64 "|", record->line);
 }
 
-static bool take_batch(read_batch *batch, speller *spell, const char *label, read_error *error) {
+static bool take_batch(read_batch *batch, speller *spell, const char *label, bagwise_error *error) {
     const read_record *found;
     size_t count;
-    if (!read_batch_decode(batch, &found, &count, error))
+    if (read_batch_decode(batch, &found, &count, error) != BAGWISE_OK)
         return false;
     for (size_t i = 0; spell && i < count; i++)
         spell(&found[i]);
     if (!label)
         return true;
-    read_answer *answers = g_new(read_answer, count);
-    for (size_t i = 0; i < count; i++)
-        answers[i] = (read_answer){{label, strlen(label)}, 0.75};
-    read_text output;
-    bool ok = read_batch_annotate(batch, answers, &output, error);
-    g_free(answers);
+    bagwise_text *cells = g_new(bagwise_text, 2 * count), output;
+    for (size_t i = 0; i < 2 * count; i++)
+        cells[i] = i % 2 ? (bagwise_text){"0.7500", 6} : (bagwise_text){label, strlen(label)};
+    bool ok = read_batch_annotate(batch, cells, &output, error) == BAGWISE_OK;
+    g_free(cells);
     if (!ok)
         return false;
     g_string_append_len(result, output.data, (gssize)output.size);
@@ -128,15 +127,16 @@ static bool take_batch(read_batch *batch, speller *spell, const char *label, rea
 static const char *run(const char *path, const read_options *options, speller *spell,
                        const char *label) {
     g_string_truncate(result, 0);
-    read_error error;
-    reader *source = reader_open(&path, path != NULL, options, &error);
+    bagwise_error error;
+    reader *source;
     read_batch *batch = read_batch_new();
-    read_status status = READ_FAILED;
-    while (source && (status = reader_fill(source, batch, &error)) == READ_MORE)
-        if (!take_batch(batch, spell, label, &error))
-            break;
-    if (status != READ_END) {
-        g_string_printf(result, "%s: %s", error.usage ? "usage" : "error", error.message);
+    bool ok = reader_open(&path, path != NULL, options, &source, &error) == BAGWISE_OK;
+    for (bool filled = true; ok && filled;)
+        ok = reader_fill(source, batch, &filled, &error) == BAGWISE_OK &&
+             take_batch(batch, spell, label, &error);
+    if (!ok) {
+        g_string_printf(result, "%s: %s", error.status == BAGWISE_ERROR_OPTION ? "usage" : "error",
+                        error.message);
     } else if (!spell && !label) {
         size_t count;
         const read_layout *first = reader_layouts(source, &count);
@@ -166,7 +166,10 @@ const char *layout(const char *path, const read_options *options) {
 }
 
 const GString *annotated(const char *path, read_options *options, const char *label) {
-    options->annotate = true;
+    static const read_column added[] = {{"predicted", READ_CELL_TEXT},
+                                        {"confidence", READ_CELL_NUMBER}};
+    options->added = added;
+    options->added_count = 2;
     run(path, options, NULL, label);
     return result;
 }

@@ -79,9 +79,9 @@ TEST(a_sorted_table_shows_one_label_at_first) {
 TEST(an_open_choice_lists_the_columns_and_the_option) {
     assert_string_equal(trained("team,urgency,text\na,high,x\nb,high,y\na,low,z\n"),
                         "error: t.csv: the label could be in any of \"team\", \"urgency\"; choose "
-                        "with --label-column");
+                        "with `label-column`");
     assert_has(trained("label,before,after\na,one two three,four five six\nb,a b c,d e f\n"),
-               "\"before\", \"after\"; choose with --text-column");
+               "\"before\", \"after\"; choose with `text-column`");
     assert_has(trained("id,text\n1,one\n2,two\n"), "no column looks like the label");
     assert_has(trained("subject,body\nHi,one two three\nBye,four five six\n"),
                "no column looks like the label");
@@ -114,7 +114,7 @@ TEST(remembered_names_apply_where_they_are_found) {
         records(put("t.csv", "gist\nhello\n"), PREDICT(.remembered_text_columns = "gist")),
         "hello|");
     put("t.csv", "id,status\n1,open\n2,open\n");
-    assert_has(records("t.csv", PREDICT(.remembered_text_columns = "body")), "--text-column");
+    assert_has(records("t.csv", PREDICT(.remembered_text_columns = "body")), "`text-column`");
 }
 
 TEST(one_label_for_all_rows) {

@@ -1,4 +1,4 @@
-/* Text from pages, office files, PDF files and pictures, and --split. */
+/* Text from pages, office files, PDF files and pictures, and `split`. */
 #include "harness.h"
 
 static const char *docx(const char *xml) {

@@ -67,8 +67,8 @@ TEST(an_mbox_is_cut_only_at_real_separators) {
     assert_string_equal(places("box", PREDICT()), "box:1|box:8|");
     assert_has(annotated("box", PREDICT(), "x")->str,
                "talk\n\n" ENVELOPE "To: c\nX-Bagwise: x; confidence=0.7500\n\nbye\n");
-    assert_has(words("box", TRAIN()), "--label NAME");
-    assert_has(words(put("t.mbox", "To: b\n\nhi\n"), PREDICT()), "--format mail");
+    assert_has(words("box", TRAIN()), "`label` NAME");
+    assert_has(words(put("t.mbox", "To: b\n\nhi\n"), PREDICT()), "`format` mail");
 }
 
 TEST(a_long_mbox_keeps_every_message) {

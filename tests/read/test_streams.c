@@ -14,7 +14,7 @@ TEST(every_line_is_a_document) {
     assert_string_equal(records(piped("t"), TRAIN()), "[a]one|[b]two|");
     assert_string_equal(records("t", PREDICT()), "one|two|");
     assert_string_equal(records(put("t", "well, hello\nthere\n"), PREDICT()), "well, hello|there|");
-    assert_has(records("t", TRAIN(.format = "lines")), "--label NAME");
+    assert_has(records("t", TRAIN(.format = "lines")), "`label` NAME");
 }
 
 TEST(text_is_one_document) {
@@ -28,8 +28,9 @@ static void check_open_pipe(const read_options *options, const char *first, cons
     int ends[2];
     assert_int_equal(pipe(ends), 0);
     dup2(ends[0], STDIN_FILENO);
-    read_error error;
-    reader *source = reader_open(NULL, 0, options, &error);
+    bagwise_error error;
+    reader *source;
+    assert_int_equal(reader_open(NULL, 0, options, &source, &error), BAGWISE_OK);
     read_batch *batch = read_batch_new();
     alarm(20);
     for (int round = 0; round < 2; round++) {
@@ -37,8 +38,9 @@ static void check_open_pipe(const read_options *options, const char *first, cons
         const read_record *found;
         size_t count;
         assert_int_equal(write(ends[1], sent, strlen(sent)), strlen(sent));
-        assert_int_equal(reader_fill(source, batch, &error), READ_MORE);
-        assert_true(read_batch_decode(batch, &found, &count, &error));
+        bool filled;
+        assert_int_equal(reader_fill(source, batch, &filled, &error), BAGWISE_OK);
+        assert_int_equal(read_batch_decode(batch, &found, &count, &error), BAGWISE_OK);
         assert_int_equal(count, 1);
         assert_memory_equal(found->text.data, round ? "two" : "one", 3);
     }
@@ -97,15 +99,14 @@ TEST(missing_files_and_silly_options_are_refused) {
 }
 
 TEST(a_word_list_comes_as_utf8) {
-    char *text = NULL;
-    size_t size = 0;
-    read_error error;
-    assert_true(
-        read_text_file(put_encoded("t", "\xEF\xBB\xBFété\n", "UTF-16LE"), &text, &size, &error));
-    assert_string_equal(text, "été\n");
-    assert_int_equal(size, strlen("été\n"));
-    free(text);
-    assert_false(read_text_file("nowhere", &text, &size, &error));
+    bagwise_buffer text = {0};
+    bagwise_error error;
+    put_encoded("t", "\xEF\xBB\xBFété\n", "UTF-16LE");
+    assert_int_equal(read_text_file("t", &text, &error), BAGWISE_OK);
+    assert_int_equal(text.count, strlen("été\n"));
+    assert_memory_equal(text.items, "été\n", text.count);
+    assert_int_not_equal(read_text_file("nowhere", &text, &error), BAGWISE_OK);
+    bagwise_buffer_release(&text);
 }
 
 int main(void) {

@@ -27,7 +27,7 @@ TEST(an_encoding_can_be_named) {
     assert_string_equal(records("t.csv", TRAIN(.encoding = "shift_jis")), "[良]ソフト|");
     assert_has(records("t.csv", TRAIN(.encoding = "utf-8")), "line 2: this is not valid utf-8");
     assert_has(records("t.csv", TRAIN(.encoding = "klingon")), "usage: ");
-    assert_has(records(put_encoded("t.csv", CLEAN, "UTF-16LE"), TRAIN()), "--encoding utf-16le");
+    assert_has(records(put_encoded("t.csv", CLEAN, "UTF-16LE"), TRAIN()), "`encoding` utf-16le");
     assert_string_equal(records("t.csv", TRAIN(.encoding = "utf-16")), WANTED);
 }
 

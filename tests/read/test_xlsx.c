@@ -42,7 +42,7 @@ TEST(cells_keep_their_places) {
 TEST(the_sheet_with_the_table_is_chosen) {
     assert_has(layout(book(NOTES, DATA), TRAIN()), "xlsx sheet \"R&D\"");
     assert_has(layout(book(DATA, NOTES), TRAIN()), "xlsx sheet \"First\"");
-    assert_has(layout(book(DATA, DATA), TRAIN()), "\"First\", \"R&D\"; choose with --sheet");
+    assert_has(layout(book(DATA, DATA), TRAIN()), "\"First\", \"R&D\"; choose with `sheet`");
     assert_has(layout("t.xlsx", TRAIN(.sheet = "r&d")), "xlsx sheet \"R&D\"");
     assert_has(layout("t.xlsx", TRAIN(.sheet = "2")), "xlsx sheet \"R&D\"");
     assert_has(layout("t.xlsx", TRAIN(.sheet = "3")), "there is no sheet \"3\"");

@@ -1,13 +1,22 @@
 /* The text that a web page shows, with a blank line between blocks. */
-#ifndef READ_HTML_H
-#define READ_HTML_H
+#ifndef READ_DOCUMENT_HTML_H
+#define READ_DOCUMENT_HTML_H
 
-#include "read/span.h"
+#include "read/error.h"
 
-#define HTML_REFUSAL "its HTML is nested deeper than the limit of 5,000"
+typedef struct charset_label {
+    char text[48]; /* "" if none is declared */
+} charset_label;
 
-/* Appends the text of a page in UTF-8 or in the charset that it declares, and the targets of its
- * links and images if `links`. False if it is nested too deeply. */
-bool html_text(read_text page, bool links, GString *out);
+/* What follows `key` and an equals sign, as in a Content-Type. */
+charset_label charset_parameter(bagwise_text text, const char *key);
+
+/* What the page's XML declaration or <meta> says, unless it is plainly UTF-8. */
+charset_label html_charset(bagwise_text page);
+
+/* Appends the text of a page that is in UTF-8, and the targets of its links and images if `links`.
+ */
+bool html_text(bagwise_text page, bool links, const char *name, bagwise_buffer *out,
+               bagwise_error *error);
 
 #endif

@@ -1,309 +1,381 @@
-/* JSON Lines, and JSON arrays of objects. Keys are columns; a nested one is named "outer.inner". */
-#include "read/answer.h"
-#include "read/json/json_reshape.h"
-#include "read/json/json_split.h"
+/* JSON Lines, a JSON array, or one object that holds a table. */
+#include "base/json.h"
+#include "read/json/fields.h"
+#include "read/json/reshape.h"
+#include "read/json/split.h"
 #include "read/table/columns.h"
+#include "read/table/header.h"
 
-#include <math.h>
-
-enum { DEEPEST = 256, DEEPEST_COLUMN = 3, MOST_COLUMNS = 1000 };
+enum { DEEPEST = 256 };
 
 typedef struct json_layout {
-    bool by_lines, is_array;
-    bool closed; /* the bytes so far end in "]"; for `fill` alone */
-    GPtrArray *keys;
-    columns chosen;
+    json_shape shape;
+    bool has_header;      /* the first record is a list of names */
+    bool splits_text;     /* each of the text's values is a document */
+    bool closed;          /* the bytes so far end in "]"; for `fill` alone */
+    columns chosen;       /* by their places in `used` */
+    BW_ARRAY(field) used; /* with no values */
 } json_layout;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
-
-static json_tokener *new_tokener(void) {
-    json_tokener *tokener = json_tokener_new_ex(DEEPEST);
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-    return tokener;
-}
-
-static json_object *parse(const input *self, json_tokener *tokener, read_text utf8, uint64_t line,
-                          read_error *error) {
-    json_tokener_reset(tokener);
-    g_autoptr(json_object) object = json_tokener_parse_ex(tokener, utf8.data, (int)utf8.size);
-    enum json_tokener_error status = json_tokener_get_error(tokener);
-    const char *cause = json_tokener_error_desc(status);
-    if (*utf8.data != '{')
-        cause = "it does not start with {";
-    else if (status == json_tokener_continue)
-        cause = "it is cut short";
-    else if (object && json_tokener_get_parse_end(tokener) < utf8.size)
-        cause = "more follows it on its line";
-    else if (object)
-        return g_steal_pointer(&object);
-    fail(error, self->name, line,
-         "this is not a JSON object (%s); give one object per line, or an array of objects", cause);
-    return NULL;
-}
-
-/* Empty for null, NaN, and whatever holds other values. */
-static read_text scalar_text(json_object *value) {
-    switch (json_object_get_type(value)) {
-    case json_type_string:
-        return (read_text){json_object_get_string(value),
-                           (size_t)json_object_get_string_len(value)};
-    case json_type_double:
-        return span_of(isnan(json_object_get_double(value)) ? "" : json_object_get_string(value));
-    case json_type_int:
-    case json_type_boolean:
-        return span_of(json_object_get_string(value));
-    default:
-        return span_of("");
-    }
-}
-
-/* A value stands for itself, and an array for its items. */
-static size_t item_count(json_object *value) {
-    return json_object_is_type(value, json_type_array) ? json_object_array_length(value) : 1;
-}
-
-/* An object in an array, such as an issue's label or a turn in a chat, stands for its wording. */
-static read_text item_text(json_object *value, size_t index) {
-    static const char *const wordings[] = {"text", "content", "body", "label", "name", "value"};
-    if (!json_object_is_type(value, json_type_array))
-        return scalar_text(value);
-    json_object *item = json_object_array_get_idx(value, index), *wording = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(wordings); i++)
-        if (json_object_object_get_ex(item, wordings[i], &wording))
-            return scalar_text(wording);
-    return scalar_text(item);
-}
-
-static void append_items(GString *out, json_object *value, const char *before) {
-    for (size_t i = 0; i < item_count(value); i++) {
-        read_text item = item_text(value, i);
-        if (item.size && out->len)
-            g_string_append(out, i ? " " : before);
-        span_append(out, item);
-    }
-}
-
-static gboolean same_key(const void *one, const void *other) {
-    return g_ascii_strcasecmp(one, other) == 0;
-}
-
-static json_object *value_of(json_object *object, const char *key) {
-    json_object *value = NULL;
-    if (!json_object_is_type(object, json_type_object) ||
-        json_object_object_get_ex(object, key, &value))
-        return value;
-    json_object_iter each;
-    json_object_object_foreachC(object, each) {
-        size_t size = strlen(each.key);
-        if (same_key(each.key, key))
-            return each.val;
-        if (span_starts_caseless(span_of(key), each.key) && key[size] == '.')
-            return value_of(each.val, key + size + 1);
-    }
-    return NULL;
-}
-
-static void add_cells(grid *rows, GPtrArray *keys, json_object *object, const char *outer,
-                      int depth) {
-    json_object_iter each;
-    json_object_object_foreachC(object, each) {
-        g_autofree char *key = g_strconcat(outer, *outer ? "." : "", each.key, NULL);
-        if (json_object_is_type(each.val, json_type_object)) {
-            if (depth < DEEPEST_COLUMN)
-                add_cells(rows, keys, each.val, key, depth + 1);
-            continue;
-        }
-        guint column = keys->len;
-        if (!g_ptr_array_find_with_equal_func(keys, key, same_key, &column)) {
-            if (keys->len == MOST_COLUMNS)
-                continue;
-            g_ptr_array_add(keys, g_steal_pointer(&key));
-        }
-        g_autoptr(GString) cell = g_string_new(NULL);
-        append_items(cell, each.val, "");
-        grid_set(rows, grid_height(rows) - 1, column, span_in(cell));
-    }
-}
-
-static size_t cut_records(const input *self, read_text bytes) {
-    const json_layout *layout = self->state;
-    return layout->by_lines ? input_cut_lines(self, bytes) : json_whole_objects(bytes);
-}
-
-/* Records of some bytes, each with the line on which it starts. */
+/* Goes through the records of some bytes. */
 typedef struct cursor {
-    read_text rest, record;
-    uint64_t line;
+    const input *source;
+    json_shape shape;
+    bagwise_text rest, record;
+    uint64_t line; /* on which `record` starts */
+    json_tokener *tokener;
+    json_object *value;
+    bagwise_buffer mended, quoted;
 } cursor;
 
-static cursor cursor_at(read_text bytes, uint64_t line) {
-    return (cursor){bytes, {bytes.data, 0}, line};
+static cursor cursor_at(const input *source, bagwise_text bytes, uint64_t offset, uint64_t line) {
+    json_shape shape = ((const json_layout *)source->state)->shape;
+    return (cursor){source,
+                    shape,
+                    offset ? bytes : json_skip_start(shape, bytes),
+                    {bytes.data, 0},
+                    .line = line};
 }
 
-static bool advance(const json_layout *layout, cursor *self) {
+static void release_cursor(cursor *self) {
+    if (self->tokener)
+        json_tokener_free(self->tokener);
+    json_object_put(self->value);
+    bagwise_buffer_release(&self->mended);
+    bagwise_buffer_release(&self->quoted);
+}
+
+static bool advance(cursor *self) {
     const char *previous = self->record.data;
-    self->record = json_take_record(&self->rest, layout->by_lines);
+    self->record = json_take_record(&self->rest, self->shape);
     self->line += span_count(span_between(previous, self->record.data), '\n');
     return self->record.size > 0;
 }
 
-static bool read_sample(input *self, grid *rows, read_error *error) {
-    json_layout *layout = self->state;
-    read_text sample;
-    if (!input_sample(self, cut_records, &sample, &rows->complete, error))
-        return false;
-    g_autoptr(json_tokener) tokener = new_tokener();
-    g_autoptr(GString) utf8 = g_string_new(NULL);
-    grid_add_row(rows);
-    cursor at = cursor_at(sample, 1);
-    while (grid_height(rows) < GRID_MAX_ROWS && advance(layout, &at)) {
-        encoding_append(g_string_truncate(utf8, 0), at.record);
-        g_autoptr(json_object) object = parse(self, tokener, span_in(utf8), at.line, error);
-        if (!object)
-            return false;
-        grid_add_row(rows);
-        add_cells(rows, layout->keys, object, "", 1);
-    }
-    rows->complete &= !at.rest.size;
-    for (size_t i = 0; i < layout->keys->len; i++)
-        grid_set(rows, 0, i, span_of(layout->keys->pdata[i]));
-    return true;
+/* Sets `value`. `utf8` is the record, mended if need be. */
+static bool parse(cursor *self, bagwise_text utf8, bagwise_error *error) {
+    utf8 = json_quote_long_integers(utf8, &self->quoted);
+    if (self->quoted.failed || (!self->tokener && !(self->tokener = json_tokener_new_ex(DEEPEST))))
+        return fail_memory(error);
+    json_tokener_reset(self->tokener);
+    json_tokener_set_flags(self->tokener, JSON_TOKENER_STRICT);
+    json_object_put(self->value);
+    self->value = json_tokener_parse_ex(self->tokener, utf8.data, (int)utf8.size);
+    enum json_tokener_error status = json_tokener_get_error(self->tokener);
+    const char *cause = json_tokener_error_desc(status);
+    char opener = self->shape.opener;
+    if (*utf8.data != opener)
+        cause = opener == '{' ? "it does not start with {" : "it is not like the first";
+    else if (status == json_tokener_continue)
+        cause = "it is cut short";
+    else if (status == json_tokener_error_depth)
+        cause = "it is nested over 256 deep, which is the limit";
+    else if (self->value && json_tokener_get_parse_end(self->tokener) < utf8.size)
+        cause = "more follows it on its line";
+    else if (status == json_tokener_success)
+        return self->value || fail_memory(error);
+    return fail(error, self->source->name, self->line,
+                "this is not a JSON %s (%s); give one object per line, or an array of objects",
+                opener == '{' ? "object" : "record", cause);
 }
 
-static size_t cut_objects(const input *self, read_text bytes) {
-    (void)self;
-    return json_whole_objects(bytes);
+static bool parse_sampled(cursor *self, bagwise_error *error) {
+    self->mended.count = 0;
+    encoding_mend(&self->mended, self->record);
+    return self->mended.failed ? fail_memory(error)
+                               : parse(self, bw_buffer_text(&self->mended), error);
+}
+
+static size_t cut_records(const input *self, bagwise_text bytes) {
+    json_shape shape = ((const json_layout *)self->state)->shape;
+    bagwise_text body = self->offset ? bytes : json_skip_start(shape, bytes);
+    size_t size = json_whole_records(body, shape);
+    return size ? size + bytes.size - body.size : 0;
 }
 
 /* If the whole input is one object that holds a table, its rows take the input's place. */
-static bool unwrap(input *self, bool *unwrapped, read_error *error) {
-    read_text sample;
+static bool unwrap(input *self, bool *unwrapped, bagwise_error *error) {
+    json_layout *layout = self->state;
+    bagwise_text sample;
     bool complete;
-    if (word_in(self->extension, "jsonl ndjson"))
-        return true;
-    if (!input_sample(self, cut_objects, &sample, &complete, error))
+    layout->shape = (json_shape){.opener = '{'};
+    if (!input_sample(self, cut_records, &sample, &complete, error))
         return false;
-    read_text rest = sample, record = json_take_record(&rest, false);
-    if (!complete || !span_starts(span_trim(sample), "{") || span_trim(rest).size)
+    SCOPED(release_cursor) cursor at = cursor_at(self, sample, 0, 1);
+    SCOPED_BUFFER lines = {0};
+    if (!complete || !advance(&at) || span_trim(at.rest).size)
         return true;
-    g_autoptr(json_tokener) tokener = new_tokener();
-    g_autoptr(GString) text = g_string_new(NULL);
-    encoding_append(text, span_trim(record));
-    uint64_t line = 1 + span_count(span_between(sample.data, record.data), '\n');
-    g_autoptr(json_object) whole = parse(self, tokener, span_in(text), line, error);
-    if (!whole)
+    at.record = span_trim(at.record);
+    if (!parse_sampled(&at, error) || !json_reshape(self, at.value, &lines, error))
         return false;
-    *unwrapped = json_reshape(whole, g_string_truncate(text, 0));
-    if (*unwrapped) {
-        stream_skip(self->stream, sample.size);
-        stream_unread(self->stream, span_in(text));
+    if (!(*unwrapped = lines.count > 0))
+        return true;
+    stream_skip(self->stream, sample.size);
+    layout->shape = (json_shape){*lines.items, .by_lines = true};
+    return stream_unread(self->stream, bw_buffer_text(&lines), error);
+}
+
+/* A list of numbers keeps its brackets, by which its form is known. */
+static void spell_field(const field *each, bagwise_buffer *out) {
+    bw_put(out, each->has_figures ? "[" : "");
+    field_join(each, each->has_figures ? "," : " ", out);
+    bw_put(out, each->has_figures ? "]" : "");
+}
+
+static bool read_sample(input *self, fields *found, grid *rows, bagwise_error *error) {
+    bagwise_text sample;
+    if (!input_sample(self, cut_records, &sample, &rows->complete, error))
+        return false;
+    SCOPED(release_cursor) cursor at = cursor_at(self, sample, 0, 1);
+    SCOPED_BUFFER cell = {0};
+    while (grid_height(rows) < GRID_MAX_ROWS && found->plain_count <= MOST_KEYS && advance(&at)) {
+        if (!parse_sampled(&at, error)) {
+            /* With enough records to go by, the fault is met in its turn, after those before it. */
+            rows->complete = false;
+            return grid_height(rows) >= GRID_FEW_ROWS && error->status != BAGWISE_ERROR_MEMORY;
+        }
+        fields_read(found, at.value);
+        grid_add_row(rows);
+        for (size_t i = 0; i < found->all.count; i++, cell.count = 0) {
+            spell_field(&found->all.items[i], &cell);
+            if (cell.count)
+                grid_set(rows, i, bw_buffer_text(&cell));
+        }
     }
-    return true;
+    rows->complete &= !advance(&at);
+    return !(found->strings.failed || rows->strings.failed || cell.failed) || fail_memory(error);
 }
 
-static bool open_json(input *self, read_error *error) {
-    json_layout *layout = self->state = g_new0(json_layout, 1);
-    layout->keys = g_ptr_array_new_with_free_func(g_free);
-    read_text head;
-    bool unwrapped = false;
-    if (!unwrap(self, &unwrapped, error) || !stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
-        return false;
-    layout->by_lines = unwrapped || json_is_by_lines(head);
-    layout->is_array = span_starts(span_trim(head), "[");
-    if (layout->is_array && self->options->annotate && !self->alone)
-        return fail_usage(error, "--annotate writes one array back; give %s by itself", self->name);
-    g_auto(grid) rows = grid_new();
-    if (!read_sample(self, &rows, error))
-        return false;
-    if (grid_height(&rows) == 1)
-        return true;
-    const char *kind = layout->is_array ? "a JSON array" : "JSON Lines";
-    return columns_choose(self, &rows, 0, layout->keys->len,
-                          unwrapped ? "a table in a JSON object" : kind, &layout->chosen, error);
+/* Keeps the field for decoding, and renumbers it. */
+static void use_field(input *self, const fields *found, size_t *index) {
+    json_layout *layout = self->state;
+    const field *each = &found->all.items[*index];
+    for (*index = 0; *index < layout->used.count; ++*index)
+        if (strcmp(layout->used.items[*index].path, each->path) == 0)
+            return;
+    field used = {store_keep(&self->strings, bw_text_of(each->path)).data, .is_map = each->is_map};
+    self->strings.failed |= !BW_PUSH(layout->used, used);
 }
 
-static read_status fill_json(input *self, read_batch *batch, read_error *error) {
+static bool settle_fields(input *self, const fields *found, bagwise_error *error) {
+    json_layout *layout = self->state;
+    columns *chosen = &layout->chosen;
+    const field *text = &found->all.items[*chosen->text.items];
+    layout->splits_text = chosen->text.count == 1 && text->is_list && name_is_examples(text->path);
+    for (size_t i = 0; i < chosen->text.count; i++)
+        use_field(self, found, &chosen->text.items[i]);
+    for (size_t i = 0; i < chosen->labels.columns.count; i++) {
+        label_column *each = &chosen->labels.columns.items[i];
+        use_field(self, found, &each->index);
+        const char *dot = strrchr(each->name, '.');
+        if (each->form == FORM_FLAG && dot && dot[1])
+            each->name = dot + 1;
+    }
+    if (chosen->labels.verdict != NO_COLUMN)
+        use_field(self, found, &chosen->labels.verdict);
+    return !self->options->added_count || (!layout->splits_text && layout->shape.opener != '"') ||
+           fail_usage(error, "`annotate` adds to each record, but the texts of %s stand in a list",
+                      self->name);
+}
+
+static bool choose_fields(input *self, const fields *found, const grid *rows, const char *kind,
+                          bagwise_error *error) {
+    json_layout *layout = self->state;
+    bool keyed = layout->shape.opener == '{';
+    layout->has_header = layout->shape.opener == '[' && header_find(rows, self->options) == 0;
+    lineup all = {bw_allocate_zeroed(found->all.count, sizeof(table_column)), found->all.count,
+                  rows, layout->has_header, keyed || layout->has_header};
+    if (!all.all)
+        return fail_memory(error);
+    for (size_t i = 0; i < all.width; i++) {
+        const field *each = &found->all.items[i];
+        bool is_place = !keyed && span_number(bw_text_of(each->path)) != SIZE_MAX;
+        all.all[i] =
+            (table_column){!is_place            ? each->path
+                           : layout->has_header ? grid_cell(rows, 0, i)
+                                                : "",
+                           each->is_deep ? COLUMN_DEEP : COLUMN_ORDINARY, .is_list = each->is_list};
+    }
+    bool ok = columns_choose(self, &all, kind, &layout->chosen, error);
+    free(all.all);
+    return ok && settle_fields(self, found, error);
+}
+
+static bool open_json(input *self, bagwise_error *error) {
+    const read_options *options = self->options;
+    json_layout *layout = self->state = bw_allocate_zeroed(1, sizeof *layout);
+    bagwise_text head;
+    bool unwrapped = false, complete;
+    if (!layout)
+        return fail_memory(error);
+    if (!stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
+        return false;
+    /* A pipe may have paused before it shows what its records are. */
+    if (!self->stream->drained && head.size < SNIFF_SIZE && !memchr(head.data, '"', head.size) &&
+        !input_sample(self, input_cut_lines, &head, &complete, error))
+        return false;
+    if (span_starts(span_trim(head), "{") && !word_in(self->extension.text, "jsonl ndjson") &&
+        (!unwrap(self, &unwrapped, error) ||
+         !stream_peek(self->stream, BATCH_SIZE, 0, &head, error)))
+        return false;
+    if (!unwrapped)
+        layout->shape = json_shape_of(head);
+    if (layout->shape.in_array && options->added_count && !self->alone)
+        return fail_usage(error, "`annotate` writes one array back; give %s by itself", self->name);
+    SCOPED(grid_release) grid rows = {0};
+    SCOPED(fields_release) fields found = {.finding = options};
+    if (!read_sample(self, &found, &rows, error))
+        return false;
+    if (found.plain_count > MOST_KEYS) {
+        if (!options->text_columns || (input_needs_labels(self) && !options->label_column))
+            return fail_as(BAGWISE_ERROR_LIMIT, error, self->name, 0,
+                           "it has over 1,000 keys, which is the limit for finding the text and "
+                           "the label; name those with `text-column` and `label-column`");
+        grid_release(&rows);
+        fields_release(&found);
+        found = (fields){.finding = options, .only_given = true};
+        if (!read_sample(self, &found, &rows, error))
+            return false;
+    }
+    const char *kind = layout->shape.in_array ? "a JSON array" : "JSON Lines";
+    return !grid_height(&rows) ||
+           choose_fields(self, &found, &rows, unwrapped ? "a table in a JSON object" : kind, error);
+}
+
+static read_status fill_json(input *self, read_batch *batch, bagwise_error *error) {
     json_layout *layout = self->state;
     read_status status = input_fill(self, batch, cut_records, error);
-    read_text content = span_trim(span_in(batch->raw));
-    if (content.size)
-        layout->closed = span_end(content)[-1] == ']';
-    if (status != READ_END || !layout->is_array || layout->closed)
+    if (status == READ_MORE) {
+        /* The last batch has any bracket that follows the last record. */
+        SCOPED(release_cursor)
+        cursor at = cursor_at(self, bw_buffer_text(&batch->raw), batch->offset, 0);
+        const char *after = at.rest.data;
+        while (batch->is_last && layout->shape.in_array && advance(&at))
+            after = span_end(at.record);
+        layout->closed = batch->is_last && span_count(span_between(after, span_end(at.rest)), ']');
+    }
+    if (status != READ_END || !layout->shape.in_array || layout->closed)
         return status;
     fail(error, self->name, self->line, "the array has no closing ], so the file is cut short");
     return READ_FAILED;
 }
 
-static void add_record(const json_layout *layout, json_object *object, uint64_t line,
-                       read_batch *batch) {
-    const columns *chosen = &layout->chosen;
-    if (chosen->label != NO_COLUMN) {
-        json_object *labels = value_of(object, layout->keys->pdata[chosen->label]);
-        for (size_t i = 0; i < item_count(labels); i++)
-            batch_add_label(batch, batch_utf8(batch, batch_keep(batch, item_text(labels, i))));
-    }
-    GString *text = g_string_truncate(batch->scratch, 0);
-    for (size_t i = 0; i < chosen->text->len; i++) {
-        const char *key = layout->keys->pdata[g_array_index(chosen->text, size_t, i)];
-        append_items(text, value_of(object, key), "\n\n");
-    }
-    batch_add(batch, (read_record){.text = batch_utf8(batch, batch_keep(batch, span_in(text))),
-                                   .line = line});
+/* An escape may spell half of a character, so even UTF-8 has to be checked again. */
+static bagwise_text keep_scratch(read_batch *batch) {
+    return batch_utf8(batch, batch_keep(batch, bw_buffer_text(&batch->scratch)));
 }
 
-static bool decode_json(const input *self, read_batch *batch, read_error *error) {
-    const json_layout *layout = self->state;
-    g_autoptr(json_tokener) tokener = new_tokener();
-    batch->is_utf8 = false; /* an escape may spell half of a character */
-    for (cursor at = cursor_at(span_in(batch->raw), batch->line); advance(layout, &at);) {
-        g_autoptr(json_object) object =
-            parse(self, tokener, batch_utf8(batch, at.record), at.line, error);
-        if (!object)
+static bagwise_text text_at(const void *record, read_batch *batch, size_t index) {
+    field_join(&((const fields *)record)->all.items[index], " ", batch_scratch(batch));
+    return keep_scratch(batch);
+}
+
+/* As a table's cell would have it. */
+static bagwise_text label_at(const void *record, read_batch *batch, size_t index) {
+    const field *each = &((const fields *)record)->all.items[index];
+    bagwise_text values = bw_buffer_text(&each->values);
+    if (each->has_figures || span_count(values, '\0') > 1)
+        spell_cell(batch_scratch(batch), READ_CELL_LIST, values);
+    else
+        field_join(each, "", batch_scratch(batch));
+    return keep_scratch(batch);
+}
+
+static bool add_records(const json_layout *layout, read_batch *batch, const fields *record,
+                        uint64_t line, bagwise_error *error) {
+    const columns *chosen = &layout->chosen;
+    if (!layout->splits_text)
+        return labels_add_record(
+            &chosen->labels, batch, label_at, record,
+            (read_record){.text = columns_text(chosen, batch, text_at, record), .line = line},
+            error);
+    for (bagwise_text rest = bw_buffer_text(&record->all.items->values); rest.size;) {
+        bagwise_text text = batch_utf8(batch, batch_keep(batch, span_take_until(&rest, '\0')));
+        if (!labels_add_record(&chosen->labels, batch, label_at, record,
+                               (read_record){.text = text, .line = line}, error))
             return false;
-        if (self->options->annotate && (json_object_object_get_ex(object, PREDICTED, NULL) ||
-                                        json_object_object_get_ex(object, CONFIDENCE, NULL)))
-            return fail(error, self->name, at.line,
-                        "it already has \"" PREDICTED "\" or \"" CONFIDENCE
-                        "\", which --annotate would add; rename or remove that");
-        add_record(layout, object, at.line, batch);
     }
     return true;
 }
 
-static void append_answer(GString *out, const read_answer *answer) {
-    g_autoptr(json_object) label =
-        answer->label.size ? json_object_new_string_len(answer->label.data, (int)answer->label.size)
-                           : NULL;
-    g_string_append(out, "\"" PREDICTED "\": ");
-    g_string_append(out, json_object_to_json_string_ext(label, JSON_C_TO_STRING_NOSLASHESCAPE));
-    answer_append_confidence(g_string_append(out, ", \"" CONFIDENCE "\": "), answer->confidence);
+static bool check_added(const cursor *at, bagwise_error *error) {
+    const read_options *options = at->source->options;
+    for (size_t i = 0; i < options->added_count; i++)
+        if (json_object_object_get_ex(at->value, options->added[i].name, NULL))
+            return columns_refuse_added(at->source, at->line, options->added[i].name, error);
+    return true;
 }
 
-/* The new keys go into the record's own bytes, after its last value. */
-static bool annotate_json(const input *self, read_batch *batch, const read_answer *answers,
-                          read_error *error) {
+static bool decode_json(const input *self, read_batch *batch, bagwise_error *error) {
+    const json_layout *layout = self->state;
+    SCOPED(fields_release) fields record = {0};
+    SCOPED(release_cursor)
+    cursor at = cursor_at(self, bw_buffer_text(&batch->raw), batch->offset, batch->line);
+    for (size_t i = 0; i < layout->used.count; i++)
+        if (!BW_PUSH(record.all, layout->used.items[i]))
+            return fail_memory(error);
+    batch->is_utf8 = false;
+    if (layout->has_header && !batch->offset)
+        advance(&at);
+    while (advance(&at)) {
+        if (!parse(&at, batch_utf8(batch, at.record), error) || !check_added(&at, error))
+            return batch_stop_at(batch, at.record.data);
+        fields_read(&record, at.value);
+        batch->failed |= record.strings.failed;
+        if (!add_records(layout, batch, &record, at.line, error))
+            return batch_stop_at(batch, at.record.data);
+    }
+    return true;
+}
+
+/* `cells` is NULL for a header. */
+static void append_added(read_batch *batch, const bagwise_text *cells, bool keyed, bool follows) {
+    const read_options *options = batch->input->options;
+    for (size_t i = 0; i < options->added_count; i++) {
+        const read_column *added = &options->added[i];
+        bagwise_buffer *value = batch_scratch(batch);
+        if (keyed || !cells)
+            bw_json_string(value, NULL, added->name);
+        bw_put(&batch->output, i || follows ? ", " : "");
+        bw_put_text(&batch->output, bw_buffer_text(value));
+        if (!cells)
+            continue;
+        value = batch_scratch(batch);
+        if (added->kind == READ_CELL_TEXT && cells[i].size)
+            bw_json_text(value, NULL, cells[i]);
+        else
+            spell_cell(value, added->kind, cells[i]);
+        bw_put(&batch->output, keyed ? ": " : "");
+        bw_put_text(&batch->output, value->count ? bw_buffer_text(value) : bw_text_of("null"));
+    }
+}
+
+/* The new values go into the record's own bytes, after its last one. */
+static bool annotate_json(const input *self, read_batch *batch, const bagwise_text *cells,
+                          bagwise_error *error) {
     (void)error;
-    GString *out = batch->output;
-    const char *copied = batch->raw->str;
-    for (cursor at = cursor_at(span_in(batch->raw), 0); advance(self->state, &at);) {
-        read_text open = span_trim((read_text){at.record.data, at.record.size - 1});
-        span_append(out, span_between(copied, span_end(open)));
-        append_answer(g_string_append(out, open.size > 1 ? ", " : ""), answers++);
+    const json_layout *layout = self->state;
+    bagwise_text raw = bw_buffer_text(&batch->raw);
+    const char *copied = raw.data;
+    SCOPED(release_cursor) cursor at = cursor_at(self, raw, batch->offset, 0);
+    for (bool header = layout->has_header && !batch->offset; advance(&at); header = false) {
+        bagwise_text open = span_trim((bagwise_text){at.record.data, at.record.size - 1});
+        bw_put_text(&batch->output, span_between(copied, span_end(open)));
+        append_added(batch, header ? NULL : cells, layout->shape.opener == '{', open.size > 1);
+        cells += header ? 0 : self->options->added_count;
         copied = span_end(open);
     }
-    span_append(out, span_between(copied, span_end(span_in(batch->raw))));
-    if (!self->alone && batch->is_last && out->str[out->len - 1] != '\n')
-        g_string_append_c(out, '\n');
+    bw_put_text(&batch->output, span_between(copied, span_end(raw)));
+    if (!self->alone && batch->is_last && span_end(raw)[-1] != '\n')
+        bw_put(&batch->output, "\n");
     return true;
 }
 
 static void release_json(void *state) {
     json_layout *layout = state;
-    g_ptr_array_unref(layout->keys);
-    if (layout->chosen.text)
-        g_array_unref(layout->chosen.text);
-    g_free(layout);
+    columns_release(&layout->chosen);
+    BW_RELEASE(layout->used);
+    free(layout);
 }
 
 const format json_format = {.description = "JSON",

@@ -1,79 +1,91 @@
 /* An mbox is cut here, and not by GMime, which ends a message at any line that starts "From ". */
 #include "read/mail/mail.h"
-#include "read/stream/sniff.h"
 
 #include <inttypes.h>
 
-read_text mbox_take_message(read_text *rest) {
-    static const char separator[] = "\nFrom ";
-    const char *start = rest->data, *end = span_end(*rest);
-    const char *at = span_trim(*rest).data;
-    while ((at = memmem(at, (size_t)(end - at), separator, strlen(separator))))
-        if (sniff_mbox(span_between(++at, end)))
+bagwise_text mbox_take_message(bagwise_text *rest) {
+    const char *start = rest->data, *end = span_end(*rest), *at = span_trim(*rest).data;
+    while (at < end && (at = span_find(span_between(at + 1, end), "From ")))
+        if ((at[-1] == '\n' || at[-1] == '\r') && sniff_mbox(span_between(at, end)))
             break;
     *rest = span_between(at ? at : end, end);
     return span_between(start, rest->data);
 }
 
-void mbox_add_records(read_batch *batch, read_text mbox, const char *file, uint64_t line,
-                      const char *label) {
-    while (span_trim(mbox).size) {
-        read_text message = mbox_take_message(&mbox);
-        mail_text(span_between(span_trim(message).data, span_end(message)),
-                  g_string_truncate(batch->scratch, 0));
-        if (label)
-            batch_add_label(batch, batch_utf8(batch, span_of(label)));
-        batch_add(batch, (read_record){
-                             .text = batch_utf8(batch, batch_keep(batch, span_in(batch->scratch))),
-                             .file = file,
-                             .line = line,
-                             .source = batch_printf(batch, "%s:%" PRIu64, file, line),
-                             .extracted = true});
-        line += span_count(message, '\n');
-    }
+/* What the user names is for the text that declares nothing, unless all was converted already. */
+static const char *given_charset(const input *source) {
+    return source->encoding.charset ? NULL : source->options->encoding;
 }
 
-static bool open_mbox(input *self, read_error *error) {
-    read_text head;
+bool mbox_add_records(read_batch *batch, bagwise_text mbox, const char *file, uint64_t line,
+                      const char *label, bagwise_error *error) {
+    while (span_trim(mbox).size) {
+        bagwise_text message = mbox_take_message(&mbox);
+        bagwise_buffer *text = batch_scratch(batch);
+        if (!mail_text(message, given_charset(batch->input), text, error))
+            return false;
+        if (label)
+            batch_add_label(batch, batch_utf8(batch, bw_text_of(label)));
+        batch_add(batch,
+                  (read_record){.text = batch_keep(batch, bw_buffer_text(text)),
+                                .file = file,
+                                .line = line,
+                                .source = store_format(&batch->strings, "%s:%" PRIu64, file, line),
+                                .extracted = true,
+                                .is_mail = true});
+        size_t feeds = span_count(message, '\n');
+        line += feeds ? feeds : span_count(message, '\r');
+    }
+    return true;
+}
+
+static bool open_mbox(input *self, bagwise_error *error) {
+    bagwise_text head;
     if (!stream_peek(self->stream, strlen("From "), STREAM_WAIT, &head, error))
         return false;
+    /* Each message has its own charsets, so only a byte-order mark speaks for the whole file. */
+    if (!self->encoding.marked && encoding_is_marked(head) &&
+        (!encoding_open(&self->stream, NULL, &self->encoding, error) ||
+         !stream_peek(self->stream, strlen("From "), STREAM_WAIT, &head, error)))
+        return false;
+    self->layout.is_mail = true;
+    self->cr_ends = !memchr(head.data, '\n', head.size) && memchr(head.data, '\r', head.size);
     head = span_trim(head);
     return !head.size || span_starts(head, "From ") ||
            fail(error, self->name, 1,
-                "an mbox starts with a \"From \" line; for one message, give --format mail");
+                "an mbox starts with a \"From \" line; for one message, give `format` mail");
 }
 
-static size_t cut_messages(const input *self, read_text bytes) {
+static size_t cut_messages(const input *self, bagwise_text bytes) {
     (void)self;
-    read_text rest = bytes, last = bytes;
+    bagwise_text rest = bytes, last = bytes;
     while (rest.size)
         last = mbox_take_message(&rest);
     return (size_t)(last.data - bytes.data);
 }
 
-static read_status fill_mbox(input *self, read_batch *batch, read_error *error) {
+static read_status fill_mbox(input *self, read_batch *batch, bagwise_error *error) {
     return input_fill(self, batch, cut_messages, error);
 }
 
-static bool decode_mbox(const input *self, read_batch *batch, read_error *error) {
-    (void)error;
-    batch->is_utf8 = false; /* what is decoded from it need not be */
-    mbox_add_records(batch, span_in(batch->raw), self->name, batch->line, NULL);
-    return true;
+static bool decode_mbox(const input *self, read_batch *batch, bagwise_error *error) {
+    return mbox_add_records(batch, bw_buffer_text(&batch->raw), self->name, batch->line, NULL,
+                            error);
 }
 
-static bool annotate_mbox(const input *self, read_batch *batch, const read_answer *answers,
-                          read_error *error) {
-    (void)self;
-    (void)error;
-    read_text rest = span_in(batch->raw);
-    while (span_trim(rest).size) {
-        read_text message = mbox_take_message(&rest);
+static bool annotate_mbox(const input *self, read_batch *batch, const bagwise_text *cells,
+                          bagwise_error *error) {
+    bagwise_text rest = bw_buffer_text(&batch->raw);
+    for (size_t i = 0; i < batch->records.count; i++, cells += self->options->added_count) {
+        bagwise_text message = mbox_take_message(&rest);
         const char *start = span_trim(message).data;
-        span_append(batch->output, span_between(message.data, start));
-        mail_annotate(span_between(start, span_end(message)), answers++, batch->output);
+        bw_put_text(&batch->output, span_between(message.data, start));
+        if (!mail_annotate(span_between(start, span_end(message)), self->options, cells,
+                           &batch->output, error))
+            return false;
     }
-    span_append(batch->output, rest);
+    if (!span_trim(rest).size)
+        bw_put_text(&batch->output, rest);
     return true;
 }
 
@@ -81,5 +93,4 @@ const format mbox_format = {.description = "an mbox",
                             .open = open_mbox,
                             .fill = fill_mbox,
                             .decode = decode_mbox,
-                            .annotate = annotate_mbox,
-                            .is_text = true};
+                            .annotate = annotate_mbox};

@@ -3,174 +3,289 @@
 #include "read/stream/compress.h"
 #include "read/table/csv.h"
 
-enum { LAST_ROW = 1 << 20, LAST_COLUMN = 1 << 14 };
+/* From a reference such as "AB12". A part that is missing is 0. */
+static cell_place place_of(bagwise_text reference) {
+    size_t column = 0, letters = 0;
+    for (; letters < bw_min(reference.size, 4) && is_letter(reference.data[letters]); letters++)
+        column = 26 * column + (size_t)(to_lower(reference.data[letters]) - 'a' + 1);
+    return (cell_place){workbook_index(span_after(reference, letters)), column};
+}
+
+cell_range sheet_range(bagwise_text reference) {
+    cell_place first = place_of(span_take_until(&reference, ':'));
+    return (cell_range){first, reference.size ? place_of(reference) : first};
+}
+
+sheet_item sheet_enter(sheet_cursor *self, const xml_element *element) {
+    if (element->depth == 2)
+        self->in_data = xml_is(element, "sheetData");
+    sheet_item item = sheet_item_of(self, element);
+    if (item != SHEET_ROW && item != SHEET_CELL)
+        return item;
+    /* One with no reference follows the last. */
+    cell_place given = place_of(xml_value(element, "r"));
+    size_t *at = item == SHEET_ROW ? &self->at.row : &self->at.column;
+    size_t next = item == SHEET_ROW ? given.row : given.column;
+    self->damaged |= item == SHEET_CELL && next && next <= *at;
+    *at = bw_max(next, *at + 1);
+    self->at.column *= item == SHEET_CELL;
+    self->damaged |= self->at.row > SHEET_LAST_ROW || self->at.column > SHEET_LAST_COLUMN;
+    return item;
+}
+
+/* Merged cells */
+
+typedef struct merge_finder {
+    cell_ranges *merges;
+    bool failed;
+} merge_finder;
+
+static void on_merge(void *state, const xml_element *element) {
+    merge_finder *self = state;
+    if (xml_is(element, "mergeCell"))
+        self->failed |= !BW_PUSH(*self->merges, sheet_range(xml_value(element, "ref")));
+}
+
+static int compare_ranges(const void *one, const void *other) {
+    cell_place a = ((const cell_range *)one)->first, b = ((const cell_range *)other)->first;
+    return a.row != b.row ? BW_ORDER(a.row, b.row) : BW_ORDER(a.column, b.column);
+}
+
+/* Merges are listed after all the rows. Most sheets have none, and searching for the word takes a
+ * small part of the time that parsing would. */
+static bool mentions_merges(const zip *package, const char *part, bool *found,
+                            bagwise_error *error) {
+    static const char word[] = "mergeCell";
+    SCOPED_STREAM *source = zip_open_member(package, part, error);
+    for (bagwise_text head; source && stream_peek(source, 64 << 10, STREAM_WAIT, &head, error);) {
+        *found = span_find(head, word) || memchr(head.data, 0, head.size); /* as in UTF-16 */
+        if (*found || source->drained)
+            return true;
+        if (!compress_check_growth(package->size, source->pulled, package->name, error))
+            break;
+        stream_skip(source, head.size - bw_min(head.size - 1, sizeof word));
+    }
+    return false;
+}
+
+bool sheet_find_merges(const workbook *book, const sheet_entry *sheet, cell_ranges *merges,
+                       bagwise_error *error) {
+    static const xml_handler handler = {.start = on_merge};
+    const zip *package = &book->file.package;
+    merge_finder finder = {.merges = merges};
+    bool found;
+    if (!mentions_merges(package, sheet->member, &found, error) ||
+        (found && !xml_parse(package, sheet->member, &handler, &finder, NULL, error)))
+        return false;
+    if (merges->count)
+        qsort(merges->items, merges->count, sizeof(cell_range), compare_ranges);
+    return !finder.failed || fail_memory(error);
+}
+
+/* Cells as CSV */
 
 typedef enum cell_type { CELL_NUMBER, CELL_SHARED, CELL_BOOLEAN, CELL_TEXT } cell_type;
 
+/* A merged cell's value, for the rows below it. */
+typedef struct carried_value {
+    size_t last_row;
+    bagwise_buffer text;
+} carried_value;
+
 typedef struct converter {
     const workbook *book;
-    xml_parser *parser;
-    GString *csv, *stored, *shown;
+    xml_part xml;
+    sheet_cursor cursor;
+    bagwise_buffer csv, stored, shown;
     size_t csv_at;
-    size_t rows, commas; /* written so far, the latter in this row */
-    size_t width;        /* of the widest row so far */
-    size_t column;       /* from 1 */
+    size_t rows, cells; /* written so far, the latter in this row */
+    size_t width;       /* of the widest row so far */
     size_t style;
     cell_type type;
-    bool in_value, in_phonetics, damaged;
+    bool in_value, in_phonetics;
+    const cell_range *merge, *merges_end; /* those still to come */
+    BW_ARRAY(carried_value) carried;      /* by column, from 0 */
+    size_t carried_bytes;
 } converter;
-
-/* From a reference such as "AB12"; 0 if it has no letters. */
-static size_t column_of(read_text reference) {
-    size_t column = 0;
-    for (size_t i = 0; i < MIN(reference.size, 4) && g_ascii_isupper(reference.data[i]); i++)
-        column = 26 * column + (size_t)(reference.data[i] - 'A' + 1);
-    return column;
-}
-
-static void start_cell(converter *self, const xml_element *element) {
-    size_t column = column_of(xml_attribute(element, "r"));
-    self->damaged |= (column && column <= self->column) || MAX(column, self->column) > LAST_COLUMN;
-    self->column = column ? column : self->column + 1;
-    self->style = workbook_index(xml_attribute(element, "s"));
-    read_text type = xml_attribute(element, "t");
-    if (!type.size || span_is(type, "n"))
-        self->type = CELL_NUMBER;
-    else if (span_is(type, "s"))
-        self->type = CELL_SHARED;
-    else
-        self->type = span_is(type, "b") ? CELL_BOOLEAN : CELL_TEXT;
-    g_string_truncate(self->stored, 0);
-}
 
 static void on_start(void *state, const xml_element *element) {
     converter *self = state;
-    if (xml_is(element, "c")) {
-        start_cell(self, element);
-    } else if (xml_is(element, "row")) {
-        size_t row = workbook_index(xml_attribute(element, "r"));
-        self->damaged |= row > LAST_ROW;
-        for (; !self->damaged && self->rows + 1 < row; self->rows++)
-            g_string_append(self->csv, "\r\n");
-        self->column = self->commas = 0;
+    sheet_item item = sheet_enter(&self->cursor, element);
+    if (item == SHEET_CELL) {
+        bagwise_text type = xml_value(element, "t");
+        self->type = !type.size || span_is(type, "n") ? CELL_NUMBER
+                     : span_is(type, "s")             ? CELL_SHARED
+                     : span_is(type, "b")             ? CELL_BOOLEAN
+                                                      : CELL_TEXT;
+        self->style = workbook_index(xml_value(element, "s"));
+        self->stored.count = 0;
+    } else if (item == SHEET_ROW) {
+        for (; !self->cursor.damaged && self->rows + 1 < self->cursor.at.row; self->rows++)
+            bw_put(&self->csv, "\r\n");
+        self->cells = 0;
     }
     self->in_phonetics |= xml_is(element, "rPh");
-    self->in_value = !self->in_phonetics && (xml_is(element, "v") || xml_is(element, "t"));
+    self->in_value = item == SHEET_IN_CELL && !self->in_phonetics &&
+                     (xml_is(element, "v") || xml_is(element, "t"));
 }
 
-/* The character that an escape such as "_x000D_" stands for, or 0 if `text` starts with none. */
-static gunichar escaped_character(read_text text) {
-    if (text.size < 7 || !span_starts(text, "_x") || text.data[6] != '_')
-        return 0;
-    gunichar character = 0;
-    for (size_t i = 2; i < 6; i++) {
-        if (!g_ascii_isxdigit(text.data[i]))
-            return 0;
-        character = 16 * character + (gunichar)g_ascii_xdigit_value(text.data[i]);
+/* Takes an escape such as "_x000D_" off the front, and gives its unit of UTF-16; else 0. */
+static uint32_t take_escape(bagwise_text *text) {
+    enum { SIZE = sizeof "_x000D_" - 1 };
+    bool fits = text->size >= SIZE && span_starts(*text, "_x") && text->data[SIZE - 1] == '_';
+    uint32_t unit = fits ? xml_hexadecimal((bagwise_text){text->data + 2, 4}) : 0;
+    *text = span_after(*text, unit ? SIZE : 0);
+    return unit;
+}
+
+static void append_text(bagwise_buffer *out, bagwise_text text) {
+    enum { HIGH = 0xD800, LOW = 0xDC00, HALF_BITS = 10, FIRST_PAIR = 0x10000 };
+    for (bool after_cr = false; text.size;) {
+        size_t plain = 0;
+        while (plain < text.size && text.data[plain] != '_' &&
+               (unsigned char)text.data[plain] > '\r')
+            plain++;
+        uint32_t unit = plain ? 0 : take_escape(&text);
+        if (unit >= HIGH && unit < LOW)
+            unit = FIRST_PAIR + ((unit - HIGH) << HALF_BITS) + take_escape(&text) - LOW;
+        bw_put_bytes(out, text.data, plain);
+        if (!plain && !unit)
+            unit = (unsigned char)text.data[plain++];
+        text = span_after(text, plain);
+        if (unit != '\n' || !after_cr)
+            xml_put_character(out, unit == '\r' ? '\n' : unit);
+        after_cr = unit == '\r';
     }
-    return g_unichar_validate(character) ? character : 0;
 }
 
-static void append_text(GString *out, read_text text) {
-    bool after_cr = false;
-    for (const char *at = text.data, *end = span_end(text); at < end;) {
-        gunichar escaped = *at == '_' ? escaped_character(span_between(at, end)) : 0;
-        gunichar character = escaped ? escaped : (unsigned char)*at;
-        if (escaped >= 0x80)
-            g_string_append_unichar(out, escaped);
-        else if (character != '\n' || !after_cr)
-            g_string_append_c(out, character == '\r' ? '\n' : (char)character);
-        after_cr = character == '\r';
-        at += escaped ? strlen("_x000D_") : 1;
+/* Writes the row's cells up to that column, which are empty unless a merge reaches down to them. */
+static void pad_row(converter *self, size_t columns, bool with_merges) {
+    for (; self->cells < columns && self->csv.count <= RECORD_LIMIT; self->cells++) {
+        bw_put(&self->csv, self->cells ? "," : "");
+        const carried_value *above = with_merges && self->cells < self->carried.count
+                                         ? &self->carried.items[self->cells]
+                                         : NULL;
+        if (above && above->last_row >= self->cursor.at.row)
+            csv_append(&self->csv, bw_buffer_text(&above->text), ',');
     }
 }
 
-static void pad_row(converter *self, size_t columns) {
-    for (; self->commas + 1 < columns; self->commas++)
-        g_string_append_c(self->csv, ',');
+static void carry_if_merged(converter *self, bagwise_text value) {
+    cell_range here = {.first = self->cursor.at};
+    while (self->merge < self->merges_end && compare_ranges(self->merge, &here) < 0)
+        self->merge++;
+    if (self->merge == self->merges_end || compare_ranges(self->merge, &here) != 0)
+        return;
+    while (self->carried.count < here.first.column)
+        if ((self->csv.failed |= !BW_PUSH(self->carried, (carried_value){0})))
+            return;
+    carried_value *carried = &self->carried.items[here.first.column - 1];
+    self->carried_bytes += value.size - carried->text.count;
+    bagwise_buffer_release(&carried->text);
+    carried->last_row = self->merge->last.row;
+    bw_put_text(&carried->text, value);
+    self->csv.failed |= carried->text.failed;
 }
 
 static void end_cell(converter *self) {
-    GString *shown = g_string_truncate(self->shown, 0);
-    read_text text = span_in(self->stored);
-    if (!text.size || self->damaged || self->csv->len > RECORD_LIMIT)
+    bagwise_buffer *shown = &self->shown;
+    const char *stored = bw_buffer_string(&self->stored);
+    bagwise_text text = bw_buffer_text(&self->stored);
+    if (!text.size || self->cursor.damaged || self->csv.count > RECORD_LIMIT)
         return;
+    shown->count = 0;
     if (self->type == CELL_SHARED)
-        self->damaged = !workbook_string(self->book, workbook_index(span_trim(text)), &text);
-    if (self->type == CELL_NUMBER && strspn(text.data, "0123456789+-.eE") == text.size)
-        workbook_append_number(self->book, text.data, self->style, shown);
+        self->cursor.damaged = !workbook_string(self->book, workbook_index(span_trim(text)), &text);
+    if (self->type == CELL_NUMBER && strspn(stored, "0123456789+-.eE") == text.size)
+        workbook_append_number(self->book, stored, self->style, shown);
     else if (self->type == CELL_BOOLEAN)
-        g_string_append(shown, span_is(text, "0") ? "FALSE" : "TRUE");
+        bw_put(shown, span_in(text, "0 false") ? "FALSE" : "TRUE");
     else
         append_text(shown, text);
-    pad_row(self, self->column);
-    csv_append(self->csv, span_in(shown), ',');
-    self->width = MAX(self->width, self->column);
+    if (!shown->count)
+        return;
+    pad_row(self, self->cursor.at.column - 1, true);
+    pad_row(self, self->cursor.at.column, false);
+    csv_append(&self->csv, bw_buffer_text(shown), ',');
+    carry_if_merged(self, bw_buffer_text(shown));
+    self->width = bw_max(self->width, self->cells);
 }
 
-static void on_end(void *state, const char *name) {
+static void on_end(void *state, const xml_element *element) {
     converter *self = state;
+    sheet_item item = sheet_item_of(&self->cursor, element);
     self->in_value = false;
-    if (strcmp(name, "c") == 0) {
+    self->in_phonetics &= !xml_is(element, "rPh");
+    if (item == SHEET_CELL) {
         end_cell(self);
-    } else if (strcmp(name, "row") == 0) {
-        pad_row(self, self->width);
-        g_string_append(self->csv, "\r\n");
+    } else if (item == SHEET_ROW) {
+        /* A row with nothing of its own only makes the one above taller. */
+        pad_row(self, self->width, self->cells > 0);
+        bw_put(&self->csv, "\r\n");
         self->rows++;
-    } else if (strcmp(name, "rPh") == 0) {
-        self->in_phonetics = false;
     }
 }
 
-static void on_text(void *state, read_text text) {
+static void on_text(void *state, bagwise_text text) {
     converter *self = state;
     if (self->in_value)
-        span_append(self->stored, text);
+        bw_put_text(&self->stored, text);
 }
 
-static bool check(const stream *self, read_error *error) {
+static bool check(const stream *self, bagwise_error *error) {
     const converter *state = self->state;
-    if (state->damaged)
+    if (state->csv.failed || state->stored.failed || state->shown.failed)
+        return fail_memory(error);
+    if (state->cursor.damaged)
         return fail(error, self->name, 0, "a sheet is damaged; open it and save it again");
-    if (MAX(state->csv->len, state->stored->len) > RECORD_LIMIT)
+    if (bw_max(state->csv.count, bw_max(state->stored.count, state->carried_bytes)) > RECORD_LIMIT)
         return fail_too_large(error, self->name, 0);
-    return compress_check_growth(state->book->package.size, self->pulled, self->name, error);
+    return compress_check_growth(state->book->file.package.size, self->pulled, self->name, error);
 }
 
-static ssize_t pull_sheet(stream *self, char *into, size_t size, read_error *error) {
+static ssize_t pull_sheet(stream *self, char *into, size_t size, bagwise_error *error) {
     converter *state = self->state;
-    while (state->csv_at == state->csv->len) {
-        g_string_truncate(state->csv, state->csv_at = 0);
-        read_status status = xml_step(state->parser, error);
+    while (state->csv_at == state->csv.count) {
+        state->csv.count = state->csv_at = 0;
+        read_status status = xml_step(&state->xml, error);
         if (status == READ_FAILED || !check(self, error))
             return -1;
         if (status == READ_END)
             return 0;
     }
-    size = MIN(size, state->csv->len - state->csv_at);
-    memcpy(into, state->csv->str + state->csv_at, size);
+    size = bw_min(size, state->csv.count - state->csv_at);
+    memcpy(into, state->csv.items + state->csv_at, size);
     state->csv_at += size;
     return (ssize_t)size;
 }
 
 static void release_sheet(void *data) {
     converter *state = data;
-    xml_close(state->parser);
-    g_string_free(state->csv, TRUE);
-    g_string_free(state->stored, TRUE);
-    g_string_free(state->shown, TRUE);
-    g_free(state);
+    xml_close(&state->xml);
+    bagwise_buffer_release(&state->csv);
+    bagwise_buffer_release(&state->stored);
+    bagwise_buffer_release(&state->shown);
+    for (size_t i = 0; i < state->carried.count; i++)
+        bagwise_buffer_release(&state->carried.items[i].text);
+    BW_RELEASE(state->carried);
+    free(state);
 }
 
-stream *sheet_open(const workbook *book, const sheet_entry *sheet, read_error *error) {
+stream *sheet_open(const workbook *book, const sheet_entry *sheet, const cell_ranges *merges,
+                   size_t header_row, bagwise_error *error) {
     static const stream_layer layer = {pull_sheet, release_sheet};
     static const xml_handler handler = {on_start, on_end, on_text};
-    converter *state = g_new(converter, 1);
-    *state = (converter){.book = book,
-                         .csv = g_string_new(NULL),
-                         .stored = g_string_new(NULL),
-                         .shown = g_string_new(NULL)};
-    g_autoptr(stream) csv = stream_new(&layer, state, book->package.name);
-    state->parser = xml_open(&book->package, sheet->path, &handler, state, error);
-    return state->parser ? g_steal_pointer(&csv) : NULL;
+    converter *state = calloc(1, sizeof *state);
+    stream *csv = stream_new(&layer, state, book->file.package.name, error);
+    if (!csv)
+        return NULL;
+    state->book = book;
+    if (merges && merges->count)
+        state->merges_end = (state->merge = merges->items) + merges->count;
+    while (state->merge < state->merges_end && state->merge->first.row <= header_row)
+        state->merge++;
+    if (xml_open(&state->xml, &book->file.package, sheet->member, &handler, state, error))
+        return csv;
+    stream_close(csv);
+    return NULL;
 }

@@ -1,139 +1,171 @@
 #include "read/office/xml.h"
 
-#include "read/libraries.h"
+#include <utf8proc.h>
 
-enum { DEEPEST = 256, GREATEST_GROWTH = 100 };
-
-struct xml_parser {
-    stream *source;
-    xmlParserCtxt *context;
-    const xml_handler *handler;
-    void *state;
-    size_t depth;
-    uint64_t limit; /* on the bytes of XML */
-    const char *refusal;
-};
-
-static void refuse(xml_parser *self, const char *why) {
-    self->refusal = why;
-    libxml()->xmlStopParser(self->context);
+bool xml_open(xml_part *self, const zip *package, const char *member_name,
+              const xml_handler *handler, void *state, bagwise_error *error) {
+    /* Office's XML packs to about a tenth, and sheets of empty cells to a fiftieth. */
+    enum { GREATEST_GROWTH = 100 };
+    *self = (xml_part){.limit = bw_max(RECORD_LIMIT, GREATEST_GROWTH * package->size)};
+    return (self->module = formats_load(error)) &&
+           (self->source = zip_open_member(package, member_name, error)) &&
+           ((self->parser = self->module->xml_open(handler, state)) || fail_memory(error));
 }
 
-static void on_doctype(void *data, const xmlChar *name, const xmlChar *public_id,
-                       const xmlChar *system_id) {
-    (void)name;
-    (void)public_id;
-    (void)system_id;
-    refuse(data, "has a DTD, which no office program writes");
-}
-
-static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
-                     int namespace_count, const xmlChar **namespaces, int attribute_count,
-                     int defaulted_count, const xmlChar **attributes) {
-    (void)prefix;
-    (void)uri;
-    (void)namespace_count;
-    (void)namespaces;
-    (void)defaulted_count;
-    xml_parser *self = data;
-    if (++self->depth > DEEPEST)
-        refuse(self, "is nested deeper than the limit of 256");
-    else
-        self->handler->start(
-            self->state, &(xml_element){(const char *)name, attributes, (size_t)attribute_count});
-}
-
-static void on_end(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri) {
-    (void)prefix;
-    (void)uri;
-    xml_parser *self = data;
-    self->depth--;
-    if (self->handler->end)
-        self->handler->end(self->state, (const char *)name);
-}
-
-static void on_text(void *data, const xmlChar *text, int size) {
-    xml_parser *self = data;
-    if (self->handler->text)
-        self->handler->text(self->state, (read_text){(const char *)text, (size_t)size});
-}
-
-xml_parser *xml_open(const zip *package, const char *member_name, const xml_handler *handler,
-                     void *state, read_error *error) {
-    xmlSAXHandler events = {.initialized = XML_SAX2_MAGIC,
-                            .internalSubset = on_doctype,
-                            .startElementNs = on_start,
-                            .endElementNs = on_end,
-                            .characters = on_text,
-                            .ignorableWhitespace = on_text};
-    stream *source = zip_open_member(package, member_name, error);
-    if (!source)
-        return NULL;
-    xml_parser *self = g_new(xml_parser, 1);
-    *self = (xml_parser){.source = source,
-                         .handler = handler,
-                         .state = state,
-                         .limit = MAX(RECORD_LIMIT, GREATEST_GROWTH * package->size)};
-    self->context = libxml()->xmlCreatePushParserCtxt(&events, self, NULL, 0, NULL);
-    libxml()->xmlCtxtUseOptions(self->context,
-                                XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
-    return self;
-}
-
-void xml_close(xml_parser *self) {
-    if (!self)
-        return;
-    libxml()->xmlFreeParserCtxt(self->context);
+void xml_close(xml_part *self) {
+    if (self->parser)
+        self->module->xml_close(self->parser);
     stream_close(self->source);
-    g_free(self);
 }
 
-read_status xml_step(xml_parser *self, read_error *error) {
+read_status xml_step(xml_part *self, bagwise_error *error) {
+    static const char *const refusals[] = {
+        [XML_DAMAGED] = "is damaged",
+        [XML_HAS_DTD] = "has a DTD, which no office program writes",
+        [XML_TOO_DEEP] = "is nested deeper than the limit of 256",
+        [XML_NO_ROOM] = NULL};
     if (stream_ended(self->source))
         return READ_END;
     char chunk[16 << 10];
     ssize_t got = stream_read(self->source, chunk, sizeof chunk, error);
     if (got < 0)
         return READ_FAILED;
-    libxml()->xmlParseChunk(self->context, chunk, (int)got, got == 0);
-    if (!self->refusal && (!self->context->wellFormed || self->context->disableSAX))
-        self->refusal = "is damaged";
-    if (self->source->pulled > self->limit)
-        self->refusal = "expands to over 256 MiB and over 100 times its size, which is the limit";
-    if (!self->refusal)
-        return READ_MORE;
-    fail(error, self->source->name, 0, "the XML inside it %s; open it and save it again",
-         self->refusal);
-    return READ_FAILED;
+    if (!self->source->pulled)
+        return READ_END;
+    xml_status status = self->module->xml_feed(self->parser, (bagwise_text){chunk, (size_t)got});
+    const char *refusal =
+        self->source->pulled > self->limit
+            ? "expands to over 256 MiB and over 100 times its size, which is the limit"
+            : refusals[status];
+    if (refusal)
+        fail(error, self->source->name, 0, "the XML inside it %s; open it and save it again",
+             refusal);
+    else if (status == XML_NO_ROOM)
+        fail_memory(error);
+    return refusal || status != XML_FINE ? READ_FAILED : READ_MORE;
 }
 
 bool xml_parse(const zip *package, const char *member_name, const xml_handler *handler, void *state,
-               const GString *gathered, read_error *error) {
-    xml_parser *parser = xml_open(package, member_name, handler, state, error);
-    read_status status = parser ? READ_MORE : READ_FAILED;
-    while (status == READ_MORE && (!gathered || gathered->len <= RECORD_LIMIT))
-        status = xml_step(parser, error);
-    xml_close(parser);
-    return status == READ_MORE ? fail_too_large(error, package->name, 0) : status == READ_END;
+               const bagwise_buffer *gathered, bagwise_error *error) {
+    SCOPED(xml_close) xml_part part = {0};
+    if (!xml_open(&part, package, member_name, handler, state, error))
+        return false;
+    read_status status;
+    while ((status = xml_step(&part, error)) == READ_MORE)
+        if (gathered && gathered->count > RECORD_LIMIT)
+            return fail_too_large(error, package->name, 0);
+    return status == READ_END && (!gathered || !gathered->failed || fail_memory(error));
 }
 
-bool xml_is(const xml_element *element, const char *name) {
-    return strcmp(element->name, name) == 0;
-}
-
-read_text xml_attribute(const xml_element *element, const char *name) {
-    enum { NAME, VALUE = 3, VALUE_END, FIELDS }; /* as libxml2 lays out each attribute */
+bagwise_text xml_value(const xml_element *element, const char *name) {
     for (size_t i = 0; i < element->attribute_count; i++) {
-        const char *const *fields = (const char *const *)element->attributes + i * FIELDS;
-        if (strcmp(fields[NAME], name) == 0)
-            return span_between(fields[VALUE], fields[VALUE_END]);
+        const xml_attribute *each = &element->attributes[i];
+        if (strcmp(each->name, name) == 0 && !option_is(each->prefix, "xmlns"))
+            return each->value;
     }
-    return span_of("");
+    return bw_text_of("");
 }
 
-char *xml_attribute_copy(const xml_element *element, const char *name) {
-    GString *value = g_string_new(NULL);
-    span_append(value, xml_attribute(element, name));
-    g_string_replace(value, "&#38;", "&", 0); /* the one reference that libxml2 leaves */
-    return g_string_free(value, FALSE);
+uint32_t xml_hexadecimal(bagwise_text digits) {
+    uint32_t value = 0;
+    for (size_t i = 0; i < digits.size; i++) {
+        char digit = to_lower(digits.data[i]);
+        if (!is_digit(digit) && (digit < 'a' || digit > 'f'))
+            return 0;
+        value = 16 * value + (uint32_t)(is_digit(digit) ? digit - '0' : digit - 'a' + 10);
+    }
+    return value;
+}
+
+void xml_put_character(bagwise_buffer *out, uint32_t character) {
+    utf8proc_uint8_t bytes[4];
+    if (character && character <= INT32_MAX && utf8proc_codepoint_valid((int32_t)character))
+        bw_put_bytes(out, bytes, (size_t)utf8proc_encode_char((int32_t)character, bytes));
+}
+
+typedef struct relationship_loader {
+    relationships *found;
+    bagwise_text folder; /* of the part, with its slash */
+    bagwise_buffer path;
+} relationship_loader;
+
+static bagwise_text folder_of(bagwise_text path) {
+    const char *slash = span_find_last(path, '/');
+    return span_between(path.data, slash ? slash + 1 : path.data);
+}
+
+/* A target is like a link in a page: from the root, or else from the part's own folder. */
+static bagwise_text resolve(relationship_loader *self, bagwise_text target) {
+    bagwise_buffer *path = &self->path;
+    path->count = 0;
+    if (!span_starts(target, "/"))
+        bw_put_text(path, self->folder);
+    while (target.size) {
+        bagwise_text step = span_take_until(&target, '/');
+        if (span_is(step, "..") && path->count)
+            path->count = folder_of((bagwise_text){path->items, path->count - 1}).size;
+        else if (step.size && !span_is(step, "."))
+            bw_format(path, "%.*s%s", (int)step.size, step.data, target.size ? "/" : "");
+    }
+    return bw_buffer_text(path);
+}
+
+static void on_relationship(void *state, const xml_element *element) {
+    enum { MOST = 20000, LONGEST = 1024 }; /* a deck has one for each slide */
+    relationship_loader *self = state;
+    relationships *found = self->found;
+    bagwise_text id = xml_value(element, "Id"), type = xml_value(element, "Type");
+    bagwise_text target = xml_value(element, "Target");
+    if (!xml_is(element, "Relationship") || span_is(xml_value(element, "TargetMode"), "External") ||
+        found->all.count == MOST || id.size + type.size + target.size > LONGEST)
+        return;
+    relationship each = {store_keep(&found->strings, id).data,
+                         store_keep(&found->strings, span_after(type, folder_of(type).size)).data,
+                         store_keep(&found->strings, resolve(self, target)).data};
+    self->path.failed |= !BW_PUSH(found->all, each);
+}
+
+static int compare_ids(const void *one, const void *other) {
+    return strcmp(((const relationship *)one)->id, ((const relationship *)other)->id);
+}
+
+bool relationships_read(relationships *self, const zip *package, const char *part,
+                        bagwise_error *error) {
+    static const xml_handler handler = {.start = on_relationship};
+    relationship_loader loader = {self, folder_of(bw_text_of(part)), {0}};
+    const char *list = store_format(&self->strings, "%.*s_rels/%s.rels", (int)loader.folder.size,
+                                    part, part + loader.folder.size);
+    bool ok = xml_parse(package, list, &handler, &loader, &loader.path, error);
+    bagwise_buffer_release(&loader.path);
+    if (self->all.count)
+        qsort(self->all.items, self->all.count, sizeof(relationship), compare_ids);
+    return ok && (!self->strings.failed || fail_memory(error));
+}
+
+void relationships_release(relationships *self) {
+    BW_RELEASE(self->all);
+    store_release(&self->strings);
+}
+
+const char *related_by_type(const relationships *self, const char *type, const char *usual) {
+    for (size_t i = 0; i < self->all.count; i++)
+        if (strcmp(self->all.items[i].type, type) == 0)
+            return self->all.items[i].member;
+    return usual;
+}
+
+const char *related_by_id(const relationships *self, const xml_element *element,
+                          const char *usual) {
+    for (size_t i = 0; i < element->attribute_count && self->all.count; i++) {
+        const xml_attribute *each = &element->attributes[i];
+        char id[256] = "";
+        if (!each->prefix || strcmp(each->name, "id") != 0 || each->value.size >= sizeof id)
+            continue;
+        relationship key = {.id = memcpy(id, each->value.data, each->value.size)};
+        const relationship *found =
+            bsearch(&key, self->all.items, self->all.count, sizeof key, compare_ids);
+        if (found)
+            return found->member;
+    }
+    return usual;
 }

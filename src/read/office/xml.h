@@ -1,42 +1,58 @@
-/* Streams the XML inside a zip file. A DTD is refused, so no entity is ever expanded or fetched. */
-#ifndef READ_XML_H
-#define READ_XML_H
+/* The XML parts of an office file, and the relationships by which they find one another. */
+#ifndef READ_OFFICE_XML_H
+#define READ_OFFICE_XML_H
 
 #include "read/office/zip.h"
 
-typedef struct xml_element {
-    const char *name; /* without its namespace */
-    const unsigned char **attributes;
-    size_t attribute_count;
-} xml_element;
+typedef struct xml_part {
+    const formats_module *module;
+    xml_parser *parser;
+    stream *source;
+    uint64_t limit; /* on the bytes of XML */
+} xml_part;
 
-/* `end` and `text` may be NULL. */
-typedef struct xml_handler {
-    void (*start)(void *state, const xml_element *element);
-    void (*end)(void *state, const char *name);
-    void (*text)(void *state, read_text text);
-} xml_handler;
-
-typedef struct xml_parser xml_parser;
-
-/* A member that is not there has no elements. */
-xml_parser *xml_open(const zip *package, const char *member_name, const xml_handler *handler,
-                     void *state, read_error *error);
-void xml_close(xml_parser *self);
+/* A member that is not there has no elements. The caller closes `self`, even after a failure. */
+bool xml_open(xml_part *self, const zip *package, const char *member_name,
+              const xml_handler *handler, void *state, bagwise_error *error);
+void xml_close(xml_part *self);
 
 /* Hands the next few kilobytes to the handler. */
-read_status xml_step(xml_parser *self, read_error *error);
+read_status xml_step(xml_part *self, bagwise_error *error);
 
 /* Parses a whole member, which may add up to RECORD_LIMIT bytes to `gathered`, if that is given. */
 bool xml_parse(const zip *package, const char *member_name, const xml_handler *handler, void *state,
-               const GString *gathered, read_error *error);
+               const bagwise_buffer *gathered, bagwise_error *error);
 
-bool xml_is(const xml_element *element, const char *name);
+static inline bool xml_is(const xml_element *element, const char *name) {
+    return *element->name == *name && strcmp(element->name, name) == 0;
+}
 
-/* Empty if the element lacks it. */
-read_text xml_attribute(const xml_element *element, const char *name);
+/* Empty if the element lacks the attribute. */
+bagwise_text xml_value(const xml_element *element, const char *name);
 
-/* Likewise, as a string that the caller frees. */
-char *xml_attribute_copy(const xml_element *element, const char *name);
+/* The character that hexadecimal digits spell, or 0. */
+uint32_t xml_hexadecimal(bagwise_text digits);
+void xml_put_character(bagwise_buffer *out, uint32_t character);
+
+typedef struct relationship {
+    const char *id;
+    const char *type; /* the last word of its address, such as "styles" */
+    const char *member;
+} relationship;
+
+typedef struct relationships {
+    BW_ARRAY(relationship) all; /* by id */
+    text_store strings;
+} relationships;
+
+/* Those of `part` to others in the package; "" stands for the package itself. */
+bool relationships_read(relationships *self, const zip *package, const char *part,
+                        bagwise_error *error);
+void relationships_release(relationships *self);
+
+/* Each gives a member's name, or else `usual`: the first of a type, or the one that an element's
+ * r:id names. */
+const char *related_by_type(const relationships *self, const char *type, const char *usual);
+const char *related_by_id(const relationships *self, const xml_element *element, const char *usual);
 
 #endif

@@ -1,11 +1,6 @@
 #include "read/office/zip.h"
 
-#include "read/document/document.h"
-#include "read/libraries.h"
-#include "read/stream/compress.h"
-#include "read/stream/sniff.h"
-
-bool zip_of_input(input *source, zip *package, read_error *error) {
+bool zip_of_input(input *source, zip *package, bagwise_error *error) {
     *package = (zip){.name = source->name};
     if (source->rereadable && !source->stream->below) {
         package->path = source->path;
@@ -15,97 +10,49 @@ bool zip_of_input(input *source, zip *package, read_error *error) {
     do {
         if (package->bytes.size > RECORD_LIMIT)
             return fail(error, source->name, 0,
-                        "a zip file on a pipe may be up to 256 MiB; give it by name");
-        size_t size = CLAMP(2 * package->bytes.size, BATCH_SIZE, RECORD_LIMIT + 1);
+                        "a zip or office file on a pipe may be up to 256 MiB; give it by name");
+        size_t size = bw_min(bw_max(2 * package->bytes.size, BATCH_SIZE), RECORD_LIMIT + 1);
         if (!stream_peek(source->stream, size, STREAM_WAIT, &package->bytes, error))
             return false;
     } while (!source->stream->drained);
     package->size = package->bytes.size;
-    return true;
+    return stream_check(source->stream, error);
 }
 
-struct archive *zip_open(const zip *package, read_error *error) {
-    struct archive *unpacker = libarchive()->read_new();
-    libarchive()->read_support_format_zip_seekable(unpacker);
-    int status = package->path ? libarchive()->read_open_filename(unpacker, package->path, 64 << 10)
-                               : libarchive()->read_open_memory(unpacker, package->bytes.data,
-                                                                package->bytes.size);
-    if (status == ARCHIVE_OK)
-        return unpacker;
-    feed_fail(NULL, unpacker, package->name, error);
-    libarchive()->read_free(unpacker);
-    return NULL;
+stream *zip_open(const zip *package, bagwise_error *error) {
+    packed_source source = {PACKED_ZIP, .path = package->path, .bytes = package->bytes};
+    return unpack_open(NULL, source, package->name, error);
 }
 
-static zip_content content_by_member(struct archive *unpacker, const char *name) {
-    if (strcmp(name, "xl/workbook.xml") == 0)
-        return ZIP_XLSX;
-    if (word_in(name, "word/document.xml word/document2.xml"))
-        return ZIP_DOCX;
-    if (word_in(name, "ppt/presentation.xml xl/workbook.bin"))
-        return ZIP_FOREIGN;
-    if (strcmp(name, "mimetype") != 0)
-        return ZIP_FOLDER;
-    char type[64] = "";
-    libarchive()->read_data(unpacker, type, sizeof type - 1);
-    return g_str_has_prefix(type, "application/vnd.oasis.opendocument.text") ? ZIP_ODT
-                                                                             : ZIP_FOREIGN;
-}
-
-bool zip_identify(const zip *package, zip_content *content, char **table_name, read_error *error) {
-    struct archive *unpacker = zip_open(package, error);
-    if (!unpacker)
-        return false;
-    struct archive_entry *entry;
-    const char *name;
+bool zip_identify(const zip *package, zip_content *content, bagwise_buffer *table_name,
+                  bagwise_error *error) {
+    SCOPED_STREAM *members = zip_open(package, error);
+    read_status status = members ? READ_MORE : READ_FAILED;
     size_t files = 0;
-    int status = ARCHIVE_OK;
-    g_autofree char *first = NULL;
-    *content = ZIP_FOLDER;
-    while (*content == ZIP_FOLDER &&
-           (status = unpack_next(unpacker, &entry, &name)) == ARCHIVE_OK) {
-        *content = content_by_member(unpacker, name);
-        if (libarchive()->entry_filetype(entry) == AE_IFREG && !member_is_hidden(name) && !files++)
-            first = g_strdup(name);
+    for (packed_entry entry;
+         members && (status = unpack_next(members, &entry, error)) == READ_MORE;) {
+        if (span_in(bw_text_of(entry.name),
+                    "_rels/.rels mimetype xl/workbook.xml word/document.xml")) {
+            *content = ZIP_OFFICE;
+            return true;
+        }
+        if (entry.is_file && !sniff_hidden(entry.name, false) && !files++)
+            bw_put(table_name, entry.name);
     }
-    bool ok = status >= ARCHIVE_OK || feed_fail(NULL, unpacker, package->name, error);
-    libarchive()->read_free(unpacker);
-    g_autofree char *extension = sniff_extension(files == 1 ? first : "");
-    if (*content == ZIP_FOLDER && word_in(extension, "csv tsv jsonl ndjson json")) {
-        *content = ZIP_TABLE;
-        *table_name = g_steal_pointer(&first);
-    }
-    return ok;
+    file_extension extension = sniff_extension(files == 1 ? bw_buffer_string(table_name) : "");
+    *content = word_in(extension.text, "csv tsv jsonl ndjson json") ? ZIP_TABLE : ZIP_FOLDER;
+    return status == READ_END && (!table_name->failed || fail_memory(error));
 }
 
-static ssize_t pull_member(stream *self, char *into, size_t size, read_error *error) {
-    la_ssize_t got = libarchive()->read_data(self->state, into, size);
-    if (got >= 0)
-        return got;
-    feed_fail(NULL, self->state, self->name, error);
-    return -1;
-}
-
-static void release_member(void *unpacker) {
-    libarchive()->read_free(unpacker);
-}
-
-stream *zip_open_member(const zip *package, const char *name, read_error *error) {
-    static const stream_layer layer = {pull_member, release_member};
-    struct archive *unpacker = zip_open(package, error);
-    if (!unpacker)
-        return NULL;
-    g_autoptr(stream) inside = stream_new(&layer, unpacker, package->name);
-    struct archive_entry *entry;
-    const char *found;
-    int status;
-    do
-        status = unpack_next(unpacker, &entry, &found);
-    while (status == ARCHIVE_OK && g_ascii_strcasecmp(found, name) != 0);
-    inside->drained = status == ARCHIVE_EOF;
-    if (status < ARCHIVE_OK) {
-        feed_fail(NULL, unpacker, package->name, error);
-        return NULL;
-    }
-    return g_steal_pointer(&inside);
+stream *zip_open_member(const zip *package, const char *name, bagwise_error *error) {
+    stream *members = zip_open(package, error);
+    read_status status = members ? READ_MORE : READ_FAILED;
+    for (packed_entry entry;
+         members && (status = unpack_next(members, &entry, error)) == READ_MORE;)
+        if (span_is_caseless(bw_text_of(entry.name), name))
+            break;
+    if (status != READ_FAILED)
+        return members;
+    stream_close(members);
+    return NULL;
 }

@@ -1,34 +1,23 @@
-/* gzip, zstd, xz and bzip2, and what tar and zip readers share with them. */
+/* gzip, zstd, xz and bzip2, and what the readers of zip and tar share with them. */
 #ifndef READ_COMPRESS_H
 #define READ_COMPRESS_H
 
+#include "read/module/formats.h"
 #include "read/stream/stream.h"
 
-struct archive;
-struct archive_entry;
-
-bool compress_is_packed(read_text head);
+bool compress_is_packed(bagwise_text head);
 
 /* If the stream is compressed, makes it give the bytes inside. */
-bool compress_open(stream **source, read_error *error);
+bool compress_open(stream **source, bagwise_error *error);
 
 /* Refuses a decompression bomb: over 1 GiB, and over 1,000 times its packed size. */
-bool compress_check_growth(uint64_t packed, uint64_t unpacked, const char *name, read_error *error);
+bool compress_check_growth(uint64_t packed, uint64_t unpacked, const char *name,
+                           bagwise_error *error);
 
-/* Lets libarchive read from a stream. */
-typedef struct feed {
-    stream *source;
-    bool failed; /* the stream did, with `error` */
-    read_error error;
-    char buffer[64 << 10];
-} feed;
+/* A stream of the entries that are packed in `source`, or else in the zip file `package`. It gives
+ * the current entry's bytes, and does not own `source`. NULL on failure. */
+stream *unpack_open(stream *source, packed_source package, const char *name, bagwise_error *error);
 
-bool feed_open(feed *self, stream *source, struct archive *unpacker);
-
-/* archive_read_next_header, with names in UTF-8 whatever the locale. A name is never NULL. */
-int unpack_next(struct archive *unpacker, struct archive_entry **entry, const char **name);
-
-/* Reports why libarchive stopped. `self` is NULL if it had no feed. */
-bool feed_fail(const feed *self, struct archive *unpacker, const char *name, read_error *error);
+read_status unpack_next(stream *entries, packed_entry *entry, bagwise_error *error);
 
 #endif

@@ -12,117 +12,190 @@ static const struct signature {
     {"\xFF\xD8\xFF", KIND_IMAGE, NULL},
     {"GIF87a", KIND_IMAGE, NULL},
     {"GIF89a", KIND_IMAGE, NULL},
-    {"\xD0\xCF\x11\xE0", KIND_FOREIGN,
-     "it is an old or password-protected Office file; save it as .xlsx, .docx or .eml"},
-    {"{\\rtf", KIND_FOREIGN, "it is an RTF file; save it as .docx or plain text"},
+    {"\xD0\xCF\x11\xE0", KIND_OFFICE, NULL},
+    {"{\\rtf", KIND_OFFICE, NULL},
     {"%!PS", KIND_FOREIGN, "it is PostScript; convert it to PDF"},
     {"PAR1\x15", KIND_FOREIGN, "it is a Parquet file; save it as CSV or JSON Lines"},
     {"7z\xBC\xAF", KIND_FOREIGN, "it is a 7z archive; unpack it, or use zip or tar"},
     {"Rar!\x1A", KIND_FOREIGN, "it is a RAR archive; unpack it, or use zip or tar"},
 };
 
-static const struct signature *signature_of(read_text head) {
-    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
+static const struct signature *signature_of(bagwise_text head) {
+    for (size_t i = 0; i < BW_LENGTH(signatures); i++)
         if (span_starts(head, signatures[i].start))
             return &signatures[i];
     return NULL;
 }
 
-static bool has_at(read_text head, size_t at, const char *bytes, size_t size) {
+static bool has_at(bagwise_text head, size_t at, const char *bytes, size_t size) {
     return head.size >= at + size && memcmp(head.data + at, bytes, size) == 0;
 }
 
-file_kind sniff_kind(read_text head) {
+file_kind sniff_kind(bagwise_text head) {
     if (has_at(head, 257, "ustar\0", 6) || has_at(head, 257, "ustar  \0", 8))
         return KIND_TAR;
     const struct signature *signature = signature_of(head);
     if (signature)
         return signature->kind;
+    /* Web servers put blank lines, or their headers, before a PDF. */
+    const char *pdf = span_find((bagwise_text){head.data, bw_min(head.size, 1024)}, "%PDF-");
+    if (pdf && (span_trim(head).data == pdf || span_starts(head, "HTTP/")))
+        return KIND_PDF;
     bool tiff = has_at(head, 0, "II*\0", 4) || has_at(head, 0, "MM\0*", 4);
     bool bitmap = has_at(head, 0, "BM", 2) && has_at(head, 6, "\0\0\0\0", 4);
     bool webp = has_at(head, 0, "RIFF", 4) && has_at(head, 8, "WEBP", 4);
     bool netpbm =
         (has_at(head, 0, "P4\n", 3) || has_at(head, 0, "P5\n", 3) || has_at(head, 0, "P6\n", 3)) &&
-        head.size > 3 && (g_ascii_isdigit(head.data[3]) || head.data[3] == '#');
+        head.size > 3 && (is_digit(head.data[3]) || head.data[3] == '#');
     return tiff || bitmap || webp || netpbm ? KIND_IMAGE : KIND_TEXT;
 }
 
-const char *sniff_refusal(read_text head) {
+const char *sniff_refusal(bagwise_text head) {
     const struct signature *signature = signature_of(head);
     if (signature && signature->refusal)
         return signature->refusal;
-    return "it is not text or any known kind of file; if it is UTF-16, give --encoding utf-16le";
+    return "it is not text or any known kind of file; if it is UTF-16, give `encoding` utf-16le";
 }
 
-bool sniff_html(read_text head, const char *extension) {
+bool sniff_html(bagwise_text head, const char *extension) {
     head = span_trim(head);
     if (span_starts(head, "<?xml") || span_starts(head, "<!--"))
-        if (memmem(head.data, MIN(head.size, 1024), "<html", 5))
+        if (span_find((bagwise_text){head.data, bw_min(head.size, 1024)}, "<html"))
             return true;
     return word_in(extension, "html htm xhtml") || span_starts_caseless(head, "<!doctype html") ||
            span_starts_caseless(head, "<html");
 }
 
-bool sniff_header_field(read_text line) {
+bool sniff_header_field(bagwise_text line) {
     size_t size = 0;
-    while (size < line.size && g_ascii_isgraph(line.data[size]) && line.data[size] != ':')
+    while (size < line.size && (signed char)line.data[size] > ' ' && line.data[size] != ':')
         size++;
     return size && size < line.size && line.data[size] == ':';
 }
 
 /* A mail's header is all fields, and has two of the usual ones. */
-bool sniff_mail(read_text head) {
+bool sniff_mail(bagwise_text head) {
     static const char *const usual[] = {
         "from:",     "to:",          "subject:",      "date:",         "message-id:",
         "received:", "return-path:", "mime-version:", "delivered-to:", "content-type:"};
     unsigned seen = 0;
     if (span_starts(head, "From "))
-        span_take_line(&head, false);
+        span_take_line(&head, true);
     for (bool first = true; head.size; first = false) {
-        read_text line = span_take_line(&head, false);
-        if (!line.size || (!sniff_header_field(line) && (first || !g_ascii_isspace(*line.data))))
+        bagwise_text line = span_take_line(&head, true);
+        if (!line.size || (!sniff_header_field(line) && (first || !is_space(*line.data))))
             break;
-        for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        for (size_t i = 0; i < BW_LENGTH(usual); i++)
             seen |= (unsigned)span_starts_caseless(line, usual[i]) << i;
     }
     return (seen & (seen - 1)) != 0;
 }
 
-/* A body line that starts with "From " is told from a separator by its lack of a time or of a
- * header after it. */
-bool sniff_mbox(read_text head) {
+/* A separator has a sender and a date, as in "From ann Mon Mar  4 10:00:00 2024". One in another
+ * form is told from a line of a body by the header that follows it. */
+bool sniff_mbox(bagwise_text head) {
+    enum { ENOUGH = 2 << 10 };
     if (!span_starts(head, "From "))
         return false;
-    read_text line = span_take_line(&head, false);
-    bool timed = span_trim(line).size == strlen("From -");
-    for (size_t i = 1; i + 2 < line.size && !timed; i++)
-        timed = line.data[i] == ':' && g_ascii_isdigit(line.data[i - 1]) &&
-                g_ascii_isdigit(line.data[i + 1]) && g_ascii_isdigit(line.data[i + 2]);
-    return timed && sniff_header_field(span_take_line(&head, false));
+    head.size = bw_min(head.size, ENOUGH);
+    bagwise_text date = span_trim(span_after(span_take_line(&head, true), strlen("From ")));
+    bagwise_text sender = span_take_until(&date, ' ');
+    bool timed = sender.size == 1 && !date.size;
+    for (size_t i = 1; i + 2 < date.size && !timed; i++)
+        timed = date.data[i] == ':' && is_digit(date.data[i - 1]) && is_digit(date.data[i + 1]) &&
+                is_digit(date.data[i + 2]);
+    while (span_starts(head, ">From ")) /* the separator from an earlier mailbox */
+        span_take_line(&head, true);
+    if (!timed)
+        return !date.size && sniff_mail(head);
+    date = span_trim(date);
+    return sniff_header_field(span_take_line(&head, true)) ||
+           (span_in(span_take_until(&date, ' '), "mon tue wed thu fri sat sun") &&
+            span_in(span_take_until(&date, ' '),
+                    "jan feb mar apr may jun jul aug sep oct nov dec"));
 }
 
-bool sniff_json(read_text head) {
+/* An object, or lists of them, or lists in a list, as JSON writes them. */
+bool sniff_json(bagwise_text head) {
+    size_t lists = 0;
+    for (head = span_trim(head); span_starts(head, "[") && lists < 2; lists++)
+        head = span_trim(span_after(head, 1));
+    if (span_starts(head, "{"))
+        return span_starts(span_trim(span_after(head, 1)), "\"");
+    return (lists && span_starts(head, "\"")) || (lists == 2 && head.size && is_digit(*head.data));
+}
+
+bool sniff_fasttext(bagwise_text head) {
     head = span_trim(head);
-    if (span_starts(head, "["))
-        head = span_trim(span_between(head.data + 1, span_end(head)));
-    return span_starts(head, "{") &&
-           span_starts(span_trim(span_between(head.data + 1, span_end(head))), "\"");
+    bagwise_text line = span_take_line(&head, true);
+    const char *label = span_find(line, FASTTEXT_LABEL);
+    return label && (label == line.data + span_starts(line, "\"") || is_space(label[-1]));
 }
 
-bool sniff_fasttext(read_text head) {
-    head = span_trim(head);
-    read_text line = span_take_line(&head, true);
-    const char *label = memmem(line.data, line.size, FASTTEXT_LABEL, strlen(FASTTEXT_LABEL));
-    return label && (label == line.data || g_ascii_isspace(label[-1]));
+bool sniff_arff(bagwise_text head) {
+    bagwise_text line = {head.data, 0};
+    while (head.size && (!line.size || *line.data == '%'))
+        line = span_trim(span_take_line(&head, true));
+    return span_starts_caseless(line, "@relation") &&
+           (span_find(head, "@attribute") || span_find(head, "@ATTRIBUTE") ||
+            span_find(head, "@Attribute"));
 }
 
-char *sniff_extension(const char *name) {
-    const char *slash = strrchr(name, '/');
-    g_autofree char *base = g_ascii_strdown(slash ? slash + 1 : name, -1);
-    char *dot = strrchr(base, '.');
-    if (dot && word_in(dot + 1, "gz zst xz bz2")) {
-        *dot = '\0';
-        dot = strrchr(base, '.');
+static bagwise_text base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return bw_text_of(slash ? slash + 1 : path);
+}
+
+file_extension sniff_extension(const char *name) {
+    file_extension extension = {""};
+    bagwise_text base = base_name(name);
+    const char *dot = span_find_last(base, '.');
+    if (dot && span_in(bw_text_of(dot + 1), "gz zst xz bz2")) {
+        base = span_between(base.data, dot);
+        dot = span_find_last(base, '.');
     }
-    return g_strdup(dot ? dot + 1 : "");
+    bagwise_text found = span_between(dot ? dot + 1 : span_end(base), span_end(base));
+    for (size_t i = 0; i < found.size && found.size < sizeof extension.text; i++)
+        extension.text[i] = to_lower(found.data[i]);
+    return extension;
+}
+
+/* The files that file managers, Office, mail programs and Spark leave beside the documents. */
+static bool is_clutter(const char *name) {
+    static const char *const starts[] = {
+        "~$",          "dovecot-uid", "dovecot-keywords", "dovecot.index", "dovecot.list.",
+        "courierimap", "_committed_", "dovecot.mailbox.", "_started_"};
+    for (size_t i = 0; i < BW_LENGTH(starts); i++)
+        if (span_starts(bw_text_of(name), starts[i]))
+            return true;
+    const char *dot = strrchr(name, '.');
+    return option_is(dot, ".msf") ||
+           word_in(name, "Thumbs.db desktop.ini Icon\r maildirfolder maildirsize table_of_contents "
+                         "_SUCCESS");
+}
+
+bool sniff_hidden(const char *path, bool is_folder) {
+    for (bagwise_text rest = bw_text_of(path); rest.size;) {
+        bagwise_text part = span_take_until(&rest, '/');
+        if ((span_starts(part, ".") && !span_is(part, ".") && !span_is(part, "..")) ||
+            span_is(part, "__MACOSX"))
+            return true;
+    }
+    return !is_folder && is_clutter(base_name(path).data);
+}
+
+/* part-00000, part-r-00000 or part-00000-5f0c9a1e-...-c000.csv; but not a book's part-00001.txt. */
+bool sniff_part(const char *path) {
+    enum { DIGITS = 5 };
+    bagwise_text name = base_name(path);
+    if (!span_starts(name, "part-"))
+        return false;
+    name = span_after(name, strlen("part-"));
+    if (span_starts(name, "r-") || span_starts(name, "m-"))
+        name = span_after(name, 2);
+    if (strspn(name.data, "0123456789") != DIGITS)
+        return false;
+    const char *rest = name.data + DIGITS;
+    return !*rest || word_in(rest, ".gz .bz2 .zst") || strstr(rest, "c0") ||
+           word_in(sniff_extension(path).text, "csv tsv json jsonl parquet");
 }

@@ -12,27 +12,39 @@ enum { SNIFF_SIZE = 8 << 10 };
 typedef enum file_kind {
     KIND_TEXT, /* or anything else with no signature */
     KIND_ZIP,
+    KIND_OFFICE, /* of a kind from before zip files were used */
     KIND_TAR,
     KIND_PDF,
     KIND_IMAGE,
     KIND_FOREIGN /* known, but not a kind that we read */
 } file_kind;
 
-file_kind sniff_kind(read_text head);
+file_kind sniff_kind(bagwise_text head);
 
 /* Why a file that is foreign or binary cannot be read, and the cure. */
-const char *sniff_refusal(read_text head);
+const char *sniff_refusal(bagwise_text head);
 
-bool sniff_html(read_text head, const char *extension);
-bool sniff_mail(read_text head);
-bool sniff_header_field(read_text line);
-bool sniff_json(read_text head);
-bool sniff_fasttext(read_text head);
+bool sniff_html(bagwise_text head, const char *extension);
+bool sniff_mail(bagwise_text head);
+bool sniff_header_field(bagwise_text line);
+bool sniff_json(bagwise_text head);
+bool sniff_fasttext(bagwise_text head);
+bool sniff_arff(bagwise_text head);
 
 /* Whether the text starts with an mbox's "From " line and then a header. */
-bool sniff_mbox(read_text head);
+bool sniff_mbox(bagwise_text head);
 
-/* In lower case, and from before any ".gz" or the like; "" if none. The caller frees it. */
-char *sniff_extension(const char *name);
+/* In lower case, and from before any ".gz" or the like; "" if none. */
+typedef struct file_extension {
+    char text[16];
+} file_extension;
+
+file_extension sniff_extension(const char *name);
+
+/* Whether the path has a part that is hidden, or is a program's clutter beside the documents. */
+bool sniff_hidden(const char *path, bool is_folder);
+
+/* Whether the file is named as Spark and Hadoop name the parts of a table. */
+bool sniff_part(const char *path);
 
 #endif

@@ -1,167 +1,223 @@
 #include "read/table/columns.h"
 
-#include "read/table/header.h"
-#include "read/table/ranks.h"
+#include "base/utf8.h"
 #include "read/table/spelling.h"
 
 typedef struct chooser {
     input *source;
-    lineup table;
+    const read_options *options;
+    lineup *table;
+    table_column *all;
     bool text_is_doubtful;
     bool wants_subject; /* the text was inferred, and no model was trained on a body alone */
+    bool failed;        /* memory ran out */
     columns *chosen;
-    read_error *error;
+    bagwise_error *error;
 } chooser;
 
-static void append_title(GString *out, const chooser *self, size_t index) {
-    if (*self->table.all[index].name)
-        g_string_append_printf(out, "\"%s\"", self->table.all[index].name);
+/* ---- Columns by name ---- */
+
+static void append_title(bagwise_buffer *out, const chooser *self, size_t index) {
+    if (*self->all[index].name)
+        bw_format(out, "\"%s\"", self->all[index].name);
     else
-        g_string_append_printf(out, "column %zu", index + 1);
+        bw_format(out, "column %zu", index + 1);
 }
 
 /* The column of that name, spelt exactly if possible. */
-static size_t find_name(const chooser *self, const char *name, size_t *matches) {
+static size_t find_name(const chooser *self, bagwise_text name, size_t *matches) {
     size_t found = NO_COLUMN;
     *matches = 0;
-    for (int exact = 1; exact >= 0 && !*matches && *name; exact--)
-        for (size_t i = 0; i < self->table.width; i++)
-            if (exact ? strcmp(name, self->table.all[i].name) == 0
-                      : names_match(name, self->table.all[i].name)) {
+    for (int exact = 1; exact >= 0 && !*matches && name.size; exact--)
+        for (size_t i = 0; i < self->table->width; i++)
+            if (exact ? span_is(name, self->all[i].name) : names_match(name, self->all[i].name)) {
                 found = i;
                 ++*matches;
             }
     return found;
 }
 
+static size_t find_untaken(const chooser *self, bagwise_text name) {
+    size_t matches, index = find_name(self, name, &matches);
+    return matches == 1 && !self->all[index].taken ? index : NO_COLUMN;
+}
+
+/* Takes the first name off a list such as A,B,C. One that itself holds a comma is kept whole. */
+static bagwise_text take_name(const chooser *self, bagwise_text *list) {
+    size_t matches = 0;
+    if (memchr(list->data, ',', list->size))
+        find_name(self, *list, &matches);
+    return span_trim(span_take_until(list, matches ? '\0' : ','));
+}
+
 /* Lists the columns of the given rank, or all if `rank_of` is NULL. */
-static char *list_columns(const chooser *self, ranking *rank_of, int rank) {
-    enum { LONGEST_LIST = 1200, LONGEST_EXAMPLE = 24 };
-    GString *list = g_string_new(NULL);
-    for (size_t i = 0; i < self->table.width && list->len < LONGEST_LIST; i++) {
-        const column *each = &self->table.all[i];
-        if (rank_of && (each->taken || rank_of(&self->table, each) != rank))
+static const char *list_columns(const chooser *self, ranking *rank_of, int rank) {
+    enum { LONGEST_LIST = 400, LONGEST_EXAMPLE = 24 };
+    SCOPED_BUFFER list = {0};
+    for (size_t i = 0; i < self->table->width; i++) {
+        const table_column *each = &self->all[i];
+        if (rank_of && rank_in_contest(self->table, rank_of, each) != rank)
             continue;
-        g_string_append(list, list->len ? ", " : "");
-        append_title(list, self, i);
+        if (list.count > LONGEST_LIST) {
+            bw_put(&list, " and more");
+            break;
+        }
+        bw_put(&list, list.count ? ", " : "");
+        append_title(&list, self, i);
         size_t namesakes;
-        find_name(self, each->name, &namesakes);
+        find_name(self, bw_text_of(each->name), &namesakes);
         if (namesakes > 1)
-            g_string_append_printf(list, " (column %zu)", i + 1);
-        glong size = g_utf8_strlen(each->example, -1);
-        g_autofree char *start = g_utf8_substring(each->example, 0, MIN(size, LONGEST_EXAMPLE));
-        if (!*each->name && size)
-            g_string_append_printf(list, " (%s%s)", start, size > LONGEST_EXAMPLE ? "..." : "");
+            bw_format(&list, " (column %zu)", i + 1);
+        bagwise_text start = bw_text_cut(bw_text_of(each->example), LONGEST_EXAMPLE);
+        if (!*each->name && start.size)
+            bw_format(&list, " (%.*s%s)", (int)start.size, start.data,
+                      *span_end(start) ? "..." : "");
     }
-    return g_string_free(list, FALSE);
+    return store_keep(&self->source->strings, bw_buffer_text(&list)).data;
 }
 
 /* The name that is spelt most like `typed`, or else one that holds it. */
 static const char *likely_name(const chooser *self, const char *typed) {
-    suggestion nearest = {.typed = span_of(typed)};
-    for (size_t i = 0; i < self->table.width; i++)
-        suggestion_offer(&nearest, self->table.all[i].name);
-    for (size_t i = 0; i < self->table.width && !nearest.best && *typed; i++)
-        if (g_str_match_string(typed, self->table.all[i].name, TRUE))
-            return self->table.all[i].name;
+    suggestion nearest = {.typed = bw_text_of(typed)};
+    for (size_t i = 0; i < self->table->width; i++)
+        suggestion_offer(&nearest, self->all[i].name);
+    for (size_t i = 0; i < self->table->width && !nearest.best; i++)
+        if (name_holds(self->all[i].name, typed))
+            return self->all[i].name;
     return nearest.best;
 }
 
-static bool find_given(const chooser *self, const char *option, const char *name, size_t *index) {
-    const char *file = self->source->name;
-    size_t matches;
-    guint64 number;
-    *index = find_name(self, name, &matches);
+static bool find_given(const chooser *self, const char *option, bagwise_text given, size_t *index) {
+    input *source = self->source;
+    size_t matches, number = span_number(given);
+    *index = find_name(self, given, &matches);
     if (matches == 1)
         return true;
-    if (matches)
-        return fail(self->error, file, 0, "%zu columns are named \"%s\"; give %s a number instead",
-                    matches, name, option);
-    if (g_ascii_string_to_unsigned(name, 10, 1, MAX(self->table.width, 1), &number, NULL)) {
-        *index = (size_t)number - 1;
+    if (!matches && number >= 1 && number <= self->table->width) {
+        *index = number - 1;
         return true;
     }
-    const char *likely = cell_is_number(name) ? NULL : likely_name(self, name);
-    g_autofree char *hint = likely ? g_strdup_printf(" (did you mean \"%s\"?)", likely) : NULL;
-    g_autofree char *list = list_columns(self, NULL, 0);
-    return fail(self->error, file, 0, "there is no column \"%s\"%s; %s takes one of %s%s", name,
-                hint ? hint : "", option, list,
-                self->table.named ? "" : "; add --header if the first row names them");
+    const char *name = store_keep(&source->strings, given).data;
+    if (matches)
+        return fail(self->error, source->name, 0,
+                    "%zu columns are named \"%s\"; give `%s` a number instead", matches, name,
+                    option);
+    const char *likely = number == SIZE_MAX ? likely_name(self, name) : NULL;
+    return fail(self->error, source->name, 0, "there is no column \"%s\"%s; `%s` takes one of %s%s",
+                name,
+                likely ? store_format(&source->strings, " (did you mean \"%s\"?)", likely) : "",
+                option, list_columns(self, NULL, 0),
+                self->table->named ? "" : "; add `header` if the first row names them");
 }
 
-/* A list's names; a name that itself holds a comma is kept whole. */
-static char **split_names(const chooser *self, const char *list) {
-    size_t matches;
-    find_name(self, list, &matches);
-    char **names = g_strsplit(list, ",", matches ? 1 : -1);
-    for (char **name = names; *name; name++)
-        g_strstrip(*name);
-    return names;
+/* ---- Taking columns ---- */
+
+/* At `place` among those that are joined. */
+static void insert_text(chooser *self, size_t index, size_t place) {
+    columns *chosen = self->chosen;
+    self->all[index].taken = true;
+    if (!BW_PUSH(chosen->text, index)) {
+        self->failed = true;
+        return;
+    }
+    size_t *at = chosen->text.items + place;
+    memmove(at + 1, at, (chosen->text.count - 1 - place) * sizeof *at);
+    *at = index;
 }
 
 static void take_text(chooser *self, size_t index) {
-    if (!self->table.all[index].taken)
-        g_array_append_val(self->chosen->text, index);
-    self->table.all[index].taken = true;
+    if (!self->all[index].taken)
+        insert_text(self, index, self->chosen->text.count);
 }
 
-static void take_label(chooser *self, size_t index) {
-    self->chosen->label = index;
-    self->table.all[index].taken = true;
+/* A lone 0/1 column holds the classes 0 and 1. Among `several`, it holds the one that it is named
+ * for, or else has its place's number, as in a list. */
+static void take_label(chooser *self, size_t index, bool several) {
+    table_column *each = &self->all[index];
+    label_layout *labels = &self->chosen->labels;
+    text_store *strings = &self->source->strings;
+    if (each->taken)
+        return;
+    label_column taken = {index, each->form,
+                          *each->name ? store_keep(strings, bw_text_of(each->name)).data
+                                      : store_format(strings, "%zu", labels->columns.count)};
+    if (several)
+        taken.form = labels_form(self->table->sample, self->table->first, index, true);
+    else if (taken.form == FORM_FLAG)
+        taken.form = FORM_NAMES;
+    self->failed |= !BW_PUSH(labels->columns, taken);
+    each->taken = true;
+}
+
+static bool has_label(const chooser *self) {
+    return self->chosen->labels.columns.count > 0;
 }
 
 static bool take_given(chooser *self) {
-    const read_options *options = self->source->options;
+    const read_options *options = self->options;
     size_t index;
-    if (options->label_column) {
-        if (find_given(self, "--label-column", options->label_column, &index))
-            take_label(self, index);
+    bagwise_text list = bw_text_of(options->label_column ? options->label_column : "");
+    for (bool first = true; options->label_column && (first || list.size); first = false) {
+        if (find_given(self, "label-column", take_name(self, &list), &index))
+            take_label(self, index, !first || list.size);
         else if (options->labels != READ_LABELS_IGNORED)
             return false;
     }
-    if (!options->text_columns)
-        return true;
-    g_auto(GStrv) names = split_names(self, options->text_columns);
-    for (char **name = names; *name; name++) {
-        if (!find_given(self, "--text-column", *name, &index))
+    for (list = bw_text_of(options->text_columns ? options->text_columns : ""); list.size;) {
+        bagwise_text name = take_name(self, &list);
+        if (!find_given(self, "text-column", name, &index))
             return false;
-        if (index == self->chosen->label)
-            return fail_usage(self->error, "--text-column and --label-column both name \"%s\"",
-                              *name);
+        for (size_t i = 0; i < self->chosen->labels.columns.count; i++)
+            if (self->chosen->labels.columns.items[i].index == index)
+                return fail_usage(self->error,
+                                  "`text-column` and `label-column` both name \"%.*s\"",
+                                  (int)name.size, name.data);
         take_text(self, index);
     }
     return true;
 }
 
-static size_t find_untaken(const chooser *self, const char *name) {
-    size_t matches, index = find_name(self, name, &matches);
-    return matches == 1 && !self->table.all[index].taken ? index : NO_COLUMN;
+/* All of the model's label columns, or none. */
+static void take_remembered_labels(chooser *self) {
+    bagwise_text all = bw_text_of(self->options->remembered_label_column);
+    size_t count = 0;
+    for (bagwise_text list = all; list.size; count++)
+        if (find_untaken(self, take_name(self, &list)) == NO_COLUMN)
+            return;
+    for (size_t index; all.size;)
+        if ((index = find_untaken(self, take_name(self, &all))) != NO_COLUMN)
+            take_label(self, index, count > 1);
 }
 
 static bool refuse(const chooser *self, const char *job, ranking *rank_of, int rank) {
-    g_autofree char *list = list_columns(self, rank ? rank_of : NULL, rank);
+    const char *list = list_columns(self, rank ? rank_of : NULL, rank);
     if (rank)
         return fail(self->error, self->source->name, 0,
-                    "the %s could be in any of %s; choose with --%s-column", job, list, job);
+                    "the %s could be in any of %s; choose with `%s-column`", job, list, job);
     return fail(self->error, self->source->name, 0,
-                "no column looks like the %s among %s; name one with --%s-column%s", job, list, job,
-                rank_of == rank_as_label ? ", or give every row one label with --label" : "");
+                "no column looks like the %s among %s; name one with `%s-column`%s", job, list, job,
+                rank_of == rank_as_label ? ", or give every row one label with `label`" : "");
 }
 
-/* Whether the winner of a contest for the text is much the wordiest. */
+/* ---- The text ---- */
+
+/* Whether the winner of a contest for the text is much the wordiest: twice, or the only one with
+ * more than a word. With no header, the others that are prose are joined to it anyway. */
 static bool is_clear(const chooser *self, contest result) {
     if (result.second == NO_COLUMN)
         return true;
-    double best = column_bulk(&self->table.all[result.best]),
-           second = column_bulk(&self->table.all[result.second]);
+    const lineup *table = self->table;
+    double best = column_bulk(&self->all[result.best]),
+           second = column_bulk(&self->all[result.second]);
     /* Of two bare columns with nothing to tell them apart, custom puts the label first. */
-    bool pair = self->table.width == 2 && (second <= 1 || (!self->table.named && second <= 3));
-    return pair || best >= 2 * second || (second <= 1 && best > 1);
+    bool pair = table->width == 2 && (second <= 1 || (!table->named && second <= 3));
+    return pair || best >= 2 * second || (second <= 1 && best > 1) ||
+           (!table->named && table->width > 2 && column_is_prose(&self->all[result.second]));
 }
 
 static size_t find_subject(const chooser *self) {
-    for (size_t i = 0; i < self->table.width; i++)
-        if (self->table.all[i].is_subject && !self->table.all[i].taken)
+    for (size_t i = 0; i < self->table->width; i++)
+        if (self->all[i].is_subject && !self->all[i].taken)
             return i;
     return NO_COLUMN;
 }
@@ -169,9 +225,9 @@ static size_t find_subject(const chooser *self) {
 /* The contest for the text under a subject line. Its rank is 0 if no column is like one. */
 static contest find_body(const chooser *self) {
     enum { FEW_WORDS = 5 };
-    contest result = hold_contest(&self->table, rank_as_body);
-    if (result.rank < TEXT_BLANK || (self->table.all[result.best].role < NAME_TEXT &&
-                                     self->table.all[result.best].profile.words <= FEW_WORDS))
+    contest result = hold_contest(self->table, rank_as_body);
+    if (result.rank < TEXT_BLANK || (self->all[result.best].role < NAME_TEXT &&
+                                     self->all[result.best].profile.words <= FEW_WORDS))
         result.rank = 0;
     return result;
 }
@@ -179,11 +235,11 @@ static contest find_body(const chooser *self) {
 static bool infer_text(chooser *self) {
     ranking *rank_of =
         find_subject(self) != NO_COLUMN && find_body(self).rank ? rank_as_body : rank_as_text;
-    contest result = hold_contest(&self->table, rank_of);
+    contest result = hold_contest(self->table, rank_of);
     /* Where the column that the model knows has gone, a status or a name is no stand-in. */
-    bool missed = self->table.named && self->source->options->remembered_text_columns &&
-                  result.rank == TEXT_UNLIKELY && self->table.all[result.best].profile.words < 2 &&
-                  self->table.width > 1;
+    bool missed = self->table->named && self->options->remembered_text_columns &&
+                  result.rank == TEXT_UNLIKELY && self->all[result.best].profile.words < 2 &&
+                  self->table->width > 1;
     if (!result.rank || missed)
         return refuse(self, "text", rank_of, 0);
     self->text_is_doubtful = result.rank <= TEXT_UNLIKELY;
@@ -195,195 +251,322 @@ static bool infer_text(chooser *self) {
 
 /* Takes the model's text columns, in its order. Where only some have been renamed, others stand in
  * for them: a "description" for the "body", a "title" for the "subject". */
-static bool take_remembered_text(chooser *self, char **names) {
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(size_t));
-    bool any = false;
-    for (char **name = names; *name; name++) {
-        size_t index = find_untaken(self, *name);
-        g_array_append_val(found, index);
+static bool take_remembered_text(chooser *self, bagwise_text all, size_t *count) {
+    for (bagwise_text list = all; list.size; ++*count) {
+        size_t index = find_untaken(self, take_name(self, &list));
         if (index != NO_COLUMN)
-            any = self->table.all[index].taken = true;
+            take_text(self, index);
     }
-    for (size_t i = 0; any && names[i]; i++) {
-        size_t index = g_array_index(found, size_t, i);
-        if (index == NO_COLUMN && name_is_subject(names[i])) {
+    for (size_t place = 0; self->chosen->text.count && all.size;) {
+        bagwise_text name = take_name(self, &all);
+        size_t matches, index = find_name(self, name, &matches);
+        if (place < self->chosen->text.count && self->chosen->text.items[place] == index) {
+            place++;
+            continue;
+        }
+        if (name_is_subject(store_keep(&self->source->strings, name).data)) {
             index = find_subject(self);
-        } else if (index == NO_COLUMN) {
+        } else {
             contest body = find_body(self);
             if (body.rank && !is_clear(self, body))
                 return refuse(self, "text", rank_as_body, body.rank);
             index = body.rank ? body.best : NO_COLUMN;
         }
-        if (index != NO_COLUMN) {
-            self->table.all[index].taken = true;
-            g_array_append_val(self->chosen->text, index);
-        }
+        if (index != NO_COLUMN && !self->failed)
+            insert_text(self, index, place++);
     }
     return true;
 }
 
 static bool choose_text(chooser *self) {
-    const char *remembered = self->source->options->remembered_text_columns;
-    g_auto(GStrv) names = split_names(self, remembered ? remembered : "");
-    if (!take_remembered_text(self, names))
+    const char *remembered = self->options->remembered_text_columns;
+    size_t count = 0;
+    if (remembered && !take_remembered_text(self, bw_text_of(remembered), &count))
         return false;
-    if (self->chosen->text->len)
+    if (self->chosen->text.count)
         return true;
-    self->wants_subject = !remembered || g_strv_length(names) > 1;
+    self->wants_subject = count != 1;
     return infer_text(self);
 }
 
-/* This comes last, as a "subject" may be the label. */
-static void join_subject(chooser *self) {
+/* A column with no name cannot say that it is a title, or text that ran over. So all such prose is
+ * joined, in the table's order. This comes last, as a "subject" or a phrase may be the label. */
+static void join_more_text(chooser *self) {
+    enum { PHRASE = 4 }; /* words, which tell a title from a label that predicting ignores */
+    const columns *chosen = self->chosen;
+    if (self->options->text_columns || self->text_is_doubtful)
+        return;
+    for (size_t i = 0; i < self->table->width; i++) {
+        const table_column *each = &self->all[i];
+        bool may_be_label = !has_label(self) && each->profile.filled < GRID_FEW_ROWS &&
+                            each->profile.words < PHRASE;
+        if (*each->name || each->taken || !column_is_prose(each) || may_be_label)
+            continue;
+        size_t place = chosen->text.count;
+        while (place && chosen->text.items[place - 1] > i)
+            place--;
+        insert_text(self, i, place);
+    }
     size_t subject = find_subject(self);
-    if (subject != NO_COLUMN && self->wants_subject && !self->text_is_doubtful)
-        g_array_prepend_val(self->chosen->text, subject);
+    if (subject != NO_COLUMN && self->wants_subject)
+        insert_text(self, subject, 0);
 }
 
-/* With --label, a column is taken as the label only so that the clash can be reported. */
+/* ---- The labels ---- */
+
+/* With `label`, a column is taken as the label only so that the clash can be reported. */
 static bool check_label_option(chooser *self, contest result) {
-    const read_options *options = self->source->options;
-    size_t namesake = find_untaken(self, options->label);
-    if (namesake != NO_COLUMN && column_repeats(&self->table.all[namesake]))
+    const read_options *options = self->options;
+    size_t namesake = find_untaken(self, bw_text_of(options->label));
+    if (namesake != NO_COLUMN && profile_repeats(&self->all[namesake].profile))
         return fail_usage(self->error,
-                          "--label would call every row \"%s\"; to read the labels from that "
-                          "column, give --label-column",
+                          "`label` would call every row \"%s\"; to read the labels from that "
+                          "column, give `label-column`",
                           options->label);
     bool obvious =
-        result.rank >= LABEL_UNREPEATED && self->table.width == 2 && !options->text_columns;
-    if (obvious || (result.rank >= LABEL_BY_NAME && self->table.all[result.best].profile.filled))
-        take_label(self, result.best);
-    return true;
-}
-
-static bool infer_label(chooser *self) {
-    const read_options *options = self->source->options;
-    contest result = hold_contest(&self->table, rank_as_label);
-    if (options->label)
-        return check_label_option(self, result);
-    if (options->labels == READ_LABELS_OPTIONAL && result.rank <= LABEL_LAST_RESORT)
-        return true;
-    if (!result.rank && self->text_is_doubtful)
-        return refuse(self, "text", rank_as_text, 0);
-    /* Where the model's label column has gone, a status or a priority must not become its classes.
-     */
-    if (options->remembered_label_column && self->table.named && self->table.width > 2 &&
-        result.rank < LABEL_BY_NAME) {
-        g_autofree char *list = list_columns(self, NULL, 0);
-        return fail(self->error, self->source->name, 0,
-                    "the model's labels came from \"%s\", and no column here looks like that; name "
-                    "one of %s with --label-column",
-                    options->remembered_label_column, list);
-    }
-    if (!result.rank || result.second != NO_COLUMN)
-        return refuse(self, "label", rank_as_label, result.rank);
-    take_label(self, result.best);
-    return true;
-}
-
-static void describe(const chooser *self, const char *kind) {
-    const columns *chosen = self->chosen;
-    GString *description = g_string_new(kind), *names = g_string_new(NULL);
-    bool all_named = true;
-    g_string_append(description, ", text in ");
-    for (size_t i = 0; i < chosen->text->len; i++) {
-        size_t index = g_array_index(chosen->text, size_t, i);
-        append_title(g_string_append(description, i ? " and " : ""), self, index);
-        g_string_append(g_string_append(names, i ? "," : ""), self->table.all[index].name);
-        all_named &= *self->table.all[index].name != '\0';
-    }
-    if (chosen->label != NO_COLUMN) {
-        append_title(g_string_append(description, ", label in "), self, chosen->label);
-        if (*self->table.all[chosen->label].name)
-            self->source->label_column = g_strdup(self->table.all[chosen->label].name);
-    }
-    self->source->description = g_string_free(description, FALSE);
-    self->source->text_columns = g_string_free(names, !all_named);
-}
-
-static bool choose(chooser *self) {
-    const read_options *options = self->source->options;
-    columns *chosen = self->chosen;
-    for (size_t i = 0; options->annotate && i < self->table.width; i++)
-        if (self->table.all[i].role == NAME_OURS)
-            return fail(self->error, self->source->name, 0,
-                        "it already has \"%s\", which --annotate would add; rename or remove that",
-                        self->table.all[i].name);
-    if (!take_given(self))
-        return false;
-    size_t label = options->remembered_label_column && chosen->label == NO_COLUMN
-                       ? find_untaken(self, options->remembered_label_column)
-                       : NO_COLUMN;
-    if (label != NO_COLUMN)
-        take_label(self, label);
-    if (!chosen->text->len && !choose_text(self))
-        return false;
-    if (options->labels == READ_LABELS_IGNORED) {
-        chosen->label = NO_COLUMN;
-        return true;
-    }
-    if (chosen->label == NO_COLUMN && !infer_label(self))
-        return false;
-    if (options->label && chosen->label != NO_COLUMN &&
-        self->table.all[chosen->label].profile.filled)
+        result.rank >= LABEL_UNREPEATED && self->table->width == 2 && !options->text_columns;
+    if ((obvious || result.rank >= LABEL_BY_NAME) && self->all[result.best].profile.filled)
         return input_refuse_label_option(self->source, self->error);
     return true;
 }
 
-static bool holds_classes(const read_options *options, const grid *sample, size_t first,
-                          size_t index, name_role role) {
-    enum { ROWS_TRIED = 200, LONGEST_TRIED = 128 };
-    size_t filled = 0, known = 0;
-    for (size_t row = first; row < MIN(grid_height(sample), first + ROWS_TRIED); row++) {
-        const char *cell = grid_cell(sample, row, index);
-        filled += *cell != '\0';
-        /* Folding whole texts is slow. Counts and flags can equal a class's number by chance. */
-        known += *cell && strnlen(cell, LONGEST_TRIED) < LONGEST_TRIED &&
-                 (role == NAME_MAYBE_LABEL || !cell_is_number(cell)) &&
-                 options->is_class(options->model, span_of(cell));
-    }
-    return 2 * known > filled;
+static bool is_flag(const chooser *self, size_t index) {
+    const table_column *each = &self->all[index];
+    return each->form == FORM_FLAG && !each->taken && each->profile.filled &&
+           each->standing == COLUMN_ORDINARY && each->role != NAME_OURS &&
+           (*each->name || !self->table->named);
 }
 
-/* Under the same names, a table may keep a course's subject or a product's title. Those repeat,
- * while the wordiest column does not. */
-static void mark_subjects(lineup *table) {
-    const column *wordiest = table->all;
-    for (size_t i = 0; i < table->width; i++)
-        if (table->all[i].profile.words > wordiest->profile.words)
-            wordiest = &table->all[i];
-    for (column *each = table->all; each < table->all + table->width; each++) {
-        const column_profile *own = &each->profile;
-        each->is_subject = name_is_subject(each->name) && !each->holds_classes &&
-                           2 * (own->numbers + own->dates + own->codes) <= own->filled &&
-                           (!column_repeats(each) || 2 * own->distinct * wordiest->profile.filled >
-                                                         own->filled * wordiest->profile.distinct);
+/* What the 0/1 columns hold, taken together. */
+typedef struct flag_counts {
+    size_t columns, used, of_model, of_label_names;
+    size_t first, last;
+    bool one_in_each_row;
+} flag_counts;
+
+static flag_counts count_flags(const chooser *self) {
+    const grid *sample = self->table->sample;
+    const read_options *options = self->options;
+    flag_counts counts = {.one_in_each_row = true};
+    size_t set_in_row[GRID_MAX_ROWS] = {0};
+    for (size_t i = 0; i < self->table->width; i++) {
+        if (!is_flag(self, i))
+            continue;
+        const table_column *each = &self->all[i];
+        bool used = false;
+        for (size_t row = self->table->first; row < grid_height(sample); row++) {
+            bool set = flag_of(bw_text_of(grid_cell(sample, row, i)), false) == FLAG_YES;
+            set_in_row[row] += set;
+            used |= set;
+        }
+        counts.first = counts.columns++ ? counts.first : i;
+        counts.last = i;
+        counts.used += used;
+        counts.of_model += options->is_class && *each->name &&
+                           options->is_class(options->model, bw_text_of(each->name));
+        counts.of_label_names += each->role >= NAME_MAYBE_LABEL && each->role <= NAME_THE_LABEL;
     }
+    for (size_t row = self->table->first; row < grid_height(sample); row++)
+        counts.one_in_each_row &= set_in_row[row] == 1;
+    return counts;
 }
 
-bool columns_choose(input *source, const grid *sample, size_t header, size_t width,
-                    const char *kind, columns *chosen, read_error *error) {
-    bool named = header != NO_HEADER;
-    size_t first = named ? header + 1 : 0;
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(column));
-    for (size_t i = 0; i < width; i++) {
-        column each = {.name = named ? grid_cell(sample, header, i) : "",
-                       .example = first < grid_height(sample) ? grid_cell(sample, first, i) : "",
-                       .profile = grid_profile(sample, first, i)};
-        each.role = name_role_of(each.name, true);
-        each.holds_classes = source->options->is_class && each.role != NAME_OURS &&
-                             holds_classes(source->options, sample, first, i, each.role);
-        g_array_append_val(all, each);
-    }
-    *chosen = (columns){g_array_new(FALSE, FALSE, sizeof(size_t)), NO_COLUMN};
-    chooser self = {.source = source,
-                    .table = {(column *)(void *)all->data, width, sample->complete, named},
-                    .chosen = chosen,
-                    .error = error};
-    mark_subjects(&self.table);
-    if (!choose(&self))
+/* Whether the 0/1 columns are one for each class. A "spam" beside a "verified" is not, unless they
+ * exclude each other. In a sorted table, the sample may show only one class in use. */
+static bool flags_are_classes(flag_counts flags, contest named) {
+    if (flags.columns < 2 || (named.rank >= LABEL_BY_NAME && named.second == NO_COLUMN))
         return false;
-    join_subject(&self);
-    describe(&self, kind);
+    if (flags.of_model >= 2 || (flags.one_in_each_row && (flags.used >= 2 || flags.columns > 2)))
+        return true;
+    return flags.used >= 2 && (flags.columns > 2 || !flags.of_label_names);
+}
+
+static bool take_flags(chooser *self, flag_counts flags) {
+    contest rival = hold_contest(self->table, rank_beside_flags);
+    if (rival.rank >= LABEL_BY_CONTENT && flags.of_model < 2) {
+        SCOPED_BUFFER range = {0};
+        append_title(&range, self, flags.first);
+        bw_put(&range, flags.columns > 2 ? " to " : " and ");
+        append_title(&range, self, flags.last);
+        return fail(self->error, self->source->name, 0,
+                    "the label could be in %s, or in the 0/1 columns %s; choose with "
+                    "`label-column`, which takes several as A,B,C",
+                    list_columns(self, rank_beside_flags, rival.rank), bw_buffer_string(&range));
+    }
+    /* Where a blank means no, a rare class's column may be blank in all of the sample. */
+    size_t end = flags.last + 1;
+    bool blank_means_no =
+        !self->table->sample->complete && self->all[flags.first].profile.distinct == 1 &&
+        self->all[flags.first].profile.filled < self->all[flags.first].profile.rows;
+    while (blank_means_no && end < self->table->width && !self->all[end].profile.filled &&
+           *self->all[end].name && self->all[end].role == NAME_UNKNOWN)
+        end++;
+    for (size_t i = flags.first; i < end; i++)
+        if (is_flag(self, i) || (blank_means_no && !self->all[i].profile.filled))
+            take_label(self, i, true);
     return true;
+}
+
+static bool infer_labels(chooser *self) {
+    const read_options *options = self->options;
+    contest result = hold_contest(self->table, rank_as_label);
+    if (options->label)
+        return check_label_option(self, result);
+    flag_counts flags = count_flags(self);
+    if (flags_are_classes(flags, result))
+        return take_flags(self, flags);
+    if (options->labels == READ_LABELS_OPTIONAL && result.rank <= LABEL_LAST_RESORT)
+        return true;
+    if (!result.rank && self->text_is_doubtful)
+        return refuse(self, "text", rank_as_text, 0);
+    /* Where the model's label column has gone, a status or a priority must not take its place. */
+    if (options->remembered_label_column && self->table->named && self->table->width > 2 &&
+        result.rank < LABEL_BY_NAME)
+        return fail(self->error, self->source->name, 0,
+                    "the model's labels came from \"%.200s\", and no column here looks like that; "
+                    "name one of %s with `label-column`",
+                    options->remembered_label_column, list_columns(self, NULL, 0));
+    if (result.rank == LABEL_BY_NAME &&
+        hold_contest(self->table, rank_as_rival).second != NO_COLUMN)
+        return refuse(self, "label", rank_as_rival, result.rank);
+    if (!result.rank || result.second != NO_COLUMN)
+        return refuse(self, "label", rank_as_label, result.rank);
+    take_label(self, result.best, false);
+    return true;
+}
+
+static bool sample_has(const chooser *self, size_t index, flag sought) {
+    const lineup *table = self->table;
+    for (size_t row = table->first; row < grid_height(table->sample); row++)
+        if (flag_of(bw_text_of(grid_cell(table->sample, row, index)), true) == sought)
+            return true;
+    return false;
+}
+
+/* Prodigy keeps every label that it offered, with the person's "answer" to it. */
+static size_t find_verdict(const chooser *self) {
+    size_t matches, index = find_name(self, bw_text_of("answer"), &matches);
+    return matches == 1 && self->all[index].form == FORM_VERDICT ? index : NO_COLUMN;
+}
+
+static bool settle_labels(chooser *self) {
+    label_layout *labels = &self->chosen->labels;
+    for (size_t i = 0; i < labels->columns.count; i++) {
+        const label_column *each = &labels->columns.items[i];
+        self->source->layout.has_indicators |= each->form >= FORM_FLAG;
+        labels->writes_zero = labels->writes_zero || each->form > FORM_FLAG ||
+                              (each->form == FORM_FLAG && sample_has(self, each->index, FLAG_NO));
+    }
+    if (!has_label(self) || (labels->verdict = find_verdict(self)) == NO_COLUMN)
+        return true;
+    const table_column *label = &self->all[labels->columns.items->index];
+    if (self->options->label_column || label->profile.distinct != 1 ||
+        self->all[labels->verdict].profile.distinct == 1 || !input_needs_labels(self->source))
+        return true;
+    return fail(self->error, self->source->name, 0,
+                "these are Prodigy's answers, yes or no, to the one label \"%.100s\"; to learn to "
+                "accept and reject, give `label-column` answer",
+                label->example);
+}
+
+/* ---- The choice ---- */
+
+/* Also joins the names, for the model to remember; that is NULL if there are none. */
+static const char *append_titles(bagwise_buffer *out, const chooser *self, bool of_labels) {
+    enum { MOST_SHOWN = 4 };
+    const columns *chosen = self->chosen;
+    size_t count = of_labels ? chosen->labels.columns.count : chosen->text.count;
+    SCOPED_BUFFER names = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t index = of_labels ? chosen->labels.columns.items[i].index : chosen->text.items[i];
+        if (count <= MOST_SHOWN || i == 0 || i + 1 == count) {
+            bw_put(out, !i ? "" : count > MOST_SHOWN ? " to " : i + 1 < count ? ", " : " and ");
+            append_title(out, self, index);
+        }
+        if (*self->all[index].name)
+            bw_format(&names, "%s%s", names.count ? "," : "", self->all[index].name);
+    }
+    out->failed |= names.failed;
+    return names.count ? store_keep(&self->source->strings, bw_buffer_text(&names)).data : NULL;
+}
+
+static void describe(chooser *self, const char *kind) {
+    read_layout *layout = &self->source->layout;
+    size_t label_columns = self->chosen->labels.columns.count;
+    SCOPED_BUFFER description = {0};
+    bw_format(&description, "%s, text in ", kind);
+    layout->text_columns = append_titles(&description, self, false);
+    if (layout->has_indicators && label_columns > 1)
+        bw_format(&description, ", a class for each of the %zu 0/1 columns ", label_columns);
+    else if (layout->has_indicators)
+        bw_format(&description, ", a class for each %s in ",
+                  self->chosen->labels.columns.items->form == FORM_KEYS ? "key" : "place");
+    else if (label_columns)
+        bw_put(&description, label_columns > 1 ? ", labels in " : ", label in ");
+    layout->label_column = append_titles(&description, self, true);
+    layout->description = store_keep(&self->source->strings, bw_buffer_text(&description)).data;
+    self->failed |= description.failed;
+}
+
+bool columns_refuse_added(const input *source, uint64_t line, const char *name,
+                          bagwise_error *error) {
+    return fail(error, source->name, line,
+                "it already has \"%s\", which `annotate` would add; rename or remove that", name);
+}
+
+static bool choose(chooser *self) {
+    const read_options *options = self->options;
+    for (size_t i = 0, matches; i < options->added_count; i++) {
+        size_t index = find_name(self, bw_text_of(options->added[i].name), &matches);
+        if (matches)
+            return columns_refuse_added(self->source, 0, self->all[index].name, self->error);
+    }
+    if (!take_given(self))
+        return false;
+    if (options->remembered_label_column && !has_label(self))
+        take_remembered_labels(self);
+    if (!self->chosen->text.count && !choose_text(self))
+        return false;
+    if (options->labels != READ_LABELS_IGNORED && !has_label(self) && !infer_labels(self))
+        return false;
+    join_more_text(self);
+    label_layout *labels = &self->chosen->labels;
+    if (options->label && has_label(self) && options->labels != READ_LABELS_IGNORED &&
+        self->all[labels->columns.items->index].profile.filled)
+        return input_refuse_label_option(self->source, self->error);
+    if (options->labels == READ_LABELS_IGNORED)
+        labels->columns.count = 0;
+    return settle_labels(self);
+}
+
+bool columns_choose(input *source, lineup *table, const char *kind, columns *chosen,
+                    bagwise_error *error) {
+    chosen->labels.verdict = NO_COLUMN;
+    if (table->sample->strings.failed)
+        return fail_memory(error);
+    lineup_profile(table, source->options);
+    chooser self = {source, source->options, table, table->all, .chosen = chosen, .error = error};
+    bool ok = choose(&self);
+    if (ok)
+        describe(&self, kind);
+    return self.failed ? fail_memory(error) : ok;
+}
+
+void columns_release(columns *self) {
+    BW_RELEASE(self->text);
+    BW_RELEASE(self->labels.columns);
+}
+
+bagwise_text columns_text(const columns *self, read_batch *batch, cell_getter *cell_of,
+                          const void *row) {
+    if (self->text.count == 1)
+        return cell_of(row, batch, *self->text.items);
+    SCOPED_BUFFER text = {0};
+    for (size_t i = 0; i < self->text.count; i++) {
+        bagwise_text value = cell_of(row, batch, self->text.items[i]);
+        bw_put(&text, text.count && value.size ? "\n\n" : "");
+        bw_put_text(&text, value);
+    }
+    batch->failed |= text.failed;
+    return batch_keep(batch, bw_buffer_text(&text));
 }

@@ -1,20 +1,26 @@
-/* Which columns of a table hold the text and the label. */
+/* Which columns of a table hold the text and the labels. */
 #ifndef READ_COLUMNS_H
 #define READ_COLUMNS_H
 
-#include "read/input.h"
-#include "read/office/grid.h"
-
-#define NO_COLUMN SIZE_MAX
+#include "read/table/ranks.h"
 
 typedef struct columns {
-    GArray *text; /* of size_t, in the order in which they are joined */
-    size_t label;
+    BW_ARRAY(size_t) text; /* in the order in which they are joined */
+    label_layout labels;
 } columns;
 
-/* Chooses among the first `width` columns, given the row that names them or NO_HEADER, and
- * describes the choice in `source`, starting with `kind`. The caller frees `chosen->text`. */
-bool columns_choose(input *source, const grid *sample, size_t header, size_t width,
-                    const char *kind, columns *chosen, read_error *error);
+/* Chooses, and describes the choice in the input's layout, starting with `kind`. The caller sets
+ * the first few fields of each of the table's columns, and releases `chosen` even on failure. */
+bool columns_choose(input *source, lineup *table, const char *kind, columns *chosen,
+                    bagwise_error *error);
+void columns_release(columns *self);
+
+/* The row's text columns, with a blank line between them. */
+bagwise_text columns_text(const columns *self, read_batch *batch, cell_getter *cell_of,
+                          const void *row);
+
+/* For a table that has a column of the same name as one that annotating adds. Always false. */
+bool columns_refuse_added(const input *source, uint64_t line, const char *name,
+                          bagwise_error *error);
 
 #endif

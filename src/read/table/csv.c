@@ -17,7 +17,7 @@ static bool is_padding(const csv_dialect *dialect, char byte) {
     return byte == ' ' && dialect->delimiter != '\t' && dialect->delimiter != ' ';
 }
 
-static bool spans_lines(const csv_dialect *dialect, read_text text) {
+static bool spans_lines(const csv_dialect *dialect, bagwise_text text) {
     return memchr(text.data, '\n', text.size) ||
            (dialect->cr_ends && memchr(text.data, '\r', text.size));
 }
@@ -32,12 +32,12 @@ static const char *closing_quote(const char *at, const char *end) {
 /* In TSV, a stray quote in one row and another further down look like one cell of many lines. They
  * are told apart by the lines between, which then have a row's tabs. The first few lines settle
  * it, so that a quote with no partner does not hold up the stream. */
-static bool holds_rows(const csv_dialect *dialect, read_text inside, bool closed) {
+static bool holds_rows(const csv_dialect *dialect, bagwise_text inside, bool closed) {
     enum { ENOUGH_ROWS = 8 };
     size_t tabs = dialect->width - 1, rows = 0;
-    read_text first = span_take_line(&inside, dialect->cr_ends);
+    bagwise_text first = span_take_line(&inside, dialect->cr_ends);
     while (tabs && inside.size) {
-        read_text line = span_take_line(&inside, dialect->cr_ends);
+        bagwise_text line = span_take_line(&inside, dialect->cr_ends);
         size_t found = span_count(line, '\t');
         if (!inside.size)
             return closed && found + span_count(first, '\t') >= tabs;
@@ -73,16 +73,41 @@ static ending judge_ending(const csv_dialect *dialect, const char *close, const 
                               (*next == '\r' && next[1] == '\n'))};
 }
 
+static bool has_escaped_quote(bagwise_text inside) {
+    return memchr(inside.data, '\\', inside.size) && span_find(inside, "\\\"");
+}
+
+/* Reads the cell as Spark writes it. That is QUOTE_TEXT if the cell does not then end well, or,
+ * with `one_line`, does not end on its line. */
+static quote_kind judge_backslashed(const csv_dialect *dialect, const char *open, const char *end,
+                                    bool final, bool one_line, const char **after) {
+    const char *close = unescaped_quote(open + 1, end);
+    if (one_line && spans_lines(dialect, span_between(open, close ? close : end)))
+        return QUOTE_TEXT;
+    ending escaped = judge_ending(dialect, close, end, final);
+    if (escaped.undecided)
+        return QUOTE_UNDECIDED;
+    if (escaped.ends_cell)
+        *after = escaped.next;
+    return escaped.ends_cell ? QUOTE_BACKSLASHED : QUOTE_TEXT;
+}
+
 /* Judges the quote with which a cell starts. `after` is set to where plain reading goes on. */
 static quote_kind judge_quote(const csv_dialect *dialect, const char *open, const char *end,
                               bool final, const char **after) {
-    bool tabs = dialect->delimiter == '\t';
+    bool tabs = dialect->delimiter == '\t', backslashes = dialect->escape == ESCAPE_BACKSLASH;
     const char *close = closing_quote(open + 1, end);
-    read_text inside = span_between(open + 1, close ? close + 1 : end);
+    bagwise_text inside = span_between(open + 1, close ? close + 1 : end);
     ending usual = judge_ending(dialect, close, end, final);
+    quote_kind kind;
     *after = open + 1;
     if (tabs && holds_rows(dialect, inside, close && !usual.undecided))
         return QUOTE_TEXT;
+    /* "C:\" is a whole cell too, and the next quote may be far away. So unless the file is known
+     * to use backslashes, they are believed only within a line. */
+    if ((backslashes || (dialect->escape == ESCAPE_EITHER && has_escaped_quote(inside))) &&
+        (kind = judge_backslashed(dialect, open, end, final, tabs || !backslashes, after)))
+        return kind;
     if (usual.undecided)
         return QUOTE_UNDECIDED;
     if (tabs && !usual.ends_cell)
@@ -90,35 +115,28 @@ static quote_kind judge_quote(const csv_dialect *dialect, const char *open, cons
     *after = usual.next;
     if (usual.ends_cell)
         return QUOTE_ENCLOSES;
-    if (memmem(inside.data, inside.size, "\\\"", 2)) {
-        ending escaped = judge_ending(dialect, unescaped_quote(open + 1, end), end, final);
-        if (escaped.undecided)
-            return QUOTE_UNDECIDED;
-        if (escaped.ends_cell) {
-            *after = escaped.next;
-            return QUOTE_BACKSLASHED;
-        }
-    }
+    if (has_escaped_quote(inside) &&
+        (kind = judge_backslashed(dialect, open, end, final, false, after)))
+        return kind;
     /* A quote left open meets one that opens a later row's cell, and that is no cell's end. */
     return !close || spans_lines(dialect, inside) ? QUOTE_UNCLOSED : QUOTE_LEADS;
 }
 
-void csv_row_clear(csv_row *row) {
-    g_free(row->cells);
+void csv_row_release(csv_row *row) {
+    BW_RELEASE(row->cells);
 }
 
-static void add_cell(csv_row *row, csv_cell cell) {
-    if (row->count == row->capacity) {
-        row->capacity = 2 * row->capacity + 8;
-        row->cells = g_renew(csv_cell, row->cells, row->capacity);
-    }
-    row->cells[row->count++] = cell;
+bool csv_is_blank(const csv_row *row, size_t first) {
+    for (size_t i = first; i < row->cells.count; i++)
+        if (csv_inside(row->cells.items[i]).size)
+            return false;
+    return true;
 }
 
-bool csv_take_row(const csv_dialect *dialect, read_text *rest, csv_row *row) {
+bool csv_take_row(const csv_dialect *dialect, bagwise_text *rest, csv_row *row) {
     const char *start = rest->data, *end = span_end(*rest);
     const char *line_end = span_end(span_take_line(rest, dialect->cr_ends));
-    row->count = 0;
+    row->cells.count = 0;
     row->multiline = false;
     for (const char *cell = start;;) {
         const char *at = cell;
@@ -136,13 +154,15 @@ bool csv_take_row(const csv_dialect *dialect, read_text *rest, csv_row *row) {
         }
         const char *stop = memchr(at, dialect->delimiter, (size_t)(line_end - at));
         const char *cell_end = stop ? stop : line_end;
-        if (row->count < CSV_MAX_CELLS)
-            add_cell(row, (csv_cell){span_between(cell, cell_end),
-                                     kind == QUOTE_ENCLOSES || kind == QUOTE_BACKSLASHED,
-                                     kind == QUOTE_BACKSLASHED});
-        else
-            row->cells[row->count - 1] =
-                (csv_cell){.raw = span_between(row->cells[row->count - 1].raw.data, cell_end)};
+        csv_cell found = {span_between(cell, cell_end),
+                          kind == QUOTE_ENCLOSES || kind == QUOTE_BACKSLASHED,
+                          kind == QUOTE_BACKSLASHED};
+        if (row->cells.count > CSV_MAX_COLUMNS) {
+            csv_cell *last = &row->cells.items[CSV_MAX_COLUMNS];
+            *last = (csv_cell){.raw = span_between(last->raw.data, cell_end)};
+        } else if ((row->failed = !BW_PUSH(row->cells, found))) {
+            return false;
+        }
         if (!stop)
             break;
         cell = stop + 1;
@@ -158,7 +178,7 @@ static bool starts_cell(const csv_dialect *dialect, const char *start, const cha
 }
 
 /* Only quotes that start cells can hide a line end, so this hops from quote to quote. */
-size_t csv_whole_rows(const csv_dialect *dialect, read_text bytes) {
+size_t csv_whole_rows(const csv_dialect *dialect, bagwise_text bytes) {
     const char *end = span_end(bytes), *whole = bytes.data, *plain = bytes.data, *at = bytes.data;
     for (;;) {
         const char *quote = memchr(at, '"', (size_t)(end - at));
@@ -179,64 +199,71 @@ size_t csv_whole_rows(const csv_dialect *dialect, read_text bytes) {
     }
 }
 
-read_text csv_value(csv_cell cell, GString *scratch) {
+bagwise_text csv_value(csv_cell cell, bagwise_buffer *scratch) {
     if (!cell.quoted)
         return cell.raw;
     const char *at = (const char *)memchr(cell.raw.data, '"', cell.raw.size) + 1;
-    const char *end = memrchr(cell.raw.data, '"', cell.raw.size);
-    const char *quote = memchr(at, '"', (size_t)(end - at));
-    if (!quote)
+    const char *end = span_find_last(cell.raw, '"');
+    const char *escape = memchr(at, cell.backslashed ? '\\' : '"', (size_t)(end - at));
+    if (!escape)
         return span_between(at, end);
-    g_string_truncate(scratch, 0);
-    if (cell.backslashed) {
-        for (; at < end; at++) {
-            at += *at == '\\' && (at[1] == '"' || at[1] == '\\');
-            g_string_append_c(scratch, *at);
-        }
-        return span_in(scratch);
+    for (scratch->count = 0; escape; escape = memchr(at, *escape, (size_t)(end - at))) {
+        bool escapes = escape[1] == '"' || escape[1] == '\\';
+        bw_put_text(scratch, span_between(at, escape));
+        bw_put_bytes(scratch, escape + escapes, 1);
+        at = escape + 1 + escapes;
     }
-    for (; quote; quote = memchr(at, '"', (size_t)(end - at))) {
-        span_append(scratch, span_between(at, quote + 1));
-        at = quote + 2;
-    }
-    span_append(scratch, span_between(at, end));
-    return span_in(scratch);
+    bw_put_text(scratch, span_between(at, end));
+    return bw_buffer_text(scratch);
 }
 
-static void append_cell(GString *out, const char *prefix, read_text value, char delimiter) {
+static void append_cell(bagwise_buffer *out, const char *prefix, bagwise_text value,
+                        char delimiter) {
     bool quote = false;
     for (size_t i = 0; i < value.size && !quote; i++) {
         char byte = value.data[i];
         quote = byte == delimiter || byte == '\n' || byte == '\r' ||
                 (byte == '"' && (delimiter != '\t' || i == 0));
     }
-    if (!quote) {
-        span_append(g_string_append(out, prefix), value);
-        return;
+    bw_put(out, quote ? "\"" : "");
+    bw_put(out, prefix);
+    for (const char *at; quote && (at = memchr(value.data, '"', value.size));) {
+        bw_put_text(out, span_between(value.data, at));
+        bw_put(out, "\"\"");
+        value = span_between(at + 1, span_end(value));
     }
-    g_string_append(g_string_append_c(out, '"'), prefix);
-    for (size_t i = 0; i < value.size; i++) {
-        if (value.data[i] == '"')
-            g_string_append_c(out, '"');
-        g_string_append_c(out, value.data[i]);
-    }
-    g_string_append_c(out, '"');
+    bw_put_text(out, value);
+    bw_put(out, quote ? "\"" : "");
 }
 
-void csv_append(GString *out, read_text value, char delimiter) {
+void csv_append(bagwise_buffer *out, bagwise_text value, char delimiter) {
     append_cell(out, "", value, delimiter);
 }
 
-static bool is_formula(read_text value) {
-    value = span_trim(value);
-    if (!value.size || !strchr("=+-@", value.data[0]))
-        return false;
-    g_autofree char *copy = g_strndup(value.data, value.size);
-    char *end = NULL;
-    g_ascii_strtod(copy, &end);
-    return end != copy + value.size || strspn(copy, "0123456789+-.eE") != value.size;
+static size_t skip_any(bagwise_text *rest, const char *bytes, size_t most) {
+    size_t size = 0;
+    while (size < bw_min(rest->size, most) && rest->data[size] && strchr(bytes, rest->data[size]))
+        size++;
+    *rest = span_after(*rest, size);
+    return size;
 }
 
-void csv_append_guarded(GString *out, read_text value, char delimiter) {
+/* A signed number, such as -1 or +1.5e3, is safe. */
+static bool is_formula(bagwise_text value) {
+    static const char digit[] = "0123456789";
+    value = span_trim(value);
+    if (!skip_any(&value, "+-", 1))
+        return skip_any(&value, "=@", 1);
+    size_t digits = skip_any(&value, digit, SIZE_MAX);
+    skip_any(&value, ".", 1);
+    digits += skip_any(&value, digit, SIZE_MAX);
+    if (digits && skip_any(&value, "eE", 1)) {
+        skip_any(&value, "+-", 1);
+        digits = skip_any(&value, digit, SIZE_MAX);
+    }
+    return !digits || value.size;
+}
+
+void csv_append_guarded(bagwise_buffer *out, bagwise_text value, char delimiter) {
     append_cell(out, is_formula(value) ? "'" : "", value, delimiter);
 }

@@ -1,16 +1,21 @@
 #include "read/table/header.h"
 
+#include "base/utf8.h"
 #include "read/table/names.h"
+
+#include <utf8proc.h>
 
 static bool list_names(const char *list, const char *cell) {
     if (!list)
         return false;
-    if (!cell_is_number(list) && (strcmp(list, cell) == 0 || names_match(list, cell)))
+    bagwise_text rest = bw_text_of(list);
+    if (span_number(rest) == SIZE_MAX && (span_is(rest, cell) || names_match(rest, cell)))
         return true;
-    g_auto(GStrv) names = g_strsplit(list, ",", -1);
-    for (char **name = names; *name; name++)
-        if (!cell_is_number(*name) && names_match(*name, cell))
+    while (rest.size) {
+        bagwise_text name = span_trim(span_take_until(&rest, ','));
+        if (span_number(name) == SIZE_MAX && names_match(name, cell))
             return true;
+    }
     return false;
 }
 
@@ -23,7 +28,7 @@ static bool is_expected(const char *cell, const read_options *options) {
 /* "ticket_text" and "Issue Type" are names by their last words, but "great review" is not. */
 static name_role role_in_header(const char *cell) {
     const char *space = strrchr(cell, ' ');
-    return name_role_of(cell, !space || (g_ascii_isupper(space[1]) && cell_words(cell) <= 3));
+    return name_role_of(cell, !space || (space[1] != to_lower(space[1]) && cell_words(cell) <= 3));
 }
 
 size_t header_known_names(const grid *sample, size_t row, const read_options *options) {
@@ -44,38 +49,34 @@ static bool could_be_name(const char *cell) {
 static bool is_heading(const char *cell) {
     return *cell && !strchr(".!?", cell[strlen(cell) - 1]) &&
            (!strchr(cell, ' ') ||
-            (g_unichar_isupper(g_utf8_get_char(cell)) && cell_words(cell) <= 3));
-}
-
-/* Whether the cell's value comes again below, other than in a copy of its row. */
-static bool recurs(const grid *sample, size_t row, size_t column) {
-    size_t other = column ? 0 : 1;
-    const char *cell = grid_cell(sample, row, column), *beside = grid_cell(sample, row, other);
-    for (size_t below = row + 1; *cell && below < grid_height(sample); below++)
-        if (g_ascii_strcasecmp(cell, grid_cell(sample, below, column)) == 0 &&
-            strcmp(beside, grid_cell(sample, below, other)) != 0)
-            return true;
-    return false;
+            (utf8proc_category(bw_character_at(bw_text_of(cell), 0).code) == UTF8PROC_CATEGORY_LU &&
+             cell_words(cell) <= 3));
 }
 
 /* pandas names columns 0, 1, 2 when it has no names. */
 static bool is_numbering(const grid *sample, size_t row) {
-    guint64 next = 0;
+    size_t next = 0;
     for (size_t column = 0; column < grid_row_size(sample, row); column++) {
         const char *cell = grid_cell(sample, row, column);
-        if (*cell && !g_ascii_string_to_unsigned(cell, 10, next, next, NULL, NULL))
+        if (*cell && span_number(bw_text_of(cell)) != next)
             return false;
         next += *cell != '\0';
     }
     return next >= 2;
 }
 
+/* A few rows, in which each value comes twice on average. */
+static bool holds_classes(const column_profile *below) {
+    return below->filled >= 4 && 2 * below->distinct <= below->filled;
+}
+
 /* Over a column of classes: a form's question, or a name such as "assigned team". */
 static bool heads_classes(const char *cell, const column_profile *below) {
     name_role role = name_role_of(cell, true);
-    bool asks = g_str_has_suffix(cell, "?") || (role >= NAME_MAYBE_LABEL && role <= NAME_THE_LABEL);
-    return below->filled >= 4 && 2 * below->distinct <= below->filled && below->words <= 3 &&
-           asks && cell_words(cell) >= below->words + 1;
+    bool asks =
+        cell[strlen(cell) - 1] == '?' || (role >= NAME_MAYBE_LABEL && role <= NAME_THE_LABEL);
+    return holds_classes(below) && below->words <= 3 && asks &&
+           cell_words(cell) >= below->words + 1;
 }
 
 /* Whether the row stands out from those below it, as a header does. */
@@ -88,7 +89,7 @@ static bool stands_out(const grid *sample, size_t row, const read_options *optio
         const char *cell = grid_cell(sample, row, column);
         if (!*cell)
             continue;
-        if (cell_is_number(cell) || cell_is_date(cell) || recurs(sample, row, column))
+        if (cell_is_number(cell) || cell_is_date(cell) || grid_recurs(sample, row, column))
             return false;
         if (is_expected(cell, options))
             return true;
@@ -99,7 +100,7 @@ static bool stands_out(const grid *sample, size_t row, const read_options *optio
             return true;
         all_names &= could_be_name(cell);
         over_figures |= below.filled >= 2 && below.numbers + below.dates == below.filled;
-        over_classes |= below.filled >= 4 && 2 * below.distinct <= below.filled;
+        over_classes |= holds_classes(&below);
         known |= role == NAME_LABEL || role == NAME_METADATA;
         if (below.words >= wordiest.words) {
             wordiest = below;
@@ -110,6 +111,8 @@ static bool stands_out(const grid *sample, size_t row, const read_options *optio
     if (over_figures || text_name)
         return true;
     double words = cell_words(over_wordiest);
+    /* A short first text is common enough, so the texts below must be four times as long, or twice
+     * if the cell beside it is none of the classes below. */
     bool terse = is_heading(over_wordiest) && wordiest.filled >= 3 &&
                  grid_filled_cells(sample, row) > 1 &&
                  wordiest.words >= (over_classes ? 2 : 4) * words;
@@ -118,11 +121,12 @@ static bool stands_out(const grid *sample, size_t row, const read_options *optio
 
 static bool is_title(const grid *sample, size_t row, size_t width) {
     return (width > 1 && grid_filled_cells(sample, row) == 1) ||
-           span_starts(span_of(grid_cell(sample, row, 0)), "# ");
+           span_starts(bw_text_of(grid_cell(sample, row, 0)), "# ");
 }
 
 static bool is_mostly_names(const grid *sample, size_t row, const read_options *options) {
     size_t known = header_known_names(sample, row, options);
+    /* An export has many names of its own, so one in three is enough. */
     if (known < 2 || 3 * known < grid_filled_cells(sample, row))
         return false;
     for (size_t column = 0; column < grid_row_size(sample, row); column++) {
@@ -130,21 +134,97 @@ static bool is_mostly_names(const grid *sample, size_t row, const read_options *
         if (cell_is_number(cell) || cell_is_date(cell))
             return false;
         /* A class may well be called "question" or "spam", but then it comes again. */
-        if (name_role_of(cell, true) != NAME_UNKNOWN && recurs(sample, row, column) && --known < 2)
+        if (name_role_of(cell, true) != NAME_UNKNOWN && grid_recurs(sample, row, column) &&
+            --known < 2)
             return false;
     }
     return true;
 }
 
+/* Whether the row names both a text and a label, which a row of data hardly does by chance. */
+static bool names_both(const grid *sample, size_t row, const read_options *options) {
+    bool text = false, label = false;
+    for (size_t column = 0; column < grid_row_size(sample, row); column++) {
+        const char *cell = grid_cell(sample, row, column);
+        name_role role = role_in_header(cell);
+        if (*cell && is_expected(cell, options))
+            return true;
+        text |= role >= NAME_MAYBE_TEXT;
+        label |= role >= NAME_METADATA && role <= NAME_THE_LABEL;
+    }
+    return text && label;
+}
+
+/* Rows above a header are lost to the table, so none may be like the table's own: as wide as it,
+ * with a sentence and a value that comes again. Above a doubtful header, either is too much. */
+static bool has_data_above(const grid *sample, size_t header, size_t width,
+                           const read_options *options) {
+    enum { SENTENCE = 4, MOST_DETAILS = 2 };
+    bool sure = header && names_both(sample, header, options);
+    for (size_t row = 0, full_rows = 0; row < header; row++) {
+        if (grid_filled_cells(sample, row) < bw_max(width, 2))
+            continue;
+        bool wordy = false, recurs = false;
+        for (size_t column = 0; column < grid_row_size(sample, row); column++) {
+            wordy |= cell_words(grid_cell(sample, row, column)) >= SENTENCE;
+            recurs = recurs || grid_recurs(sample, row, column);
+        }
+        if (sure ? wordy && recurs : wordy || recurs || ++full_rows > MOST_DETAILS)
+            return true;
+    }
+    return false;
+}
+
+static bool is_orange_role(const char *cell) {
+    return !*cell || word_in(cell, "class c meta m ignore i weight w") ||
+           span_starts(bw_text_of(cell), "meta ") || strstr(cell, "include=");
+}
+
+static bool has_orange_roles(const grid *sample, size_t header) {
+    for (size_t i = 0; header + 2 < grid_height(sample) && i < grid_row_size(sample, header + 2);
+         i++)
+        if (!is_orange_role(grid_cell(sample, header + 2, i)))
+            return false;
+    return header + 2 < grid_height(sample);
+}
+
+size_t header_declared_class(const grid *sample, size_t header) {
+    if (!has_orange_roles(sample, header))
+        return SIZE_MAX;
+    for (size_t i = 0; i < grid_row_size(sample, header + 2); i++)
+        if (word_in(grid_cell(sample, header + 2, i), "class c"))
+            return i;
+    return SIZE_MAX;
+}
+
+/* Orange puts each column's type, and then its role, under the header. A type may also be a list
+ * of the column's values. */
+static bool is_orange(const grid *sample, size_t header) {
+    if (header + 1 >= grid_height(sample))
+        return false;
+    size_t types = 0, lists = 0;
+    for (size_t column = 0; column < grid_row_size(sample, header + 1); column++) {
+        const char *type = grid_cell(sample, header + 1, column);
+        types += word_in(type, "discrete d continuous c string s text time t basket");
+        lists += strchr(type, ' ') != NULL;
+    }
+    size_t filled = grid_filled_cells(sample, header + 1);
+    return types && types + lists == filled &&
+           (header_declared_class(sample, header) != SIZE_MAX ||
+            (types == filled && types >= 2 && has_orange_roles(sample, header)));
+}
+
 size_t header_find(const grid *sample, const read_options *options) {
-    size_t rows = MIN(grid_height(sample), MOST_TITLE_ROWS);
+    size_t rows = bw_min(grid_height(sample), MOST_TITLE_ROWS);
     if (options->no_header || !rows)
         return NO_HEADER;
+    if (is_orange(sample, 0))
+        return 0;
     size_t width = grid_usual_width(sample, 0), first = 0;
     while (first + 1 < rows && is_title(sample, first, width))
         first++;
     for (size_t row = 0; row < rows; row++) {
-        if (!is_mostly_names(sample, row, options))
+        if (!is_mostly_names(sample, row, options) || has_data_above(sample, row, width, options))
             continue;
         /* Of two such rows, the upper names groups of columns. */
         bool grouped = row + 1 < rows &&
@@ -180,10 +260,12 @@ static bool is_units(const grid *sample, size_t row) {
 }
 
 size_t header_count_notes(const grid *sample, size_t header) {
+    if (is_orange(sample, header))
+        return 1 + has_orange_roles(sample, header);
     if (header + 2 >= grid_height(sample))
         return 0;
     /* Qualtrics puts each question's wording, and then its id, under the header. */
-    if (g_str_has_prefix(grid_cell(sample, header + 2, 0), "{\"ImportId\""))
+    if (span_starts(bw_text_of(grid_cell(sample, header + 2, 0)), "{\"ImportId\""))
         return 2;
     return is_units(sample, header + 1) && !is_units(sample, header + 2);
 }

@@ -2,7 +2,8 @@
 #ifndef READ_HEADER_H
 #define READ_HEADER_H
 
-#include "read/office/grid.h"
+#include "read/read.h"
+#include "read/table/grid.h"
 
 #define NO_HEADER SIZE_MAX
 
@@ -13,6 +14,9 @@ size_t header_find(const grid *sample, const read_options *options);
 
 /* How many rows under the header only describe its columns, as a row of units does. */
 size_t header_count_notes(const grid *sample, size_t header);
+
+/* The column that Orange's rows of types and roles mark as the class, or SIZE_MAX. */
+size_t header_declared_class(const grid *sample, size_t header);
 
 /* How many cells of the row are names that the options, the model or common usage give. */
 size_t header_known_names(const grid *sample, size_t row, const read_options *options);

@@ -2,12 +2,11 @@
 #ifndef READ_NAMES_H
 #define READ_NAMES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "read/span.h"
 
 typedef enum name_role {
     NAME_UNKNOWN,
-    NAME_OURS,     /* a column that --annotate adds */
+    NAME_OURS,     /* a model's answer, as annotating adds it */
     NAME_METADATA, /* id, date, author */
     NAME_MAYBE_LABEL,
     NAME_LABEL,
@@ -21,7 +20,16 @@ typedef enum name_role {
 name_role name_role_of(const char *name, bool by_last_word);
 
 /* Whether two names differ in no more than case, spaces and punctuation. */
-bool names_match(const char *one, const char *other);
+bool names_match(bagwise_text one, const char *other);
+
+/* Whether a word of `name` starts with `part`, whatever the case. */
+bool name_holds(const char *name, const char *part);
+
+/* Whether it names what people set out to predict, as "sentiment" does and "status" does not. */
+bool name_is_outcome(const char *name);
+
+/* Whether it names a list of which each item is a text, as a chatbot's "patterns" does. */
+bool name_is_examples(const char *name);
 
 /* Whether it names the line that heads a text, as "Subject" and "review_title" do. */
 bool name_is_subject(const char *name);

@@ -2,25 +2,40 @@
 #ifndef READ_RANKS_H
 #define READ_RANKS_H
 
-#include "read/table/columns.h"
+#include "read/table/labels.h"
 #include "read/table/names.h"
 
-typedef struct column {
+/* What the format says of a column. */
+typedef enum column_standing {
+    COLUMN_ORDINARY,
+    COLUMN_CLASS, /* the file marks it as the label */
+    COLUMN_DEEP   /* it lies deep in JSON, so only a usual name makes it a candidate */
+} column_standing;
+
+typedef struct table_column {
     const char *name; /* "" if it has none */
+    column_standing standing;
+    bool is_list; /* its cells are the items of lists, joined */
+
+    /* The rest is set by lineup_profile. */
     const char *example;
-    name_role role;
+    name_role role; /* that its name gives, if its content bears that out */
     column_profile profile;
+    label_form form;
     bool is_subject;    /* its name is a subject line's, and its values vary */
     bool holds_classes; /* most of its values are classes of the model */
     bool taken;
-} column;
+} table_column;
 
 typedef struct lineup {
-    column *all;
+    table_column *all;
     size_t width;
-    bool complete; /* the profiles are of every row */
+    const grid *sample;
+    size_t first; /* the sample's first row of data */
     bool named;
 } lineup;
+
+void lineup_profile(lineup *self, const read_options *options);
 
 enum {
     TEXT_LAST_RESORT = 1,
@@ -41,11 +56,17 @@ enum {
 };
 
 /* 0 for not at all, and a higher rank beats any lower one. */
-typedef int ranking(const lineup *self, const column *candidate);
+typedef int ranking(const lineup *self, const table_column *candidate);
 ranking rank_as_text, rank_as_label;
 
 /* As for text, but a subject line is out of the running. */
 ranking rank_as_body;
+
+/* As for a label, but a usual name and an outcome such as "sentiment" are equals. */
+ranking rank_as_rival;
+
+/* As for a label, but 0/1 columns are out of the running. */
+ranking rank_beside_flags;
 
 typedef struct contest {
     int rank;
@@ -54,8 +75,13 @@ typedef struct contest {
 
 contest hold_contest(const lineup *self, ranking *rank_of);
 
+/* The column's rank, or 0 if it is out of the running. */
+int rank_in_contest(const lineup *self, ranking *rank_of, const table_column *candidate);
+
 /* Its mean number of words in a row. */
-double column_bulk(const column *candidate);
-bool column_repeats(const column *candidate);
+double column_bulk(const table_column *candidate);
+
+/* Whether it holds phrases that vary, and not classes, names of one word or figures. */
+bool column_is_prose(const table_column *candidate);
 
 #endif

@@ -5,7 +5,7 @@
 enum { LONGEST = 64 };
 
 /* Insertions, deletions, replacements and swaps of neighbours. */
-static size_t edit_distance(read_text a, read_text b) {
+static size_t edit_distance(bagwise_text a, bagwise_text b) {
     size_t cost[LONGEST + 1][LONGEST + 1] = {{0}};
     for (size_t i = 0; i <= a.size; i++) {
         for (size_t j = 0; j <= b.size; j++) {
@@ -13,18 +13,18 @@ static size_t edit_distance(read_text a, read_text b) {
                 cost[i][j] = i + j;
                 continue;
             }
-            bool differ = g_ascii_tolower(a.data[i - 1]) != g_ascii_tolower(b.data[j - 1]);
-            size_t shorter = MIN(cost[i - 1][j], cost[i][j - 1]);
-            cost[i][j] = MIN(cost[i - 1][j - 1] + differ, shorter + 1);
+            bool differ = to_lower(a.data[i - 1]) != to_lower(b.data[j - 1]);
+            size_t shorter = bw_min(cost[i - 1][j], cost[i][j - 1]);
+            cost[i][j] = bw_min(cost[i - 1][j - 1] + differ, shorter + 1);
             if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
-                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
+                cost[i][j] = bw_min(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
     return cost[a.size][b.size];
 }
 
 void suggestion_offer(suggestion *self, const char *name) {
-    read_text known = span_of(name);
+    bagwise_text known = bw_text_of(name);
     if (self->typed.size > LONGEST || known.size > LONGEST)
         return;
     size_t distance = edit_distance(self->typed, known);

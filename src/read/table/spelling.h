@@ -5,7 +5,7 @@
 #include "read/read.h"
 
 typedef struct suggestion {
-    read_text typed;
+    bagwise_text typed;
     const char *best; /* NULL until a name comes close */
     size_t distance;
 } suggestion;

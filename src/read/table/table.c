@@ -2,31 +2,29 @@
 
 #include "read/table/dialect.h"
 #include "read/table/header.h"
-#include "read/table/names.h"
 
-static size_t cut_rows(const input *self, read_text bytes) {
+static size_t cut_rows(const input *self, bagwise_text bytes) {
     const table *layout = self->state;
     return csv_whole_rows(&layout->dialect, bytes);
 }
 
-static size_t cut_any_lines(const input *self, read_text bytes) {
+static size_t cut_any_lines(const input *self, bagwise_text bytes) {
     (void)self;
     return span_whole_lines(bytes, true);
 }
 
-/* Unnamed columns at the right count only if they are well filled. Else they are overflow. */
-static bool is_overflow(const grid *rows, size_t header, size_t column) {
-    if (*grid_cell(rows, header, column))
-        return false;
-    column_profile below = grid_profile(rows, header + 1, column);
+/* Unnamed columns at the right count only if most rows fill them. Else they are overflow. */
+static bool is_overflow(const grid *rows, size_t first, size_t column) {
+    column_profile below = grid_profile(rows, first, column);
     return 2 * below.filled <= below.rows;
 }
 
-/* A bit for each of the first columns that is words, so that a figure in it is out of place. */
+/* A bit for each of the first columns that is words, so that a figure in it is out of place. It
+ * may have that one, and a stray number in every fifty rows. */
 static uint64_t find_worded(const grid *rows, size_t first, size_t width) {
     enum { ENOUGH_ROWS = 3 };
     uint64_t worded = 0;
-    for (size_t column = 0; column < MIN(width, WORDED_COLUMNS); column++) {
+    for (size_t column = 0; column < bw_min(width, WORDED_COLUMNS); column++) {
         size_t filled = 0, numbers = 0;
         for (size_t row = first; row < grid_height(rows); row++) {
             filled += *grid_cell(rows, row, column) != '\0';
@@ -38,29 +36,39 @@ static uint64_t find_worded(const grid *rows, size_t first, size_t width) {
     return worded;
 }
 
-static void measure(table *layout, const grid *rows, size_t header, const read_options *options) {
-    size_t first = header == NO_HEADER ? 0 : header + 1;
-    for (size_t row = first; row < grid_height(rows); row++)
-        layout->widest = MAX(layout->widest, grid_row_size(rows, row));
+/* The name over a column, or "". */
+static const char *name_of(const table *layout, const grid *rows, size_t header, size_t column) {
+    return header == NO_HEADER || column < layout->lacks_corner
+               ? ""
+               : grid_cell(rows, header, column - layout->lacks_corner);
+}
 
+/* A column asked for by number is a column, however seldom it is filled. */
+static void widen_to(table *layout, const char *option) {
+    for (bagwise_text list = bw_text_of(option ? option : ""); list.size;) {
+        size_t number = span_number(span_trim(span_take_until(&list, ',')));
+        if (number <= layout->widest)
+            layout->width = bw_max(layout->width, number);
+    }
+}
+
+static void measure(table *layout, const grid *rows, size_t header, size_t first,
+                    const read_options *options) {
+    for (size_t row = first; row < grid_height(rows); row++)
+        layout->widest = bw_max(layout->widest, grid_row_size(rows, row));
     if (header == NO_HEADER) {
         layout->width = layout->full_width = grid_usual_width(rows, first);
     } else {
-        layout->width = layout->full_width = grid_row_size(rows, header);
-        while (layout->width > 1 && is_overflow(rows, header, layout->width - 1))
+        layout->width = layout->full_width = grid_row_size(rows, header) + layout->lacks_corner;
+        while (layout->width > 1 && !*name_of(layout, rows, header, layout->width - 1) &&
+               is_overflow(rows, first, layout->width - 1))
             layout->width--;
     }
-    layout->widest = MAX(layout->widest, layout->full_width);
+    layout->widest = bw_max(layout->widest, layout->full_width);
     layout->worded = find_worded(rows, first, layout->width);
-    /* A column asked for by number is a column, however seldom it is filled. */
-    g_autofree char *asked = g_strjoin(",", options->text_columns ? options->text_columns : "",
-                                       options->label_column, NULL);
-    g_auto(GStrv) names = g_strsplit(asked, ",", -1);
-    guint64 number;
-    for (char **name = names; *name; name++)
-        if (g_ascii_string_to_unsigned(*name, 10, 1, MAX(layout->widest, 1), &number, NULL))
-            layout->width = MAX(layout->width, (size_t)number);
-    layout->full_width = MAX(layout->full_width, layout->width);
+    widen_to(layout, options->text_columns);
+    widen_to(layout, options->label_column);
+    layout->full_width = bw_max(layout->full_width, layout->width);
 }
 
 /* R writes row numbers with no name over them, so its header is one cell short. */
@@ -91,11 +99,11 @@ static bool heads_terse_column(const grid *rows, size_t row) {
 
 /* With no header under them, lone cells may be texts that have lost their labels. They are titles
  * only if they are comments, a gap follows, or they stand where no text does. */
-static size_t count_titles(const input *self, const grid *rows, const GArray *spans) {
+static size_t count_titles(const input *self, const grid *rows, const row_spans *spans) {
     size_t titles = 0, height = grid_usual_width(rows, 0) > 1 ? grid_height(rows) : 0;
     for (size_t row = 0; row + 1 < height && grid_filled_cells(rows, row) == 1; row++) {
-        read_text raw = g_array_index(spans, read_text, row);
-        read_text gap = span_between(span_end(raw), g_array_index(spans, read_text, row + 1).data);
+        bagwise_text raw = spans->items[row];
+        bagwise_text gap = span_between(span_end(raw), spans->items[row + 1].data);
         if (span_starts(raw, "# ") || span_starts(raw, CODE_FENCE) ||
             span_count(gap, table_line_mark(self)) > 1 ||
             (row < MOST_TITLE_ROWS && heads_terse_column(rows, row)))
@@ -104,89 +112,151 @@ static size_t count_titles(const input *self, const grid *rows, const GArray *sp
     return titles;
 }
 
-static char *describe(const input *self, const table *layout, bool has_header) {
+static const char *describe(input *self, const table *layout) {
     char delimiter = layout->dialect.delimiter;
-    const char *charset = layout->legacy ? LEGACY_CHARSET : self->encoding.charset;
-    GString *kind = g_string_new(delimiter == '\t' ? "TSV" : "CSV");
-    if (delimiter != '\t' && delimiter != ',')
-        g_string_append_printf(kind, " with \"%c\"", delimiter);
-    if (charset)
-        g_string_append_printf(kind, " in %s", charset);
-    return g_string_free(g_string_append(kind, has_header ? "" : ", no header"), FALSE);
+    const char *header = layout->header_line ? "" : ", no header";
+    return delimiter == '\t' || delimiter == ','
+               ? store_format(&self->strings, "%s%s", delimiter == ',' ? "CSV" : "TSV", header)
+               : store_format(&self->strings, "CSV with \"%c\"%s", delimiter, header);
 }
 
-static bool find_dialect(input *self, table *layout, read_error *error) {
-    read_text sample;
+static const csv_dialect our_dialect = {',', false, 2, ESCAPE_DOUBLED};
+
+static bool find_dialect(input *self, table *layout, bagwise_error *error) {
+    bagwise_text sample;
     bool complete;
     if (layout->converted)
-        layout->dialect = (csv_dialect){',', false, 2};
-    else if (input_sample(self, cut_any_lines, &sample, &complete, error))
-        layout->dialect = dialect_find(self, sample);
-    else
+        layout->dialect = our_dialect;
+    else if (!input_sample(self, cut_any_lines, &sample, &complete, error))
         return false;
+    else if (!dialect_find(self, sample, &layout->dialect))
+        return fail_memory(error);
     self->cr_ends = layout->dialect.cr_ends || layout->converted;
     return true;
 }
 
-static bool find_layout(input *self, const char *converted_from, read_error *error) {
-    table *layout = self->state = g_new0(table, 1);
-    layout->converted = converted_from != NULL;
-    g_auto(grid) rows = grid_new();
-    read_text sample;
-    if (!find_dialect(self, layout, error) ||
-        !input_sample(self, cut_rows, &sample, &rows.complete, error) ||
-        !table_find_charset(self, layout, sample, error))
+/* The first rows, and where each lies in the bytes. */
+typedef struct table_start {
+    bagwise_text bytes;
+    grid rows;
+    row_spans spans;
+    size_t header, first; /* `first` is the first row of data */
+} table_start;
+
+static void release_start(table_start *self) {
+    grid_release(&self->rows);
+    BW_RELEASE(self->spans);
+}
+
+static uint64_t line_of(const input *self, const table_start *start, const char *at) {
+    return 1 + span_count(span_between(start->bytes.data, at), table_line_mark(self));
+}
+
+static bool read_start(input *self, table *layout, table_start *start, bagwise_error *error) {
+    grid *rows = &start->rows;
+    if (!input_sample(self, cut_rows, &start->bytes, &rows->complete, error))
         return false;
     char declared;
-    layout->body_at = dialect_declaration(sample, &declared);
-    g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(read_text));
-    read_text body = span_between(sample.data + layout->body_at, span_end(sample));
-    read_text unread = dialect_read(&layout->dialect, body, GRID_MAX_ROWS, &rows, spans);
-    if (unread.size && grid_height(&rows) < GRID_MAX_ROWS)
-        return table_refuse_open_quote(
-            self, 1 + span_count(span_between(sample.data, unread.data), table_line_mark(self)),
-            error);
-    rows.complete &= !unread.size;
+    layout->body_at = dialect_declaration(start->bytes, &declared);
+    bagwise_text unread = dialect_read(&layout->dialect, span_after(start->bytes, layout->body_at),
+                                       GRID_MAX_ROWS, rows, &start->spans);
+    if (rows->strings.failed)
+        return fail_memory(error);
+    rows->complete &= !unread.size;
+    /* With enough rows to go by, the quote is met in its turn, after the rows before it. */
+    return !unread.size || grid_height(rows) >= GRID_FEW_ROWS ||
+           table_refuse_open_quote(self, line_of(self, start, unread.data), error);
+}
 
-    size_t header = header_find(&rows, self->options);
+static void find_body(input *self, table *layout, table_start *start) {
+    const grid *rows = &start->rows;
+    const bagwise_text *spans = start->spans.items;
+    size_t header = start->header = header_find(rows, self->options);
     if (header != NO_HEADER) {
-        read_text raw = g_array_index(spans, read_text, header);
-        layout->header = g_string_new_len(raw.data, (gssize)raw.size);
-        layout->body_at = (uint64_t)(raw.data - sample.data);
-        layout->lacks_corner = lacks_corner(&rows, header);
-        if (layout->lacks_corner)
-            grid_shift_right(&rows, header);
-        size_t notes = header_count_notes(&rows, header);
-        if (notes) {
-            layout->notes_end =
-                (uint64_t)(span_end(g_array_index(spans, read_text, header + notes)) - sample.data);
-            g_ptr_array_remove_range(rows.rows, (guint)header + 1, (guint)notes);
-        }
-    } else if (grid_height(&rows)) {
-        size_t titles = count_titles(self, &rows, spans);
-        layout->body_at = (uint64_t)(g_array_index(spans, read_text, titles).data - sample.data);
-        g_ptr_array_remove_range(rows.rows, 0, (guint)titles);
+        size_t notes = header_count_notes(rows, header);
+        start->first = header + 1 + notes;
+        layout->header = store_keep(&self->strings, spans[header]);
+        layout->header_line = line_of(self, start, spans[header].data);
+        layout->body_at = (uint64_t)(spans[header].data - start->bytes.data);
+        layout->lacks_corner = lacks_corner(rows, header);
+        if (notes)
+            layout->notes_end = (uint64_t)(span_end(spans[header + notes]) - start->bytes.data);
+    } else if (grid_height(rows)) {
+        start->first = count_titles(self, rows, &start->spans);
+        layout->body_at = (uint64_t)(spans[start->first].data - start->bytes.data);
     }
-    if (grid_height(&rows) == (header == NO_HEADER ? 0 : header + 1) && rows.complete &&
-        self->options->labels == READ_LABELS_REQUIRED && self->alone)
-        return fail(error, self->name, 0, "it has no rows%s; each needs a label and a text",
-                    layout->header ? " under its header" : "");
-    if (!grid_height(&rows))
-        return rows.complete ||
+}
+
+/* By these, a row whose cells have been pushed along is known. */
+static void keep_classes(input *self, table *layout, const table_start *start) {
+    const grid *rows = &start->rows;
+    size_t kept = 0, column = layout->chosen.labels.columns.items->index;
+    for (size_t row = start->first; row < grid_height(rows) && kept < CLASSES_KEPT; row++) {
+        const char *cell = grid_cell(rows, row, column);
+        size_t at = 0;
+        while (at < kept && strcmp(layout->classes[at], cell) != 0)
+            at++;
+        if (at == kept && *cell && !*grid_cell(rows, row, layout->width))
+            layout->classes[kept++] = store_keep(&self->strings, bw_text_of(cell)).data;
+    }
+}
+
+static bool choose_columns(input *self, table *layout, const table_start *start, const char *kind,
+                           bagwise_error *error) {
+    const grid *rows = &start->rows;
+    lineup all = {bw_allocate_zeroed(layout->width, sizeof(table_column)), layout->width, rows,
+                  start->first, start->header != NO_HEADER};
+    if (!all.all)
+        return fail_memory(error);
+    size_t declared = layout->notes_end ? header_declared_class(rows, start->header) : NO_COLUMN;
+    for (size_t i = 0; i < all.width; i++)
+        all.all[i] = (table_column){.name = name_of(layout, rows, start->header, i),
+                                    .standing = i == declared ? COLUMN_CLASS : COLUMN_ORDINARY};
+    const columns *chosen = &layout->chosen;
+    bool ok = columns_choose(self, &all, kind, &layout->chosen, error);
+    free(all.all);
+    for (size_t i = 0; i < chosen->text.count; i++)
+        layout->ends_in_text |= chosen->text.items[i] + 1 == layout->width;
+    if (ok && chosen->labels.columns.count && !layout->ends_in_text)
+        keep_classes(self, layout, start);
+    return ok;
+}
+
+static bool find_layout(input *self, const char *converted_from, bagwise_error *error) {
+    table *layout = self->state = bw_allocate_zeroed(1, sizeof *layout);
+    if (!layout)
+        return fail_memory(error);
+    layout->converted = converted_from != NULL;
+    SCOPED(release_start) table_start start = {0};
+    if (!find_dialect(self, layout, error) || !read_start(self, layout, &start, error))
+        return false;
+    find_body(self, layout, &start);
+    const grid *rows = &start.rows;
+    /* With no rows there is nothing to choose by, and nothing to read but a header to write back.
+     */
+    if (start.first == grid_height(rows) && rows->complete && !self->options->added_count) {
+        layout->width = layout->header_line ? grid_row_size(rows, start.header) : 0;
+        return true;
+    }
+    if (!grid_height(rows))
+        return rows->complete ||
                fail(error, self->name, 1, "it starts with too many empty rows; remove them");
-    measure(layout, &rows, header, self->options);
-    g_autofree char *kind = describe(self, layout, header != NO_HEADER);
-    return columns_choose(self, &rows, header, layout->width,
-                          converted_from ? converted_from : kind, &layout->chosen, error);
+    measure(layout, rows, start.header, start.first, self->options);
+    if (layout->full_width > CSV_MAX_COLUMNS)
+        return fail_as(BAGWISE_ERROR_LIMIT, error, self->name, 0,
+                       "it has over 65,536 columns, which is the limit; keep only the text and the "
+                       "labels, or check `delimiter`");
+    return choose_columns(self, layout, &start,
+                          converted_from ? converted_from : describe(self, layout), error);
 }
 
 /* The first batch may hold too few long rows to show which column's values repeat. */
-bool table_open(input *self, const char *converted_from, read_error *error) {
+bool table_open(input *self, const char *converted_from, bagwise_error *error) {
     if (find_layout(self, converted_from, error))
         return true;
     const table *layout = self->state;
-    bool columns_unclear = layout->chosen.text && !self->stream->drained;
-    if (!columns_unclear || self->stream->live)
+    if (error->status != BAGWISE_ERROR_INPUT || !layout->width || self->stream->drained ||
+        self->stream->live)
         return false;
     table_release(self->state);
     self->sample_lines = (size_t)2 * GRID_MAX_ROWS; /* a CRLF counts as two */
@@ -194,19 +264,28 @@ bool table_open(input *self, const char *converted_from, read_error *error) {
 }
 
 void table_release(void *state) {
-    table *layout = state;
-    if (layout->chosen.text)
-        g_array_unref(layout->chosen.text);
-    if (layout->header)
-        g_string_free(layout->header, TRUE);
-    g_free(layout);
+    columns_release(&((table *)state)->chosen);
+    free(state);
 }
 
-read_status table_fill(input *self, read_batch *batch, read_error *error) {
+int table_likeness(bagwise_text csv, const read_options *options) {
+    enum { ROWS = 50 };
+    SCOPED(grid_release) grid rows = {0};
+    dialect_read(&our_dialect, csv, ROWS, &rows, NULL);
+    size_t header = header_find(&rows, options), height = grid_height(&rows);
+    if (header != NO_HEADER && header + 1 < height &&
+        header_known_names(&rows, header, options) >= 2)
+        return 3;
+    if (height > 1 && (grid_usual_width(&rows, 0) > 1 || height == ROWS))
+        return 2;
+    return height > 0;
+}
+
+read_status table_fill(input *self, read_batch *batch, bagwise_error *error) {
     return input_fill(self, batch, cut_rows, error);
 }
 
-static bool open_table(input *self, read_error *error) {
+static bool open_table(input *self, bagwise_error *error) {
     return table_open(self, NULL, error);
 }
 

@@ -4,12 +4,17 @@
 
 #include "read/span.h"
 
-enum { GRID_MAX_ROWS = 2000 };
+enum {
+    GRID_MAX_ROWS = 2000,
+    GRID_FEW_ROWS = 12 /* too few for shares to mean much */
+};
 
+/* Zeroed, it is empty. */
 typedef struct grid {
-    GPtrArray *rows; /* each a GPtrArray of trimmed UTF-8 strings; no row is wholly empty */
-    GStringChunk *strings;
-    bool complete; /* these are all the table's rows */
+    BW_ARRAY(const char *) cells; /* trimmed UTF-8, row after row */
+    BW_ARRAY(size_t) starts;      /* of each row among the cells */
+    text_store strings;           /* whose `failed` speaks for the whole grid */
+    bool complete;                /* these are all the table's rows */
 } grid;
 
 typedef struct column_profile {
@@ -19,15 +24,12 @@ typedef struct column_profile {
     double bytes, words;              /* the means of the filled cells */
 } column_profile;
 
-grid grid_new(void);
-void grid_clear(grid *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(grid, grid_clear)
+void grid_release(grid *self);
 
 void grid_add_row(grid *self);
 
-void grid_set(grid *self, size_t row, size_t column, read_text bytes);
-
-void grid_shift_right(grid *self, size_t row);
+/* Sets a cell of the last row. */
+void grid_set(grid *self, size_t column, bagwise_text bytes);
 
 size_t grid_height(const grid *self);
 size_t grid_row_size(const grid *self, size_t row);
@@ -35,12 +37,21 @@ size_t grid_row_size(const grid *self, size_t row);
 /* "" beyond the row's end. */
 const char *grid_cell(const grid *self, size_t row, size_t column);
 
+/* Whether the cell's value comes again further down its column, other than in a copy of its row. */
+bool grid_recurs(const grid *self, size_t row, size_t column);
+
 size_t grid_filled_cells(const grid *self, size_t row);
 
 /* How many cells the rows from `first` on have, leaving aside those that overflow. */
 size_t grid_usual_width(const grid *self, size_t first);
 
 column_profile grid_profile(const grid *self, size_t first, size_t column);
+
+/* Whether its values come again and again, as classes do. */
+bool profile_repeats(const column_profile *profile);
+
+/* Whether most of its values are numbers, dates or codes. */
+bool profile_is_figures(const column_profile *profile);
 
 /* A word of a script written without spaces is taken to be two characters. */
 double cell_words(const char *cell);

@@ -1,10 +1,10 @@
 /* --split: sentences or paragraphs as documents. */
-#ifndef READ_SPLIT_H
-#define READ_SPLIT_H
+#ifndef READ_DOCUMENT_SPLIT_H
+#define READ_DOCUMENT_SPLIT_H
 
 #include "read/input.h"
 
 /* Replaces each of the batch's records with its parts. `unit` is the option's value. */
-bool split_records(read_batch *batch, const char *unit, read_error *error);
+bool split_records(read_batch *batch, const char *unit, bagwise_error *error);
 
 #endif

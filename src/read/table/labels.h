@@ -1,0 +1,47 @@
+/* The forms that labels take in a table's cells, and how a row's labels are read. */
+#ifndef READ_LABELS_H
+#define READ_LABELS_H
+
+#include "read/input.h"
+#include "read/table/grid.h"
+
+#define NO_COLUMN SIZE_MAX
+
+typedef enum label_form {
+    FORM_NAMES,   /* billing, or ['billing', 'urgent'] */
+    FORM_NUMBERS, /* [3, 17] */
+    FORM_VERDICT, /* accept, reject or ignore, which Prodigy says of a row's label */
+    /* The rest are indicators, which say yes or no to each class. */
+    FORM_FLAG,   /* 1, in the class's own column */
+    FORM_PLACES, /* [0, 1, 0], for the classes 0, 1 and 2 */
+    FORM_KEYS    /* {"billing": 1, "urgent": 0} */
+} label_form;
+
+typedef struct label_column {
+    size_t index;
+    label_form form;
+    const char *name; /* a flag's class */
+} label_column;
+
+typedef struct label_layout {
+    BW_ARRAY(label_column) columns;
+    size_t verdict;   /* the column of verdicts, or NO_COLUMN */
+    bool writes_zero; /* so a row whose flags are all blank is yet to be labelled */
+} label_layout;
+
+typedef enum flag { FLAG_OTHER, FLAG_BLANK, FLAG_NO, FLAG_YES } flag;
+
+/* 0, 1, true, false or a cross. With `loosely`, also yes, no, and -1 for a blank. */
+flag flag_of(bagwise_text cell, bool loosely);
+
+/* The form of every filled cell from row `first` on. */
+label_form labels_form(const grid *sample, size_t first, size_t column, bool loosely);
+
+/* A row's cell as UTF-8 that lives with the batch. */
+typedef bagwise_text cell_getter(const void *row, read_batch *batch, size_t column);
+
+/* Adds the row's labels and then its record, unless the row is one to pass over. */
+bool labels_add_record(const label_layout *self, read_batch *batch, cell_getter *cell_of,
+                       const void *row, read_record record, bagwise_error *error);
+
+#endif
