@@ -143,8 +143,10 @@ static const char *operand_fault(const invocation *call) {
         return "takes one MODEL and no INPUT";
     if (call->values[OPTION_TEXT] && call->input_count > 0)
         return "takes --text (in quotes, if it has spaces) or an INPUT, not both";
-    bool has_input = call->input_count > 0 || call->values[OPTION_TEXT] ||
-                     (call->command == &train_command && call->values[OPTION_KEYWORDS]);
+    bool has_input = call->input_count > 0 || call->values[OPTION_TEXT];
+    if (takes(call->command, OPTION_UNLABELLED)) /* which is of use only to a model with classes */
+        has_input |=
+            call->values[OPTION_KEYWORDS] || (call->model_path && call->values[OPTION_UNLABELLED]);
     bool piped_lesson = wanted == MODEL_AND_INPUTS && call->values[OPTION_LABEL];
     if ((wanted == INPUTS || wanted == MODEL_AND_INPUTS) && !has_input && !piped_lesson)
         return "needs an INPUT, or - for standard input";

@@ -32,37 +32,10 @@ static bagwise_text *list_sources(const worker *self, bagwise_buffer *places) {
     for (size_t i = 0, taken = 0; sources && !places->failed && i < self->count; i++) {
         bagwise_text place = {next, sources[i].size};
         next += place.size;
-        if (selection_takes(TAKE_LABELLED, &self->records[i]))
+        if (selection_takes(self->takes, &self->records[i]))
             sources[taken++] = shortened(place, &self->records[i]);
     }
     return sources;
-}
-
-static const bagwise_document *worker_documents(worker *self, size_t *count) {
-    size_t label_count = 0;
-    for (size_t i = 0; i < self->count; i++)
-        label_count += self->records[i].label_count;
-    bagwise_document *documents = bw_extend(&self->scratch, self->count * sizeof(bagwise_document) +
-                                                                label_count * sizeof(bagwise_text));
-    if (!allocated(documents, &self->why))
-        return NULL;
-    bagwise_text *labels = (bagwise_text *)(documents + self->count);
-    for (const read_record *each = self->records; each < self->records + self->count; each++) {
-        if (!selection_takes(TAKE_LABELLED, each))
-            continue;
-        documents[(*count)++] =
-            (bagwise_document){from_reader(each->text), labels, each->label_count};
-        for (size_t i = 0; i < each->label_count; i++)
-            *labels++ = from_reader(each->labels[i]);
-    }
-    return documents;
-}
-
-static bool worker_blame(worker *self) {
-    for (size_t i = 0, taken = 0; i < self->count; i++)
-        if (selection_takes(TAKE_LABELLED, &self->records[i]) && taken++ == self->why.document)
-            return record_failure(&self->records[i], &self->why);
-    return false;
 }
 
 static bool test_batch(void *context, worker *self) {

@@ -61,7 +61,7 @@ int main(int argc, char **argv) {
     } else {
         bool done = dispatch(&call, argc - 1, argv + 1);
         progress_erase(&call.progress);
-        done = done && screen_flush(&call.out, &call.why);
+        done = done && screen_commit(&call.out, &call.why);
         if (!done)
             screen_failure(&call.log, &call.why);
         status = done                                      ? EXIT_SUCCESS
@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
     }
     screen_show(&call.log);
     free(call.inputs);
-    bagwise_buffer_release(&call.out.text);
-    bagwise_buffer_release(&call.log.text);
+    screen_close(&call.out);
+    screen_close(&call.log);
     return status;
 }

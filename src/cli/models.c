@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/account.h"
+#include "arguments.h"
+#include "output/summary.h"
+#include "read/read.h"
 
 bool model_open(invocation *call, const char *path, bagwise_model **model) {
     return succeeded(bagwise_model_map(path, model, &call->why), path, &call->why);
@@ -28,7 +30,7 @@ static bool may_wait_for_input(const invocation *call) {
 }
 
 /* A process that sits on a stream takes its own copy, which overwriting the file cannot harm. */
-bool model_open_to_score(invocation *call, bagwise_model **model) {
+bool model_open_for_input(invocation *call, bagwise_model **model) {
     bagwise_error *error = &call->why;
     bagwise_status status = may_wait_for_input(call)
                                 ? bagwise_model_load(call->model_path, model, error)
@@ -38,29 +40,45 @@ bool model_open_to_score(invocation *call, bagwise_model **model) {
         return FAIL_USAGE(&call->why, "the model, %s, comes first: bagwise %s %s",
                           call->inputs[call->input_count - 1], call->command->name,
                           call->command->usage);
-    if (!succeeded(status, call->model_path, &call->why))
+    return succeeded(status, call->model_path, &call->why);
+}
+
+bool model_open_to_score(invocation *call, bagwise_model **model) {
+    if (!model_open_for_input(call, model))
         return false;
-    return bagwise_model_summary(*model).classes > 1 ||
+    return model_has_a_choice(*model) ||
            FAIL(&call->why,
                 "%s: the model knows only the class \"%s\", so it has nothing to choose from; "
                 "teach it another with bagwise learn",
                 call->model_path, model_label(*model, 0));
 }
 
+bool model_open_to_decide(invocation *call, bagwise_model **model, bagwise_rule *rule) {
+    bagwise_policy policy;
+    if (!option_policy(call, &policy) || !model_open_to_score(call, model))
+        return false;
+    bagwise_status status = bagwise_model_rule(*model, &policy, rule, &call->why);
+    if (status == BAGWISE_ERROR_UNSUPPORTED && !model_is_method(*model, "auto"))
+        return FAIL_USAGE(&call->why,
+                          "--precision needs a model trained with --method auto; with this one, "
+                          "use --min-confidence, at a value that bagwise test suggests");
+    if (status == BAGWISE_OK && policy.has_precision &&
+        (call->input_count > 0 || rule->min_confidence > 1))
+        summarize_promise(&call->log, *model, policy.precision, rule);
+    return succeeded(status, call->model_path, &call->why);
+}
+
 static bool set_list(bagwise_options *options, const char *name, const char *path,
                      bagwise_error *why) {
-    char *lines = NULL;
-    size_t size = 0;
-    read_error error;
     if (strcmp(name, "stop-words") == 0 && access(path, F_OK) != 0)
         return FAIL(why, "%s: %s; --stop-words takes english, or a file with a word on each line",
                     path, strerror(errno));
-    if (!read_text_file(path, &lines, &size, &error))
-        return read_failure(&error, why);
-    bagwise_status status =
-        bagwise_options_set_list(options, name, (bagwise_text){lines, size}, why);
-    free(lines);
-    return succeeded(status, path, why);
+    bagwise_buffer lines = {0};
+    bool done =
+        read_text_file(path, &lines, why) == BAGWISE_OK &&
+        succeeded(bagwise_options_set_list(options, name, bw_buffer_text(&lines), why), path, why);
+    bagwise_buffer_release(&lines);
+    return done;
 }
 
 /* A list is read from a file, unless the value is a word that names one. */

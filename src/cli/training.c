@@ -1,64 +1,91 @@
 #include "training.h"
 
 #include "input/pipeline.h"
-#include "models.h"
 
-/* Lays the batch out in `scratch`: room for a document for each record, then their labels. */
-static bagwise_document *gather(worker *self, size_t *count) {
-    size_t label_count = 0;
-    for (size_t i = 0; i < self->count; i++)
-        label_count += self->records[i].label_count;
-    bagwise_document *documents = bw_extend(&self->scratch, self->count * sizeof(bagwise_document) +
-                                                                label_count * sizeof(bagwise_text));
-    if (!allocated(documents, &self->why))
-        return NULL;
-    bagwise_text *labels = (bagwise_text *)(documents + self->count);
-    for (size_t i = 0; i < self->count; i++) {
-        const read_record *record = &self->records[i];
-        if (!selection_takes(TAKE_LEARNABLE, record))
-            continue;
-        documents[(*count)++] =
-            (bagwise_document){from_reader(record->text), labels, record->label_count};
-        for (size_t j = 0; j < record->label_count; j++)
-            *labels++ = from_reader(record->labels[j]);
-    }
-    return documents;
-}
-
-/* Always false. */
-static bool blame_record(worker *self) {
-    size_t index = 0;
-    for (size_t i = 0; i < self->count; i++)
-        if (selection_takes(TAKE_LEARNABLE, &self->records[i]) && index++ == self->why.document)
-            return record_failure(&self->records[i], &self->why);
-    return false;
+/* Only the input can say whether a new model is a tagger. */
+static bool start_trainer(void *context, bool tags, bagwise_error *why) {
+    training *self = context;
+    return self->trainer ||
+           ((!tags || bagwise_options_set(self->options, "tags", "true", why) == BAGWISE_OK) &&
+            bagwise_trainer_new(self->options, &self->trainer, why) == BAGWISE_OK);
 }
 
 /* Once one batch has failed, the trainer gives that error to all, earlier ones included. The batch
  * at fault, which can name the record, reports it in its turn, or else finishing does. */
-static bool is_another_batchs(const bagwise_error *error) {
-    return error->document == BAGWISE_NONE && error->status != BAGWISE_ERROR_MEMORY;
+static bool went_in(bagwise_status status, worker *from) {
+    return status == BAGWISE_OK ||
+           (from->why.document == BAGWISE_NONE && status != BAGWISE_ERROR_MEMORY) ||
+           worker_blame(from);
 }
 
-static bool add_batch(void *trainer, worker *self) {
+static bool add_batch(void *context, worker *from) {
+    const training *self = context;
     size_t count = 0;
-    const bagwise_document *documents = gather(self, &count);
+    const bagwise_document *documents = worker_documents(from, &count);
     return documents &&
-           (bagwise_trainer_add(trainer, documents, count, 1, &self->why) == BAGWISE_OK ||
-            is_another_batchs(&self->why) || blame_record(self));
+           went_in(bagwise_trainer_add(self->trainer, documents, count, 1, &from->why), from);
 }
 
-static bool forget_batch(void *trainer, worker *self) {
+static bagwise_status change(training *self, const read_record *record,
+                             const bagwise_document *documents, size_t count, bagwise_error *why) {
+    self->has_mail |= record->is_mail;
+    if (self->kind == LESSON_CORRECT || (self->kind == LESSON_CORRECT_MAIL && record->is_mail)) {
+        self->corrected = true;
+        return bagwise_trainer_correct(self->trainer, documents, count, &self->counts, why);
+    }
+    self->counts.added += count;
+    if (self->kind == LESSON_FORGET)
+        return bagwise_trainer_forget(self->trainer, documents, count, why);
+    return self->kind == LESSON_ADD /* which add_batch has done */
+               ? BAGWISE_OK
+               : bagwise_trainer_add(self->trainer, documents, count, self->call->threads, why);
+}
+
+/* In input order, since a later correction overrules an earlier one. A folder may hold mail and
+ * other files, so this takes a run of one kind at a time. */
+static bool change_batch(void *context, worker *from) {
+    size_t count = 0, first = 0;
+    const bagwise_document *documents = worker_documents(from, &count);
+    const read_record *next = from->records, *end = next + from->count;
+    while (documents && next < end) {
+        const read_record *leader = next;
+        size_t run = 0;
+        for (; next < end && next->is_mail == leader->is_mail; next++)
+            run += selection_takes(from->takes, next);
+        if (run > 0 && change(context, leader, documents + first, run, &from->why) != BAGWISE_OK) {
+            from->why.document += from->why.document == BAGWISE_NONE ? 0 : first;
+            return worker_blame(from);
+        }
+        first += run;
+    }
+    return documents != NULL;
+}
+
+static bool add_keywords(void *context, worker *from) {
+    const training *self = context;
     size_t count = 0;
-    const bagwise_document *documents = gather(self, &count);
-    return documents &&
-           (bagwise_trainer_forget(trainer, documents, count, &self->why) == BAGWISE_OK ||
-            blame_record(self));
+    const bagwise_document *keywords = worker_documents(from, &count);
+    return keywords && (bagwise_trainer_add_keywords(self->trainer, keywords, count, &from->why) ==
+                            BAGWISE_OK ||
+                        worker_blame(from));
+}
+
+static bool add_unlabelled(void *context, worker *from) {
+    const training *self = context;
+    size_t count = 0;
+    const bagwise_document *documents = worker_documents(from, &count);
+    bagwise_text *texts = bw_extend(&from->scratch, count * sizeof *texts);
+    if (!documents || !allocated(texts, &from->why))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        texts[i] = documents[i].text;
+    return bagwise_trainer_add_unlabelled(self->trainer, texts, count, 1, &from->why) ==
+               BAGWISE_OK ||
+           worker_blame(from);
 }
 
 /* Where inputs differ, the name that sorts first stays, as it does in a merge. */
-static bool note_column(bagwise_trainer *trainer, const reader *input, bool label,
-                        bagwise_error *why) {
+static const char *first_column(const reader *input, bool label) {
     size_t count = 0;
     const read_layout *layouts = reader_layouts(input, &count);
     const char *first = NULL;
@@ -67,30 +94,86 @@ static bool note_column(bagwise_trainer *trainer, const reader *input, bool labe
         if (name && (!first || strcmp(name, first) < 0))
             first = name;
     }
-    const char *key = label ? BAGWISE_NOTE_LABEL_COLUMN : BAGWISE_NOTE_TEXT_COLUMN;
-    return !first || succeeded(bagwise_trainer_set_note(trainer, key, first, why), key, why);
+    return first;
 }
 
-static bool note_columns(void *trainer, const reader *input, bagwise_error *why) {
-    return note_column(trainer, input, false, why) && note_column(trainer, input, true, why);
+static bool note(const training *self, const char *key, const char *value, bagwise_error *why) {
+    return !value || succeeded(bagwise_trainer_set_note(self->trainer, key, value, why), key, why);
 }
 
-bool training_read(invocation *call, lesson kind, bagwise_trainer *trainer,
-                   const bagwise_model *earlier) {
-    bool forgetting = kind == LESSON_FORGET;
-    const char *separator = call->values[OPTION_LABEL_SEPARATOR];
-    job task = {.activity = forgetting ? "Forgetting" : "Learning",
+static bool note_columns(void *context, reader *input, bagwise_error *why) {
+    training *self = context;
+    const char *text = first_column(input, false);
+    self->text_columns = text ? bw_copy_text(text, strlen(text)) : NULL;
+    if (text && !allocated(self->text_columns, why))
+        return false;
+    return note(self, BAGWISE_NOTE_TEXT_COLUMN, text, why) &&
+           note(self, BAGWISE_NOTE_LABEL_COLUMN, first_column(input, true), why) &&
+           note(self, BAGWISE_NOTE_LABEL_SEPARATOR, self->call->values[OPTION_LABEL_SEPARATOR],
+                why);
+}
+
+static bool read_labelled(training *self) {
+    job task = {.activity = self->kind == LESSON_FORGET ? "Forgetting" : "Learning",
                 .takes = TAKE_LEARNABLE,
-                .model = earlier,
-                .context = trainer,
-                .work = forgetting ? NULL : add_batch,
-                .emit = forgetting ? forget_batch : NULL,
-                .finish = kind == LESSON_FIRST ? note_columns : NULL};
-    return pipeline_run(call, &task) &&
-           (kind != LESSON_FIRST || !separator ||
-            succeeded(bagwise_trainer_set_note(trainer, BAGWISE_NOTE_LABEL_SEPARATOR, separator,
-                                               &call->why),
-                      BAGWISE_NOTE_LABEL_SEPARATOR, &call->why));
+                .may_be_empty = self->earlier && self->kind != LESSON_FORGET,
+                .model = self->earlier,
+                .context = self,
+                .start = start_trainer,
+                .work = self->kind == LESSON_ADD ? add_batch : NULL,
+                .emit = self->earlier ? change_batch : NULL,
+                .finish = self->earlier ? NULL : note_columns};
+    return pipeline_run(self->call, &task);
+}
+
+/* The input options describe the documents, and not this table. */
+static bool read_keywords(training *self, const char *path) {
+    read_options how = {.labels = READ_LABELS_REQUIRED,
+                        .label_separator = self->call->values[OPTION_LABEL_SEPARATOR]};
+    job task = {.activity = "Reading keywords",
+                .noun = "keyword",
+                .takes = TAKE_LEARNABLE,
+                .path = path,
+                .how = &how,
+                .context = self,
+                .start = start_trainer,
+                .emit = add_keywords};
+    return pipeline_run(self->call, &task);
+}
+
+/* Beside a labelled INPUT, the options that describe a file's layout are about that one. */
+static bool read_unlabelled(training *self, const char *path, bool alone) {
+    job task = {.activity = "Reading unlabelled text",
+                .noun = "unlabelled document",
+                .takes = TAKE_TEXT,
+                .model = self->earlier,
+                .path = path,
+                .context = self,
+                .work = add_unlabelled,
+                .finish = alone && !self->earlier ? note_columns : NULL};
+    read_options how = pipeline_read_options(self->call, &task);
+    if (!alone)
+        how = (read_options){.labels = how.labels,
+                             .encoding = how.encoding,
+                             .language = how.language,
+                             .split = how.split,
+                             .remembered_text_columns = self->text_columns
+                                                            ? self->text_columns
+                                                            : how.remembered_text_columns};
+    task.how = &how;
+    return pipeline_run(self->call, &task);
+}
+
+bool training_read(training *self) {
+    const invocation *call = self->call;
+    const char *keywords = call->values[OPTION_KEYWORDS], *pool = call->values[OPTION_UNLABELLED];
+    bool labelled = call->input_count > 0 || call->values[OPTION_TEXT] || !(keywords || pool);
+    bool done = (!labelled || read_labelled(self)) &&
+                (!keywords || read_keywords(self, keywords)) &&
+                (!pool || read_unlabelled(self, pool, !labelled));
+    free(self->text_columns);
+    self->text_columns = NULL;
+    return done;
 }
 
 bool training_finish(invocation *call, bagwise_trainer *trainer, bagwise_model **model) {

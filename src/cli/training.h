@@ -5,14 +5,28 @@
 #include "command.h"
 
 typedef enum lesson {
-    LESSON_FIRST, /* also notes the columns that were read */
-    LESSON_MORE,
+    LESSON_ADD,
+    LESSON_CORRECT,
+    LESSON_CORRECT_MAIL, /* and add all else */
     LESSON_FORGET
 } lesson;
 
-/* `earlier` is the model that the trainer was resumed from, or NULL. */
-bool training_read(invocation *call, lesson kind, bagwise_trainer *trainer,
-                   const bagwise_model *earlier);
+/* Give it `options` for a new model, or else an `earlier` one with the trainer resumed from it. */
+typedef struct training {
+    invocation *call;
+    lesson kind;
+    bagwise_options *options;
+    const bagwise_model *earlier;
+    bagwise_trainer *trainer; /* the caller frees it, even after a failure */
+
+    /* What came of reading. Documents that were simply added or forgotten count as `added`. */
+    bagwise_corrections counts;
+    bool corrected, has_mail;
+    char *text_columns; /* of the labelled input, by which those of unlabelled text are found */
+} training;
+
+/* Reads the INPUT, --keywords and --unlabelled, as far as they are given. */
+bool training_read(training *self);
 
 bool training_finish(invocation *call, bagwise_trainer *trainer, bagwise_model **model);
 

@@ -2,62 +2,28 @@
 
 #include "arguments.h"
 #include "base/excerpt.h"
-#include "base/json.h"
 #include "input/pipeline.h"
 #include "models.h"
 #include "output/calculation.h"
 #include "output/numbers.h"
 
-enum { EXCERPT_BYTES = 1200, UNKNOWN_WORDS_SHOWN = 12 };
+/* Of a long text, new words are looked for only in the stretch that is shown. */
+enum { EXCERPT_BYTES = 1200, LONG_TEXT = 1 << 20, UNKNOWN_WORDS_SHOWN = 12 };
 
 typedef struct explanation {
     const bagwise_model *model;
     size_t top, terms;
-    bool json, with_text;
+    bagwise_rule rule;
+    bool tagger, json, with_text;
 } explanation;
 
-static bool json_class(const explanation *self, worker *from, const bagwise_guess *guess) {
-    bagwise_reasons found = {0};
-    if (!succeeded(bagwise_explain(from->scorer, guess->class_index, &found, &from->why), NULL,
-                   &from->why))
-        return false;
-    bagwise_buffer *out = &from->out.text;
-    bw_json_object(out, NULL);
-    bw_json_string(out, "label", model_label(self->model, guess->class_index));
-    bw_json_number(out, "probability", guess->probability);
-    bw_json_number(out, "score", guess->score);
-    bw_json_number(out, "base", found.base);
-    bw_json_array(out, "terms");
-    for (size_t i = 0; i < found.count; i++) {
-        const bagwise_reason *each = &found.reasons[i];
-        bw_json_object(out, NULL);
-        bw_json_text(out, "term", each->term.text);
-        bw_json_number(out, "count", each->term.count);
-        bw_json_number(out, "value", each->value);
-        bw_json_number(out, "contribution", each->contribution);
-        if (!isnan(each->likelihood))
-            bw_json_number(out, "likelihood", each->likelihood);
-        bw_json_close(out, "}");
-    }
-    bw_json_close(out, "]}");
-    return true;
-}
-
 static bool print_json(const explanation *self, worker *from, const read_record *record,
-                       const bagwise_guess *ranked) {
-    bagwise_buffer *out = &from->out.text;
-    bw_json_object(out, NULL);
-    bw_json_string(out, "label",
-                   record->unreadable ? NULL : model_label(self->model, ranked->class_index));
-    if (record->source)
-        bw_json_string(out, "source", record->source);
-    if (self->with_text)
-        bw_json_text(out, "text", from_reader(record->text));
-    bw_json_array(out, "classes");
-    for (size_t i = 0; i < self->top && !record->unreadable; i++)
-        if (!json_class(self, from, &ranked[i]))
-            return false;
-    bw_json_close(out, "]}\n");
+                       const bagwise_decision *decision) {
+    size_t top = record->unreadable ? 0 : self->top;
+    if (bagwise_explanation_json(from->scorer, decision, top, &from->out.text, &from->why) !=
+        BAGWISE_OK)
+        return record_failure(record, &from->why);
+    record_finish_json(&from->out.text, record, self->with_text);
     return true;
 }
 
@@ -70,15 +36,15 @@ static style shade(double pull) {
     return look;
 }
 
-static bool print_shaded(const explanation *self, worker *from, bagwise_text text,
-                         const bagwise_guess *ranked) {
+/* A tag has no rival. `*stretch` is set to the part of the text that is shown. */
+static bool print_shaded(const explanation *self, worker *from, bagwise_text text, size_t best,
+                         size_t rival, bagwise_text *stretch) {
     const bagwise_word *words;
     size_t count;
-    if (!succeeded(bagwise_explain_words(from->scorer, ranked[0].class_index, ranked[1].class_index,
-                                         &words, &count, &from->why),
-                   NULL, &from->why))
+    if (bagwise_explain_words(from->scorer, best, rival, &words, &count, &from->why) != BAGWISE_OK)
         return false;
     bw_excerpt shown = bw_excerpt_of(text, words, count, EXCERPT_BYTES);
+    *stretch = (bagwise_text){text.data + shown.at, shown.end - shown.at};
     screen_say(&from->out, STYLE_FAINT, bw_text_of(shown.cut_before ? "… " : ""));
     for (bw_shaded next; bw_excerpt_next(&shown, &next);)
         screen_say(&from->out, shade(next.pull), next.text);
@@ -88,11 +54,10 @@ static bool print_shaded(const explanation *self, worker *from, bagwise_text tex
     if (from->out.colour && shown.strongest > 0) {
         screen_newline(&from->out);
         screen_say(&from->out, STYLE_FAINT, bw_text_of("Shaded for "));
-        screen_say(&from->out, shade(0.5),
-                   bw_text_of(model_label(self->model, ranked[0].class_index)));
-        screen_say(&from->out, STYLE_FAINT, bw_text_of(" or for "));
+        screen_say(&from->out, shade(0.5), bw_text_of(model_label(self->model, best)));
+        screen_say(&from->out, STYLE_FAINT, bw_text_of(self->tagger ? " or " : " or for "));
         screen_say(&from->out, shade(-0.5),
-                   bw_text_of(model_label(self->model, ranked[1].class_index)));
+                   bw_text_of(self->tagger ? "against it" : model_label(self->model, rival)));
         screen_newline(&from->out);
     }
     return true;
@@ -125,8 +90,43 @@ static bool print_unknown_words(const explanation *self, worker *from, bagwise_t
     return true;
 }
 
+static void print_tags(const explanation *self, screen *out, const bagwise_decision *decision) {
+    screen_say(out, STYLE_BOLD,
+               bw_text_of(decision->label_count ? "Verdict: " : "Verdict: no tag"));
+    for (size_t i = 0; i < decision->label_count; i++) {
+        const bagwise_guess *tag = &decision->labels[i];
+        screen_say(out, STYLE_BOLD, bw_text_of(i > 0 ? ", " : ""));
+        screen_say(out, STYLE_BOLD, bw_text_of(model_label(self->model, tag->class_index)));
+        screen_say(out, STYLE_BOLD,
+                   bw_text_of(phrase_of(" (%s)", percent(tag->probability).text).text));
+    }
+    screen_newline(out);
+}
+
+static void print_verdict(const explanation *self, screen *out, const bagwise_decision *decision) {
+    static const char *const causes[BAGWISE_ABSTENTIONS] = {
+        [BAGWISE_NO_EVIDENCE] = "the model scores nothing in this text",
+        [BAGWISE_UNFAMILIAR] = "this text is unlike all that the model learnt",
+        [BAGWISE_UNSURE] = "the confidence is too low for what was asked"};
+    const char *best = model_label(self->model, decision->best.class_index);
+    phrase confidence = percent(decision->best.confidence);
+    screen_newline(out);
+    if (decision->reason != BAGWISE_ANSWERED) {
+        screen_line(out, STYLE_BOLD, "Verdict: no label (%s), as %s.",
+                    bagwise_abstention_name(decision->reason), causes[decision->reason]);
+        screen_line(out, STYLE_PLAIN, "Its best guess is %s, with confidence %s.", best,
+                    confidence.text);
+    } else if (self->tagger) {
+        print_tags(self, out, decision);
+    } else {
+        screen_line(out, STYLE_BOLD, "Verdict: %s, with confidence %s%s", best, confidence.text,
+                    decision->best.known > 0 ? ""
+                                             : " (a guess: the model knows none of the terms)");
+    }
+}
+
 static bool print_for_people(const explanation *self, worker *from, const read_record *record,
-                             const bagwise_guess *ranked, bagwise_answer answer) {
+                             const bagwise_decision *decision) {
     screen *out = &from->out;
     if (record->unreadable)
         return true;
@@ -139,29 +139,33 @@ static bool print_for_people(const explanation *self, worker *from, const read_r
         record_place(&from->scratch, record);
         screen_line(out, STYLE_FAINT, "%s", bw_buffer_string(&from->scratch));
     }
-    bagwise_text text = from_reader(record->text);
-    calculation sums = {self->model, from->scorer, ranked, self->top, self->terms};
-    if (!print_shaded(self, from, text, ranked) || !calculation_print(&sums, out, &from->why) ||
-        !print_unknown_words(self, from, text))
-        return false;
-    screen_newline(out);
-    screen_line(out, STYLE_BOLD, "Verdict: %s, with confidence %s%s",
-                model_label(self->model, answer.class_index), percent(answer.confidence).text,
-                answer.known > 0 ? "" : " (a guess: the model knows none of the terms)");
-    return allocated(!from->scratch.failed, &from->why);
+    size_t shown = bw_max(self->top, decision->label_count);
+    const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, bw_max(shown, 2));
+    size_t rival = self->tagger ? BAGWISE_NONE : ranked[1].class_index;
+    calculation sums = {self->model, from->scorer, ranked, shown, self->terms, self->tagger};
+    bagwise_text stretch;
+    if (!print_shaded(self, from, record->text, ranked->class_index, rival, &stretch) ||
+        !calculation_print(&sums, out, &from->why))
+        return record_failure(record, &from->why);
+    /* Finding the new words makes the scorer forget its decision. */
+    screen verdict = {.colour = out->colour, .width = out->width};
+    print_verdict(self, &verdict, decision);
+    bool done =
+        print_unknown_words(self, from, record->text.size > LONG_TEXT ? stretch : record->text);
+    bw_put_text(&out->text, bw_buffer_text(&verdict.text));
+    done = done && allocated(!verdict.text.failed && !from->scratch.failed, &from->why);
+    screen_close(&verdict);
+    return done;
 }
 
 static bool explain_batch(void *context, worker *from) {
     const explanation *self = context;
-    for (const read_record *record = from->records; record < from->records + from->count;
-         record++) {
-        bagwise_answer answer;
-        if (!worker_score(from, record, &answer))
-            return false;
-        const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, bw_max(self->top, 2));
-        bool done = self->json ? print_json(self, from, record, ranked)
-                               : print_for_people(self, from, record, ranked, answer);
-        if (!done || !worker_drain(from))
+    for (size_t i = 0; i < from->count; i++) {
+        const read_record *record = &from->records[i];
+        bagwise_decision decision;
+        if (!worker_decide(from, record, &self->rule, &decision) ||
+            !(self->json ? print_json : print_for_people)(self, from, record, &decision) ||
+            !worker_answered(from))
             return false;
     }
     return true;
@@ -176,9 +180,11 @@ static bool run(invocation *call) {
     bagwise_model *model = NULL;
     bool done = options_apart(call, OPTION_TERMS, OPTION_JSON) &&
                 option_limit(call, OPTION_TOP, &self.top) &&
-                option_limit(call, OPTION_TERMS, &self.terms) && model_open_to_score(call, &model);
+                option_limit(call, OPTION_TERMS, &self.terms) &&
+                model_open_to_decide(call, &model, &self.rule);
     if (done) {
         self.model = model;
+        self.tagger = bagwise_model_summary(model).tagger;
         self.top = bw_min(self.top, bagwise_model_summary(model).classes);
         done = pipeline_run(call, &(job){.activity = "Explaining",
                                          .takes = TAKE_ANY,
@@ -196,11 +202,11 @@ const command explain_command = {
     .usage = "MODEL [INPUT...]",
     .summary = "Show the terms and the arithmetic behind each label",
     .about = "Shades each document's words by their pull, and sets out the whole calculation for "
-             "the best 3 classes, or the best --top.",
+             "the best 3 classes, or the best --top. It says why a label is left empty.",
     .examples = "bagwise explain tickets.bw --text \"my card never arrived\"\n"
                 "bagwise explain spam.bw message.eml --terms 40",
     .top = "How many classes to set out (3)",
     .operands = MODEL_AND_ANY_INPUTS,
-    .options = SPAN(OPTION_TEXT, OPTION_TERMS) | ONLY(OPTION_JSON) | INPUT_OPTIONS,
+    .options = SPAN(OPTION_TEXT, OPTION_TERMS) | POLICY_OPTIONS | ONLY(OPTION_JSON) | INPUT_OPTIONS,
     .run = run,
 };

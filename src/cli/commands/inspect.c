@@ -24,7 +24,7 @@ static void print_settings(screen *out, const bagwise_model *model) {
     if (summary.exported)
         screen_line(out, STYLE_PLAIN,
                     "This is an exported copy, which cannot learn, forget or merge.");
-    if (model_is_method(model, "auto") && summary.classes > 1)
+    if (model_is_method(model, "auto") && model_has_a_choice(model))
         summarize_accuracy(out, model);
     screen_newline(out);
     table facts = {0};

@@ -1,4 +1,5 @@
 /* learn and forget, which differ only in the direction of the change. */
+#include "arguments.h"
 #include "models.h"
 #include "output/summary.h"
 #include "read/table/spelling.h"
@@ -35,35 +36,73 @@ static void name_classes_only_in(screen *log, const char *title, const bagwise_m
         screen_line(log, STYLE_PLAIN, "and %zu more.", named - CLASSES_NAMED);
 }
 
+static void summarize_change(const training *lessons, const bagwise_model *after) {
+    screen *log = &lessons->call->log;
+    const bagwise_model *before = lessons->earlier;
+    const char *path = lessons->call->model_path;
+    bagwise_corrections counts = lessons->counts;
+    if (lessons->corrected)
+        screen_line(log, STYLE_PLAIN, "Of those, %s new, %s moved and %s already known.",
+                    grouped(counts.added).text, grouped(counts.moved).text,
+                    grouped(counts.known).text);
+    else if (lessons->has_mail && lessons->kind == LESSON_ADD &&
+             !lessons->call->values[OPTION_AGAIN])
+        screen_line(log, STYLE_WARNING,
+                    "The model was trained with --no-forget, so a message that "
+                    "it already held now counts twice.");
+    if (!after) {
+        screen_line(log, STYLE_PLAIN, "Nothing to learn, so %s is as it was.", path);
+        return;
+    }
+    summarize_saved(log, "Updated", path, after);
+    name_classes_only_in(log, "New class", after, before);
+    name_classes_only_in(log, "Class gone", before, after);
+    if (bagwise_model_summary(after).classes > bagwise_model_summary(before).classes)
+        summarize_similar_labels(log, after);
+}
+
+/* A job that nobody watches must not ruin a live filter, as it would by reading Junk as ham. */
+static bool stays_usable(const training *lessons, const bagwise_model *after) {
+    return lessons->kind != LESSON_CORRECT_MAIL || model_has_a_choice(after) ||
+           !model_has_a_choice(lessons->earlier) ||
+           FAIL(&lessons->call->why,
+                "%s: this would move every message to \"%s\" and leave a model that cannot "
+                "predict, so nothing was changed; if that is meant, give --correct",
+                lessons->call->model_path, model_label(after, 0));
+}
+
 static bool change(invocation *call, lesson kind) {
     bagwise_error *why = &call->why;
     const char *path = call->model_path;
     bagwise_lock *lock = NULL;
     bagwise_model *before = NULL;
     bagwise_model *after = NULL;
-    bagwise_trainer *trainer = NULL;
+    training lessons = {.call = call, .kind = kind};
     bool done = succeeded(bagwise_lock_new(path, &lock, why), path, why) &&
-                succeeded(bagwise_model_load(path, &before, why), path, why) &&
-                succeeded(bagwise_trainer_resume(before, &trainer, why), path, why) &&
-                training_read(call, kind, trainer, before) &&
-                training_finish(call, trainer, &after) &&
-                succeeded(bagwise_lock_save(lock, after, why), path, why);
+                model_open_for_input(call, &before) &&
+                succeeded(bagwise_trainer_resume(before, &lessons.trainer, why), path, why);
+    if (done && kind == LESSON_CORRECT_MAIL &&
+        strcmp(bagwise_model_option(before, "forget"), "false") == 0)
+        lessons.kind = LESSON_ADD;
+    lessons.earlier = before;
+    done = done && training_read(&lessons);
+    if (done && (lessons.counts.added > 0 || lessons.counts.moved > 0 ||
+                 call->values[OPTION_KEYWORDS] || call->values[OPTION_UNLABELLED]))
+        done = training_finish(call, lessons.trainer, &after) && stays_usable(&lessons, after) &&
+               succeeded(bagwise_lock_save(lock, after, why), path, why);
     bagwise_lock_free(lock);
-    if (done) {
-        summarize_saved(&call->log, "Updated", path, after);
-        name_classes_only_in(&call->log, "New class", after, before);
-        name_classes_only_in(&call->log, "Class gone", before, after);
-        if (bagwise_model_summary(after).classes > bagwise_model_summary(before).classes)
-            summarize_similar_labels(&call->log, after);
-    }
+    if (done)
+        summarize_change(&lessons, after);
     bagwise_model_free(after);
-    bagwise_trainer_free(trainer);
+    bagwise_trainer_free(lessons.trainer);
     bagwise_model_free(before);
     return done;
 }
 
 static bool learn(invocation *call) {
-    return change(call, LESSON_MORE);
+    lesson kind = call->values[OPTION_AGAIN] ? LESSON_ADD : LESSON_CORRECT_MAIL;
+    return options_apart(call, OPTION_CORRECT, OPTION_AGAIN) &&
+           change(call, call->values[OPTION_CORRECT] ? LESSON_CORRECT : kind);
 }
 
 static bool forget(invocation *call) {
@@ -76,12 +115,13 @@ const command learn_command = {
     .summary = "Add documents to a model",
     .about =
         "Adds documents in place, new words and classes included. The result is the very model "
-        "that train would give on all the documents. The change is all or nothing.",
+        "that train would give on all the documents. The change is all or nothing. A message that "
+        "the model holds is moved or left, so a mail folder can be learnt every night.",
     .examples = "bagwise learn tickets.bw this-week.csv\n"
                 "bagwise learn spam.bw --label spam message.eml\n"
-                "bagwise learn tickets.bw --label billing --text \"charged twice\"",
+                "bagwise learn tickets.bw --correct --label billing --text \"charged twice\"",
     .operands = MODEL_AND_INPUTS,
-    .options = ONLY(OPTION_TEXT) | LABELLED_INPUT_OPTIONS,
+    .options = ONLY(OPTION_TEXT) | SPAN(OPTION_CORRECT, OPTION_UNLABELLED) | LABELLED_INPUT_OPTIONS,
     .run = learn,
 };
 
@@ -90,8 +130,8 @@ const command forget_command = {
     .usage = "MODEL INPUT...",
     .summary = "Take documents out of a model",
     .about = "Takes documents out exactly, as if they had never been learnt. Each must have been "
-             "learnt with the same label; otherwise nothing changes. To correct a label, forget "
-             "the old one and learn the new.",
+             "learnt with the same label; otherwise nothing changes. To change a label, use learn "
+             "--correct.",
     .examples = "bagwise forget tickets.bw mistakes.csv\n"
                 "bagwise forget spam.bw --label ham message.eml",
     .operands = MODEL_AND_INPUTS,

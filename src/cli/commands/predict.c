@@ -1,209 +1,300 @@
-#include <math.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "arguments.h"
-#include "base/json.h"
 #include "input/pipeline.h"
 #include "models.h"
 #include "output/numbers.h"
 #include "output/text.h"
 
 typedef struct prediction {
+    invocation *call;
     const bagwise_model *model;
+    bagwise_rule rule;
     size_t top;
-    bool selective; /* whether it may decline to answer */
+    bool tagger, json;
     bool with_text; /* in JSON and on a terminal, as a part is hard to find from its source */
-    double least_confidence;
     bagwise_buffer labels; /* each class's label, ready for output */
     size_t *starts;        /* of each label, and of the end */
-    void (*print)(const struct prediction *self, worker *from, const read_record *record,
-                  bagwise_answer answer);
+    read_options how;
+    atomic_uint_least64_t decisions[BAGWISE_ABSTENTIONS];
 } prediction;
 
-static bagwise_text label_of(const prediction *self, size_t class_index) {
-    size_t start = self->starts[class_index];
-    return (bagwise_text){(const char *)self->labels.items + start,
-                          self->starts[class_index + 1] - start};
-}
+/* The pairs to show for a document. Those past `named` have their labels left empty. */
+typedef struct pairs {
+    const bagwise_guess *guesses; /* NULL for a file that gave no text */
+    size_t count, named;
+} pairs;
 
-/* A file that gave no text gets no label, which would be the prior passed off as a reading. */
-static bool stands(const prediction *self, const read_record *record, bagwise_answer answer,
-                   double confidence) {
-    return !record->unreadable &&
-           (!self->selective || (answer.known > 0 && confidence >= self->least_confidence));
-}
-
-static bool answer_record(worker *from, const read_record *record, bagwise_answer *answer) {
-    if (!worker_score(from, record, answer))
-        return false;
+static pairs pairs_of(const prediction *self, worker *from, const read_record *record,
+                      const bagwise_decision *decision) {
     if (record->unreadable)
-        answer->confidence = 0;
-    return true;
+        return (pairs){NULL, self->tagger ? 0 : self->top, 0};
+    if (!self->call->values[OPTION_TOP] && (self->tagger || decision->label_count > 0))
+        return (pairs){decision->labels, decision->label_count, decision->label_count};
+    pairs shown = {bagwise_scorer_rank(from->scorer, self->top), self->top, 0};
+    /* Asked for its best tags, a tagger gives them however unlikely, unless it is told a least. */
+    const char *const *values = self->call->values;
+    bool selective = values[OPTION_PRECISION] || values[OPTION_MIN_CONFIDENCE];
+    while (decision->reason == BAGWISE_ANSWERED && shown.named < shown.count &&
+           (!selective || shown.guesses[shown.named].probability >= self->rule.min_confidence))
+        shown.named++;
+    shown.count = self->tagger ? shown.named : shown.count;
+    return shown;
 }
 
-static void print_line(const prediction *self, worker *from, const read_record *record,
-                       bagwise_answer answer) {
-    bagwise_buffer *out = &from->out.text;
-    const bagwise_guess *ranked =
-        self->top > 1 ? bagwise_scorer_rank(from->scorer, self->top) : NULL;
-    for (size_t i = 0; i < self->top; i++) {
-        double confidence =
-            i == 0 || record->unreadable ? answer.confidence : ranked[i].probability;
+static bagwise_text label_at(const prediction *self, pairs shown, size_t place) {
+    if (place >= shown.named)
+        return bw_text_of("");
+    const size_t *start = &self->starts[shown.guesses[place].class_index];
+    return (bagwise_text){self->labels.items + start[0], start[1] - start[0]};
+}
+
+/* As 0.7194. printf would take longer than scoring a line does. */
+static void put_confidence(bagwise_buffer *out, pairs shown, size_t place) {
+    double confidence = shown.guesses ? shown.guesses[place].probability : 0;
+    unsigned scaled = confidence > 0 ? (unsigned)(confidence * 10000 + 0.5) : 0;
+    char digits[] = {(char)('0' + scaled / 10000),     '.',
+                     (char)('0' + scaled / 1000 % 10), (char)('0' + scaled / 100 % 10),
+                     (char)('0' + scaled / 10 % 10),   (char)('0' + scaled % 10)};
+    bw_put_bytes(out, digits, sizeof digits);
+}
+
+static void print_line(const prediction *self, screen *to, const read_record *record, pairs shown) {
+    bagwise_buffer *out = &to->text;
+    for (size_t i = 0; i < shown.count; i++) {
         if (i > 0)
             bw_put(out, "\t");
-        if (stands(self, record, answer, confidence)) {
-            bagwise_text label =
-                label_of(self, i == 0 ? answer.class_index : ranked[i].class_index);
-            bw_put_bytes(out, label.data, label.size);
-        }
+        bw_put_text(out, label_at(self, shown, i));
         bw_put(out, "\t");
-        char digits[READ_CONFIDENCE_SIZE];
-        read_spell_confidence(confidence, digits);
-        bw_put_bytes(out, digits, sizeof digits);
+        put_confidence(out, shown, i);
     }
     if (record->source) {
-        bw_put(out, "\t");
+        bw_put(out, shown.count > 0 ? "\t" : "");
         text_escape(out, bw_text_of(record->source));
     }
-    if (self->with_text && from->out.terminal) {
+    if (self->with_text && to->terminal) {
         bw_put(out, "\t");
-        text_escape(out, from_reader(record->text));
+        text_escape(out, record->text);
     }
     bw_put(out, "\n");
 }
 
-static void print_json(const prediction *self, worker *from, const read_record *record,
-                       bagwise_answer answer) {
-    bagwise_buffer *out = &from->out.text;
-    bool given = stands(self, record, answer, answer.confidence);
-    bw_json_object(out, NULL);
-    bw_json_raw(out, "label", given ? label_of(self, answer.class_index) : bw_text_of("null"));
-    bw_json_number(out, "confidence", answer.confidence);
-    bw_json_integer(out, "known", answer.known);
-    bw_json_object(out, "probabilities");
-    const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, self->top);
-    for (size_t i = 0; i < self->top && !record->unreadable; i++) {
-        bw_json_raw(out, NULL, label_of(self, ranked[i].class_index));
-        bw_put(out, ":");
-        bw_json_number(out, NULL, ranked[i].probability);
-    }
-    bw_json_close(out, "}");
-    if (record->source)
-        bw_json_string(out, "source", record->source);
-    if (self->with_text)
-        bw_json_text(out, "text", from_reader(record->text));
-    if (record->unreadable)
-        bw_json_string(out, "unreadable", record->unreadable);
-    bw_json_close(out, "}\n");
-}
+/* ---- Annotating ----------------------------------------------------------------------------- */
 
-static bool print_batch(void *context, worker *from) {
-    const prediction *self = context;
-    for (const read_record *record = from->records; record < from->records + from->count;
-         record++) {
-        bagwise_answer answer;
-        if (!answer_record(from, record, &answer))
-            return false;
-        self->print(self, from, record, answer);
-        if (!worker_drain(from))
-            return false;
-    }
-    return true;
-}
-
-static bool annotate_batch(void *context, worker *from) {
-    const prediction *self = context;
-    read_answer *answers = bw_extend(&from->scratch, from->count * sizeof *answers);
-    if (!allocated(answers, &from->why))
+static bool add_columns(prediction *self) {
+    enum { NAME_SIZE = 32 };
+    size_t count = self->tagger ? 2 : 2 * self->top;
+    read_column *columns = calloc(count, sizeof *columns + NAME_SIZE);
+    if (!allocated(columns, &self->call->why))
         return false;
-    for (size_t i = 0; i < from->count; i++) {
-        bagwise_answer answer;
-        if (!answer_record(from, &from->records[i], &answer))
-            return false;
-        bagwise_text label = label_of(self, answer.class_index);
-        bool given = stands(self, &from->records[i], answer, answer.confidence);
-        answers[i] = (read_answer){{label.data, given ? label.size : 0}, answer.confidence};
+    for (size_t i = 0; i < count; i++) {
+        char *name = (char *)(columns + count) + i * NAME_SIZE;
+        (void)snprintf(name, NAME_SIZE, i < 2 ? "%s" : "%s_%zu", i % 2 ? "confidence" : "predicted",
+                       i / 2 + 1);
+        read_cell_kind label_kind = self->tagger ? READ_CELL_LIST : READ_CELL_TEXT;
+        columns[i] = (read_column){name, i % 2 ? READ_CELL_NUMBER : label_kind};
     }
-    read_text output = {0};
-    read_error error;
-    if (!read_batch_annotate(from->batch, answers, &output, &error))
-        return read_failure(&error, &from->why);
-    if (from->out.terminal)
-        text_escape_controls(&from->out.text, from_reader(output));
-    else
-        bw_put_bytes(&from->out.text, output.data, output.size);
+    self->how.added = columns;
+    self->how.added_count = count;
     return true;
 }
 
-static bool prepare_labels(invocation *call, prediction *self) {
-    size_t classes = bagwise_model_summary(self->model).classes;
-    self->top = bw_min(self->top, classes);
-    self->starts = calloc(classes + 1, sizeof *self->starts);
-    bagwise_buffer one = {0};
-    for (size_t i = 0; self->starts && i < classes; i++) {
-        const char *label = model_label(self->model, i);
-        one.count = 0;
-        if (call->values[OPTION_JSON])
-            bw_json_string(&one, NULL, label);
-        else if (call->values[OPTION_ANNOTATE])
-            bw_put(&one, label);
+/* Cells are gathered one after another in `out`, and their sizes in `cells`. A tagger has one cell
+ * for all its tags, and one for the confidence of the least sure. */
+static void gather_cells(const prediction *self, bagwise_buffer *out, bagwise_text *cells,
+                         pairs shown) {
+    for (size_t i = 0; i < self->how.added_count; i++) {
+        size_t start = out->count;
+        if (!self->tagger && i % 2 == 0)
+            bw_put_text(out, label_at(self, shown, i / 2));
+        else if (i % 2 == 1 && shown.count > 0)
+            put_confidence(out, shown, self->tagger ? shown.count - 1 : i / 2);
+        for (size_t tag = 0; self->tagger && i == 0 && tag < shown.count; tag++) {
+            bw_put_text(out, label_at(self, shown, tag));
+            bw_put_bytes(out, "", 1);
+        }
+        cells[i].size = out->count - start;
+    }
+}
+
+static void put_annotated(screen *out, bagwise_text file) {
+    if (out->terminal)
+        text_escape_controls(&out->text, file);
+    else
+        bw_put_text(&out->text, file);
+}
+
+static bool annotate_batch(const prediction *self, worker *from, bagwise_text *cells) {
+    const char *next = bw_buffer_text(&from->out.text).data;
+    from->out.text.count = 0;
+    if (!allocated(!from->out.text.failed, &from->why))
+        return false;
+    for (size_t i = 0; i < from->count * self->how.added_count; next += cells[i++].size)
+        cells[i].data = next;
+    bagwise_text file;
+    if (read_batch_annotate(from->batch, cells, &file, &from->why) != BAGWISE_OK)
+        return false;
+    put_annotated(&from->out, file);
+    from->answered = from->count;
+    return true;
+}
+
+static bool has_extension(const char *path, const char *extensions) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    for (size_t size; dot && *extensions; extensions += size + (extensions[size] == ' ')) {
+        size = strcspn(extensions, " ");
+        if (strlen(dot + 1) == size && strncasecmp(dot + 1, extensions, size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool finish_annotating(void *context, reader *input, bagwise_error *why) {
+    const prediction *self = context;
+    const char *path = self->call->values[OPTION_OUTPUT];
+    size_t count = 0;
+    const read_layout *layouts = reader_layouts(input, &count);
+    for (size_t i = 0; path && i < count; i++) {
+        if (self->how.as_workbook && !layouts[i].is_workbook)
+            return FAIL_USAGE(why,
+                              "%s: only a workbook can be annotated as a workbook; give -o a "
+                              "name that ends as the input's does",
+                              path);
+        if (!self->how.as_workbook && layouts[i].is_workbook &&
+            arguments_input_at(self->call, path))
+            return FAIL_USAGE(why,
+                              "%s: this workbook would be replaced by CSV; give -o a name "
+                              "that ends in .xlsx",
+                              path);
+    }
+    bagwise_text rest;
+    if (reader_finish_annotating(input, &rest, why) != BAGWISE_OK)
+        return false;
+    put_annotated(&self->call->out, rest);
+    return true;
+}
+
+/* ---- The command ---------------------------------------------------------------------------- */
+
+static bool print_answer(const prediction *self, worker *from, const read_record *record,
+                         const bagwise_decision *decision) {
+    if (!self->json) {
+        print_line(self, &from->out, record, pairs_of(self, from, record, decision));
+        return worker_answered(from);
+    }
+    size_t top = record->unreadable ? 0 : self->top;
+    if (bagwise_decision_json(from->scorer, decision, top, &from->out.text, &from->why) !=
+        BAGWISE_OK)
+        return record_failure(record, &from->why);
+    record_finish_json(&from->out.text, record, self->with_text);
+    return worker_answered(from);
+}
+
+static bool label_batch(void *context, worker *from) {
+    prediction *self = context;
+    size_t columns = self->how.added_count;
+    bagwise_text *cells = bw_extend(&from->scratch, from->count * columns * sizeof *cells);
+    uint64_t decisions[BAGWISE_ABSTENTIONS] = {0};
+    bool done = allocated(cells, &from->why);
+    for (size_t i = 0; done && i < from->count; i++) {
+        const read_record *record = &from->records[i];
+        bagwise_decision decision;
+        if (!(done = worker_decide(from, record, &self->rule, &decision)))
+            break;
+        decisions[decision.reason]++;
+        if (columns > 0)
+            gather_cells(self, &from->out.text, cells + i * columns,
+                         pairs_of(self, from, record, &decision));
         else
-            text_escape(&one, bw_text_of(label));
-        bw_put_bytes(&self->labels, one.items, one.count);
+            done = print_answer(self, from, record, &decision);
+    }
+    for (size_t reason = 0; reason < BAGWISE_ABSTENTIONS; reason++)
+        self->decisions[reason] += decisions[reason];
+    if (columns > 0 && !done)
+        from->out.text.count = 0;
+    return done && (columns == 0 || annotate_batch(self, from, cells));
+}
+
+static bool prepare_labels(prediction *self) {
+    bagwise_summary summary = bagwise_model_summary(self->model);
+    self->tagger = summary.tagger;
+    self->top = bw_min(self->top, summary.classes);
+    self->starts = calloc(summary.classes + 1, sizeof *self->starts);
+    for (size_t i = 0; self->starts && i < summary.classes; i++) {
+        bagwise_text label = bw_text_of(model_label(self->model, i));
+        (self->call->values[OPTION_ANNOTATE] ? bw_put_text : text_escape)(&self->labels, label);
         self->starts[i + 1] = self->labels.count;
     }
-    bool enough = self->starts && !one.failed && !self->labels.failed;
-    bagwise_buffer_release(&one);
-    return allocated(enough, &call->why);
+    return allocated(self->starts && !self->labels.failed, &self->call->why);
 }
 
-static bool apply_precision(invocation *call, prediction *self, double precision) {
-    if (!model_is_method(self->model, "auto"))
+static bool open_output(prediction *self) {
+    invocation *call = self->call;
+    const char *path = call->values[OPTION_OUTPUT];
+    bool annotating = call->values[OPTION_ANNOTATE] != NULL;
+    if (!path || strcmp(path, "-") == 0)
+        return true;
+    self->how.as_workbook = has_extension(path, "xlsx xlsm");
+    if (has_extension(path, "xls ods gz bz2 xz zst zip") || (self->how.as_workbook && !annotating))
         return FAIL_USAGE(&call->why,
-                          "--precision needs a model trained with --method auto; with this one, "
-                          "use --min-confidence, at a value that bagwise test suggests");
-    double least = 0;
-    double answered = 0;
-    if (!succeeded(bagwise_model_threshold(self->model, precision, &least, &answered, &call->why),
-                   call->model_path, &call->why))
-        return false;
-    if (least > 1)
-        screen_line(&call->log, STYLE_WARNING,
-                    "The model does not expect to reach %g%% precision at any confidence, so every "
-                    "label is left empty.",
-                    100 * precision);
-    else if (call->input_count > 0)
-        screen_line(&call->log, STYLE_PLAIN,
-                    "For %g%% precision it answers from confidence %.4f, and expects to answer %s.",
-                    100 * precision, least, percent(answered).text);
-    screen_show(&call->log);
-    self->least_confidence = fmax(self->least_confidence, least);
-    return true;
+                          "%s: the output would not be the kind of file that this name "
+                          "says; end it in .csv, or in .xlsx to --annotate a workbook",
+                          path);
+    if (!annotating && arguments_input_at(call, path))
+        return FAIL_USAGE(&call->why,
+                          "%s: the labels alone would replace what they were made from; "
+                          "add --annotate, or give -o another name",
+                          path);
+    return screen_redirect(&call->out, path, &call->why);
+}
+
+static void summarize_decisions(const prediction *self) {
+    invocation *call = self->call;
+    bagwise_buffer reasons = {0};
+    uint64_t empty = 0;
+    for (bagwise_abstention reason = BAGWISE_ANSWERED + 1; reason < BAGWISE_ABSTENTIONS; reason++) {
+        uint64_t count = self->decisions[reason];
+        if (count > 0)
+            bw_format(&reasons, "%s%s %s", empty > 0 ? ", " : "", grouped(count).text,
+                      bagwise_abstention_name(reason));
+        empty += count;
+    }
+    /* A mail filter's standard error may go back to the sender. */
+    if (empty > 0 && (call->input_count > 0 || !call->values[OPTION_ANNOTATE]))
+        screen_line(&call->log, STYLE_PLAIN, "Answered %s, and left %s without a label: %s.",
+                    grouped(self->decisions[BAGWISE_ANSWERED]).text, grouped(empty).text,
+                    bw_buffer_string(&reasons));
+    bagwise_buffer_release(&reasons);
 }
 
 static bool run(invocation *call) {
     const char *const *values = call->values;
-    prediction self = {.top = 1,
-                       .selective = values[OPTION_MIN_CONFIDENCE] || values[OPTION_PRECISION],
-                       .with_text = values[OPTION_SPLIT] != NULL,
-                       .print = values[OPTION_JSON] ? print_json : print_line};
-    double precision = 0;
+    prediction self = {.call = call,
+                       .top = 1,
+                       .json = values[OPTION_JSON] != NULL,
+                       .with_text = values[OPTION_SPLIT] != NULL};
     bagwise_model *model = NULL;
     bool done = options_apart(call, OPTION_ANNOTATE, OPTION_JSON) &&
-                options_apart(call, OPTION_ANNOTATE, OPTION_TOP) &&
                 option_limit(call, OPTION_TOP, &self.top) &&
-                option_share(call, OPTION_MIN_CONFIDENCE, &self.least_confidence) &&
-                option_share(call, OPTION_PRECISION, &precision) &&
-                model_open_to_score(call, &model);
-    self.model = model;
+                model_open_to_decide(call, &model, &self.rule);
     job task = {.activity = "Labelling",
                 .takes = TAKE_ANY,
                 .model = model,
                 .scores = true,
+                .how = &self.how,
                 .context = &self,
-                .work = values[OPTION_ANNOTATE] ? annotate_batch : print_batch};
-    done = done && (!values[OPTION_PRECISION] || apply_precision(call, &self, precision)) &&
-           prepare_labels(call, &self) && pipeline_run(call, &task);
+                .work = label_batch,
+                .finish = values[OPTION_ANNOTATE] ? finish_annotating : NULL};
+    self.model = model;
+    self.how = pipeline_read_options(call, &task);
+    done = done && prepare_labels(&self) && (!values[OPTION_ANNOTATE] || add_columns(&self)) &&
+           open_output(&self) && pipeline_run(call, &task);
+    if (done)
+        summarize_decisions(&self);
+    free((void *)self.how.added);
     free(self.starts);
     bagwise_buffer_release(&self.labels);
     bagwise_model_free(model);
@@ -214,14 +305,15 @@ const command predict_command = {
     .name = "predict",
     .usage = "MODEL [INPUT...]",
     .summary = "Label documents",
-    .about = "Prints a label, a tab and a confidence for each document, in input order. With no "
-             "INPUT, each line of standard input is a document.",
+    .about = "Prints a label, a tab and a confidence for each document, in input order; a tagger "
+             "prints such a pair for each tag. With no INPUT, each line of standard input is a "
+             "document.",
     .examples = "bagwise predict tickets.bw --text \"my card never arrived\"\n"
-                "bagwise predict tickets.bw new.csv --annotate --precision 0.95 > routed.csv\n"
+                "bagwise predict tickets.bw new.csv --annotate --precision 0.95 -o routed.csv\n"
                 "bagwise predict spam.bw --format mail --annotate < message.eml",
     .top = "Give the K best labels (1)",
     .operands = MODEL_AND_ANY_INPUTS,
-    .options = ONLY(OPTION_TEXT) | ONLY(OPTION_TOP) | SPAN(OPTION_PRECISION, OPTION_ANNOTATE) |
+    .options = SPAN(OPTION_OUTPUT, OPTION_TOP) | POLICY_OPTIONS | ONLY(OPTION_ANNOTATE) |
                ONLY(OPTION_JSON) | INPUT_OPTIONS,
     .run = run,
 };

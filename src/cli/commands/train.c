@@ -5,25 +5,25 @@
 static bool run(invocation *call) {
     bagwise_error *why = &call->why;
     const char *path = call->values[OPTION_OUTPUT];
-    bagwise_options *options = NULL;
-    bagwise_trainer *trainer = NULL;
+    training lessons = {.call = call, .kind = LESSON_ADD};
     bagwise_model *model = NULL;
-    bool done = model_options(call, &options) && model_check_destination(call) &&
-                succeeded(bagwise_trainer_new(options, &trainer, why), NULL, why) &&
-                training_read(call, LESSON_FIRST, trainer, NULL) &&
-                training_finish(call, trainer, &model) &&
-                succeeded(bagwise_model_save(model, path, why), path, why);
+    /* An emptied folder must not ruin a live filter, but --label asks for one class. */
+    bagwise_save_conditions conditions = {.keep_usable = !call->values[OPTION_LABEL]};
+    bool done = model_options(call, &lessons.options) && model_check_destination(call) &&
+                training_read(&lessons) && training_finish(call, lessons.trainer, &model) &&
+                succeeded(bagwise_model_save_if(model, path, &conditions, why), path, why);
     if (done) {
         summarize_saved(&call->log, "Wrote", path, model);
         if (!model_is_method(model, "auto"))
             screen_line(&call->log, STYLE_PLAIN,
                         "To measure its accuracy, run cv with the same input and options.");
+        summarize_several_labels(&call->log, model);
         summarize_similar_labels(&call->log, model);
         summarize_weak_classes(&call->log, model);
     }
     bagwise_model_free(model);
-    bagwise_trainer_free(trainer);
-    bagwise_options_free(options);
+    bagwise_trainer_free(lessons.trainer);
+    bagwise_options_free(lessons.options);
     return done;
 }
 
@@ -32,12 +32,15 @@ const command train_command = {
     .usage = "INPUT... -o MODEL",
     .summary = "Learn a model from labelled documents",
     .about = "Learns a model in one pass, and says what it read and how well it expects to do. The "
-             "model is as private as its training data, so only its owner may read it.",
+             "model is as private as its training data, so only its owner may read it. With "
+             "--keywords, INPUT is optional.",
     .examples = "bagwise train tickets.csv -o tickets.bw\n"
                 "bagwise train mail/ -o spam.bw\n"
+                "bagwise train articles.csv -o topics.bw --tags --label-separator ,\n"
+                "bagwise train --keywords words.csv --unlabelled answers.xlsx -o answers.bw\n"
                 "bagwise train reviews.tsv -o textbook.bw --method multinomial",
     .operands = INPUTS,
-    .options =
-        ONLY(OPTION_OUTPUT) | LABELLED_INPUT_OPTIONS | MODEL_OPTIONS | TOPIC(BAGWISE_TOPIC_FILE),
+    .options = ONLY(OPTION_OUTPUT) | SPAN(OPTION_KEYWORDS, OPTION_UNLABELLED) |
+               LABELLED_INPUT_OPTIONS | MODEL_OPTIONS | TOPIC(BAGWISE_TOPIC_FILE),
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "input/account.h"
 
+#include "base/json.h"
 #include "output/numbers.h"
 #include "output/text.h"
 
@@ -17,9 +18,10 @@ bool selection_takes(selection takes, const read_record *record) {
         return true;
     if (record->unreadable)
         return false;
-    return takes == TAKE_ALL ||
-           (record->label_count > 0 &&
-            (takes == TAKE_LABELLED || !text_is_blank(from_reader(record->text))));
+    bool needs_label = takes == TAKE_LABELLED || takes == TAKE_LEARNABLE;
+    bool needs_text = takes == TAKE_TEXT || takes == TAKE_LEARNABLE;
+    return (!needs_label || record->label_count > 0) &&
+           (!needs_text || !text_is_blank(record->text));
 }
 
 bool selection_takes_all(selection takes, const read_record *records, size_t count) {
@@ -45,10 +47,33 @@ bool record_failure(const read_record *record, bagwise_error *why) {
     return false;
 }
 
-bool read_failure(const read_error *error, bagwise_error *why) {
-    bw_describe(why, error->usage ? BAGWISE_ERROR_OPTION : BAGWISE_ERROR_INPUT, "%s",
-                error->message);
-    return false;
+void record_finish_json(bagwise_buffer *out, const read_record *record, bool with_text) {
+    out->count -= !out->failed; /* the closing brace */
+    if (record->source)
+        bw_json_string(out, "source", record->source);
+    if (with_text)
+        bw_json_text(out, "text", record->text);
+    if (record->unreadable) {
+        bagwise_buffer reason = {0};
+        options_respell(&reason, record->unreadable);
+        bw_json_text(out, "unreadable", bw_buffer_text(&reason));
+        out->failed |= reason.failed;
+        bagwise_buffer_release(&reason);
+    }
+    bw_json_close(out, "}\n");
+}
+
+/* A line that passes on a reader's words, in which options are in backticks. */
+BW_PRINTF(3) static void relay(screen *log, style look, const char *format, ...) {
+    bagwise_buffer raw = {0}, respelt = {0};
+    va_list values;
+    va_start(values, format);
+    bw_vformat(&raw, format, values);
+    va_end(values);
+    options_respell(&respelt, bw_buffer_string(&raw));
+    screen_line(log, look, "%s", bw_buffer_string(&respelt));
+    bagwise_buffer_release(&raw);
+    bagwise_buffer_release(&respelt);
 }
 
 static void skip(skipped *self, const read_record *record) {
@@ -62,8 +87,8 @@ static void name_unreadable(invocation *call, const read_record *record) {
     bagwise_buffer place = {0};
     record_place(&place, record);
     progress_erase(&call->progress);
-    screen_line(&call->log, STYLE_WARNING, "No text from %s: %s", bw_buffer_string(&place),
-                record->unreadable);
+    relay(&call->log, STYLE_WARNING, "No text from %s: %s", bw_buffer_string(&place),
+          record->unreadable);
     screen_show(&call->log);
     bagwise_buffer_release(&place);
 }
@@ -77,7 +102,8 @@ void account_count(account *self, invocation *call, const read_record *records, 
         } else if (selection_takes(self->takes, record)) {
             self->taken++;
         } else {
-            skip(record->label_count == 0 ? &self->unlabelled : &self->blank, record);
+            bool lacks_label = record->label_count == 0 && self->takes != TAKE_TEXT;
+            skip(lacks_label ? &self->unlabelled : &self->blank, record);
         }
     }
 }
@@ -105,16 +131,15 @@ static const char *input_name(const char *path) {
 static void say_read(const account *self, const reader *input, screen *log) {
     size_t count = 0;
     const read_layout *layouts = reader_layouts(input, &count);
-    phrase documents = counted(self->taken, "document");
+    phrase documents = counted(self->taken, self->noun);
     if (count == 1) {
-        screen_line(log, STYLE_PLAIN, "Read %s from %s (%s).", documents.text,
-                    input_name(layouts->path), layouts->description);
+        relay(log, STYLE_PLAIN, "Read %s from %s (%s).", documents.text, input_name(layouts->path),
+              layouts->description);
         return;
     }
     screen_line(log, STYLE_PLAIN, "Read %s from %s:", documents.text, counted(count, "input").text);
     for (size_t i = 0; i < bw_min(count, INPUTS_SHOWN); i++)
-        screen_line(log, STYLE_PLAIN, "  %s (%s)", input_name(layouts[i].path),
-                    layouts[i].description);
+        relay(log, STYLE_PLAIN, "  %s (%s)", input_name(layouts[i].path), layouts[i].description);
     if (count > INPUTS_SHOWN)
         screen_line(log, STYLE_PLAIN, "  and %s more", grouped(count - INPUTS_SHOWN).text);
 }
@@ -124,8 +149,16 @@ static void say_doubts(const reader *input, screen *log) {
     const read_layout *layouts = reader_layouts(input, &count);
     for (size_t i = 0; i < count; i++)
         if (layouts[i].doubt)
-            screen_line(log, STYLE_WARNING, "Each line of %s was a document, but %s.",
-                        input_name(layouts[i].path), layouts[i].doubt);
+            relay(log, STYLE_WARNING, "Each line of %s was a document, but %s.",
+                  input_name(layouts[i].path), layouts[i].doubt);
+}
+
+static void say_omissions(reader *input, screen *log) {
+    size_t count = 0;
+    const read_omission *omissions = reader_omissions(input, &count);
+    for (size_t i = 0; i < count; i++)
+        relay(log, STYLE_PLAIN, "Passed over %s %s: %s.", grouped(omissions[i].count).text,
+              omissions[i].what, omissions[i].places);
 }
 
 static bool refuse_empty(const account *self, invocation *call) {
@@ -136,18 +169,22 @@ static bool refuse_empty(const account *self, invocation *call) {
         cause = "every text is empty; give --text-column";
     else if (self->unreadable > 0)
         cause = "no file gave any text; check the files' kind, or give --format";
-    const char *name = input_name(call->input_count > 0 ? call->inputs[0] : NULL);
-    return FAIL(&call->why, "%s%s: no documents to use: %s",
-                call->values[OPTION_TEXT] ? "--text" : name,
-                call->input_count > 1 ? " and the other inputs" : "", cause);
+    const char *name = input_name(self->path_count > 0 ? self->paths[0] : NULL);
+    return FAIL(&call->why, "%s%s: no documents to use: %s", self->is_argument ? "--text" : name,
+                self->path_count > 1 ? " and the other inputs" : "", cause);
 }
 
-bool account_conclude(account *self, invocation *call, const reader *input) {
-    if (self->taken == 0 && self->takes != TAKE_ANY)
+bool account_conclude(account *self, invocation *call, reader *input) {
+    /* Records that all lack their label or their text were meant to be read in another way. */
+    bool misread = self->unlabelled.count > 0 || self->blank.count > 0;
+    if (self->taken == 0 && self->takes != TAKE_ANY && (!self->may_be_empty || misread)) {
+        say_omissions(input, &call->log);
         return refuse_empty(self, call);
+    }
     /* A filter in a pipe has nothing to say about its input. */
-    if (!call->values[OPTION_TEXT] && (call->input_count > 0 || self->takes != TAKE_ANY))
+    if (!self->is_argument && (self->path_count > 0 || self->takes != TAKE_ANY))
         say_read(self, input, &call->log);
+    say_omissions(input, &call->log);
     say_doubts(input, &call->log);
     say_skipped(&self->unlabelled, "label", &call->log);
     say_skipped(&self->blank, "text", &call->log);

@@ -26,17 +26,16 @@ static bool hold(corpus *self, const read_record *record, bagwise_text place, ui
         return false;
     char *room = (char *)(labels + record->label_count);
     for (size_t i = 0; i < record->label_count; i++)
-        labels[i] = copy_text(&room, from_reader(record->labels[i]));
+        labels[i] = copy_text(&room, record->labels[i]);
     *from = (origin){copy_text(&room, place).data, number};
-    *document = (bagwise_document){copy_text(&room, from_reader(record->text)), labels,
-                                   record->label_count};
+    *document = (bagwise_document){copy_text(&room, record->text), labels, record->label_count};
     self->count++;
     return true;
 }
 
 static bool hold_batch(void *context, worker *from) {
     for (size_t i = 0; i < from->count; i++) {
-        if (!selection_takes(((corpus *)context)->takes, &from->records[i]))
+        if (!selection_takes(from->takes, &from->records[i]))
             continue;
         from->scratch.count = 0;
         record_place(&from->scratch, &from->records[i]);
@@ -47,12 +46,17 @@ static bool hold_batch(void *context, worker *from) {
     return true;
 }
 
+static bool note_tags(void *context, bool tags, bagwise_error *why) {
+    (void)why;
+    ((corpus *)context)->tags = tags;
+    return true;
+}
+
 bool corpus_read(invocation *call, selection takes, corpus *self) {
-    self->takes = takes;
     job task = {.activity = "Reading",
                 .takes = takes,
                 .context = self,
-
+                .start = note_tags,
                 .emit = hold_batch};
     return pipeline_run(call, &task);
 }

@@ -13,7 +13,6 @@ typedef struct corpus {
     const bagwise_document *documents;
     const origin *origins;
     size_t count;
-    selection takes;
     bool tags; /* it is for a tagger */
     bagwise_buffer document_storage, origin_storage;
 } corpus;

@@ -1,151 +1,231 @@
 #include "input/pipeline.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "arguments.h"
+#include "base/parallel.h"
 #include "models.h"
+#include "os/system.h"
+#include "os/threads.h"
+#include "output/numbers.h"
 
-enum { OUTPUT_HELD_BYTES = 4 << 20, WORKERS_PER_THREAD = 2 };
+enum {
+    INPUT_IN_FLIGHT = 32 << 20,  /* one batch may be larger */
+    OUTPUT_IN_FLIGHT = 16 << 20, /* shared among the workers */
+    LARGE_BATCH = 4 << 20,       /* the room that a larger one took is not kept for the next */
+    WORKERS_PER_THREAD = 2
+};
 
 struct pipeline {
     invocation *call;
     const job *task;
     atomic_bool failed;
+    worker *workers;
+    size_t worker_count;
 
-    pthread_mutex_t reading; /* guards this group */
+    bw_mutex reading; /* guards this group */
     reader *input;
     bool ended;
-    uint64_t tickets;
-    pthread_t *helpers;
-    size_t helper_count;
+    uint64_t tickets, bytes_read;
 
-    pthread_mutex_t ordering; /* guards this group */
-    pthread_cond_t turn_passed;
-    uint64_t turn;
-    worker *workers, *idle;
+    bw_mutex ordering; /* guards this group */
+    bw_condition turn_passed;
+    uint64_t turn, in_flight;
+    worker *idle;
     worker **waiting; /* for their turn, at ticket % worker_count */
-    size_t worker_count;
 
     account account; /* belongs to the batch whose turn it is */
 };
 
-static void *work_until_done(void *shared);
+/* ---- Reading -------------------------------------------------------------------------------- */
 
-/* Each batch starts a thread, but for a first one that may be the only one. */
-static read_status take_batch(worker *self) {
-    pipeline *line = self->owner;
-    read_status status = READ_END;
-    read_error error;
-    pthread_mutex_lock(&line->reading);
-    if (!line->ended && !line->failed)
-        status = reader_fill(line->input, self->batch, &error);
-    line->ended = status != READ_MORE;
-    if (status != READ_END) {
-        self->ticket = line->tickets++;
-        reader_progress(line->input, &self->bytes_read, &self->input_bytes);
-    }
-    bool large = self->ticket > 0 || self->input_bytes > 2 * self->bytes_read;
-    if (status == READ_MORE && large && line->helper_count + 1 < line->call->threads &&
-        pthread_create(&line->helpers[line->helper_count], NULL, work_until_done, line) == 0)
-        line->helper_count++;
-    pthread_mutex_unlock(&line->reading);
-    if (status == READ_FAILED)
-        read_failure(&error, &self->why);
-    return status;
+/* NULL once a batch has failed. The last to fall idle is used first, as its memory is warm. */
+static worker *claim_worker(pipeline *line) {
+    bw_mutex_lock(&line->ordering);
+    while ((!line->idle || line->in_flight > INPUT_IN_FLIGHT) && !line->failed)
+        bw_condition_wait(&line->turn_passed, &line->ordering);
+    worker *claimed = line->failed ? NULL : line->idle;
+    if (claimed)
+        line->idle = claimed->next_idle;
+    bw_mutex_unlock(&line->ordering);
+    return claimed;
 }
 
-static bool prepare_scorer(worker *self) {
+static void weigh_batch(worker *self, uint64_t bytes) {
+    if (bytes <= self->weight)
+        return;
+    bw_mutex_lock(&self->owner->ordering);
+    self->owner->in_flight += bytes - self->weight;
+    self->weight = bytes;
+    bw_mutex_unlock(&self->owner->ordering);
+}
+
+/* NULL at the end. Each batch starts a thread, but for a first one that may be the only one. */
+static worker *take_batch(pipeline *line, bw_team *team) {
+    bw_mutex_lock(&line->reading);
+    worker *self = line->ended ? NULL : claim_worker(line);
+    bool filled = false;
+    if (self) {
+        self->batch = self->batch ? self->batch : read_batch_new();
+        self->count = self->answered = 0;
+        self->worked = allocated(self->batch, &self->why) &&
+                       reader_fill(line->input, self->batch, &filled, &self->why) == BAGWISE_OK;
+        filled = filled && self->worked;
+        self = filled || !self->worked ? self : NULL;
+    }
+    line->ended = !filled;
+    if (self) {
+        self->ticket = line->tickets++;
+        reader_progress(line->input, &self->bytes_read, &self->input_bytes);
+        weigh_batch(self, self->bytes_read - bw_min(line->bytes_read, self->bytes_read));
+        line->bytes_read = self->bytes_read;
+        if (filled && (self->ticket > 0 || self->input_bytes > 2 * self->bytes_read))
+            (void)bw_team_grow(team);
+    }
+    bw_mutex_unlock(&line->reading);
+    return self;
+}
+
+/* ---- Working -------------------------------------------------------------------------------- */
+
+static bool prepare_scorer(worker *self, uint64_t text_bytes) {
     const bagwise_model *model = self->owner->task->model;
     /* Each thread announces the whole input, and so waits for any index that it calls for. */
-    uint64_t coming = !self->scorer ? self->input_bytes : 0;
-    for (size_t i = 0; self->input_bytes == 0 && i < self->count; i++)
-        coming += self->records[i].text.size;
-    bagwise_error *error = &self->why;
+    uint64_t coming = self->input_bytes == 0 ? text_bytes : !self->scorer ? self->input_bytes : 0;
     bagwise_status status = BAGWISE_OK;
     if (coming > 0)
-        status = bagwise_model_expect(model, coming, self->owner->call->threads, error);
+        status = bagwise_model_expect(model, coming, self->owner->call->threads, &self->why);
     if (status == BAGWISE_OK && !self->scorer)
-        status = bagwise_scorer_new(model, &self->scorer, error);
+        status = bagwise_scorer_new(model, &self->scorer, &self->why);
     return succeeded(status, self->owner->call->model_path, &self->why);
 }
 
+/* Where the input breaks, the records before the bad one are still answered. */
 static bool work_on_batch(worker *self) {
     const job *task = self->owner->task;
-    read_error error;
-    self->scratch.count = 0;
-    if (!read_batch_decode(self->batch, &self->records, &self->count, &error))
-        return read_failure(&error, &self->why);
-    self->all_taken = selection_takes_all(task->takes, self->records, self->count);
-    return (!task->scores || prepare_scorer(self)) &&
-           (!task->work || task->work(task->context, self));
+    bagwise_error broken;
+    bool whole =
+        read_batch_decode(self->batch, &self->records, &self->count, &broken) == BAGWISE_OK;
+    if (whole || (task->takes == TAKE_ANY && self->count > 0)) {
+        uint64_t text_bytes = 0;
+        for (size_t i = 0; i < self->count; i++)
+            text_bytes += self->records[i].text.size;
+        weigh_batch(self, text_bytes);
+        self->scratch.count = 0;
+        self->all_taken = selection_takes_all(self->takes, self->records, self->count);
+        if ((task->scores && !prepare_scorer(self, text_bytes)) ||
+            (task->work && !task->work(task->context, self)))
+            return false;
+    }
+    if (!whole)
+        self->why = broken;
+    return whole;
 }
 
-/* False if an earlier batch failed. */
-static bool wait_for_turn(const worker *self) {
-    pipeline *line = self->owner;
-    pthread_mutex_lock(&line->ordering);
-    while (line->turn != self->ticket && !line->failed)
-        pthread_cond_wait(&line->turn_passed, &line->ordering);
-    pthread_mutex_unlock(&line->ordering);
-    return !line->failed;
+const bagwise_document *worker_documents(worker *self, size_t *count) {
+    self->documents.count = *count = 0;
+    bagwise_document *documents = bw_extend(&self->documents, self->count * sizeof *documents);
+    if (!allocated(documents, &self->why))
+        return NULL;
+    for (size_t i = 0; i < self->count; i++) {
+        const read_record *record = &self->records[i];
+        if (self->all_taken || selection_takes(self->takes, record))
+            documents[(*count)++] =
+                (bagwise_document){record->text, record->labels, record->label_count};
+    }
+    return documents;
 }
 
-static bool write_output(worker *self) {
+bool worker_blame(worker *self) {
+    size_t index = 0;
+    for (size_t i = 0; i < self->count; i++)
+        if (selection_takes(self->takes, &self->records[i]) && index++ == self->why.document)
+            return record_failure(&self->records[i], &self->why);
+    return false;
+}
+
+bool worker_decide(worker *self, const read_record *record, const bagwise_rule *rule,
+                   bagwise_decision *decision) {
+    if (bagwise_decide(self->scorer, record->text, rule, decision, &self->why) != BAGWISE_OK)
+        return record_failure(record, &self->why);
+    if (record->unreadable)
+        *decision = (bagwise_decision){.reason = BAGWISE_NO_EVIDENCE};
+    return true;
+}
+
+/* ---- Emitting ------------------------------------------------------------------------------- */
+
+static bool write_output(worker *self, bagwise_error *why) {
     if (self->out.text.count > 0 && self->out.terminal)
         progress_erase(&self->owner->call->progress);
-    return screen_flush(&self->out, &self->why);
+    return screen_flush(&self->out, why);
+}
+
+bool worker_answered(worker *self) {
+    pipeline *line = self->owner;
+    self->answered++;
+    if (self->out.text.count < self->output_held)
+        return true;
+    bw_mutex_lock(&line->ordering);
+    while (line->turn != self->ticket && !line->failed)
+        bw_condition_wait(&line->turn_passed, &line->ordering);
+    bw_mutex_unlock(&line->ordering);
+    return !line->failed && write_output(self, &self->why);
+}
+
+/* Writes what the failed batch has answered, and says where that leaves the output. */
+static void emit_failure(worker *self) {
+    pipeline *line = self->owner;
+    bagwise_error cause = self->why, ignored;
+    line->call->why = cause;
+    uint64_t written = line->account.records + self->answered;
+    if (line->task->takes != TAKE_ANY || self->out.replacement || self->out.broken ||
+        !write_output(self, &ignored) || written == 0)
+        return;
+    bw_describe(&line->call->why, cause.status, "%s; the output stops after %s", cause.message,
+                counted(written, "document").text);
 }
 
 static bool emit_batch(worker *self) {
     pipeline *line = self->owner;
     const job *task = line->task;
     self->records_before = line->account.records;
+    if (!self->worked || (task->emit && !task->emit(task->context, self)) ||
+        !write_output(self, &self->why)) {
+        emit_failure(self);
+        progress_erase(&line->call->progress);
+        return false;
+    }
     if (self->all_taken)
         account_count_taken(&line->account, self->count);
     else
         account_count(&line->account, line->call, self->records, self->count);
-    if (task->emit && !task->emit(task->context, self))
-        return false;
     /* Answers show their own progress, on the terminal or in a pager at the end of a pipe. */
-    if (task->takes != TAKE_ANY || self->out.file)
+    if (task->takes != TAKE_ANY || self->out.file || !task->scores)
         progress_update(&line->call->progress, self->bytes_read, self->input_bytes, task->activity,
                         line->account.records);
-    return write_output(self);
+    return true;
 }
 
 /* Another thread may be waiting on a pipe that stays open for ever, and nothing can call it back.
- * No file is being written while input is read, so leaving at once loses nothing. */
+ * No file has been replaced while input is read, so leaving at once loses nothing. */
 static void exit_if_reader_is_stuck(pipeline *line) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
-    if (pthread_mutex_timedlock(&line->reading, &deadline) != 0) {
-        screen_failure(&line->call->log, &line->call->why);
-        _exit(EXIT_FAILURE);
-    }
-    pthread_mutex_unlock(&line->reading);
+    for (double deadline = bw_seconds() + 1; !bw_mutex_try_lock(&line->reading); bw_sleep(2))
+        if (bw_seconds() > deadline) {
+            screen_failure(&line->call->log, &line->call->why);
+            _exit(EXIT_FAILURE);
+        }
+    bw_mutex_unlock(&line->reading);
 }
 
-/* NULL once a batch has failed. The last to fall idle is used first, as its memory is warm. */
-static worker *claim_worker(pipeline *line) {
-    pthread_mutex_lock(&line->ordering);
-    while (!line->idle && !line->failed)
-        pthread_cond_wait(&line->turn_passed, &line->ordering);
-    worker *claimed = line->failed ? NULL : line->idle;
-    if (claimed)
-        line->idle = claimed->next_idle;
-    pthread_mutex_unlock(&line->ordering);
-    return claimed;
-}
-
-/* Call this with `ordering` held. */
-static void release_worker(worker *self) {
-    self->next_idle = self->owner->idle;
-    self->owner->idle = self;
-    pthread_cond_broadcast(&self->owner->turn_passed);
+static void release_memory(worker *self) {
+    read_batch_free(self->batch);
+    self->batch = NULL;
+    bagwise_buffer_release(&self->documents);
+    bagwise_buffer_release(&self->scratch);
+    bagwise_buffer_release(&self->out.text);
 }
 
 /* Emits the batch if it is its turn, and then those that were waiting behind it. If not, leaves it
@@ -154,66 +234,57 @@ static void hand_in(worker *self) {
     pipeline *line = self->owner;
     bagwise_scorer *scorer = self->scorer;
     bool done = true;
-    pthread_mutex_lock(&line->ordering);
+    bw_mutex_lock(&line->ordering);
     if (self->ticket != line->turn) {
         line->waiting[self->ticket % line->worker_count] = self;
         self = NULL;
     }
     while (self && !line->failed) {
-        pthread_mutex_unlock(&line->ordering);
+        bw_mutex_unlock(&line->ordering);
         self->scorer = scorer;
-        done = self->worked && emit_batch(self);
-        if (!done) {
-            line->call->why = self->why;
-            progress_erase(&line->call->progress);
-        }
-        pthread_mutex_lock(&line->ordering);
+        done = emit_batch(self);
+        if (self->weight > LARGE_BATCH)
+            release_memory(self);
+        bw_mutex_lock(&line->ordering);
         line->failed = !done;
-        release_worker(self);
+        line->in_flight -= self->weight;
+        self->weight = 0;
+        self->next_idle = line->idle;
+        line->idle = self;
+        bw_condition_wake_all(&line->turn_passed);
         worker **next = &line->waiting[++line->turn % line->worker_count];
         self = *next;
         *next = NULL;
     }
-    pthread_mutex_unlock(&line->ordering);
+    bw_mutex_unlock(&line->ordering);
     if (!done)
         exit_if_reader_is_stuck(line);
 }
 
-static void *work_until_done(void *shared) {
-    pipeline *line = shared;
+static void work_until_done(void *shared, bw_team *team, unsigned thread) {
+    (void)thread;
     bagwise_scorer *scorer = NULL;
-    for (worker *self; (self = claim_worker(line));) {
-        read_status status = take_batch(self);
-        if (status == READ_END) {
-            pthread_mutex_lock(&line->ordering);
-            release_worker(self);
-            pthread_mutex_unlock(&line->ordering);
-            break;
-        }
+    for (worker *self; (self = take_batch(shared, team));) {
         self->scorer = scorer;
-        self->worked = status == READ_MORE && work_on_batch(self);
+        self->worked = self->worked && work_on_batch(self);
         scorer = self->scorer;
+        bool large = self->weight > LARGE_BATCH;
         hand_in(self);
+        if (large) {
+            bagwise_scorer_free(scorer);
+            scorer = NULL;
+        }
     }
     bagwise_scorer_free(scorer);
-    return NULL;
 }
 
-bool worker_score(worker *self, const read_record *record, bagwise_answer *answer) {
-    bagwise_status status =
-        bagwise_score(self->scorer, from_reader(record->text), answer, &self->why);
-    return succeeded(status, NULL, &self->why) || record_failure(record, &self->why);
+/* ---- The whole job -------------------------------------------------------------------------- */
+
+static bool is_class(const void *model, bagwise_text label) {
+    return model_has_class(model, label);
 }
 
-bool worker_drain(worker *self) {
-    return self->out.text.count < OUTPUT_HELD_BYTES || (wait_for_turn(self) && write_output(self));
-}
-
-static bool is_class(const void *model, read_text label) {
-    return model_has_class(model, from_reader(label));
-}
-
-static read_options choose_read_options(const invocation *call, const job *task) {
+read_options pipeline_read_options(const invocation *call, const job *task) {
     const char *const *values = call->values;
     read_options options = {.labels = READ_LABELS_REQUIRED,
                             .format = values[OPTION_FORMAT],
@@ -222,87 +293,90 @@ static read_options choose_read_options(const invocation *call, const job *task)
                             .delimiter = values[OPTION_DELIMITER],
                             .encoding = values[OPTION_ENCODING],
                             .sheet = values[OPTION_SHEET],
+                            .language = values[OPTION_LANGUAGE],
                             .label = values[OPTION_LABEL],
                             .label_separator = values[OPTION_LABEL_SEPARATOR],
                             .split = values[OPTION_SPLIT],
                             .header = values[OPTION_HEADER] != NULL,
                             .no_header = values[OPTION_NO_HEADER] != NULL,
-                            .text = values[OPTION_TEXT],
-                            .annotate = values[OPTION_ANNOTATE] != NULL};
-    if (task->takes == TAKE_ANY || task->takes == TAKE_ALL)
-        options.labels = task->takes == TAKE_ANY ? READ_LABELS_IGNORED : READ_LABELS_OPTIONAL;
-    if (task->model) {
-        options.remembered_text_columns = bagwise_model_note(task->model, BAGWISE_NOTE_TEXT_COLUMN);
-        options.remembered_label_column =
-            bagwise_model_note(task->model, BAGWISE_NOTE_LABEL_COLUMN);
+                            .text = values[OPTION_TEXT]};
+    if (task->takes != TAKE_LABELLED && task->takes != TAKE_LEARNABLE)
+        options.labels = task->takes == TAKE_ALL ? READ_LABELS_OPTIONAL : READ_LABELS_IGNORED;
+    const bagwise_model *model = task->model;
+    if (model) {
+        options.remembered_text_columns = bagwise_model_note(model, BAGWISE_NOTE_TEXT_COLUMN);
+        options.remembered_label_column = bagwise_model_note(model, BAGWISE_NOTE_LABEL_COLUMN);
         if (!options.label_separator)
-            options.label_separator = bagwise_model_note(task->model, BAGWISE_NOTE_LABEL_SEPARATOR);
+            options.label_separator = bagwise_model_note(model, BAGWISE_NOTE_LABEL_SEPARATOR);
         options.is_class = is_class;
-        options.model = task->model;
+        options.model = model;
     }
     return options;
 }
 
-static bool hire_workers(pipeline *line) {
-    size_t count = (size_t)line->call->threads * WORKERS_PER_THREAD;
-    line->helpers = calloc(line->call->threads, sizeof(pthread_t));
+/* For a tagger, a record with no label is an example of none. */
+static bool start_job(pipeline *line) {
+    const job *task = line->task;
+    bagwise_error *why = &line->call->why;
+    bool tags = false;
+    if (!task->path && (task->takes == TAKE_LABELLED || task->takes == TAKE_LEARNABLE)) {
+        tags = task->model ? bagwise_model_summary(task->model).tagger
+                           : option_setting(line->call, "tags") != NULL;
+        if (!tags && !task->model && reader_has_tags(line->input, &tags, why) != BAGWISE_OK)
+            return false;
+    }
+    line->account.takes = !tags ? task->takes : task->takes == TAKE_LABELLED ? TAKE_ALL : TAKE_TEXT;
+    return !task->start || task->start(task->context, tags, why);
+}
+
+static bool run_workers(pipeline *line) {
+    invocation *call = line->call;
+    size_t count = (size_t)call->threads * WORKERS_PER_THREAD;
     line->workers = calloc(count, sizeof(worker));
     line->waiting = calloc(count, sizeof(worker *));
-    bool enough = line->helpers && line->workers && line->waiting;
-    screen out = screen_open(STDOUT_FILENO);
-    for (; enough && line->worker_count < count; line->worker_count++) {
+    if (!allocated(line->workers && line->waiting, &call->why))
+        return false;
+    for (; line->worker_count < count; line->worker_count++) {
         worker *added = &line->workers[line->worker_count];
-        added->owner = line;
-        added->batch = read_batch_new();
-        added->out = out;
-        added->next_idle = line->idle;
+        *added = (worker){.takes = line->account.takes,
+                          .out = call->out,
+                          .owner = line,
+                          .next_idle = line->idle,
+                          .output_held = OUTPUT_IN_FLIGHT / count};
+        added->out.text = (bagwise_buffer){0};
         line->idle = added;
-        enough = added->batch != NULL;
     }
-    return allocated(enough, &line->call->why);
-}
-
-static void dismiss_workers(pipeline *line) {
-    for (size_t i = 0; i < line->worker_count; i++) {
-        read_batch_free(line->workers[i].batch);
-        bagwise_buffer_release(&line->workers[i].scratch);
-        bagwise_buffer_release(&line->workers[i].out.text);
-    }
-    free(line->waiting);
-    free(line->workers);
-    free(line->helpers);
-}
-
-static bool run_threads(pipeline *line) {
-    invocation *call = line->call;
-    if (call->input_count == 0 && !call->values[OPTION_TEXT] && isatty(STDIN_FILENO)) {
-        screen_line(&call->log, STYLE_FAINT, "Reading what you type. Ctrl-D ends it.");
-        screen_show(&call->log);
-    }
-    work_until_done(line);
-    pthread_mutex_lock(&line->reading);
-    size_t helpers = line->helper_count; /* final, as the input has ended or a batch has failed */
-    pthread_mutex_unlock(&line->reading);
-    for (size_t i = 0; i < helpers; i++)
-        pthread_join(line->helpers[i], NULL);
+    bw_team_run(call->threads, work_until_done, line);
     progress_erase(&call->progress);
     return !line->failed;
 }
 
 bool pipeline_run(invocation *call, const job *task) {
-    read_options options = choose_read_options(call, task);
-    read_error error;
+    read_options options = task->how ? *task->how : pipeline_read_options(call, task);
     pipeline line = {.call = call,
                      .task = task,
-                     .reading = PTHREAD_MUTEX_INITIALIZER,
-                     .input = reader_open(call->inputs, call->input_count, &options, &error),
-                     .ordering = PTHREAD_MUTEX_INITIALIZER,
-                     .turn_passed = PTHREAD_COND_INITIALIZER,
-                     .account.takes = task->takes};
-    bool done = (line.input || read_failure(&error, &call->why)) && hire_workers(&line) &&
-                run_threads(&line) && account_conclude(&line.account, call, line.input) &&
+                     .reading = BW_MUTEX_INIT,
+                     .ordering = BW_MUTEX_INIT,
+                     .turn_passed = BW_CONDITION_INIT,
+                     .account = {.paths = task->path ? &task->path : call->inputs,
+                                 .path_count = task->path ? 1 : call->input_count,
+                                 .noun = task->noun ? task->noun : "document",
+                                 .is_argument = options.text != NULL,
+                                 .may_be_empty = task->may_be_empty}};
+    const account *named = &line.account;
+    if (named->path_count == 0 && !options.text && isatty(STDIN_FILENO)) {
+        screen_line(&call->log, STYLE_FAINT, "Reading what you type. Ctrl-D ends it.");
+        screen_show(&call->log);
+    }
+    bool done = reader_open(named->paths, named->path_count, &options, &line.input, &call->why) ==
+                    BAGWISE_OK &&
+                start_job(&line) && run_workers(&line) &&
+                account_conclude(&line.account, call, line.input) &&
                 (!task->finish || task->finish(task->context, line.input, &call->why));
-    dismiss_workers(&line);
+    for (size_t i = 0; i < line.worker_count; i++)
+        release_memory(&line.workers[i]);
+    free(line.waiting);
+    free(line.workers);
     if (line.input)
         reader_close(line.input);
     account_free(&line.account);

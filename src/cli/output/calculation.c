@@ -14,25 +14,27 @@ typedef struct row {
     double pull; /* its contribution to the best class, less that to the runner-up */
 } row;
 
+/* One class's figures. Only the rows that are shown are kept, as a text may have millions. */
+typedef struct column {
+    bagwise_reason *reasons;
+    double base, rest;
+} column;
+
 /* One table: some classes side by side. */
 typedef struct sheet {
     const calculation *work;
     bool multiplies; /* multinomial shows probabilities to multiply; the rest, scores to add */
     double alpha;
-    const row *rows; /* hardest pull first */
-    size_t row_count, shown;
+    row *rows; /* hardest pull first */
+    size_t term_count, shown;
+    double base_pull, rest_pull;
     const bagwise_guess *guesses;
     size_t class_count;
-    double bases[CLASSES_PER_TABLE];
-    bagwise_buffer reasons[CLASSES_PER_TABLE];
+    column columns[CLASSES_PER_TABLE];
     bool pulls, bars;
     double strongest;
     table cells;
 } sheet;
-
-static const bagwise_reason *reason_at(const sheet *self, size_t column, size_t rank) {
-    return (const bagwise_reason *)self->reasons[column].items + self->rows[rank].term;
-}
 
 /* e^power, which may be far below the smallest double. */
 static phrase exponential(double power) {
@@ -80,16 +82,18 @@ static void add_sum_row(sheet *self, const char *title, const double *sums, doub
 }
 
 static void add_term_row(sheet *self, size_t rank) {
-    const bagwise_reason *first = reason_at(self, 0, rank);
+    const bagwise_reason *first =
+        &self->columns[self->class_count - 1].reasons[rank]; /* whose text is still valid */
+
     table_cell(&self->cells, STYLE_PLAIN, "%.*s%s", (int)first->term.text.size,
                first->term.text.data, first->term.documents == 0 ? " (new)" : "");
     table_cell(&self->cells, STYLE_PLAIN, "%.6g",
                self->multiplies ? first->value : first->term.count);
     for (size_t c = 0; c < self->class_count; c++) {
-        const bagwise_reason *each = reason_at(self, c, rank);
+        const bagwise_reason *each = &self->columns[c].reasons[rank];
         if (self->multiplies)
             table_put(&self->cells, likelihood(self, each).text);
-        else if (isnan(each->likelihood))
+        else if (isnan(each->likelihood) || self->work->tagger)
             table_cell(&self->cells, STYLE_PLAIN, "%+.3f", each->contribution);
         else
             table_cell(&self->cells, STYLE_PLAIN, "(%s) %+.3f", likelihood(self, each).text,
@@ -98,34 +102,26 @@ static void add_term_row(sheet *self, size_t rank) {
     end_row(self, self->rows[rank].pull, true);
 }
 
-static void add_other_terms(sheet *self) {
-    double sums[CLASSES_PER_TABLE] = {0};
-    double pull = 0;
-    for (size_t rank = self->shown; rank < self->row_count; rank++) {
-        pull += self->rows[rank].pull;
-        for (size_t c = 0; c < self->class_count; c++)
-            sums[c] += reason_at(self, c, rank)->contribution;
-    }
-    add_sum_row(self, counted(self->row_count - self->shown, "other term").text, sums, pull);
-}
-
 static void add_totals(sheet *self) {
     table_rule(&self->cells);
     self->strongest = 0;
-    begin_row(self, STYLE_PLAIN, self->multiplies ? "Joint" : "Score");
+    begin_row(self, STYLE_PLAIN,
+              self->multiplies     ? "Joint"
+              : self->work->tagger ? "Log odds"
+                                   : "Score");
     for (size_t c = 0; c < self->class_count; c++) {
         double score = self->guesses[c].score;
         table_put(&self->cells,
                   (self->multiplies ? exponential(score) : phrase_of("%+.3f", score)).text);
     }
-    end_row(self, self->work->ranked[0].score - self->work->ranked[1].score, true);
+    end_row(self, self->pulls ? self->guesses[0].score - self->work->ranked[1].score : 0, true);
     begin_row(self, STYLE_BOLD, "Probability");
     for (size_t c = 0; c < self->class_count; c++)
         table_cell(&self->cells, STYLE_BOLD, "%s", percent(self->guesses[c].probability).text);
     end_row(self, 0, false);
 }
 
-static void print_sheet(sheet *self, double base_pull, screen *out) {
+static void print_sheet(sheet *self, screen *out) {
     const bagwise_model *model = self->work->model;
     bool counts = !self->multiplies || strcmp(bagwise_model_option(model, "weight"), "count") == 0;
     table_column(&self->cells, COLUMN_TEXT, "Term");
@@ -136,12 +132,18 @@ static void print_sheet(sheet *self, double base_pull, screen *out) {
         table_column(&self->cells, COLUMN_NUMBER, "Pull");
     if (self->bars)
         table_column(&self->cells, COLUMN_TEXT, "");
-    self->strongest = fmax(fabs(base_pull), self->row_count > 0 ? fabs(self->rows[0].pull) : 0);
-    add_sum_row(self, self->multiplies ? "Prior" : "Base", self->bases, base_pull);
+    self->strongest = fmax(fabs(self->base_pull), self->shown > 0 ? fabs(self->rows[0].pull) : 0);
+    double bases[CLASSES_PER_TABLE] = {0}, rests[CLASSES_PER_TABLE] = {0};
+    for (size_t c = 0; c < self->class_count; c++) {
+        bases[c] = self->columns[c].base;
+        rests[c] = self->columns[c].rest;
+    }
+    add_sum_row(self, self->multiplies ? "Prior" : "Base", bases, self->base_pull);
     for (size_t rank = 0; rank < self->shown; rank++)
         add_term_row(self, rank);
-    if (self->shown < self->row_count)
-        add_other_terms(self);
+    if (self->shown < self->term_count)
+        add_sum_row(self, counted(self->term_count - self->shown, "other term").text, rests,
+                    self->rest_pull);
     add_totals(self);
     screen_newline(out);
     table_print(&self->cells, out);
@@ -157,25 +159,33 @@ static bool fetch(const calculation *work, size_t rank, bagwise_reasons *reasons
                      NULL, why);
 }
 
-static bool print_classes(sheet self, size_t first, double base_pull, screen *out,
-                          bagwise_error *why) {
-    self.guesses = self.work->ranked + first;
-    self.class_count = bw_min(self.work->classes_shown - first, calculation_columns(out));
-    self.pulls = first == 0;
-    self.bars = self.pulls && out->width >= ROOM_FOR_BARS;
-    bool done = true;
-    for (size_t c = 0; done && c < self.class_count; c++) {
-        bagwise_reasons found = {0};
-        done = fetch(self.work, first + c, &found, why);
-        self.bases[c] = found.base;
-        bw_put_bytes(&self.reasons[c], found.reasons,
-                     done ? found.count * sizeof *found.reasons : 0);
-        done = done && allocated(!self.reasons[c].failed, why);
+static bool fill_column(const sheet *self, size_t rank, column *filled, bagwise_error *why) {
+    bagwise_reasons found;
+    filled->reasons = calloc(self->shown + 1, sizeof *filled->reasons);
+    if (!allocated(filled->reasons, why) || !fetch(self->work, rank, &found, why))
+        return false;
+    filled->base = found.base;
+    for (size_t i = 0; i < found.count; i++)
+        filled->rest += found.reasons[i].contribution;
+    for (size_t i = 0; i < self->shown; i++) {
+        filled->reasons[i] = found.reasons[self->rows[i].term];
+        filled->rest -= filled->reasons[i].contribution;
     }
+    return true;
+}
+
+static bool print_classes(sheet self, size_t first, size_t count, screen *out, bagwise_error *why) {
+    self.guesses = self.work->ranked + first;
+    self.class_count = bw_min(self.work->classes_shown - first, count);
+    self.pulls = first == 0 && !self.work->tagger;
+    self.bars = self.work->tagger || (self.pulls && out->width >= ROOM_FOR_BARS);
+    bool done = true;
+    for (size_t c = 0; done && c < self.class_count; c++)
+        done = fill_column(&self, first + c, &self.columns[c], why);
     if (done)
-        print_sheet(&self, base_pull, out);
-    for (size_t c = 0; c < CLASSES_PER_TABLE; c++)
-        bagwise_buffer_release(&self.reasons[c]);
+        print_sheet(&self, out);
+    for (size_t c = 0; c < self.class_count; c++)
+        free(self.columns[c].reasons);
     return done;
 }
 
@@ -184,6 +194,50 @@ static int by_pull(const void *left, const void *right) {
     const row *b = right;
     double gap = fabs(b->pull) - fabs(a->pull);
     return gap != 0 ? BW_ORDER(gap, 0) : BW_ORDER(a->term, b->term);
+}
+
+/* Keeps the rows that pull hardest, sorting them whenever twice as many have gathered. */
+static bool keep_hardest(sheet *self, const double *pulls, bagwise_error *why) {
+    size_t room = bw_min(2 * self->shown, self->term_count), kept = 0;
+    free(self->rows);
+    self->rows = calloc(room + 1, sizeof *self->rows);
+    if (!allocated(self->rows, why))
+        return false;
+    self->rest_pull = 0;
+    for (size_t i = 0; i < self->term_count; i++) {
+        self->rest_pull += pulls[i];
+        if (i < room || fabs(pulls[i]) > fabs(self->rows[self->shown - 1].pull))
+            self->rows[kept++] = (row){i, pulls[i]};
+        if (kept == room || i + 1 == self->term_count) {
+            qsort(self->rows, kept, sizeof *self->rows, by_pull);
+            kept = self->shown;
+        }
+    }
+    for (size_t i = 0; i < self->shown; i++)
+        self->rest_pull -= self->rows[i].pull;
+    return true;
+}
+
+/* For the class of that rank over the next or, for a tagger, over nothing. */
+static bool choose_rows(sheet *self, size_t rank, bagwise_error *why) {
+    bagwise_reasons found;
+    if (!fetch(self->work, rank, &found, why))
+        return false;
+    self->term_count = found.count;
+    self->shown = bw_min(found.count, self->work->terms_shown);
+    self->base_pull = found.base;
+    double *pulls = calloc(found.count + 1, sizeof *pulls);
+    bool done = allocated(pulls, why);
+    for (size_t i = 0; done && i < found.count; i++)
+        pulls[i] = found.reasons[i].contribution;
+    if (done && !self->work->tagger && (done = fetch(self->work, rank + 1, &found, why))) {
+        self->base_pull -= found.base;
+        for (size_t i = 0; i < self->term_count; i++)
+            pulls[i] -= found.reasons[i].contribution;
+    }
+    done = done && keep_hardest(self, pulls, why);
+    free(pulls);
+    return done;
 }
 
 static void print_legend(const sheet *self, screen *out) {
@@ -197,35 +251,26 @@ static void print_legend(const sheet *self, screen *out) {
         method = "In brackets is P(term | class). Each score is the base, for a text with no term, "
                  "plus its column; the probabilities are their softmax.";
     screen_newline(out);
-    screen_line(out, STYLE_FAINT, "%s Pull is the log odds for %s over %s.", method,
-                model_label(work->model, work->ranked[0].class_index),
-                model_label(work->model, work->ranked[1].class_index));
+    if (work->tagger)
+        screen_line(out, STYLE_FAINT,
+                    "A tag's log odds are its base plus its column. Terms above 0 speak for it.");
+    else
+        screen_line(out, STYLE_FAINT, "%s Pull is the log odds for %s over %s.", method,
+                    model_label(work->model, work->ranked[0].class_index),
+                    model_label(work->model, work->ranked[1].class_index));
 }
 
 bool calculation_print(const calculation *self, screen *out, bagwise_error *why) {
-    bagwise_reasons found = {0};
-    if (!fetch(self, 0, &found, why))
-        return false;
-    row *rows = calloc(found.count + 1, sizeof *rows);
-    if (!allocated(rows, why))
-        return false;
     const char *alpha = bagwise_model_option(self->model, "alpha");
     sheet blank = {.work = self,
-                   .multiplies = model_is_method(self->model, "multinomial"),
-                   .alpha = alpha ? strtod(alpha, NULL) : 0,
-                   .rows = rows,
-                   .row_count = found.count,
-                   .shown = bw_min(found.count, self->terms_shown)};
-    double best_base = found.base;
-    for (size_t i = 0; i < blank.row_count; i++)
-        rows[i] = (row){i, found.reasons[i].contribution};
-    bool done = fetch(self, 1, &found, why);
-    for (size_t i = 0; done && i < blank.row_count; i++)
-        rows[i].pull -= found.reasons[i].contribution;
-    qsort(rows, blank.row_count, sizeof *rows, by_pull);
-    for (size_t first = 0; done && first < self->classes_shown; first += calculation_columns(out))
-        done = print_classes(blank, first, best_base - found.base, out, why);
+                   .multiplies = !self->tagger && model_is_method(self->model, "multinomial"),
+                   .alpha = alpha ? strtod(alpha, NULL) : 0};
+    size_t columns = self->tagger ? 1 : calculation_columns(out);
+    bool done = true;
+    for (size_t first = 0; done && first < self->classes_shown; first += columns)
+        done = ((first > 0 && !self->tagger) || choose_rows(&blank, first, why)) &&
+               print_classes(blank, first, columns, out, why);
     print_legend(&blank, out);
-    free(rows);
+    free(blank.rows);
     return done;
 }

@@ -9,6 +9,7 @@ typedef struct calculation {
     bagwise_scorer *scorer;      /* which has just scored the text */
     const bagwise_guess *ranked; /* the best classes: at least two, even if one is shown */
     size_t classes_shown, terms_shown;
+    bool tagger; /* each class then has a table of its own, and no rival */
 } calculation;
 
 /* How many classes fit side by side. */

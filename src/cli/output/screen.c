@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -28,7 +29,10 @@ static const char *const style_codes[] = {
 };
 
 screen screen_open(int descriptor) {
-    screen self = {.descriptor = descriptor, .terminal = isatty(descriptor), .width = SIZE_MAX};
+    screen self = {.descriptor = descriptor,
+                   .terminal = isatty(descriptor),
+                   .name = "standard output",
+                   .width = SIZE_MAX};
     struct stat status;
     self.file = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     if (self.terminal) {
@@ -40,6 +44,29 @@ screen screen_open(int descriptor) {
         self.colour = !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0);
     }
     return self;
+}
+
+bool screen_redirect(screen *self, const char *path, bagwise_error *why) {
+    struct stat status;
+    if (stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
+        *self = (screen){.descriptor = -1, .file = true, .name = path, .width = SIZE_MAX};
+        return succeeded(bagwise_output_open(path, NULL, &self->replacement, why), path, why);
+    }
+    /* A device or a pipe cannot be replaced, only written to. */
+    *self = screen_open(open(path, O_WRONLY | O_CLOEXEC));
+    self->name = path;
+    return self->descriptor >= 0 || FAIL(why, "%s: %s", path, strerror(errno));
+}
+
+bool screen_commit(screen *self, bagwise_error *why) {
+    return screen_flush(self, why) &&
+           (!self->replacement ||
+            succeeded(bagwise_output_commit(self->replacement, why), self->name, why));
+}
+
+void screen_close(screen *self) {
+    bagwise_output_free(self->replacement);
+    bagwise_buffer_release(&self->text);
 }
 
 void screen_styled(screen *self, style look, bagwise_text text) {
@@ -152,9 +179,14 @@ bool write_all(int descriptor, bagwise_text bytes) {
 bool screen_flush(screen *self, bagwise_error *why) {
     bagwise_text text = bw_buffer_text(&self->text);
     self->text.count = 0;
-    return allocated(!self->text.failed, why) &&
-           (self->muted || write_all(self->descriptor, text) ||
-            FAIL(why, "cannot write to standard output: %s", strerror(errno)));
+    if (!allocated(!self->text.failed, why))
+        return false;
+    if (self->replacement)
+        self->broken =
+            !succeeded(bagwise_output_write(self->replacement, text, why), self->name, why);
+    else if (!self->muted && !write_all(self->descriptor, text))
+        self->broken = !FAIL(why, "cannot write to %s: %s", self->name, strerror(errno));
+    return !self->broken;
 }
 
 void screen_show(screen *self) {

@@ -21,15 +21,23 @@ enum { SHADES = STYLE_SHADE_AGAINST - STYLE_SHADE_FOR };
 typedef struct screen {
     int descriptor;
     bool terminal, file, colour;
-    bool muted;         /* what is flushed is dropped */
-    size_t width;       /* SIZE_MAX for a file or pipe, where nothing is wrapped or cut */
-    size_t column;      /* where screen_say has got to */
-    size_t word_column; /* where its last word starts, if that follows a space; else 0 */
-    size_t indent;      /* of the lines that screen_say wraps */
+    bagwise_output *replacement; /* if not NULL, text goes here and not to `descriptor` */
+    const char *name;            /* for messages */
+    bool broken;                 /* a write has failed */
+    bool muted;                  /* what is flushed is dropped */
+    size_t width;                /* SIZE_MAX for a file or pipe, where nothing is wrapped or cut */
+    size_t column;               /* where screen_say has got to */
+    size_t word_column;          /* where its last word starts, if that follows a space; else 0 */
+    size_t indent;               /* of the lines that screen_say wraps */
     bagwise_buffer text;
 } screen;
 
 screen screen_open(int descriptor);
+
+/* Sends all that follows to a file, which only screen_commit replaces. */
+bool screen_redirect(screen *self, const char *path, bagwise_error *why);
+bool screen_commit(screen *self, bagwise_error *why);
+void screen_close(screen *self);
 
 /* Adds text that is already escaped, as it is. */
 void screen_styled(screen *self, style look, bagwise_text text);

@@ -14,19 +14,24 @@ static const double weak_recall = 0.6;
 phrase model_dimensions(const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     return phrase_of("%s, %s, %s, %s", counted(summary.documents, "document").text,
-                     counted(summary.classes, "class").text, counted(summary.terms, "term").text,
+                     counted(summary.classes, summary.tagger ? "tag" : "class").text,
+                     counted(summary.terms, "term").text,
                      byte_size(bagwise_model_bytes(model).size).text);
 }
 
 void summarize_saved(screen *log, const char *verb, const char *path, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     screen_line(log, STYLE_PLAIN, "%s %s: %s.", verb, path, model_dimensions(model).text);
-    if (summary.classes == 1)
+    if (summary.keywords > 0 || summary.unlabelled > 0)
+        screen_line(log, STYLE_PLAIN, "It also holds %s and %s.",
+                    counted(summary.keywords, "keyword").text,
+                    counted(summary.unlabelled, "unlabelled document").text);
+    if (!model_has_a_choice(model))
         screen_line(log, STYLE_WARNING,
                     "With only the class \"%s\" it cannot predict yet; add another with learn or "
                     "merge.",
                     model_label(model, 0));
-    else if (summary.terms == 0)
+    else if (summary.terms == 0 && summary.keywords == 0)
         screen_line(log, STYLE_WARNING,
                     "With no terms it can only guess; check --text-column, --min-df, --max-df and "
                     "--vocabulary.");
@@ -39,7 +44,8 @@ void summarize_accuracy(screen *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     if (summary.sampled < ENOUGH_TO_JUDGE) {
         screen_line(out, STYLE_PLAIN,
-                    "There are too few documents to say how accurate it will be.");
+                    "There are too few %sdocuments to say how accurate it will be.",
+                    summary.keywords > 0 || summary.unlabelled > 0 ? "labelled " : "");
         return;
     }
     double z = 1.96;
@@ -51,6 +57,36 @@ void summarize_accuracy(screen *out, const bagwise_model *model) {
         bw_text_of(phrase_of("Expected accuracy on similar text: %s", percent(p).text).text));
     screen_line(out, STYLE_PLAIN, " (±%.1f, from %s).", 100 * margin,
                 counted(summary.sampled, "held-out document").text);
+}
+
+void summarize_promise(screen *log, const bagwise_model *model, double precision,
+                       const bagwise_rule *rule) {
+    /* Even if all were right, fewer than this could not show so small a share of mistakes. */
+    bool too_few =
+        (double)bagwise_model_summary(model).sampled * (1 - precision) < 1 && precision < 1;
+    if (rule->min_confidence <= 1)
+        screen_line(log, STYLE_PLAIN,
+                    "For %g%% precision it answers from confidence %.4f, and expects to answer %s.",
+                    100 * precision, rule->min_confidence, percent(rule->answered).text);
+    else
+        screen_line(log, STYLE_WARNING,
+                    too_few ? "The model has too few labelled documents to promise %g%% precision, "
+                              "so every label is left empty."
+                            : "The model does not expect to reach %g%% precision at any "
+                              "confidence, so every label is left empty.",
+                    100 * precision);
+    screen_show(log);
+}
+
+void summarize_several_labels(screen *log, const bagwise_model *model) {
+    bagwise_summary summary = bagwise_model_summary(model);
+    uint64_t labels = 0;
+    for (size_t i = 0; i < summary.classes; i++)
+        labels += bagwise_model_class(model, i).documents;
+    if (!summary.tagger && labels > summary.documents)
+        screen_line(log, STYLE_WARNING,
+                    "Some documents have several labels, but this model answers with one. To give "
+                    "each document all its labels, train with --tags.");
 }
 
 typedef struct bare_label {

@@ -12,6 +12,13 @@ phrase model_dimensions(const bagwise_model *model);
 void summarize_saved(screen *log, const char *verb, const char *path, const bagwise_model *model);
 void summarize_accuracy(screen *out, const bagwise_model *model);
 
+/* What --precision will answer. */
+void summarize_promise(screen *log, const bagwise_model *model, double precision,
+                       const bagwise_rule *rule);
+
+/* Says that there are taggers, if the documents call for one. */
+void summarize_several_labels(screen *log, const bagwise_model *model);
+
 /* Labels that may be one class, and classes that are weak or too small. */
 void summarize_similar_labels(screen *log, const bagwise_model *model);
 void summarize_weak_classes(screen *log, const bagwise_model *model);
