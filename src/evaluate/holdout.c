@@ -6,19 +6,20 @@
 #include "base/parallel.h"
 #include "model/model.h"
 #include "text/groups.h"
+#include "train/draft.h"
 
 enum {
     DEFAULT_FOLDS = 10,
     STRETCH = 32,
-    ROUND = 4096, /* the groups that are left out between two reports of progress */
-    /* Leaving a group out costs the square of its distinct texts, so larger ones go in folds. */
-    MOST_LEFT_OUT = 1
+    WAVE = 2,           /* folds made at once, to fill the time when one uses a single thread */
+    ROUND = 4096,       /* the groups that are left out between two reports of progress */
+    FIT_TOKENS = 200000 /* enough for a fold's few weights, at a fifth of the cost */
 };
 
 typedef struct group {
     const bw_member *members;
-    size_t count, texts;
-    uint32_t stratum; /* the lowest class of its first text */
+    size_t count;
+    uint32_t stratum; /* its lowest class */
 } group;
 
 typedef struct holdout {
@@ -87,12 +88,11 @@ static bagwise_status form_groups(holdout *self, bagwise_error *error) {
                            self->job.threads, members, error));
     for (size_t i = 0; i < count; i++) {
         if (!i || members[i].group != members[i - 1].group)
-            self->groups[self->group_count++] = (group){&members[i], 0, 0, UINT32_MAX};
+            self->groups[self->group_count++] = (group){&members[i], 0, UINT32_MAX};
         group *last = &self->groups[self->group_count - 1];
         const uint32_t *truths = self->truths_of[members[i].document];
         last->count++;
-        last->texts += !i || members[i].hash != members[i - 1].hash;
-        if (last->texts == 1 && truths[0] && truths[1] < last->stratum)
+        if (truths[0] && truths[1] < last->stratum)
             last->stratum = truths[1];
     }
     qsort(self->groups, self->group_count, sizeof(group), by_stratum);
@@ -102,16 +102,20 @@ static bagwise_status form_groups(holdout *self, bagwise_error *error) {
     return BAGWISE_OK;
 }
 
-static bagwise_status score_left_out(const holdout *self, const group *copies, size_t member,
-                                     bagwise_scorer *scorer, bagwise_decision *decision,
-                                     bagwise_error *error) {
-    bagwise_document *documents = bw_allocate(copies->count, sizeof *documents);
+/* Scores the text at `first` without its copies. The method takes out its near-copies itself. */
+static bagwise_status score_left_out(const holdout *self, const bw_member *first,
+                                     const bw_member *end, bagwise_scorer *scorer,
+                                     bagwise_decision *decision, bagwise_error *error) {
+    size_t count = 1;
+    while (first + count < end && first[count].hash == first->hash)
+        count++;
+    bagwise_document *documents = bw_allocate(count, sizeof *documents);
     BW_NEED(documents);
-    for (size_t i = 0; i < copies->count; i++)
-        documents[i] = self->documents[copies->members[(member + i) % copies->count].document];
+    for (size_t i = 0; i < count; i++)
+        documents[i] = self->documents[first[i].document];
     *decision = (bagwise_decision){0};
     bagwise_status status =
-        bagwise_score_left_out(scorer, documents, copies->count, &decision->best, error);
+        bagwise_score_left_out(scorer, documents, count, &decision->best, error);
     free(documents);
     BW_TRY(status);
     decision->labels = bagwise_scorer_rank(scorer, 1);
@@ -132,7 +136,8 @@ static bagwise_status judge_group(const holdout *self, const group *copies, bw_t
         verdict.truths = self->truths_of[verdict.index];
         bool scored = i && copies->members[i].hash == copies->members[i - 1].hash;
         if (!scored && self->leaves_out)
-            BW_TRY(score_left_out(self, copies, i, tally->scorer, &verdict.decision, error));
+            BW_TRY(score_left_out(self, copies->members + i, copies->members + copies->count,
+                                  tally->scorer, &verdict.decision, error));
         else if (!scored && chooses)
             BW_TRY(bagwise_decide(tally->scorer, verdict.text, &self->examinee.rule,
                                   &verdict.decision, error));
@@ -171,42 +176,58 @@ static bagwise_status judge_chosen(holdout *self, bagwise_error *error) {
     return status == BAGWISE_OK ? report_progress(self, error) : status;
 }
 
-/* Judges the small groups, and keeps only the others. */
-static bagwise_status leave_out_small_groups(holdout *self, bagwise_error *error) {
+static bagwise_status leave_each_out(holdout *self, bagwise_error *error) {
     self->examinee = self->evaluation->own;
-    self->leaves_out = true;
     for (size_t i = 0; i < self->group_count; i++) {
-        if (self->groups[i].texts <= MOST_LEFT_OUT)
-            self->chosen[self->chosen_count++] = &self->groups[i];
+        self->chosen[self->chosen_count++] = &self->groups[i];
         if (self->chosen_count == ROUND || i + 1 == self->group_count)
             BW_TRY(judge_chosen(self, error));
     }
-    self->leaves_out = false;
-    size_t left = 0;
-    for (size_t i = 0; i < self->group_count; i++)
-        if (self->groups[i].texts > MOST_LEFT_OUT)
-            self->groups[left++] = self->groups[i];
-    self->group_count = left;
     return BAGWISE_OK;
 }
 
-/* `held` is room for the chosen groups' documents. */
-static bagwise_status subtract_chosen(const holdout *self, bagwise_document *held,
-                                      bagwise_model **model, bagwise_error *error) {
-    size_t count = 0, bytes = 0;
-    for (size_t i = 0; i < self->chosen_count; i++)
-        for (size_t j = 0; j < self->chosen[i]->count; j++) {
-            held[count] = self->documents[self->chosen[i]->members[j].document];
-            bytes += held[count++].text.size;
+/* Some folds whose models are made at the same time. */
+typedef struct wave {
+    const holdout *all;
+    size_t first, folds;
+    unsigned threads; /* for each */
+    bagwise_model *models[WAVE];
+} wave;
+
+static bagwise_status forget_fold(const wave *self, size_t fold, bagwise_trainer *trainer,
+                                  size_t *bytes, bagwise_error *error) {
+    const holdout *all = self->all;
+    BW_ARRAY(bagwise_document) held = {0};
+    bool ok = true;
+    for (size_t i = fold; i < all->group_count; i += self->folds)
+        for (size_t j = 0; ok && j < all->groups[i].count; j++) {
+            bagwise_document document = all->documents[all->groups[i].members[j].document];
+            ok = BW_PUSH(held, document);
+            *bytes += document.text.size;
         }
+    bagwise_status status =
+        ok ? bagwise_trainer_forget(trainer, held.items, held.count, error) : BAGWISE_ERROR_MEMORY;
+    free(held.items);
+    return bw_blame(error, status, BAGWISE_NONE);
+}
+
+static bagwise_status subtract_fold(void *context, size_t task, unsigned worker,
+                                    bagwise_error *error) {
+    (void)worker;
+    wave *self = context;
+    const bagwise_evaluation *evaluation = self->all->evaluation;
     bagwise_trainer *trainer;
-    BW_TRY(bagwise_trainer_resume(self->evaluation->whole, &trainer, error));
-    bagwise_status status = bagwise_trainer_forget(trainer, held, count, error);
+    BW_TRY(bagwise_trainer_resume(evaluation->whole, &trainer, error));
+    /* A promise of precision is only as bold as its sample is large, so that gets all of it. */
+    if (!evaluation->policy.has_precision)
+        bw_trainer_limit_sample(trainer, FIT_TOKENS);
+    size_t bytes = 0;
+    bagwise_status status = forget_fold(self, self->first + task, trainer, &bytes, error);
     if (status == BAGWISE_OK)
-        status = bagwise_trainer_finish(trainer, self->job.threads, model, error);
+        status = bagwise_trainer_finish(trainer, self->threads, &self->models[task], error);
     bagwise_trainer_free(trainer);
-    BW_TRY(bw_blame(error, status, BAGWISE_NONE));
-    return bagwise_model_expect(*model, bytes, self->job.threads, error);
+    BW_TRY(status);
+    return bagwise_model_expect(self->models[task], bytes, self->threads, error);
 }
 
 /* A fold may hold all of some class, or change its commonest spelling and so its place. `places` is
@@ -228,18 +249,22 @@ static bagwise_status examine(holdout *self, const bagwise_model *model, size_t 
     return judge_chosen(self, error);
 }
 
+/* Group i is in fold i % folds. */
 static bagwise_status hold_out_folds(holdout *self, size_t folds, bagwise_error *error) {
-    bagwise_document *held = bw_pool_zeroed(&self->pool, self->count, sizeof *held);
     size_t *places = bw_pool_zeroed(&self->pool, 2 * self->evaluation->own.classes, sizeof *places);
-    BW_NEED(held && places);
-    for (size_t fold = 0; fold < folds; fold++) {
-        for (size_t i = fold; i < self->group_count; i += folds)
-            self->chosen[self->chosen_count++] = &self->groups[i];
-        bagwise_model *model = NULL;
-        bagwise_status status = subtract_chosen(self, held, &model, error);
-        if (status == BAGWISE_OK)
-            status = examine(self, model, places, error);
-        bagwise_model_free(model);
+    BW_NEED(places);
+    unsigned threads = bw_thread_count(self->job.threads);
+    for (size_t first = 0, count; first < folds; first += count) {
+        count = bw_min(bw_min(WAVE, threads), folds - first);
+        wave each = {self, first, folds, threads / (unsigned)count, {0}};
+        bagwise_status status = bw_parallel(threads, count, subtract_fold, &each, error);
+        for (size_t i = 0; i < count; i++) {
+            for (size_t j = first + i; status == BAGWISE_OK && j < self->group_count; j += folds)
+                self->chosen[self->chosen_count++] = &self->groups[j];
+            if (status == BAGWISE_OK)
+                status = examine(self, each.models[i], places, error);
+            bagwise_model_free(each.models[i]);
+        }
         BW_TRY(status);
     }
     return BAGWISE_OK;
@@ -266,13 +291,11 @@ static bagwise_status judge_all(holdout *self, const bagwise_options *options,
                        "every document has the label \"%.200s\"; this needs two classes or more",
                        bagwise_model_class(whole, 0).label);
     BW_TRY(form_groups(self, error));
-    bool one_by_one = audits && !folds && !metrics->tagger &&
-                      strcmp(bagwise_model_option(whole, "method"), "auto") == 0;
-    if (one_by_one)
-        BW_TRY(leave_out_small_groups(self, error));
-    folds = bw_min(folds ? folds : DEFAULT_FOLDS, self->group_count);
-    metrics->folds = one_by_one ? 0 : folds;
-    BW_TRY(hold_out_folds(self, folds, error));
+    self->leaves_out = audits && !folds && !metrics->tagger && whole->settings.method == BW_AUTO;
+    metrics->folds =
+        self->leaves_out ? 0 : bw_min(folds ? folds : DEFAULT_FOLDS, self->group_count);
+    BW_TRY(self->leaves_out ? leave_each_out(self, error)
+                            : hold_out_folds(self, metrics->folds, error));
     const bagwise_metrics *finished;
     return bagwise_evaluation_metrics(self->evaluation, &finished, error);
 }

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "model/search.h"
 #include "os/threads.h"
 #include "train/draft.h"
 #include "train/notes.h"
@@ -17,6 +18,7 @@ typedef struct shard_place {
 
 struct bagwise_trainer {
     bw_settings settings;
+    size_t sample_limit; /* 0 for none */
     bw_notes notes;
     bw_backlog backlog;
     bw_fingerprints fingerprints;
@@ -374,6 +376,20 @@ static bagwise_status close_shard(void *context, size_t task, unsigned worker,
     return status;
 }
 
+void bw_trainer_limit_sample(bagwise_trainer *trainer, size_t tokens) {
+    trainer->sample_limit = tokens;
+}
+
+static void cut_sample(bw_sample_table *sample, size_t tokens) {
+    size_t texts = bw_column_lower_bound(&sample->first_token, tokens);
+    if (texts >= sample->hash.count)
+        return;
+    sample->hash.count = sample->copies.count = texts;
+    sample->first_token.count = sample->first_vote.count = texts + 1;
+    sample->tokens.count = bw_at(&sample->first_token, texts);
+    sample->vote_class.count = sample->vote_documents.count = bw_at(&sample->first_vote, texts);
+}
+
 static bagwise_status finish(bagwise_trainer *trainer, unsigned threads, bw_run *sums,
                              bagwise_model **draft, bagwise_model **model, bagwise_error *error) {
     BW_TRY(begin(trainer, 0, error));
@@ -387,6 +403,8 @@ static bagwise_status finish(bagwise_trainer *trainer, unsigned threads, bw_run 
     bw_fingerprints_release(&trainer->fingerprints);
     BW_TRY(bw_model_new(draft));
     (*draft)->tables = sums->tables;
+    if (trainer->sample_limit)
+        cut_sample(&(*draft)->tables.sample, trainer->sample_limit);
     BW_TRY(bw_settings_init(&(*draft)->settings, &trainer->settings.options, error));
     BW_TRY(bw_notes_store(&trainer->notes, &(*draft)->tables.notes, &(*draft)->pool));
     BW_TRY(bw_derive(*draft, threads, error));
