@@ -63,7 +63,7 @@ def test_no_known_term(bagwise, topics):
     for text in "", "zebra yak", "…":
         answer = bagwise.answer(model, text)
         assert answer["known"] == 0 and answer["confidence"] < 0.6
-        assert "a guess" in bagwise.run("explain", model, "--text", text)
+        assert "a guess" in bagwise.run("explain", model, "--text", text, "--guess")
 
 
 def test_train_says_what_it_found(bagwise, topics):

@@ -32,7 +32,7 @@ def test_learn_forget_and_merge_are_exact(bagwise, topics, method):
     assert bagwise.read(first) == bagwise.read(whole)
     assert "Class gone: c3" in bagwise.log("forget", first, bagwise.table(new))
     assert bagwise.record("inspect", first)["documents"] == len(old)
-    assert method == "auto" or bagwise.read(first) == before
+    assert bagwise.read(first) == before
 
 
 def test_a_piped_message_is_learnt_and_forgotten(bagwise, things):
@@ -66,6 +66,16 @@ def test_other_files_are_never_overwritten(bagwise, topics):
     for command in ("train", data), ("merge", model), ("export", model), ("report", model, data):
         assert data in bagwise.refused(*command, "-o", data)
     assert bagwise.read(data) == before
+
+
+def test_a_working_model_is_replaced_only_by_one_that_can_predict(bagwise, things):
+    model, fruit = bagwise.train(things), bagwise.table(things[:1])
+    before = bagwise.read(model)
+    assert "one class" in bagwise.refused("train", fruit, "-o", model)
+    assert bagwise.read(model) == before
+    assert "cannot predict yet" in bagwise.log("train", fruit, "-o", "new.bw")
+    bagwise.run("train", "--label", "fruit", bagwise.write("a.txt", "apple"), "-o", model)
+    assert list(bagwise.record("inspect", model)["classes"]) == ["fruit"]
 
 
 def test_useless_input_leaves_no_file(bagwise):

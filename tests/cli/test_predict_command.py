@@ -1,8 +1,10 @@
 import json
 import math
+import re
 import select
 import signal
 import subprocess
+from collections import Counter
 
 from pytest import approx
 
@@ -24,6 +26,7 @@ def test_top(bagwise, things):
     assert bagwise.run("predict", model, "--top", 9, stdin="saw") == "tool\t0.6667\tfruit\t0.3333\n"
     assert bagwise.record("predict", model, "--text", "saw zebra") == {
         "label": "tool",
+        "reason": None,
         "confidence": approx(2 / 3),
         "known": 1,
         "probabilities": {"tool": approx(2 / 3)},
@@ -68,6 +71,53 @@ def test_precision_is_met(bagwise, topics):
     assert 0.4 < len(given) / len(rows) < 0.95
 
 
+def test_no_evidence_gives_no_label_unless_asked_to_guess(bagwise, topics):
+    model = bagwise.train(topics(300))
+    for text in "", "zzzzq qqqqz":
+        answer = bagwise.answer(model, text)
+        assert (answer["label"], answer["reason"]) == (None, "no evidence")
+        assert sum(answer["probabilities"].values()) == approx(1)
+        assert bagwise.answer(model, text, "--guess")["label"] in answer["probabilities"]
+        assert bagwise.run("predict", model, "--text", text).startswith("\t0.3")
+    answer = bagwise.answer(model, "t1w1 t1w2")
+    assert (answer["label"], answer["reason"]) == ("c1", None) and 0 <= answer["familiarity"] <= 1
+
+
+def test_the_summary_counts_each_reason(bagwise, topics):
+    model = bagwise.train(topics(1000))
+    table = bagwise.table([*topics(500, seed=2), ("c0", "zzzzq"), ("c0", "qqqqz")])
+    arguments = "predict", model, table, "--precision", 0.95
+    reasons = Counter(answer["reason"] for answer in bagwise.records(*arguments))
+    assert reasons["no evidence"] == 2 and reasons["unsure"] > 0
+    summary = bagwise.log(*arguments)
+    answered = reasons.pop(None)
+    assert f"Answered {answered}, and left {502 - answered} without a label" in summary
+    assert all(f"{count} {reason}" in summary for reason, count in reasons.items())
+
+
+def test_explain_says_why_a_label_is_empty(bagwise, topics):
+    model = bagwise.train(topics(300))
+    for text, options, reason in (
+        ("zzzzq", (), "no evidence"),
+        ("t0w1 t1w1", ("--min-confidence", 0.999), "unsure"),
+    ):
+        arguments = "explain", model, "--text", text, *options
+        assert f"no label ({reason})" in bagwise.run(*arguments)
+        explained = bagwise.record(*arguments)
+        assert (explained["label"], explained["reason"]) == (None, reason)
+        assert len(explained["classes"]) == 3
+
+
+def test_explain_sums_the_terms_that_it_does_not_list(bagwise, topics):
+    model, text = bagwise.train(topics(300)), topics(1, length=200, seed=2)[0][1]
+    best, rival, _ = bagwise.record("explain", model, "--text", text)["classes"]
+    pairs = zip(best["terms"], rival["terms"], strict=True)
+    pulls = sorted((a["contribution"] - b["contribution"] for a, b in pairs), key=abs)[::-1]
+    shown = bagwise.run("explain", model, "--text", text, "--terms", 5)
+    column = [float(pull) for pull in re.findall(r"\d +([+-]\d+\.\d\d)\b", shown)]
+    assert column[1:7] == approx([*pulls[:5], sum(pulls[5:])], abs=0.006)
+
+
 def test_precision_needs_auto(bagwise, things):
     message = bagwise.refused("predict", bagwise.textbook(things), "--precision", 0.9, status=2)
     assert "auto" in message
@@ -101,6 +151,13 @@ def test_annotating_uses_the_remembered_column(bagwise, things):
         "memo,body,predicted,confidence\n"
         "apple apple pear pear,saw,tool,0.6667\n"
         "apple pear,zebra,,0.5000\n"
+    )
+
+
+def test_annotating_with_top_adds_a_pair_of_columns_for_each(bagwise, things):
+    new = bagwise.write("new.csv", "id,text\n1,saw\n")
+    assert bagwise.run("predict", bagwise.textbook(things), new, "--annotate", "--top", 2) == (
+        "id,text,predicted,confidence,predicted_2,confidence_2\n1,saw,tool,0.6667,fruit,0.3333\n"
     )
 
 

@@ -13,7 +13,8 @@ METHODS = ["auto", "multinomial"]
 def test_figures_follow_from_the_predictions(bagwise, topics):
     rows = [*topics(600, classes=4, seed=2), ("stranger", "t0w1"), ("c1", "")]
     model, table = bagwise.train(topics(400, classes=5)), bagwise.table(rows)
-    answers, result = bagwise.records("predict", model, table), bagwise.record("test", model, table)
+    answers = bagwise.records("predict", model, table, "--guess")
+    result = bagwise.record("test", model, table)
 
     confusion, bins = collections.defaultdict(collections.Counter), collections.Counter()
     for (label, _), answer in zip(rows, answers, strict=True):

@@ -28,7 +28,7 @@ struct pipeline {
     bw_mutex reading; /* guards this group */
     reader *input;
     bool ended;
-    uint64_t tickets, bytes_read;
+    uint64_t tickets;
 
     bw_mutex ordering; /* guards this group */
     bw_condition turn_passed;
@@ -79,8 +79,7 @@ static worker *take_batch(pipeline *line, bw_team *team) {
     if (self) {
         self->ticket = line->tickets++;
         reader_progress(line->input, &self->bytes_read, &self->input_bytes);
-        weigh_batch(self, self->bytes_read - bw_min(line->bytes_read, self->bytes_read));
-        line->bytes_read = self->bytes_read;
+        weigh_batch(self, filled ? read_batch_size(self->batch) : 0);
         if (filled && (self->ticket > 0 || self->input_bytes > 2 * self->bytes_read))
             (void)bw_team_grow(team);
     }

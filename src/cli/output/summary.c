@@ -48,6 +48,16 @@ void summarize_accuracy(screen *out, const bagwise_model *model) {
                     summary.keywords > 0 || summary.unlabelled > 0 ? "labelled " : "");
         return;
     }
+    bagwise_rule usual;
+    if (summary.tagger && bagwise_model_rule(model, NULL, &usual, NULL) == BAGWISE_OK) {
+        screen_say(out, STYLE_BOLD,
+                   bw_text_of(phrase_of("Expected micro-F1 on similar text: %s",
+                                        percent(summary.expected_accuracy).text)
+                                  .text));
+        screen_line(out, STYLE_PLAIN, " (from %s), giving each tag from a probability of %.2f.",
+                    counted(summary.sampled, "held-out document").text, usual.min_confidence);
+        return;
+    }
     double z = 1.96;
     double n = (double)summary.sampled;
     double p = summary.expected_accuracy;

@@ -1,0 +1,79 @@
+"""learn --correct, and a mail folder that is learnt every night."""
+
+import pytest
+
+
+def held(bagwise, model):
+    classes = bagwise.record("inspect", model)["classes"]
+    return {label: each["documents"] for label, each in classes.items()}
+
+
+@pytest.fixture
+def mail(bagwise):
+    for label, words in ("ham", "lunch agenda minutes"), ("spam", "pills lottery"):
+        for word in words.split():
+            message = f"From: a@example.org\nSubject: {word}\n\nAll about the {word}.\n"
+            bagwise.write(f"mail/{label}/{word}.eml", message)
+    bagwise.run("train", "mail", "-o", "mail.bw")
+    return bagwise.folder / "mail"
+
+
+def test_correcting_gives_the_model_that_training_would(bagwise, things):
+    model = bagwise.train([*things, ("tool", "cherry")])
+    lessons = [("fruit", "cherry"), things[0], ("tool", "chisel")]
+    summary = bagwise.log("learn", model, "--correct", bagwise.table(lessons))
+    assert "1 new, 1 moved and 1 already known" in summary
+    fresh = bagwise.train([*things, lessons[0], lessons[2]], name="fresh.bw")
+    assert bagwise.read(model) == bagwise.read(fresh)
+
+
+def test_the_last_correction_stands_on_any_number_of_threads(bagwise, things, topics):
+    filler = topics(15_000)
+    table = bagwise.table([("fruit", "cherry"), *filler, ("tool", "cherry"), *filler[:5000]])
+    fresh = bagwise.textbook([*things, ("tool", "cherry"), *filler], name="fresh.bw")
+    for threads in 1, 4:
+        model = bagwise.textbook(things)
+        bagwise.run("learn", model, table, "--correct", "--threads", threads)
+        assert bagwise.read(model) == bagwise.read(fresh)
+
+
+def test_mail_is_learnt_once_unless_asked_again(bagwise, mail):
+    written = (bagwise.folder / "mail.bw").stat().st_mtime_ns
+    assert "0 new, 0 moved and 5 already known" in bagwise.log("learn", "mail.bw", "mail")
+    assert (bagwise.folder / "mail.bw").stat().st_mtime_ns == written
+    (mail / "ham/lunch.eml").rename(mail / "spam/lunch.eml")
+    bagwise.run("learn", "mail.bw", "mail")
+    assert held(bagwise, "mail.bw") == {"ham": 2, "spam": 3}
+    bagwise.run("learn", "mail.bw", "mail", "--again")
+    assert held(bagwise, "mail.bw") == {"ham": 4, "spam": 6}
+
+
+def test_other_documents_count_each_time_even_beside_mail(bagwise, mail):
+    bagwise.write("mail/ham/m.txt", "A note to self.")
+    for _ in range(2):
+        bagwise.run("learn", "mail.bw", "mail")
+    assert held(bagwise, "mail.bw") == {"ham": 5, "spam": 2}
+
+
+def test_a_nightly_job_never_leaves_one_class(bagwise, mail):
+    before = bagwise.read("mail.bw")
+    assert "--correct" in bagwise.refused("learn", "mail.bw", "--label", "ham", "mail/spam")
+    for message in (mail / "spam").iterdir():
+        message.unlink()
+    bagwise.run("learn", "mail.bw", "mail")
+    assert "Nothing to learn" in bagwise.log("learn", "mail.bw", "--label", "spam", "mail/spam")
+    assert bagwise.read("mail.bw") == before
+
+
+def test_nothing_to_learn_is_no_error_but_missing_labels_are(bagwise, things):
+    model = bagwise.train(things)
+    for content in "", "label,text\n":
+        assert "Nothing to learn" in bagwise.log("learn", model, bagwise.write("a.csv", content))
+    assert "label" in bagwise.refused("learn", model, bagwise.write("a.csv", "label,text\n,saw\n"))
+
+
+def test_a_model_that_cannot_forget_still_learns_mail(bagwise, mail):
+    bagwise.run("train", "mail", "-o", "lean.bw", "--no-forget")
+    assert "counts twice" in bagwise.log("learn", "lean.bw", "mail")
+    assert held(bagwise, "lean.bw") == {"ham": 6, "spam": 4}
+    assert "forget" in bagwise.refused("learn", "lean.bw", "mail", "--correct")
