@@ -151,6 +151,12 @@ void bw_free(void *block) {
     free(block);
 }
 
+void bw_return_freed_pages(void) {
+#ifdef __GLIBC__
+    (void)malloc_trim(0);
+#endif
+}
+
 void bw_map_large_blocks(void) {
 #ifdef __GLIBC__
     (void)mallopt(M_MMAP_THRESHOLD, BW_LARGE_BLOCK);

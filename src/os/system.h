@@ -19,6 +19,9 @@ void *bw_prefer_huge_pages(void *block, size_t bytes);
 /* As free, but a large block's pages go back to the system even if malloc keeps its addresses. */
 void bw_free(void *block);
 
+/* Gives the pages of small freed blocks back too. Call it after freeing very many. */
+void bw_return_freed_pages(void);
+
 /* Makes malloc map each large block on its own, so that free returns it and realloc moves it
  * without copying. This sets the whole process, so it is for programs and not for the library. */
 void bw_map_large_blocks(void);

@@ -92,6 +92,9 @@ void bw_free(void *block) {
     free(block);
 }
 
+void bw_return_freed_pages(void) {
+}
+
 void bw_map_large_blocks(void) {
 }
 

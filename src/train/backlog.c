@@ -12,11 +12,9 @@
 /* Smaller runs would repeat so many terms that merging them cost more than it saved. */
 #define LEAST_SHARD_BYTES (BW_BUDGET_BYTES / 32)
 
-/* Runs are left unmerged up to this size, whatever that of the largest. */
-#define SPARE_RUN_BYTES (BW_BUDGET_BYTES * 3 / 2)
-
-/* Even if they are small, merging this many is slow. */
-enum { MOST_RUNS = 512 };
+/* Runs may wait up to this many times a shard's budget, whatever the size of the largest. More than
+ * MOST_RUNS would be slow to merge, however small. */
+enum { SPARE_BUDGETS = 3, MOST_RUNS = 512 };
 
 void bw_backlog_init(bw_backlog *backlog, unsigned levels) {
     *backlog = (bw_backlog){.levels = levels, .lock = BW_MUTEX_INIT};
@@ -25,11 +23,14 @@ void bw_backlog_init(bw_backlog *backlog, unsigned levels) {
 }
 
 static void release_runs(bw_backlog *backlog, size_t first) {
+    bool many = backlog->runs.count > first + 8;
     while (backlog->runs.count > first) {
         bw_run *run = &backlog->runs.items[--backlog->runs.count];
         bw_pool_release(&run->pool);
         bagwise_model_free((bagwise_model *)run->model);
     }
+    if (many)
+        bw_return_freed_pages();
 }
 
 void bw_backlog_release(bw_backlog *backlog) {
@@ -70,7 +71,8 @@ static bagwise_status merge_early(bw_backlog *backlog, bool withdrawn, bagwise_e
         }
     }
     size_t count = backlog->runs.count - others;
-    if (bytes - largest < bw_max(largest, SPARE_RUN_BYTES) && count < MOST_RUNS)
+    if (bytes - largest < bw_max(largest, SPARE_BUDGETS * bw_shard_budget(backlog)) &&
+        count < MOST_RUNS)
         return BAGWISE_OK;
     bw_run merged = {.tables.levels = backlog->levels, .withdrawn = withdrawn};
     /* The other shards' threads soon wait for the lock, so their cores are free. */
