@@ -46,7 +46,9 @@ static void find_context(const fitting *job) {
         bw_range own = bw_cases_of(cases, index);
         size_t first = own.first, count = own.end - own.first;
         bw_tag_text text = cases->texts[index];
-        text.expected = bw_dot(job->probabilities + first, cases->importance + first, count);
+        /* A drawn case stands for several labels, and is no rival of its own. */
+        for (; own.first < own.end; own.first++)
+            text.expected += job->probabilities[own.first] *= cases->importance[own.first];
         bw_tag_context(text, job->scores + first, job->probabilities + first, count,
                        cases->features + first, cases->count);
     }
