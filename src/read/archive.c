@@ -202,13 +202,22 @@ static bool take_member(input *self, read_batch *batch, bagwise_error *error) {
                                  state->unpacked, self->name, error);
 }
 
+/* The checksum of a compressed tar file lies beyond its last member. */
+static bool drain(stream *source, bool is_zip, bagwise_error *error) {
+    char rest[4096];
+    ssize_t got = !is_zip;
+    while (got > 0)
+        got = stream_read(source, rest, sizeof rest, error);
+    return got == 0;
+}
+
 static read_status fill_archive(input *self, read_batch *batch, bagwise_error *error) {
     archive_state *state = self->state;
     while (state->walk.entries && !batch_has_enough_members(batch)) {
         read_status status = walk_next(&state->walk, error);
         if (status == READ_MORE && take_member(self, batch, error))
             continue;
-        if (status != READ_END)
+        if (status != READ_END || !drain(self->stream, state->walk.is_zip, error))
             state->fault = *error;
         release_walk(&state->walk);
     }

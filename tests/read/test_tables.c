@@ -25,7 +25,7 @@ TEST(encodings_read_alike) {
 TEST(an_encoding_can_be_named) {
     put_encoded("t.csv", "label,text\n良,ソフト\n", "SHIFT_JIS");
     assert_string_equal(records("t.csv", TRAIN(.encoding = "shift_jis")), "[良]ソフト|");
-    assert_has(records("t.csv", TRAIN(.encoding = "utf-8")), "line 2: this is not valid utf-8");
+    assert_has(records("t.csv", TRAIN(.encoding = "utf-8")), "line 2: this is not valid UTF-8");
     assert_has(records("t.csv", TRAIN(.encoding = "klingon")), "usage: ");
     assert_has(records(put_encoded("t.csv", CLEAN, "UTF-16LE"), TRAIN()), "`encoding` utf-16le");
     assert_string_equal(records("t.csv", TRAIN(.encoding = "utf-16")), WANTED);
@@ -127,9 +127,9 @@ TEST(rows_survive_every_batch_boundary) {
     assert_true(strcmp(places("t.csv", TRAIN()), lines->str) == 0);
 }
 
-TEST(a_table_with_no_rows_is_refused_for_training) {
-    assert_has(csv(""), "no rows");
-    assert_has(csv("label,text\n"), "no rows under its header");
+TEST(a_table_with_no_rows_gives_no_records) {
+    assert_string_equal(csv(""), "");
+    assert_string_equal(csv("label,text\n"), "");
     assert_string_equal(records("t.csv", PREDICT()), "");
 }
 
@@ -145,7 +145,7 @@ int main(void) {
         cmocka_unit_test(ragged_rows_lose_no_text),
         cmocka_unit_test(blank_and_failed_labels_are_missing),
         cmocka_unit_test(rows_survive_every_batch_boundary),
-        cmocka_unit_test(a_table_with_no_rows_is_refused_for_training),
+        cmocka_unit_test(a_table_with_no_rows_gives_no_records),
     };
     return RUN(tests);
 }

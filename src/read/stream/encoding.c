@@ -1,11 +1,10 @@
 #include "read/stream/encoding.h"
 
-#include "read/module/formats.h"
+#include "read/stream/charset.h"
 
 #include <errno.h>
 #include <iconv.h>
 
-#define WESTERN "Windows-1252"
 #define REPLACEMENT "\xEF\xBF\xBD"
 
 /* ---- UTF-8 ---- */
@@ -101,8 +100,9 @@ bool encoding_is_binary(bagwise_text head) {
  * Standard. Other labels mean the same to iconv. */
 const char *encoding_of_label(const char *label) {
     static const char *const meanings[][2] = {
-        {WESTERN, "windows-1252 cp1252 x-cp1252 iso-8859-1 iso8859-1 iso_8859-1 latin1 l1 ascii "
-                  "us-ascii ansi_x3.4-1968"},
+        {WESTERN_CHARSET,
+         "windows-1252 cp1252 x-cp1252 iso-8859-1 iso8859-1 iso_8859-1 latin1 l1 ascii "
+         "us-ascii ansi_x3.4-1968"},
         {"Windows-1250", "windows-1250 cp1250 x-cp1250"},
         {"Windows-1251", "windows-1251 cp1251 x-cp1251 win-1251"},
         {"Windows-1254", "windows-1254 cp1254 iso-8859-9 iso8859-9 latin5"},
@@ -233,7 +233,7 @@ bool encoding_append_as(bagwise_buffer *out, bagwise_text text, const char *char
 bool encoding_mend(bagwise_buffer *out, bagwise_text bytes) {
     utf8_counts counts = count_utf8(bytes);
     if (counts.bad_bytes && !counts.characters && 3 * counts.bad_bytes <= bytes.size + 3 &&
-        decode_all(out, bytes, WESTERN))
+        decode_all(out, bytes, WESTERN_CHARSET))
         return true;
     for (size_t size; (size = utf8_prefix(bytes)) < bytes.size;) {
         bw_put_bytes(out, bytes.data, size);
@@ -244,10 +244,14 @@ bool encoding_mend(bagwise_buffer *out, bagwise_text bytes) {
     return !counts.bad_bytes;
 }
 
+/* Gives NULL for UTF-8, which encoding_mend reads along with any Western lines among it. */
 static bool detect(bagwise_text bytes, const char *name, const char **charset,
                    bagwise_error *error) {
-    (void)bytes, (void)name, (void)error;
-    *charset = WESTERN;
+    if (!charset_detect(bytes, decode_all, name, charset, error))
+        return false;
+    utf8_counts counts = count_utf8(bytes);
+    if (strcmp(*charset, WESTERN_CHARSET) == 0 && 8 * counts.characters > counts.bad_bytes)
+        *charset = NULL;
     return true;
 }
 
@@ -264,12 +268,14 @@ bool encoding_append(bagwise_buffer *out, bagwise_text bytes, const char *declar
             charset = NULL;
     }
     /* Programs put these two labels on whatever they are given. */
-    bool western = option_is(charset, WESTERN), vague = western || option_is(charset, "UTF-8");
+    bool western = option_is(charset, WESTERN_CHARSET),
+         vague = western || option_is(charset, "UTF-8");
     bool ok = true;
     if (!charset || vague || !decode_all(out, bytes, charset)) {
         charset = NULL;
         if (!is_mostly_utf8(bytes))
-            ok = western ? (charset = WESTERN) != NULL : detect(bytes, name, &charset, error);
+            ok = western ? (charset = WESTERN_CHARSET) != NULL
+                         : detect(bytes, name, &charset, error);
         if (!charset || !decode_all(out, bytes, charset))
             encoding_mend(out, bytes);
     }
