@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* A scorer grows with the new words and long texts that it meets, so each is replaced in time. */
+enum { SCORER_LIFE_BYTES = 512 << 10 };
+
 /* ---- Editions ---- */
 
 edition *live_hold(live_model *self) {
@@ -27,27 +30,45 @@ void live_release(live_model *self, edition *held) {
     if (!last)
         return;
     for (size_t i = 0; i < held->idle.count; i++)
-        bagwise_scorer_free(held->idle.items[i]);
+        bagwise_scorer_free(held->idle.items[i].scorer);
     free(held->idle.items);
     free(held->counts);
     bagwise_model_free(held->model);
     free(held);
 }
 
-bagwise_status live_borrow_scorer(live_model *self, edition *held, bagwise_scorer **scorer,
-                                  bagwise_error *error) {
+bagwise_status live_rule(live_model *self, edition *held, const bagwise_policy *policy,
+                         bagwise_rule *rule, bagwise_error *error) {
+    if (!policy->has_precision || policy->has_min_confidence)
+        return bagwise_model_rule(held->model, policy, rule, error);
     bw_mutex_lock(&self->serving);
-    *scorer = held->idle.count > 0 ? held->idle.items[--held->idle.count] : NULL;
+    bool known = held->policy.has_precision && held->policy.precision == policy->precision;
+    *rule = held->rule;
     bw_mutex_unlock(&self->serving);
-    return *scorer ? BAGWISE_OK : bagwise_scorer_new(held->model, scorer, error);
+    if (known)
+        return BAGWISE_OK;
+    BW_TRY(bagwise_model_rule(held->model, policy, rule, error));
+    bw_mutex_lock(&self->serving);
+    held->policy = *policy;
+    held->rule = *rule;
+    bw_mutex_unlock(&self->serving);
+    return BAGWISE_OK;
 }
 
-void live_return_scorer(live_model *self, edition *held, bagwise_scorer *scorer) {
+bagwise_status live_borrow_scorer(live_model *self, edition *held, lent_scorer *lent,
+                                  bagwise_error *error) {
     bw_mutex_lock(&self->serving);
-    bool kept = BW_PUSH(held->idle, scorer);
+    *lent = held->idle.count > 0 ? held->idle.items[--held->idle.count] : (lent_scorer){0};
+    bw_mutex_unlock(&self->serving);
+    return lent->scorer ? BAGWISE_OK : bagwise_scorer_new(held->model, &lent->scorer, error);
+}
+
+void live_return_scorer(live_model *self, edition *held, lent_scorer lent) {
+    bw_mutex_lock(&self->serving);
+    bool kept = lent.bytes < SCORER_LIFE_BYTES && BW_PUSH(held->idle, lent);
     bw_mutex_unlock(&self->serving);
     if (!kept)
-        bagwise_scorer_free(scorer);
+        bagwise_scorer_free(lent.scorer);
 }
 
 /* The label's count, which is made if it is new. Classes come in order, so `*at` only moves on. */
@@ -71,7 +92,8 @@ static label_count *find_count(live_model *self, const char *label, size_t *at) 
 
 /* Takes `model` over, and puts it in service. */
 static bagwise_status install(live_model *self, bagwise_model *model, unsigned threads) {
-    size_t classes = bagwise_model_summary(model).classes;
+    bagwise_summary summary = bagwise_model_summary(model);
+    size_t classes = summary.classes;
     edition *next = bw_allocate_zeroed(1, sizeof *next);
     label_count **counts = bw_allocate(classes, sizeof(label_count *));
     bool enough = next && counts;
@@ -86,7 +108,7 @@ static bagwise_status install(live_model *self, bagwise_model *model, unsigned t
     /* If there is no memory for the index, the answers are only slower. */
     if (classes > 1)
         (void)bagwise_model_expect(model, UINT64_MAX, threads, NULL);
-    *next = (edition){.model = model, .counts = counts, .holders = 1};
+    *next = (edition){.model = model, .summary = summary, .counts = counts, .holders = 1};
     bw_mutex_lock(&self->serving);
     edition *last = self->current;
     self->current = next;
@@ -118,7 +140,7 @@ static bagwise_status follow_file(live_model *self, bagwise_error *error) {
     if (status == BAGWISE_OK) {
         self->reloads++;
         (void)snprintf(line, sizeof line, "Took up the new model, of %" PRIu64 " documents.",
-                       bagwise_model_summary(self->current->model).documents);
+                       self->current->summary.documents);
     } else {
         /* The file may still be being copied. Trying it takes at most a tenth of our time. */
         self->retry_at = start + 10 * (bw_seconds() - start);
@@ -216,7 +238,7 @@ static live_changes rewrite(live_model *self) {
         self->options->log(self->options->context, error.message);
     for (size_t i = 0; i < batch.count; i++) {
         live_change *change = batch.items[i];
-        change->held = bagwise_model_summary(self->current->model).documents;
+        change->held = self->current->summary.documents;
         if (status != BAGWISE_OK && change->error.status == BAGWISE_OK)
             change->error = error;
     }
@@ -266,7 +288,7 @@ bagwise_status live_open(live_model *self, const server_options *options, bool a
     if (!allow_changes)
         return BAGWISE_OK;
     const bagwise_model *model = self->current->model;
-    if (bagwise_model_summary(model).exported ||
+    if (self->current->summary.exported ||
         strcmp(bagwise_model_option(model, "forget"), "true") != 0)
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "a model that was exported, or trained with `no-forget`, cannot be "

@@ -15,11 +15,20 @@ typedef struct label_count {
     char label[];
 } label_count;
 
+typedef struct lent_scorer {
+    bagwise_scorer *scorer;
+    size_t bytes; /* that it has read; the borrower adds to this */
+} lent_scorer;
+
 typedef struct edition {
     bagwise_model *model;
+    bagwise_summary summary;
     label_count **counts; /* for each class */
     size_t holders;
-    BW_ARRAY(bagwise_scorer *) idle;
+    BW_ARRAY(lent_scorer) idle;
+    /* The last that was asked for, since finding a precision's rule costs more than a text. */
+    bagwise_policy policy;
+    bagwise_rule rule;
 } edition;
 
 /* One request's documents. They take effect together, or not at all. */
@@ -40,7 +49,7 @@ typedef struct live_model {
     _Atomic uint64_t reloads, rewrites;
     _Atomic bool stale; /* the file cannot be loaded */
 
-    bw_mutex serving; /* held for moments: `current`, and each edition's holders and scorers */
+    bw_mutex serving; /* held for moments: `current`, and all that changes in an edition */
     edition *current;
 
     bw_mutex replacing; /* held while the next edition is made: what follows, and `current` */
@@ -63,9 +72,12 @@ void live_close(live_model *self);
 edition *live_hold(live_model *self);
 void live_release(live_model *self, edition *held);
 
-bagwise_status live_borrow_scorer(live_model *self, edition *held, bagwise_scorer **scorer,
+bagwise_status live_rule(live_model *self, edition *held, const bagwise_policy *policy,
+                         bagwise_rule *rule, bagwise_error *error);
+
+bagwise_status live_borrow_scorer(live_model *self, edition *held, lent_scorer *lent,
                                   bagwise_error *error);
-void live_return_scorer(live_model *self, edition *held, bagwise_scorer *scorer);
+void live_return_scorer(live_model *self, edition *held, lent_scorer lent);
 
 /* Takes up the file if it has been replaced. */
 void live_watch(live_model *self);

@@ -59,20 +59,15 @@ static bagwise_status answer_text(const query *self, bagwise_scorer *scorer, bag
 static bagwise_status answer_range(const query *self, bw_range range, bagwise_buffer *out,
                                    bagwise_error *error) {
     live_model *live = &self->service->live;
-    bagwise_scorer *scorer;
-    BW_TRY(live_borrow_scorer(live, self->edition, &scorer, error));
+    lent_scorer lent;
+    BW_TRY(live_borrow_scorer(live, self->edition, &lent, error));
     bagwise_status status = BAGWISE_OK;
-    size_t longest = 0;
     for (size_t i = range.first; i < range.end && status == BAGWISE_OK; i++) {
         bagwise_text text = http_text_of(json_object_array_get_idx(self->texts, i));
-        longest = bw_max(longest, text.size);
-        status = bw_blame(error, answer_text(self, scorer, text, out, error), i);
+        lent.bytes += text.size;
+        status = bw_blame(error, answer_text(self, lent.scorer, text, out, error), i);
     }
-    /* A scorer stays as large as its longest text made it. */
-    if (longest > TASK_COST)
-        bagwise_scorer_free(scorer);
-    else
-        live_return_scorer(live, self->edition, scorer);
+    live_return_scorer(live, self->edition, lent);
     return status;
 }
 
@@ -175,13 +170,14 @@ static void answer_query(query *self, http_exchange *exchange, json_object *body
         return;
     self->count = json_object_array_length(self->texts);
     self->edition = live_hold(&self->service->live);
-    self->top = bw_min(self->top, bagwise_model_summary(self->edition->model).classes);
+    self->top = bw_min(self->top, self->edition->summary.classes);
     uint64_t cost;
     if (weigh(exchange, self, &cost)) {
         bagwise_error error;
         bw_json_object(&exchange->reply, NULL);
         bw_json_array(&exchange->reply, "answers");
-        if (bagwise_model_rule(self->edition->model, &policy, &self->rule, &error) != BAGWISE_OK ||
+        if (live_rule(&self->service->live, self->edition, &policy, &self->rule, &error) !=
+                BAGWISE_OK ||
             bw_report(&error, answer_all(self, cost, &exchange->reply, &error)) != BAGWISE_OK)
             http_refuse_error(exchange, &error, "texts");
         else
@@ -295,7 +291,7 @@ static void metrics(void *site, http_exchange *exchange, json_object *body) {
     bagwise_buffer *out = &exchange->reply;
     http_put_metrics(self->server, out);
     edition *held = live_hold(&self->live);
-    bagwise_summary summary = bagwise_model_summary(held->model);
+    bagwise_summary summary = held->summary;
     http_put_metric_head(out, "bagwise_labels_total", "counter", "Labels given by /predict.");
     for (size_t i = 0; i < summary.classes; i++)
         put_label_count(out, held->counts[i]);
@@ -340,7 +336,7 @@ static void watch(void *site) {
 }
 
 static bagwise_status check_usable(const service *self, bagwise_error *error) {
-    bagwise_summary summary = bagwise_model_summary(self->live.current->model);
+    bagwise_summary summary = self->live.current->summary;
     if (summary.classes < 2 && !summary.tagger && !self->allow_changes)
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "the model knows only one class, so it has nothing to choose from; teach it "
