@@ -14,6 +14,7 @@
     X(explain) \
     X(test) \
     X(learn) \
+    X(teach) \
     X(serve)
 
 #define OTHER_COMMANDS(X) \

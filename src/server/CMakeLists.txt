@@ -15,3 +15,6 @@ target_link_libraries(bagwise_server PRIVATE bagwise_read bagwise_static PkgConf
 add_dependencies(bagwise_server bagwise_http_module)
 
 bagwise_embed_page(bagwise_server serve/openapi.json openapi_json)
+foreach(kind html css js)
+  bagwise_embed_page(bagwise_server teach/page/teach.${kind} teach_${kind})
+endforeach()

@@ -20,4 +20,14 @@ typedef struct server_options {
 bagwise_status server_serve(const server_options *options, const char *token, bool allow_changes,
                             bagwise_error *error);
 
+typedef struct teach_options {
+    const char *input;
+    const struct read_options *reading; /* with a label column, its labels are the person's */
+    const char *keywords;               /* a table of labels and words; may be NULL */
+} teach_options;
+
+/* The URL that `listening` is given holds a new token. */
+bagwise_status server_teach(const server_options *options, const teach_options *teaching,
+                            bagwise_error *error);
+
 #endif

@@ -1,0 +1,270 @@
+#include "server/teach/pool.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/utf8.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+
+/* ---- Reading ---- */
+
+typedef struct reading {
+    reader *input;
+    read_batch *batch;
+    const read_record *records;
+    size_t count;
+} reading;
+
+static bagwise_status start_reading(reading *self, const char *const *path,
+                                    const read_options *options, bagwise_error *error) {
+    *self = (reading){.batch = read_batch_new()};
+    BW_NEED(self->batch);
+    return reader_open(path, 1, options, &self->input, error);
+}
+
+/* False at the end, or once `*status` is a failure. */
+static bool read_on(reading *self, bagwise_status *status, bagwise_error *error) {
+    bool filled = false;
+    return *status == BAGWISE_OK &&
+           (*status = reader_fill(self->input, self->batch, &filled, error)) == BAGWISE_OK &&
+           filled &&
+           (*status = read_batch_decode(self->batch, &self->records, &self->count, error)) ==
+               BAGWISE_OK;
+}
+
+static void end_reading(reading *self) {
+    read_batch_free(self->batch);
+    reader_close(self->input);
+}
+
+static bagwise_status visit_records(reading *from, record_visitor *visit, void *context,
+                                    bagwise_error *error) {
+    bagwise_status status = BAGWISE_OK;
+    while (read_on(from, &status, error))
+        for (size_t i = 0; i < from->count && status == BAGWISE_OK; i++)
+            status = visit(context, &from->records[i], error);
+    return status;
+}
+
+bagwise_status read_each_record(const char *path, const read_options *options,
+                                record_visitor *visit, void *context, bagwise_error *error) {
+    reading from;
+    bagwise_status status = start_reading(&from, &path, options, error);
+    if (status == BAGWISE_OK)
+        status = visit_records(&from, visit, context, error);
+    end_reading(&from);
+    return status;
+}
+
+/* ---- The pool ---- */
+
+static pool_item item_of(bagwise_text text) {
+    while (text.size > 0 && bw_is_ascii_space(text.data[text.size - 1]))
+        text.size--;
+    while (text.size > 0 && bw_is_ascii_space(*text.data))
+        text = (bagwise_text){text.data + 1, text.size - 1};
+    return (pool_item){bw_hash_bytes(text.data, text.size, 0), text, 1};
+}
+
+static int compare_items(const void *one, const void *other) {
+    const pool_item *a = one, *b = other;
+    if (a->hash != b->hash)
+        return BW_ORDER(a->hash, b->hash);
+    return a->text.size != b->text.size ? BW_ORDER(a->text.size, b->text.size)
+                                        : memcmp(a->text.data, b->text.data, a->text.size);
+}
+
+size_t pool_find(const text_pool *self, bagwise_text text) {
+    pool_item wanted = item_of(text);
+    const pool_item *found =
+        bsearch(&wanted, self->items.items, self->items.count, sizeof wanted, compare_items);
+    return found ? (size_t)(found - self->items.items) : BAGWISE_NONE;
+}
+
+static bagwise_status add_record(void *context, const read_record *record, bagwise_error *error) {
+    text_pool *self = context;
+    pool_item item = item_of(record->text);
+    self->is_table &= !record->source;
+    if (item.text.size == 0)
+        return BAGWISE_OK;
+    if (self->bytes.count + item.text.size + self->rows * sizeof item > POOL_MAX_BYTES)
+        return BW_FAIL(error, BAGWISE_ERROR_LIMIT,
+                       "%s: it has over 1 GiB of text; teach on a part of it, and label the whole "
+                       "with bagwise predict",
+                       self->path);
+    bw_put_text(&self->bytes, item.text);
+    BW_NEED(!self->bytes.failed && BW_PUSH(self->items, item));
+    self->rows++;
+    return BAGWISE_OK;
+}
+
+static bagwise_status merge_copies(text_pool *self) {
+    pool_item *items = self->items.items;
+    for (size_t i = 0, at = 0; i < self->rows; at += items[i++].text.size)
+        items[i].text.data = self->bytes.items + at;
+    qsort(items, self->rows, sizeof *items, compare_items);
+    size_t count = 1;
+    for (size_t i = 1; i < self->rows; i++) {
+        if (compare_items(&items[count - 1], &items[i]) == 0)
+            items[count - 1].rows++;
+        else
+            items[count++] = items[i];
+    }
+    self->items.count = count;
+    BW_NEED(self->texts = bw_allocate(count, sizeof *self->texts));
+    for (size_t i = 0; i < count; i++)
+        self->texts[i] = items[i].text;
+    return BAGWISE_OK;
+}
+
+/* What comes back is never compressed, and a workbook of any kind comes back as .xlsx. */
+static void name_download(text_pool *self, bool is_workbook) {
+    static const char *const kept[] = {".csv", ".tsv", ".jsonl", ".ndjson", ".json"};
+    size_t end = strlen(self->path);
+    while (end > 1 && self->path[end - 1] == '/')
+        end--;
+    const char *name = self->path + end;
+    while (name > self->path && name[-1] != '/')
+        name--;
+    const char *stem_end = self->path + end, *extension = NULL;
+    for (const char *dot = stem_end - 1; dot > name && !extension; dot--) {
+        for (size_t i = 0; i < BW_LENGTH(kept); i++)
+            if (strcspn(dot + 1, ".") + 1 == strlen(kept[i]) &&
+                strncasecmp(dot, kept[i], strlen(kept[i])) == 0)
+                extension = kept[i];
+        if (*dot == '.' && (extension || stem_end == self->path + end))
+            stem_end = dot;
+    }
+    bw_format(&self->download_name, "%.*s-labelled%s", (int)(stem_end - name), name,
+              !self->is_table ? ".csv"
+              : is_workbook   ? ".xlsx"
+              : extension     ? extension
+                              : ".txt");
+}
+
+static char *copy_of(const char *string) {
+    return string ? bw_copy_text(string, strlen(string)) : NULL;
+}
+
+static bagwise_status read_pool(text_pool *self, reading *from, bagwise_error *error) {
+    BW_TRY(start_reading(from, &self->path, &self->reading, error));
+    BW_TRY(visit_records(from, add_record, self, error));
+    if (self->rows == 0)
+        return BW_FAIL(error, BAGWISE_ERROR_INPUT, "%s: it has no text to label", self->path);
+    const read_layout *layout = reader_layouts(from->input, &(size_t){0});
+    self->layout = copy_of(layout->description);
+    self->text_columns = copy_of(layout->text_columns);
+    name_download(self, layout->is_workbook);
+    BW_NEED(!self->download_name.failed && (self->text_columns || !layout->text_columns));
+    return merge_copies(self);
+}
+
+bagwise_status pool_open(text_pool *self, const char *path, const read_options *options,
+                         bagwise_error *error) {
+    *self = (text_pool){.path = path, .reading = *options, .is_table = !options->split};
+    struct stat facts;
+    if (strcmp(path, "-") == 0 ||
+        (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode)))
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
+                       "the download reads the input again, so it must be a file or a folder");
+    reading from;
+    bagwise_status status = read_pool(self, &from, error);
+    end_reading(&from);
+    return status;
+}
+
+void pool_close(text_pool *self) {
+    free(self->items.items);
+    free(self->texts);
+    free(self->layout);
+    free(self->text_columns);
+    bagwise_buffer_release(&self->bytes);
+    bagwise_buffer_release(&self->download_name);
+}
+
+/* ---- Giving it back ---- */
+
+static const read_column added_columns[CELLS] = {{"category", READ_CELL_TEXT},
+                                                 {"labelled_by", READ_CELL_TEXT},
+                                                 {"confidence", READ_CELL_NUMBER}};
+
+typedef struct annotation {
+    row_labeller *label;
+    void *context;
+    bagwise_buffer *out;
+    BW_ARRAY(bagwise_text) cells;
+    bagwise_buffer spellings;
+} annotation;
+
+static bagwise_status annotate_batch(annotation *self, const reading *from, bagwise_error *error) {
+    BW_NEED(BW_RESERVE(self->cells, from->count * CELLS));
+    self->spellings.count = 0;
+    for (size_t i = 0; i < from->count; i++) {
+        bagwise_text *cells = memset(&self->cells.items[i * CELLS], 0, CELLS * sizeof *cells);
+        BW_TRY(self->label(self->context, from->records[i].text, cells, error));
+        for (size_t cell = 0; cell < CELLS; cell++)
+            bw_put_text(&self->spellings, cells[cell]);
+    }
+    const char *spelling = bw_buffer_string(&self->spellings);
+    BW_NEED(!self->spellings.failed);
+    for (size_t i = 0; i < from->count * CELLS; spelling += self->cells.items[i++].size)
+        self->cells.items[i].data = spelling;
+    bagwise_text output;
+    BW_TRY(read_batch_annotate(from->batch, self->cells.items, &output, error));
+    bw_put_text(self->out, output);
+    return BAGWISE_OK;
+}
+
+static bagwise_status annotate_table(annotation *self, const text_pool *pool,
+                                     bagwise_error *error) {
+    read_options options = pool->reading;
+    options.added = added_columns;
+    options.added_count = CELLS;
+    options.as_workbook = true;
+    reading from;
+    bagwise_status status = start_reading(&from, &pool->path, &options, error);
+    while (read_on(&from, &status, error))
+        status = annotate_batch(self, &from, error);
+    bagwise_text tail;
+    if (status == BAGWISE_OK &&
+        (status = reader_finish_annotating(from.input, &tail, error)) == BAGWISE_OK)
+        bw_put_text(self->out, tail);
+    end_reading(&from);
+    return status;
+}
+
+/* The apostrophe stops a spreadsheet from taking it for a formula. */
+static void put_csv_cell(bagwise_buffer *out, bagwise_text text, const char *after) {
+    bw_put(out, text.size > 0 && strchr("=+-@\t\r", *text.data) ? "\"'" : "\"");
+    for (size_t i = 0; i < text.size; i++)
+        bw_put_bytes(out, text.data[i] == '"' ? "\"\"" : &text.data[i], 1 + (text.data[i] == '"'));
+    bw_put(out, "\"");
+    bw_put(out, after);
+}
+
+static bagwise_status list_record(void *context, const read_record *record, bagwise_error *error) {
+    annotation *self = context;
+    bagwise_text cells[CELLS] = {0};
+    BW_TRY(self->label(self->context, record->text, cells, error));
+    put_csv_cell(self->out, bw_text_of(record->source ? record->source : record->file), ",");
+    for (size_t cell = 0; cell < CELLS; cell++)
+        put_csv_cell(self->out, cells[cell], cell + 1 < CELLS ? "," : "\r\n");
+    return BAGWISE_OK;
+}
+
+bagwise_status pool_annotate(const text_pool *self, row_labeller *label, void *context,
+                             bagwise_buffer *out, bagwise_error *error) {
+    annotation job = {.label = label, .context = context, .out = out};
+    if (!self->is_table) {
+        bw_put(out, "\xef\xbb\xbfsource"); /* Excel needs the mark to read UTF-8 */
+        for (size_t cell = 0; cell < CELLS; cell++)
+            bw_format(out, ",%s", added_columns[cell].name);
+        bw_put(out, "\r\n");
+        return read_each_record(self->path, &self->reading, list_record, &job, error);
+    }
+    bagwise_status status = annotate_table(&job, self, error);
+    free(job.cells.items);
+    bagwise_buffer_release(&job.spellings);
+    return status;
+}
