@@ -6,40 +6,39 @@
 #include <unistd.h>
 
 #include "arguments.h"
+#include "mapping.h"
 #include "output/summary.h"
 #include "read/read.h"
 
 bool model_open(invocation *call, const char *path, bagwise_model **model) {
-    return succeeded(bagwise_model_map(path, model, &call->why), path, &call->why);
+    return succeeded(mapping_open(path, model, &call->why), path, &call->why);
 }
 
-static bool is_stream(const char *path) {
-    struct stat status;
-    int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status);
-    return result == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
-}
-
-static bool may_wait_for_input(const invocation *call) {
+/* A stream may never end, unless it is one message. */
+static bool is_brief(const invocation *call) {
+    enum { BRIEF_BYTES = 1 << 20 };
     const char *format = call->values[OPTION_FORMAT];
-    if (call->values[OPTION_TEXT] || (format && strcmp(format, "mail") == 0))
-        return false;
-    for (size_t i = 0; i < call->input_count; i++)
-        if (is_stream(call->inputs[i]))
-            return true;
-    return call->input_count == 0 && is_stream("-");
+    const char *path = call->input_count ? call->inputs[0] : "-";
+    struct stat facts;
+    if (call->values[OPTION_TEXT] ||
+        (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &facts) : stat(path, &facts)) != 0)
+        return true;
+    return call->input_count <= 1 && !S_ISDIR(facts.st_mode) &&
+           (S_ISREG(facts.st_mode) ? facts.st_size <= BRIEF_BYTES
+                                   : format && strcmp(format, "mail") == 0);
 }
 
-/* A process that sits on a stream takes its own copy, which overwriting the file cannot harm. */
+/* A long job takes its own copy, which overwriting the file cannot harm. */
 bool model_open_for_input(invocation *call, bagwise_model **model) {
     bagwise_error *error = &call->why;
-    bagwise_status status = may_wait_for_input(call)
-                                ? bagwise_model_load(call->model_path, model, error)
-                                : bagwise_model_map(call->model_path, model, error);
-    if (status == BAGWISE_ERROR_FORMAT && call->input_count > 0 && !may_wait_for_input(call) &&
-        bagwise_model_map(call->inputs[call->input_count - 1], model, NULL) == BAGWISE_OK)
-        return FAIL_USAGE(&call->why, "the model, %s, comes first: bagwise %s %s",
-                          call->inputs[call->input_count - 1], call->command->name,
-                          call->command->usage);
+    bagwise_status status = is_brief(call) ? mapping_open(call->model_path, model, error)
+                                           : bagwise_model_load(call->model_path, model, error);
+    const char *last = call->input_count ? call->inputs[call->input_count - 1] : "";
+    struct stat facts;
+    if (status == BAGWISE_ERROR_FORMAT && stat(last, &facts) == 0 && S_ISREG(facts.st_mode) &&
+        bagwise_model_map(last, model, NULL) == BAGWISE_OK)
+        return FAIL_USAGE(&call->why, "the model, %s, comes first: bagwise %s %s", last,
+                          call->command->name, call->command->usage);
     return succeeded(status, call->model_path, &call->why);
 }
 

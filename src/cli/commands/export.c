@@ -1,4 +1,5 @@
 #include "arguments.h"
+#include "mapping.h"
 #include "models.h"
 #include "output/summary.h"
 
@@ -20,7 +21,7 @@ static bool run(invocation *call) {
     bool done = model_check_destination(call) && model_open(call, call->model_path, &model) &&
                 succeeded(bagwise_model_export(model, min_df, max_terms, call->threads, &copy, why),
                           call->model_path, why) &&
-                succeeded(bagwise_model_save(copy, path, why), path, why);
+                mapping_check() && succeeded(bagwise_model_save(copy, path, why), path, why);
     if (done)
         summarize_saved(&call->log, "Wrote", path, copy);
     bagwise_model_free(copy);

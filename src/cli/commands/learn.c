@@ -1,5 +1,6 @@
 /* learn and forget, which differ only in the direction of the change. */
 #include "arguments.h"
+#include "mapping.h"
 #include "models.h"
 #include "output/summary.h"
 #include "read/table/spelling.h"
@@ -89,7 +90,7 @@ static bool change(invocation *call, lesson kind) {
     if (done && (lessons.counts.added > 0 || lessons.counts.moved > 0 ||
                  call->values[OPTION_KEYWORDS] || call->values[OPTION_UNLABELLED]))
         done = training_finish(call, lessons.trainer, &after) && stays_usable(&lessons, after) &&
-               succeeded(bagwise_lock_save(lock, after, why), path, why);
+               mapping_check() && succeeded(bagwise_lock_save(lock, after, why), path, why);
     bagwise_lock_free(lock);
     if (done)
         summarize_change(&lessons, after);

@@ -1,3 +1,4 @@
+#include "mapping.h"
 #include "models.h"
 #include "output/summary.h"
 #include "training.h"
@@ -24,7 +25,7 @@ static bool run(invocation *call) {
         model_check_destination(call) && succeeded(bagwise_lock_new(path, &lock, why), path, why);
     for (size_t i = 0; done && i < call->input_count; i++)
         done = add_model(call, call->inputs[i], &trainer);
-    done = done && training_finish(call, trainer, &merged) &&
+    done = done && training_finish(call, trainer, &merged) && mapping_check() &&
            succeeded(bagwise_lock_save(lock, merged, why), path, why);
     bagwise_lock_free(lock);
     if (done) {

@@ -1,5 +1,6 @@
 #include "evaluation.h"
 #include "failure.h"
+#include "mapping.h"
 #include "output/numbers.h"
 
 static void say_written(invocation *call, const bagwise_metrics *metrics, size_t bytes) {
@@ -23,7 +24,7 @@ static bool run(invocation *call) {
     bool done = succeeded(bagwise_report_save(NULL, path, why), path, why) &&
                 evaluation_test(call, true, &tested) &&
                 bagwise_report(tested.results, &options, &page, why) == BAGWISE_OK &&
-                succeeded(bagwise_report_save(&page, path, why), path, why);
+                mapping_check() && succeeded(bagwise_report_save(&page, path, why), path, why);
     if (done)
         say_written(call, tested.metrics, page.count);
     bagwise_buffer_release(&page);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "mapping.h"
 #include "options.h"
 #include "output/text.h"
 
@@ -181,6 +182,8 @@ bool screen_flush(screen *self, bagwise_error *why) {
     self->text.count = 0;
     if (!allocated(!self->text.failed, why))
         return false;
+    if (text.size > 0)
+        mapping_check();
     if (self->replacement)
         self->broken =
             !succeeded(bagwise_output_write(self->replacement, text, why), self->name, why);
