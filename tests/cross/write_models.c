@@ -1,5 +1,5 @@
-/* Trains a model for each recipe on seeded text, and writes NAME.bw and NAME.answers into the
- * current folder, for comparison with what another processor or kernel writes. */
+/* Trains a model for each recipe on seeded text, and writes NAME.bw, NAME.answers and NAME.json
+ * into the current folder, for comparison with what another processor or kernel writes. */
 #include "bagwise.h"
 
 #include <stdio.h>
@@ -18,6 +18,8 @@ typedef struct recipe {
 static const recipe recipes[] = {
     {"auto", {{"method", "auto"}}},
     {"auto-stems", {{"stem", "english"}, {"stop-words", "english"}, {"min-df", "2"}}},
+    {"few-labels", {{"method", "auto"}}},
+    {"tags", {{"tags", "true"}}},
     {"multinomial", {{"method", "multinomial"}}},
     {"tfidf", {{"method", "multinomial"}, {"weight", "tfidf"}, {"ngrams", "3"}}},
     {"whitespace", {{"method", "multinomial"}, {"tokens", "whitespace"}, {"keep-case", "true"}}},
@@ -87,7 +89,10 @@ static void write_file(const char *name, const char *suffix, const void *bytes, 
     require(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0, path, "not written");
 }
 
-static bagwise_model *train(const recipe *how, const bagwise_document *documents) {
+static bagwise_model *train(const recipe *how, const bagwise_document *documents,
+                            const bagwise_text *pool) {
+    bool few_labels = strcmp(how->name, "few-labels") == 0;
+    const bagwise_document keyword = {{"refund", 6}, labels, 1};
     bagwise_error error;
     bagwise_options *options = NULL;
     bagwise_trainer *trainer = NULL;
@@ -95,9 +100,12 @@ static bagwise_model *train(const recipe *how, const bagwise_document *documents
     bool failed = bagwise_options_new(&options, &error);
     for (size_t i = 0; !failed && i < COUNT(how->options) && how->options[i][0]; i++)
         failed = bagwise_options_set(options, how->options[i][0], how->options[i][1], &error);
-    failed = failed || bagwise_trainer_new(options, &trainer, &error) ||
-             bagwise_trainer_add(trainer, documents, TRAINING, THREADS, &error) ||
-             bagwise_trainer_finish(trainer, THREADS, &model, &error);
+    failed =
+        failed || bagwise_trainer_new(options, &trainer, &error) ||
+        bagwise_trainer_add(trainer, documents, few_labels ? 60 : TRAINING, THREADS, &error) ||
+        (few_labels && (bagwise_trainer_add_keywords(trainer, &keyword, 1, &error) ||
+                        bagwise_trainer_add_unlabelled(trainer, pool, QUERIES, THREADS, &error))) ||
+        bagwise_trainer_finish(trainer, THREADS, &model, &error);
     require(!failed, how->name, error.message);
     bagwise_trainer_free(trainer);
     bagwise_options_free(options);
@@ -115,27 +123,55 @@ static void write_results(const char *name, const bagwise_model *model, const ba
     write_file(name, "answers", log_probabilities, sizeof log_probabilities);
 }
 
+/* Every decision, and an evaluation of them. */
+static void write_decisions(const char *name, const bagwise_model *model,
+                            const bagwise_document *documents) {
+    bagwise_error error;
+    bagwise_rule rule;
+    bagwise_scorer *scorer = NULL;
+    bagwise_evaluation *evaluation = NULL;
+    bagwise_buffer out = {0};
+    bagwise_policy policy = {.has_precision = bagwise_model_summary(model).sampled > 0,
+                             .precision = 0.9};
+    bool failed = bagwise_model_rule(model, &policy, &rule, &error) ||
+                  bagwise_scorer_new(model, &scorer, &error);
+    for (size_t i = 0; !failed && i < QUERIES; i++) {
+        bagwise_decision decision;
+        failed = bagwise_decide(scorer, documents[i].text, &rule, &decision, &error) ||
+                 bagwise_decision_json(scorer, &decision, 2, &out, &error);
+    }
+    failed = failed || bagwise_evaluation_new(model, &policy, &evaluation, &error) ||
+             bagwise_evaluation_add(evaluation, documents, NULL, QUERIES, THREADS, &error) ||
+             bagwise_evaluation_json(evaluation, &out, &error);
+    require(!failed, name, error.message);
+    write_file(name, "json", out.items, out.count);
+    bagwise_buffer_release(&out);
+    bagwise_evaluation_free(evaluation);
+    bagwise_scorer_free(scorer);
+}
+
 int main(void) {
     const char *wanted = getenv("BAGWISE_KERNEL");
     if (wanted && *wanted)
         require(strcmp(wanted, bagwise_kernel()) == 0, wanted, "this kernel is not in use");
 
     static char buffers[TRAINING + QUERIES][TEXT_BYTES];
-    static bagwise_document documents[TRAINING];
+    static bagwise_document documents[TRAINING + QUERIES];
     static bagwise_text queries[QUERIES];
     uint64_t state = 1;
     for (size_t i = 0; i < TRAINING + QUERIES; i++) {
         size_t class_index = below(&state, CLASSES);
         bagwise_text text = make_text(&state, class_index, buffers[i]);
-        if (i < TRAINING)
-            documents[i] = (bagwise_document){text, &labels[class_index], 1};
-        else
+        size_t label_count = 1 + (i % 9 == 0 && class_index + 1 < CLASSES);
+        documents[i] = (bagwise_document){text, &labels[class_index], label_count};
+        if (i >= TRAINING)
             queries[i - TRAINING] = text;
     }
 
     for (size_t i = 0; i < COUNT(recipes); i++) {
-        bagwise_model *model = train(&recipes[i], documents);
+        bagwise_model *model = train(&recipes[i], documents, queries);
         write_results(recipes[i].name, model, queries);
+        write_decisions(recipes[i].name, model, documents + TRAINING);
         bagwise_model_free(model);
     }
     printf("%zu models trained with the %s kernel\n", COUNT(recipes), bagwise_kernel());

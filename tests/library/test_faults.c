@@ -141,6 +141,79 @@ static bagwise_status explain(const setting *given, double *digest) {
     return status;
 }
 
+static bagwise_status correct_and_add_a_pool(const setting *given, double *digest) {
+    const bagwise_document *learnt = given->learnt.documents;
+    bagwise_document moved[] = {
+        {learnt[0].text, &(bagwise_text){"moved", 5}, 1}, learnt[1], given->fresh.documents[0]};
+    bagwise_document keyword = {text_of("w1 w2"), learnt[0].labels, 1};
+    bagwise_text pool[] = {text_of("w1 w2 w3"), text_of("w3 w4 wörd"), text_of("w1 w4")};
+    bagwise_corrections done = {0};
+    bagwise_trainer *trainer = NULL;
+    bagwise_status status = bagwise_trainer_resume(given->model, &trainer, &error);
+    STEP(bagwise_trainer_correct(trainer, moved, COUNT(moved), &done, &error));
+    STEP(bagwise_trainer_add_keywords(trainer, &keyword, 1, &error));
+    STEP(bagwise_trainer_add_unlabelled(trainer, pool, COUNT(pool), 1, &error));
+    *digest = (double)(done.added + 10 * done.moved + 100 * done.known);
+    return finish_and_save(status, given, trainer, NULL);
+}
+
+static double digest_of(bagwise_buffer *out) {
+    double digest = 0;
+    for (size_t i = 0; i < out->count; i++)
+        digest += (double)out->items[i] * (double)(1 + i % 251);
+    bagwise_buffer_release(out);
+    return digest;
+}
+
+static bagwise_status decide_and_suggest(const setting *given, double *digest) {
+    bagwise_text texts[] = {given->fresh.documents[0].text, given->fresh.documents[1].text};
+    bagwise_policy policy = {.has_min_confidence = true, .min_confidence = 0.4};
+    bagwise_rule rule;
+    bagwise_decision decision;
+    bagwise_suggestion best;
+    size_t found = 0;
+    bagwise_scorer *scorer = NULL;
+    bagwise_buffer out = {0};
+    bagwise_status status = bagwise_model_rule(given->model, &policy, &rule, &error);
+    STEP(bagwise_scorer_new(given->model, &scorer, &error));
+    STEP(bagwise_decide(scorer, texts[0], &rule, &decision, &error));
+    STEP(bagwise_decision_json(scorer, &decision, 2, &out, &error));
+    STEP(bagwise_explanation_json(scorer, &decision, 2, &out, &error));
+    STEP(bagwise_model_json(given->model, 2, &out, &error));
+    STEP(bagwise_suggest(given->model, texts, COUNT(texts), 1, 1, &best, &found, &error));
+    bagwise_scorer_free(scorer);
+    *digest = digest_of(&out) + (double)found;
+    return status;
+}
+
+static bagwise_status test_and_report(const setting *given, double *digest) {
+    bagwise_evaluation *evaluation = NULL;
+    bagwise_buffer out = {0};
+    bagwise_status status = bagwise_evaluation_new(given->model, NULL, &evaluation, &error);
+    STEP(bagwise_evaluation_add(evaluation, given->fresh.documents, NULL, given->fresh.count, 1,
+                                &error));
+    STEP(bagwise_report(evaluation, NULL, &out, &error));
+    bagwise_evaluation_free(evaluation);
+    *digest = digest_of(&out);
+    return status;
+}
+
+static bagwise_status cross_validate_and_audit(const setting *given, double *digest) {
+    const bagwise_job alone = {.threads = 1};
+    corpus all = given->fresh;
+    bagwise_evaluation *folds = NULL, *audit = NULL;
+    bagwise_buffer out = {0};
+    bagwise_status status = bagwise_cross_validate(given->options, NULL, all.documents, all.count,
+                                                   2, &alone, &folds, &error);
+    STEP(bagwise_evaluation_json(folds, &out, &error));
+    STEP(bagwise_audit(given->options, all.documents, all.count, 0, &alone, &audit, &error));
+    STEP(bagwise_evaluation_json(audit, &out, &error));
+    bagwise_evaluation_free(folds);
+    bagwise_evaluation_free(audit);
+    *digest = digest_of(&out);
+    return status;
+}
+
 static setting prepare(const char *recipe) {
     trying(recipe);
     enter_scratch();
@@ -207,6 +280,21 @@ TEST(each_allocation_can_fail) {
             fail_each_call(jobs[i / 2], &given,
                            (fault_plan){.kind = FAULT_MEMORY, .lasting = i % 2});
     }
+}
+
+TEST(each_allocation_can_fail_in_correcting_deciding_and_evaluating) {
+    job *const jobs[] = {correct_and_add_a_pool, decide_and_suggest, test_and_report,
+                         cross_validate_and_audit};
+    setting plain = prepare("");
+    /* Built in a job, the model's index would look like a leak. */
+    assert_ok(bagwise_model_expect(plain.model, UINT64_MAX, 1, &error));
+    for (size_t i = 0; i < COUNT(jobs); i++)
+        fail_each_call(jobs[i], &plain, (fault_plan){.kind = FAULT_MEMORY});
+    setting tagger = prepare("tags=true");
+    assert_ok(bagwise_model_expect(tagger.model, UINT64_MAX, 1, &error));
+    fail_each_call(train_anew, &tagger, (fault_plan){.kind = FAULT_MEMORY});
+    fail_each_call(decide_and_suggest, &tagger, (fault_plan){.kind = FAULT_MEMORY});
+    fail_each_call(test_and_report, &tagger, (fault_plan){.kind = FAULT_MEMORY});
 }
 
 TEST(each_allocation_can_fail_among_threads) {
@@ -317,6 +405,7 @@ TEST(a_text_with_many_labels_is_sampled_once) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(each_allocation_can_fail),
+        CASE(each_allocation_can_fail_in_correcting_deciding_and_evaluating),
         CASE(each_allocation_can_fail_among_threads),
         CASE(each_file_call_can_fail),
         CASE(short_and_interrupted_transfers_are_carried_on),

@@ -107,18 +107,15 @@ def test_top_terms_belong_to_their_classes():
     assert model.top_terms(1) == {2: ["fee"], 10: ["card"]}
 
 
-def test_keywords_alone_make_a_model_and_unlabelled_text_spreads_them():
-    pool = [
-        f"{text} {n}" for n in range(40) for text in ("card never arrived", "fee charged twice")
-    ]
-    model = Classifier().fit(keywords={1: "card", 2: ["fee", "extra cost"]}, unlabelled=iter(pool))
-    assert model.predict(["my card", "an extra cost", "arrived", "charged"]).tolist() == [
-        1,
-        2,
-        1,
-        2,
-    ]
-    assert model.partial_fit(["new pin"], [3]).inspect()["keywords"] == 3
+def test_keywords_alone_make_a_model_and_unlabelled_text_spreads_them(corpus):
+    keywords = {1: "w30", 2: ["w31", "w34 w37"]}
+    pool, test = corpus(2000, (1, 2, 3))[0], corpus(300, (1, 2, 3), seed=1)
+    alone = Classifier().fit(keywords=keywords)
+    assert alone.predict(["w30", "w34 w37"]).tolist() == [1, 2]
+    keywords[3] = ["w32"]
+    model = Classifier().fit(keywords=keywords, unlabelled=iter(pool))
+    assert model.score(*test) > Classifier().fit(keywords=keywords).score(*test) + 0.1
+    assert model.partial_fit(["new pin"], [3]).inspect()["keywords"] == 4
     with pytest.raises(TypeError, match="dict from each label"):
         Classifier().fit(keywords=["card"])
 

@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -137,10 +138,11 @@ def test_file_errors_name_the_file(corpus, tmp_path):
     model = Classifier().fit(*corpus())
     data = tmp_path / "données.csv"
     data.write_text("label,text\n")
+    absent = tmp_path / "absent" / ("mé.bw" if sys.platform == "win32" else "m\udce9.bw")
     for attempt in (model.save, bagwise.load):
         with pytest.raises(FileNotFoundError) as caught:
-            attempt(tmp_path / "absent" / "m\udce9.bw")
-        assert caught.value.filename == str(tmp_path / "absent" / "m\udce9.bw")
+            attempt(absent)
+        assert caught.value.filename == str(absent)
         with pytest.raises(ValueError, match=r"données\.csv.*model"):
             attempt(data)
     assert data.read_text() == "label,text\n"
