@@ -20,6 +20,7 @@
 #define OTHER_COMMANDS(X) \
     X(cv) \
     X(audit) \
+    X(suggest) \
     X(report) \
     X(inspect) \
     X(vectorize) \

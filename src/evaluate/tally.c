@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "base/utf8.h"
+#include "model/model.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,6 +13,9 @@ enum { EVEN_STEPS = 1000, QUOTED_BYTES = 1 << 17, SPARE_MIXUPS = 1024 };
 
 /* Nearly all tags are hopeless for any one text, and would make the calibration look perfect. */
 #define LEAST_LIKELY_TAG 0.05
+
+/* A tag with no more documents than this is too little known for the audit to call it wrong. */
+#define DOUBTED_DOCUMENTS 10.0
 
 void bw_tally_free(bw_tally *tally) {
     for (size_t i = 0; i < tally->quote_count; i++)
@@ -211,9 +215,10 @@ static bagwise_status audit_tag(const counting *self, bagwise_guess tag, bool he
     const bagwise_model *model = self->evaluation->own.model;
     if (!held && tag.probability <= 0.5)
         return BAGWISE_OK;
-    double share = bw_share(bagwise_model_class(model, tag.class_index).documents,
-                            bagwise_model_summary(model).documents);
-    double ratio = held ? tag.probability / share : (1 - tag.probability) / (1 - share);
+    double share = model->class_documents[tag.class_index] / model->documents;
+    double doubt = DOUBTED_DOCUMENTS / model->documents;
+    double ratio =
+        held ? (tag.probability + doubt) / (share + doubt) : (1 - tag.probability) / (1 - share);
     if (ratio < 0.5)
         BW_NEED(BW_PUSH(self->tally->suspects,
                         (bw_suspect){log(ratio), held ? 1 - tag.probability : tag.probability,

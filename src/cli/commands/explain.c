@@ -64,6 +64,9 @@ static bool print_shaded(const explanation *self, worker *from, bagwise_text tex
 }
 
 static bool print_unknown_words(const explanation *self, worker *from, bagwise_text text) {
+    bagwise_summary summary = bagwise_model_summary(self->model);
+    if (summary.keywords + summary.unlabelled > 0)
+        return true; /* most words are then in no labelled document, and the table says which */
     bagwise_terms found = {0};
     if (!succeeded(bagwise_analyze(from->scorer, text, &found, &from->why), NULL, &from->why))
         return false;

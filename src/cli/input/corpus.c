@@ -55,6 +55,7 @@ static bool note_tags(void *context, bool tags, bagwise_error *why) {
 bool corpus_read(invocation *call, selection takes, corpus *self) {
     job task = {.activity = "Reading",
                 .takes = takes,
+                .model = self->model,
                 .context = self,
                 .start = note_tags,
                 .emit = hold_batch};

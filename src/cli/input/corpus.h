@@ -10,6 +10,7 @@ typedef struct origin {
 } origin;
 
 typedef struct corpus {
+    const bagwise_model *model; /* may be set before reading, for the columns that it remembers */
     const bagwise_document *documents;
     const origin *origins;
     size_t count;

@@ -17,7 +17,7 @@ typedef struct row {
 /* One class's figures. Only the rows that are shown are kept, as a text may have millions. */
 typedef struct column {
     bagwise_reason *reasons;
-    double base, rest;
+    double base, rest, from_keywords, from_pool;
 } column;
 
 /* One table: some classes side by side. */
@@ -81,12 +81,33 @@ static void add_sum_row(sheet *self, const char *title, const double *sums, doub
     end_row(self, pull, true);
 }
 
+static const char *origin_of(const sheet *self, size_t rank) {
+    for (size_t c = 0; c < self->class_count; c++)
+        if (self->columns[c].reasons[rank].from_keyword != 0)
+            return " (keyword)";
+    const bagwise_reason *first = &self->columns[0].reasons[rank];
+    return first->term.documents > 0 ? "" : first->from_pool != 0 ? " (unlabelled)" : " (new)";
+}
+
+/* How much of the scores came from keywords, or from the pool, if any did. */
+static void add_source_row(sheet *self, bool keywords) {
+    double sums[CLASSES_PER_TABLE] = {0};
+    bool any = false;
+    for (size_t c = 0; c < self->class_count; c++) {
+        sums[c] = keywords ? self->columns[c].from_keywords : self->columns[c].from_pool;
+        any |= sums[c] != 0;
+    }
+    if (any)
+        add_sum_row(self, keywords ? "  from keywords" : "  from unlabelled", sums,
+                    sums[0] - sums[1]);
+}
+
 static void add_term_row(sheet *self, size_t rank) {
     const bagwise_reason *first =
         &self->columns[self->class_count - 1].reasons[rank]; /* whose text is still valid */
 
     table_cell(&self->cells, STYLE_PLAIN, "%.*s%s", (int)first->term.text.size,
-               first->term.text.data, first->term.documents == 0 ? " (new)" : "");
+               first->term.text.data, origin_of(self, rank));
     table_cell(&self->cells, STYLE_PLAIN, "%.6g",
                self->multiplies ? first->value : first->term.count);
     for (size_t c = 0; c < self->class_count; c++) {
@@ -115,6 +136,8 @@ static void add_totals(sheet *self) {
                   (self->multiplies ? exponential(score) : phrase_of("%+.3f", score)).text);
     }
     end_row(self, self->pulls ? self->guesses[0].score - self->work->ranked[1].score : 0, true);
+    add_source_row(self, true);
+    add_source_row(self, false);
     begin_row(self, STYLE_BOLD, "Probability");
     for (size_t c = 0; c < self->class_count; c++)
         table_cell(&self->cells, STYLE_BOLD, "%s", percent(self->guesses[c].probability).text);
@@ -165,8 +188,11 @@ static bool fill_column(const sheet *self, size_t rank, column *filled, bagwise_
     if (!allocated(filled->reasons, why) || !fetch(self->work, rank, &found, why))
         return false;
     filled->base = found.base;
-    for (size_t i = 0; i < found.count; i++)
+    for (size_t i = 0; i < found.count; i++) {
         filled->rest += found.reasons[i].contribution;
+        filled->from_keywords += found.reasons[i].from_keyword;
+        filled->from_pool += found.reasons[i].from_pool;
+    }
     for (size_t i = 0; i < self->shown; i++) {
         filled->reasons[i] = found.reasons[self->rows[i].term];
         filled->rest -= filled->reasons[i].contribution;

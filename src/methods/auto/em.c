@@ -7,11 +7,12 @@
 #include "base/error.h"
 #include "base/maths.h"
 
-enum { ROUNDS = 5, BALANCING_STEPS = 3, RUN = 256 };
+enum { ROUNDS = 5, BALANCING_STEPS = 3, TEXTS_FOR_SCALE = 500, RUN = 256 };
 
 #define SHARPNESS 2.0      /* the scale of the standardised scores */
 #define KEYWORD_WEIGHT 3.0 /* beside those */
 #define LEAST_SHARE 0.03   /* a text adds nothing to a class that is less likely */
+#define OWN_SHARE 0.2      /* a smaller one sways its own score too little to be worth taking out */
 #define GINI_DOUBT 3.0
 
 typedef struct solver {
@@ -110,22 +111,22 @@ static double own_part(const solver *self, bw_range own, size_t class_id, double
     return part;
 }
 
-/* Replaces the shares with scores, and returns their standard deviation. */
-static double score_pool(const solver *self, float *scores) {
+/* Replaces the first texts' shares with scores, and returns their standard deviation. */
+static double score_pool(const solver *self, size_t texts, float *scores) {
     size_t classes = self->problem.classes;
     double squares = 0;
-    for (size_t text = 0; text < self->problem.texts; text++) {
+    for (size_t text = 0; text < texts; text++) {
         float *shares = self->shares + text * self->problem.width;
         bw_em_score(&self->problem, self->profiles, text, scores);
         for (size_t c = 0; c < classes; c++) {
-            if (shares[c] > 0)
+            if (shares[c] > OWN_SHARE)
                 scores[c] -=
                     (float)own_part(self, bw_row_of(self->problem.values, text), c, shares[c]);
             shares[c] = scores[c];
             squares += (double)scores[c] * scores[c];
         }
     }
-    return bw_at_least(sqrt(squares / (double)(self->problem.texts * classes)), 1e-3);
+    return bw_at_least(sqrt(squares / (double)(texts * classes)), 1e-3);
 }
 
 static void scores_to_shares(const solver *self, double deviation) {
@@ -219,7 +220,8 @@ bagwise_status bw_em_solve(const bw_em_problem *problem, const float *seeds, con
                 add_pool(&self);
             }
             make_profiles(&self);
-            deviation = score_pool(&self, scores);
+            size_t wanted = round < ROUNDS ? problem->texts : TEXTS_FOR_SCALE;
+            deviation = score_pool(&self, bw_min(wanted, problem->texts), scores);
         }
         for (size_t i = 0; i < cells; i++)
             profiles[i] /= (float)deviation;

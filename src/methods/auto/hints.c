@@ -70,7 +70,8 @@ static bagwise_status match_at(bw_hints *hints, const bagwise_model *model, cons
     return BAGWISE_OK;
 }
 
-/* A class gets the square root of how often its keywords occur. */
+/* A class gets the square root of how often its keywords occur, times (1 + ln K) / 2, since with
+ * more classes a keyword has more rivals to outweigh. */
 static bagwise_status find_keywords(bw_hints *hints, const bagwise_model *model,
                                     const bw_analyzer *analyzer, const bw_bag *bag) {
     if (!hints->keywords)
@@ -82,10 +83,11 @@ static bagwise_status find_keywords(bw_hints *hints, const bagwise_model *model,
         BW_TRY(match_at(hints, model, analyzer->lexicon.hashes.items, analyzer->tokens.items + i));
     bw_hint *found = hints->found[BW_FROM_KEYWORD].items;
     size_t count = hints->found[BW_FROM_KEYWORD].count;
+    double scale = (1 + bw_log((double)model->classes)) / 2;
     for (size_t i = 0; i < count; i++)
         hints->keywords[found[i].about] += found[i].value;
     for (size_t i = 0; i < count; i++)
-        found[i].value /= sqrt(hints->keywords[found[i].about]);
+        found[i].value *= scale / sqrt(hints->keywords[found[i].about]);
     for (size_t i = 0; i < count; i++)
         hints->keywords[found[i].about] = 0;
     return BAGWISE_OK;

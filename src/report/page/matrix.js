@@ -17,7 +17,7 @@ function heat(truth, answer) {
 }
 
 function describeCell(truth, answer) {
-  const { label, row: support } = data.classes[truth];
+  const { label, support } = data.classes[truth];
   const n = cellCount(truth, answer);
   return [`${grouped(n)} of ${grouped(support)} `, bold(userText(label)),
     ...(truth === answer ? [" right"] : [" taken for ", bold(userText(data.classes[answer].label))])];

@@ -105,7 +105,7 @@ function showSummary() {
   const share = (value) => html("em", {}, percent(value));
   if (model.name) document.title = `${visible(model.name)}: bagwise report`;
   byId("headline").replaceChildren(...(tagger
-    ? ["The model finds ", share(data.recall), " of tags, and ", share(data.precision), " of its tags are right"]
+    ? ["The model finds ", share(data.recall), " of tags, at ", share(data.precision), " precision"]
     : ["The model labels ", share(data.accuracy), " of documents correctly"]));
   byId("subject").append(
     model.name ? bold(userText(model.name)) : "It",
