@@ -30,7 +30,8 @@ typedef struct bw_scores {
     double divisor;
     const double *bases;
     double *scores, *probabilities;
-    double log_total; /* ln probability = score - log_total, unless the model is a tagger */
+    double spread, sharpness; /* auto: see auto/confidence.h */
+    double log_total;         /* ln probability = score - log_total, unless the model is a tagger */
 
     void *scratch; /* the method's own, from `pool`; NULL at first */
     bw_pool *pool;

@@ -22,7 +22,7 @@ static bw_token_nodes nodes_of(const bw_tables *tables, uint32_t node, bagwise_t
     return (bw_token_nodes){node, bw_find_string(&tables->families, bw_family_name(token))};
 }
 
-static bagwise_status search_new_tokens(bw_query *query) {
+bagwise_status bw_query_find_tokens(bw_query *query) {
     const bw_tables *tables = &query->model->tables;
     const bw_lexicon *lexicon = &query->analyzer.lexicon;
     BW_NEED(BW_RESERVE(query->searched, lexicon->count));
@@ -50,7 +50,7 @@ bagwise_status bw_query_read_sampled(bw_query *query, size_t text) {
     if (!query->numbers)
         BW_NEED(query->numbers =
                     bw_allocate_zeroed(bw_string_count(&tables->tokens), sizeof *query->numbers));
-    BW_TRY(search_new_tokens(query));
+    BW_TRY(bw_query_find_tokens(query));
     bw_range span = bw_range_at(&tables->sample.first_token, text);
     BW_NEED(BW_RESERVE(analyzer->tokens, span.end - span.first + 2));
     uint32_t *tokens = analyzer->tokens.items;
@@ -88,7 +88,7 @@ static void search_level(bw_query *query, unsigned level) {
 
 bagwise_status bw_query_find_nodes(bw_query *query) {
     const bw_bag *bag = &query->bag;
-    BW_TRY(search_new_tokens(query));
+    BW_TRY(bw_query_find_tokens(query));
     BW_NEED(BW_RESERVE(query->nodes, bag->size) &&
             BW_RESERVE(query->families, bag->level_start[1]));
     for (size_t i = 0; i < bag->level_start[1]; i++)

@@ -29,6 +29,9 @@ void bw_query_release(bw_query *query);
 /* Fills the bag from a text of the model's sample. */
 bagwise_status bw_query_read_sampled(bw_query *query, size_t text);
 
+/* Brings `searched` up to date. */
+bagwise_status bw_query_find_tokens(bw_query *query);
+
 /* Searches the tables for the bag's nodes and families. */
 bagwise_status bw_query_find_nodes(bw_query *query);
 

@@ -11,7 +11,7 @@ bagwise_text bagwise_model_bytes(const bagwise_model *model) {
 
 bagwise_summary bagwise_model_summary(const bagwise_model *model) {
     const bw_tables *tables = &model->tables;
-    const bw_column *credits = &tables->derived.trial_credit;
+    const bw_column *credits = &tables->derived.outcomes.credit;
     double right = 0;
     for (size_t i = 0; i < credits->count; i++)
         right += bw_real_at(credits, i);
@@ -43,13 +43,13 @@ static bagwise_text class_name(const bw_tables *tables, size_t class_id) {
 
 bagwise_class bagwise_model_class(const bagwise_model *model, size_t class_index) {
     const bw_derived_table *derived = &model->tables.derived;
-    bool tried = derived->class_trials.count;
-    return (bagwise_class){.label = class_name(&model->tables, class_index).data,
-                           .documents = (uint64_t)model->class_documents[class_index],
-                           .total = bw_class_total(model, class_index),
-                           .sampled = tried ? bw_at(&derived->class_trials, class_index) : 0,
-                           .sampled_right =
-                               tried ? bw_at(&derived->class_successes, class_index) : 0};
+    bool tried = derived->outcomes.class_texts.count;
+    return (bagwise_class){
+        .label = class_name(&model->tables, class_index).data,
+        .documents = (uint64_t)model->class_documents[class_index],
+        .total = bw_class_total(model, class_index),
+        .sampled = tried ? bw_at(&derived->outcomes.class_texts, class_index) : 0,
+        .sampled_right = tried ? bw_at(&derived->outcomes.class_right, class_index) : 0};
 }
 
 static size_t find_by_name(const bagwise_model *model, bagwise_text label) {

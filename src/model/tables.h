@@ -107,16 +107,22 @@ static inline bool bw_within_bounds(const uint64_t *bounds, unsigned level, size
            documents <= bounds[BW_MOST_DOCUMENTS];
 }
 
+/* How the sample's texts fared when left out, the most confident first. */
+typedef struct bw_outcome_table {
+    bw_column confidence, credit; /* reals; credit is the share of its copies that were right */
+    bw_column class_texts, class_right;
+    bw_column likeness, spread_weight; /* reals: see methods/auto/confidence.h; not in format 1 */
+} bw_outcome_table;
+
 /* What follows from the sums, kept so that a model opens at once. */
 typedef struct bw_derived_table {
     bw_column bounds;
     bw_column terms;      /* scored, by view: each level is one, and the leads are one more */
     bw_column totals;     /* reals, by view and then class: the sum of the scored terms' values */
     bw_column biases;     /* reals, by class */
-    bw_column parameters; /* auto: reals */
-    /* auto: the sample's left-out answers, the most confident first. */
-    bw_column trial_confidence, trial_credit; /* reals */
-    bw_column class_trials, class_successes;
+    bw_column parameters; /* auto: reals, the experts' weights by their ids */
+    bw_outcome_table outcomes;
+    bw_column sharpness; /* auto: reals; not in format 1 */
 } bw_derived_table;
 
 typedef enum bw_tag_figure {

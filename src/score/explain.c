@@ -198,7 +198,7 @@ static bagwise_status add_hints(bagwise_scorer *scorer, size_t class_id, size_t 
         const bw_hint_list *found = &scorer->query.hints.found[kind];
         for (size_t i = 0; i < found->count; i++) {
             bw_hint hint = found->items[i];
-            double part = bw_hint_weight(model, kind) *
+            double part = scorer->result.sharpness * bw_hint_weight(model, kind) *
                           (bw_hint_part(model, kind, hint, class_id) -
                            (rival == BAGWISE_NONE ? 0 : bw_hint_part(model, kind, hint, rival)));
             self->hinted.items[hint.gram].parts[kind] += part;

@@ -1,5 +1,6 @@
 /* The `auto` method: the experts, folded by their fitted weights into one weight for each cell. */
 #include "base/error.h"
+#include "methods/auto/confidence.h"
 #include "methods/auto/fit.h"
 #include "methods/method.h"
 #include "methods/values.h"
@@ -35,7 +36,8 @@ typedef struct blend {
     double experts[BW_EXPERTS];
     double folded[BW_KINDS][BW_RATIOS][BW_EMPHASES];
     double *balances; /* [view x classes + class] */
-    double *biases, *priors;
+    double sharpness[BW_SHARPNESS_WEIGHTS];
+    double *biases, *priors, *prior_shifts;
 } blend;
 
 static bagwise_status prepare(bw_weights *weights, bw_pool *pool, bagwise_error *error) {
@@ -47,9 +49,12 @@ static bagwise_status prepare(bw_weights *weights, bw_pool *pool, bagwise_error 
                            "the model uses an expert that this release lacks; upgrade bagwise");
     blend *self = weights->state = bw_pool_zeroed(pool, 1, sizeof *self);
     BW_NEED(self);
-    BW_NEED(self->biases = bw_pool_zeroed(pool, (2 + model->views) * classes, sizeof(double)));
+    BW_NEED(self->biases = bw_pool_zeroed(pool, (3 + model->views) * classes, sizeof(double)));
     self->priors = self->biases + classes;
-    self->balances = self->priors + classes;
+    self->prior_shifts = self->priors + classes;
+    self->balances = self->prior_shifts + classes;
+    for (size_t i = 0; i < bw_min(model->tables.derived.sharpness.count, BW_SHARPNESS_WEIGHTS); i++)
+        self->sharpness[i] = bw_real_at(&model->tables.derived.sharpness, i);
     for (size_t id = 0; id < BW_EXPERTS; id++)
         self->experts[id] = bw_expert_weight(model, id);
     for (size_t id = 0; id < BW_TERM_EXPERTS; id++)
@@ -63,8 +68,8 @@ static bagwise_status prepare(bw_weights *weights, bw_pool *pool, bagwise_error 
     }
     for (size_t class_id = 0; class_id < classes; class_id++) {
         self->priors[class_id] = bw_log_prior(model, class_id);
-        self->biases[class_id] =
-            bw_real_at(&model->tables.derived.biases, class_id) + bw_prior_shift(model, class_id);
+        self->prior_shifts[class_id] = bw_prior_shift(model, class_id);
+        self->biases[class_id] = bw_real_at(&model->tables.derived.biases, class_id);
         weights->bases[class_id] =
             self->biases[class_id] + self->experts[BW_PRIOR_EXPERT] * bw_log_share(model, class_id);
     }
@@ -113,14 +118,51 @@ static bagwise_status add_hints(const blend *self, bw_query *query, double divis
     return BAGWISE_OK;
 }
 
+/* What auto keeps in a scorer. */
+typedef struct scratch {
+    bw_opinions *opinions;
+    double bases[];
+} scratch;
+
+static bagwise_status scratch_of(bw_scores *scores, size_t classes, scratch **own) {
+    if (!scores->scratch)
+        scores->scratch = bw_pool_zeroed(scores->pool, 1, sizeof **own + classes * sizeof(double));
+    BW_NEED(*own = scores->scratch);
+    return BAGWISE_OK;
+}
+
+/* Concludes from the scores  bases + sums / divisor. */
+static bagwise_status sharpen(const bw_weights *weights, const double *bases, double divisor,
+                              bw_scores *scores) {
+    const blend *self = weights->state;
+    size_t classes = weights->model->classes;
+    scratch *own;
+    BW_TRY(scratch_of(scores, classes, &own));
+    memcpy(own->bases, bases, classes * sizeof *bases);
+    bw_add_scaled(own->bases, scores->sums, 1 / divisor, classes);
+    double best = own->bases[0], total = 0, features[BW_SHARPNESS_WEIGHTS];
+    for (size_t class_id = 0; class_id < classes; class_id++) {
+        best = bw_at_least(own->bases[class_id], best);
+        total += own->bases[class_id];
+    }
+    scores->spread = bw_at_least(best - total / (double)classes, 0);
+    bw_sharpness_features(scores->spread, (double)scores->known, features);
+    double sharpness = scores->sharpness = bw_sharpness(self->sharpness, features);
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        own->bases[class_id] = bases[class_id] * sharpness + self->prior_shifts[class_id];
+    bw_conclude_softmax(scores, own->bases, divisor / sharpness, classes);
+    return BAGWISE_OK;
+}
+
 /* The biases offset what terms typically add, so without any terms they would only mislead. */
 static bagwise_status conclude(const bw_weights *weights, bw_query *query, bw_scores *scores) {
     const blend *self = weights->state;
     double divisor = bw_evidence_length(scores->squares);
     if (bw_has_hints(query->model))
         BW_TRY(add_hints(self, query, divisor, scores));
-    bw_conclude_softmax(scores, scores->has_evidence ? weights->bases : self->priors, divisor,
-                        query->model->classes);
+    if (scores->has_evidence)
+        return sharpen(weights, weights->bases, divisor, scores);
+    bw_conclude_softmax(scores, self->priors, 1, query->model->classes);
     return BAGWISE_OK;
 }
 
@@ -128,17 +170,17 @@ static bagwise_status score_left_out(const bw_weights *weights, bw_left_out *tex
                                      bw_scores *scores) {
     const bagwise_model *model = weights->model;
     const blend *self = weights->state;
-    bw_opinions *opinions = scores->scratch;
-    if (!opinions)
-        BW_TRY(bw_opinions_new(model, scores->pool, &opinions));
-    scores->scratch = opinions;
+    scratch *own;
+    BW_TRY(scratch_of(scores, model->classes, &own));
+    if (!own->opinions)
+        BW_TRY(bw_opinions_new(model, scores->pool, &own->opinions));
+    bw_opinions *opinions = own->opinions;
     BW_TRY(bw_gather_opinions(opinions, text));
     scores->known = text->known;
     scores->has_evidence = text->has_evidence;
     if (text->has_evidence) {
         bw_blend_opinions(opinions, self->experts, scores->sums);
-        bw_conclude_softmax(scores, self->biases, 1, model->classes);
-        return BAGWISE_OK;
+        return sharpen(weights, self->biases, 1, scores);
     }
     /* The prior, without the text. */
     for (size_t class_id = 0; class_id < model->classes; class_id++)

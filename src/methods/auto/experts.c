@@ -1,6 +1,8 @@
 #include "methods/auto/experts.h"
 
 #include "base/error.h"
+#include "methods/auto/confidence.h"
+#include "methods/values.h"
 
 #define SHARP_ALPHA 0.05
 #define SMOOTH_ALPHA 2.0
@@ -85,8 +87,7 @@ BW_VECTORISED static void consult(bw_terms *terms, const double *balances, doubl
         double spread = bw_at_least(classes * squares[term] - balanced[term] * balanced[term], 0);
         double doubted = balanced[term] + GINI_DOUBT;
         double gini = spread / (bw_at_least(classes - 1, 1) * doubted * doubted);
-        parts->emphases[BW_RARITY][term] =
-            bw_log((documents + 1) / (terms->documents[term] + 0.5)) / 4;
+        parts->emphases[BW_RARITY][term] = bw_token_rarity(documents, terms->documents[term]);
         parts->emphases[BW_GINI][term] = gini;
         parts->emphases[BW_ROOT_GINI][term] = sqrt(gini);
     }
@@ -103,13 +104,34 @@ void bw_consult_experts(bw_terms *terms, const double *balances, size_t classes,
 bagwise_status bw_opinions_new(const bagwise_model *model, bw_pool *pool, bw_opinions **opinions) {
     size_t classes = model->classes, views = model->views;
     bw_opinions *made = bw_pool_zeroed(pool, 1, sizeof *made);
-    double *block = bw_pool_zeroed(pool, (BW_EXPERTS + 2 * views) * classes, sizeof *block);
+    double *block = bw_pool_zeroed(pool, (BW_EXPERTS + 1 + 2 * views) * classes, sizeof *block);
     BW_NEED(made && block);
     made->balances = block;
     made->backgrounds = made->balances + views * classes;
-    made->of_class = made->backgrounds + views * classes;
+    made->coverage = made->backgrounds + views * classes;
+    made->of_class = made->coverage + classes;
     *opinions = made;
     return BAGWISE_OK;
+}
+
+static double documents_left(const bw_left_out *text) {
+    return bw_at_least(text->query->model->documents - text->documents, 0);
+}
+
+/* Every token has been counted in the rarity as if the model lacked it. */
+static void hear_tokens(bw_opinions *opinions, const bw_terms *terms, const double *values,
+                        const bw_expert_parts *parts) {
+    const double *rarities = parts->emphases[BW_RARITY];
+    double unknown = bw_token_rarity(documents_left(opinions->text), 0);
+    for (size_t term = 0; term < terms->count; term++) {
+        opinions->squares += values[term] * values[term] * parts->emphases[BW_GINI][term];
+        opinions->rarity += values[term] * (rarities[term] - unknown);
+    }
+    for (size_t cell = 0; cell < terms->cells; cell++) {
+        size_t term = terms->owners[cell];
+        opinions->coverage[terms->classes[cell]] +=
+            values[term] * rarities[term] * bw_token_coverage(terms->sums[cell]);
+    }
 }
 
 static void hear_experts(void *context, bw_terms *terms, const double *values) {
@@ -118,7 +140,7 @@ static void hear_experts(void *context, bw_terms *terms, const double *values) {
     bw_kind kind = bw_kind_of(model, terms);
     bw_expert_parts parts;
     bw_consult_experts(terms, opinions->balances + terms->view * model->classes, model->classes,
-                       bw_at_least(model->documents - opinions->text->documents, 0), &parts);
+                       documents_left(opinions->text), &parts);
     for (size_t id = 0; id < BW_TERM_EXPERTS; id++) {
         const bw_expert *expert = &bw_experts[id];
         if (expert->kind != kind)
@@ -135,8 +157,8 @@ static void hear_experts(void *context, bw_terms *terms, const double *values) {
             opinions->background_factors[id][terms->view] +=
                 bw_dot(values, parts.emphases[expert->emphasis], terms->count);
     }
-    for (size_t term = 0; kind == BW_TOKENS && term < terms->count; term++)
-        opinions->squares += values[term] * values[term] * parts.emphases[BW_GINI][term];
+    if (kind == BW_TOKENS)
+        hear_tokens(opinions, terms, values, &parts);
 }
 
 static void finish_opinions(bw_opinions *opinions, const bagwise_model *model) {
@@ -169,7 +191,12 @@ bagwise_status bw_gather_opinions(bw_opinions *opinions, bw_left_out *text) {
     const bagwise_model *model = text->query->model;
     size_t classes = model->classes;
     opinions->text = text;
-    opinions->squares = 0;
+    opinions->squares = opinions->rarity = 0;
+    const bw_bag *bag = &text->query->bag;
+    for (size_t i = 0; i < bag->level_start[1]; i++)
+        opinions->rarity += bw_damped(bag->counts.items[i]);
+    opinions->rarity = bw_at_least(opinions->rarity, 1) * bw_token_rarity(documents_left(text), 0);
+    memset(opinions->coverage, 0, classes * sizeof *opinions->coverage);
     memset(opinions->background_factors, 0, sizeof opinions->background_factors);
     memset(opinions->of_class, 0, classes * BW_EXPERTS * sizeof *opinions->of_class);
     for (size_t view = 0; view < model->views; view++) {

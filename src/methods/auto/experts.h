@@ -64,6 +64,8 @@ void bw_consult_experts(bw_terms *terms, const double *balances, size_t classes,
 typedef struct bw_opinions {
     const bw_left_out *text;
     double *of_class; /* [class x BW_EXPERTS + expert] */
+    double *coverage; /* by class, times `rarity` */
+    double rarity;    /* of all its tokens */
     double *balances, *backgrounds;
     double background_factors[BW_TERM_EXPERTS][BAGWISE_MAX_NGRAMS + 1];
     double squares;

@@ -1,238 +1,256 @@
 #include "methods/auto/fit.h"
 
 #include "base/error.h"
-#include "base/hash.h"
-#include "base/parallel.h"
 #include "base/sort.h"
+#include "methods/auto/confidence.h"
 #include "methods/auto/newton.h"
 #include "methods/auto/pool.h"
 
-enum {
-    /* Leaving a text out takes time for every class, and a worker memory for every class. */
-    MAX_TEXT_CLASSES = 1 << 27,
-    MAX_WORKER_CLASSES = 1 << 18,
-    /* Of a case's classes, the most that are its own, and those kept for being the likeliest. */
-    MAX_OWN = 16,
-    LEADERS = 16
-};
-
-typedef struct fitter {
-    bw_pool pool;
-    bw_opinions *opinions;
-    double *scores, *chances; /* by class */
-} fitter;
+/* A case under the fitted blend. */
+typedef struct blended {
+    double spread;
+    double features[BW_SHARPNESS_WEIGHTS];
+    double *scores;
+} blended;
 
 typedef struct fitting {
     const bagwise_model *model;
     bw_pool pool;
-    const double *weights;
-    const float *pool_opinions; /* see bw_derive_hints */
-    size_t *texts;              /* each case's place in the sample */
-    bw_case *cases;
-    size_t count;
-    fitter workers[BW_SAMPLE_WORKERS];
+    bw_cases cases;
+    blended *blended;
+    double sharpness[BW_SHARPNESS_WEIGHTS];
 } fitting;
 
-/* A text that is all of some class could never be labelled rightly without itself. */
-static bool is_fair_test(const bagwise_model *model, size_t text) {
-    const bw_sample_table *sample = &model->tables.sample;
-    bw_range labels = bw_range_at(&sample->first_vote, text);
-    for (size_t i = labels.first; i < labels.end; i++)
-        if ((double)bw_at(&sample->vote_documents, i) <
-            model->class_documents[bw_at(&sample->vote_class, i)])
-            return true;
-    return false;
-}
-
-static bagwise_status choose_cases(fitting *job) {
-    const bagwise_model *model = job->model;
-    size_t sampled = model->tables.sample.hash.count, width = bw_min(model->classes, BW_MAX_RIVALS);
-    size_t most = model->classes < 2 ? 0 : bw_min(sampled, MAX_TEXT_CLASSES / model->classes);
-    size_t reals = (2 + BW_EXPERTS) * width;
-    job->texts = bw_pool_zeroed(&job->pool, most, sizeof *job->texts);
-    job->cases = bw_pool_zeroed(&job->pool, most, sizeof *job->cases);
-    uint32_t *classes = bw_pool_keep(&job->pool, bw_allocate(most * width, sizeof *classes));
-    float *block = bw_pool_keep(&job->pool, bw_allocate(most * reals, sizeof *block));
-    BW_NEED(job->texts && job->cases && classes && block);
-    for (size_t text = 0; text < sampled && job->count < most; text++) {
-        if (!is_fair_test(model, text))
-            continue;
-        float *own = block + job->count * reals;
-        job->cases[job->count] = (bw_case){.classes = classes + job->count * width,
-                                           .documents = own,
-                                           .offsets = own + width,
-                                           .opinions = own + 2 * width};
-        job->texts[job->count++] = text;
+static bagwise_status blend_cases(fitting *job, const double *weights, const double *biases) {
+    size_t classes = job->model->classes, width = bw_min(classes, BW_MAX_RIVALS);
+    double *scores = bw_pool_zeroed(&job->pool, job->cases.count * width, sizeof *scores);
+    job->blended = bw_pool_zeroed(&job->pool, job->cases.count, sizeof *job->blended);
+    BW_NEED(scores && job->blended);
+    double mean_bias = 0;
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        mean_bias += biases[class_id] / (double)classes;
+    for (size_t index = 0; index < job->cases.count; index++) {
+        const bw_case *item = &job->cases.items[index];
+        blended *own = &job->blended[index];
+        own->scores = scores + index * width;
+        bw_score_case(item, weights, biases, own->scores);
+        for (size_t i = 0; i < item->count; i++)
+            own->spread = bw_at_least(own->scores[i] - mean_bias, own->spread);
+        bw_sharpness_features(own->spread, (double)item->known, own->features);
     }
     return BAGWISE_OK;
 }
 
-static void add_rival(bw_case *item, size_t class_id, double offset) {
-    item->offsets[item->count] = (float)offset;
-    item->classes[item->count++] = (uint32_t)class_id;
+/* ---- Sharpness ---- */
+
+typedef struct quadratic {
+    double loss, gradient[BW_SHARPNESS_WEIGHTS];
+    double curvature[BW_SHARPNESS_WEIGHTS][BW_SHARPNESS_WEIGHTS];
+} quadratic;
+
+/* The curvature is Gauss and Newton's: the variance of the scores, which is never negative. */
+static quadratic sharpness_loss(const fitting *job, const double *weights) {
+    double count = (double)job->cases.count, penalty = 2 + 3000 / (count * count);
+    quadratic sum = {0};
+    for (size_t i = 0; i < BW_SHARPNESS_WEIGHTS; i++) {
+        sum.loss += penalty * weights[i] * weights[i];
+        sum.gradient[i] = 2 * penalty * weights[i];
+        sum.curvature[i][i] = 2 * penalty;
+    }
+    for (size_t index = 0; index < job->cases.count; index++) {
+        const bw_case *item = &job->cases.items[index];
+        const blended *own = &job->blended[index];
+        if (!item->has_evidence)
+            continue;
+        double scores[BW_MAX_RIVALS], probabilities[BW_MAX_RIVALS], slopes[BW_MAX_RIVALS];
+        double sharpness = bw_sharpness(weights, own->features), variance = 0;
+        for (size_t i = 0; i < item->count; i++)
+            scores[i] = own->scores[i] * sharpness;
+        sum.loss += bw_case_loss(item, scores, probabilities, slopes);
+        double slope = bw_dot(slopes, scores, item->count);
+        double mean = bw_dot(probabilities, scores, item->count);
+        for (size_t i = 0; i < item->count; i++)
+            variance += probabilities[i] * (scores[i] - mean) * (scores[i] - mean);
+        for (size_t i = 0; i < BW_SHARPNESS_WEIGHTS; i++) {
+            sum.gradient[i] += slope * own->features[i];
+            for (size_t j = 0; j < BW_SHARPNESS_WEIGHTS; j++)
+                sum.curvature[i][j] += variance * own->features[i] * own->features[j];
+        }
+    }
+    return sum;
 }
 
-#define TAKEN (-INFINITY)
-
-static void add_leaders(bw_case *item, double *scores, size_t classes) {
-    size_t leaders[LEADERS + 1], count = 0;
-    for (size_t class_id = 0; class_id < classes; class_id++) {
-        size_t place = count;
-        for (; place && scores[class_id] > scores[leaders[place - 1]]; place--)
-            leaders[place] = leaders[place - 1];
-        leaders[place] = class_id;
-        count += count < LEADERS;
-    }
-    for (size_t i = 0; i < count; i++) {
-        add_rival(item, leaders[i], 0);
-        scores[leaders[i]] = TAKEN;
-    }
+/* The step to the quadratic's minimum, by elimination. */
+static void find_step(quadratic at, double *step) {
+    for (size_t pivot = 0; pivot < BW_SHARPNESS_WEIGHTS; pivot++)
+        for (size_t i = 0; i < BW_SHARPNESS_WEIGHTS; i++) {
+            double factor = i == pivot ? 0 : at.curvature[i][pivot] / at.curvature[pivot][pivot];
+            for (size_t j = 0; j < BW_SHARPNESS_WEIGHTS; j++)
+                at.curvature[i][j] -= factor * at.curvature[pivot][j];
+            at.gradient[i] -= factor * at.gradient[pivot];
+        }
+    for (size_t i = 0; i < BW_SHARPNESS_WEIGHTS; i++)
+        step[i] = -at.gradient[i] / at.curvature[i][i];
 }
 
-/* Thousands of unlikely classes can together outweigh the best, so a few are drawn to stand for
- * them: at even steps through their probabilities, each weighted by the inverse of its chance. */
-static void add_drawn(bw_case *item, const fitter *self, size_t classes, uint64_t hash) {
-    double draws = (double)(BW_MAX_RIVALS - item->count);
-    double next = (double)(hash * BW_GOLDEN_RATIO >> 11) * 0x1p-53, passed = 0;
-    bw_softmax(self->scores, self->chances, classes);
-    for (size_t class_id = 0; class_id < classes && item->count < BW_MAX_RIVALS; class_id++) {
-        double chance = draws * self->chances[class_id];
-        passed += chance < 1 ? chance : 1;
-        if (passed > next) {
-            add_rival(item, class_id, chance < 1 ? -bw_log(chance) : 0);
-            next++;
+static void fit_sharpness(fitting *job) {
+    enum { MAX_TRIES = 12 };
+    quadratic at = sharpness_loss(job, job->sharpness);
+    double length = 1, enough = 1e-4 * (double)job->cases.count;
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+        double step[BW_SHARPNESS_WEIGHTS], next[BW_SHARPNESS_WEIGHTS];
+        find_step(at, step);
+        if (!(-bw_dot(step, at.gradient, BW_SHARPNESS_WEIGHTS) > enough))
+            break;
+        for (size_t i = 0; i < BW_SHARPNESS_WEIGHTS; i++)
+            next[i] = job->sharpness[i] + length * step[i];
+        quadratic there = sharpness_loss(job, next);
+        if (there.loss < at.loss) {
+            memcpy(job->sharpness, next, sizeof next);
+            at = there;
+        } else {
+            length /= 2;
         }
     }
 }
 
-static void choose_rivals(const fitting *job, const fitter *self, size_t index) {
-    const bw_sample_table *sample = &job->model->tables.sample;
-    size_t classes = job->model->classes, text = job->texts[index];
-    bw_case *item = &job->cases[index];
-    bw_blend_opinions(self->opinions, job->weights, self->scores);
-    bw_range labels = bw_range_at(&sample->first_vote, text);
-    for (size_t i = labels.first; i < labels.end && item->count < MAX_OWN; i++) {
-        size_t class_id = bw_at(&sample->vote_class, i);
-        if (self->scores[class_id] == TAKEN)
-            continue;
-        item->documents[item->own++] = (float)bw_at(&sample->vote_documents, i);
-        add_rival(item, class_id, 0);
-        self->scores[class_id] = TAKEN;
-    }
-    item->copies = (float)bw_max(bw_at(&sample->copies, text), 1);
-    if (classes > BW_MAX_RIVALS) {
-        add_leaders(item, self->scores, classes);
-        add_drawn(item, self, classes, bw_at(&sample->hash, text));
-        return;
-    }
-    for (size_t class_id = 0; class_id < classes; class_id++)
-        if (self->scores[class_id] != TAKEN)
-            add_rival(item, class_id, 0);
-}
-
-static bagwise_status fill_case(void *context, size_t index, unsigned worker, bw_left_out *text) {
-    fitting *job = context;
-    fitter *self = &job->workers[worker];
-    size_t classes = job->model->classes;
-    if (!self->opinions) {
-        BW_NEED(self->scores = bw_pool_zeroed(&self->pool, 2 * classes, sizeof(double)));
-        self->chances = self->scores + classes;
-        BW_TRY(bw_opinions_new(job->model, &self->pool, &self->opinions));
-    }
-    BW_TRY(bw_gather_opinions(self->opinions, text));
-    for (size_t class_id = 0; job->pool_opinions && class_id < classes; class_id++) {
-        double opinion = job->pool_opinions[job->texts[index] * classes + class_id];
-        self->opinions->of_class[class_id * BW_EXPERTS + BW_POOL_EXPERT] = opinion;
-        text->has_evidence |= opinion != 0;
-    }
-    choose_rivals(job, self, index);
-    bw_case *item = &job->cases[index];
-    item->has_evidence = text->has_evidence;
-    for (size_t i = 0; i < item->count; i++)
-        for (size_t id = 0; id < BW_EXPERTS; id++)
-            item->opinions[id * item->count + i] =
-                (float)self->opinions->of_class[(size_t)item->classes[i] * BW_EXPERTS + id];
-    return BAGWISE_OK;
-}
+/* ---- Outcomes ---- */
 
 typedef struct outcome {
-    uint64_t doubt; /* sorts the most confident first */
-    double confidence, credit;
+    double confidence, credit, coverage;
 } outcome;
 
 /* Counts the case for each of its classes. Its credit is the share of its copies that agree. */
-static outcome judge_case(const fitting *job, const bw_case *item, const double *bases,
-                          uint64_t *tested, uint64_t *right) {
-    double scores[BW_MAX_RIVALS], probabilities[BW_MAX_RIVALS];
-    bw_score_case(item, job->weights, bases, scores);
-    for (size_t i = 0; !item->has_evidence && i < item->count; i++)
-        scores[i] = item->offsets[i] + (job->model->settings.uniform_prior
-                                            ? 0
-                                            : item->opinions[BW_PRIOR_EXPERT * item->count + i]);
-    bw_softmax(scores, probabilities, item->count);
+static outcome judge_case(const fitting *job, size_t index, uint64_t *texts, uint64_t *right) {
+    const bw_case *item = &job->cases.items[index];
+    const blended *own = &job->blended[index];
+    double scores[BW_MAX_RIVALS], probabilities[BW_MAX_RIVALS], slopes[BW_MAX_RIVALS];
+    double sharpness = bw_sharpness(job->sharpness, own->features);
     size_t best = 0;
-    for (size_t i = 1; i < item->count; i++)
+    for (size_t i = 0; i < item->count; i++) {
+        if (item->has_evidence)
+            scores[i] = own->scores[i] * sharpness + bw_prior_shift(job->model, item->classes[i]);
+        else
+            scores[i] = job->model->settings.uniform_prior
+                            ? 0
+                            : item->opinions[BW_PRIOR_EXPERT * item->count + i];
         if (item->offsets[i] == 0 &&
             (scores[i] > scores[best] ||
              (scores[i] == scores[best] && item->classes[i] < item->classes[best])))
             best = i;
+    }
+    bw_case_loss(item, scores, probabilities, slopes);
     double credit = best < item->own ? fmin(item->documents[best] / item->copies, 1) : 0;
     for (size_t i = 0; i < item->own; i++) {
-        tested[item->classes[i]]++;
+        texts[item->classes[i]]++;
         right[item->classes[i]] += i == best || credit == 1;
     }
-    return (outcome){~bw_bits_of(probabilities[best]), probabilities[best], credit};
+    return (outcome){probabilities[best], credit, item->coverage[best]};
 }
 
-static bagwise_status record_outcomes(fitting *job, bagwise_model *draft, const double *biases) {
-    size_t count = job->count, classes = draft->classes;
-    outcome *outcomes = bw_pool_zeroed(&job->pool, count, sizeof *outcomes);
-    double *bases = bw_pool_zeroed(&job->pool, classes, sizeof *bases);
-    uint64_t *tested = bw_pool_zeroed(&draft->pool, 2 * classes, sizeof *tested);
-    double *confidences = bw_pool_zeroed(&draft->pool, 2 * count, sizeof *confidences);
-    BW_NEED(outcomes && bases && tested && confidences);
-    double *credits = confidences + count;
-    for (size_t class_id = 0; class_id < classes; class_id++)
-        bases[class_id] = biases[class_id] + bw_prior_shift(draft, class_id);
-    for (size_t i = 0; i < count; i++)
-        outcomes[i] = judge_case(job, &job->cases[i], bases, tested, tested + classes);
-    BW_TRY(bw_sort(outcomes, count, sizeof *outcomes, 1));
-    for (size_t i = 0; i < count; i++) {
-        confidences[i] = outcomes[i].confidence;
-        credits[i] = outcomes[i].credit;
+/* Of the two parts of likeness, each on the scale of its own scatter, the spread counts up to
+ * twice. Among few classes it says less, since then it is little more than the confidence. */
+static double spread_weight(const fitting *job, const outcome *outcomes) {
+    double count = (double)job->cases.count, sums[2] = {0}, squares[2] = {0}, variances[2];
+    for (size_t i = 0; i < job->cases.count; i++) {
+        double parts[2] = {outcomes[i].coverage, bw_likeness(0, job->blended[i].spread, 1)};
+        for (size_t part = 0; part < 2; part++) {
+            sums[part] += parts[part];
+            squares[part] += parts[part] * parts[part];
+        }
     }
-    bw_derived_table *derived = &draft->tables.derived;
-    derived->trial_confidence = BW_COLUMN(confidences, count);
-    derived->trial_credit = BW_COLUMN(credits, count);
-    derived->class_trials = BW_COLUMN(tested, classes);
-    derived->class_successes = BW_COLUMN(tested + classes, classes);
+    for (size_t part = 0; part < 2; part++)
+        variances[part] =
+            bw_at_least((squares[part] - sums[part] * sums[part] / count) / count, 1e-4);
+    return 2 * (1 - 1 / (double)job->model->classes) * sqrt(variances[0] / variances[1]);
+}
+
+static bagwise_status record_outcomes(fitting *job, bw_outcome_table *table, bw_pool *pool) {
+    size_t count = job->cases.count, classes = job->model->classes;
+    struct {
+        uint64_t doubt, index;
+    } *order = bw_pool_zeroed(&job->pool, count, sizeof *order);
+    outcome *outcomes = bw_pool_zeroed(&job->pool, count, sizeof *outcomes);
+    uint64_t *texts = bw_pool_zeroed(pool, 2 * classes, sizeof *texts);
+    double *confidences = bw_pool_zeroed(pool, 3 * count + 1, sizeof *confidences);
+    BW_NEED(order && outcomes && texts && confidences);
+    double *credits = confidences + count, *likenesses = credits + count;
+    double *weight = likenesses + count;
+    for (size_t i = 0; i < count; i++) {
+        outcomes[i] = judge_case(job, i, texts, texts + classes);
+        order[i].doubt = ~bw_bits_of(outcomes[i].confidence);
+        order[i].index = i;
+    }
+    BW_TRY(bw_sort(order, count, sizeof *order, 1));
+    *weight = count ? spread_weight(job, outcomes) : 0;
+    for (size_t place = 0; place < count; place++) {
+        size_t i = order[place].index;
+        confidences[place] = outcomes[i].confidence;
+        credits[place] = outcomes[i].credit;
+        likenesses[place] = job->cases.items[i].has_evidence
+                                ? bw_likeness(outcomes[i].coverage, job->blended[i].spread, *weight)
+                                : BW_NO_LIKENESS;
+    }
+    *table = (bw_outcome_table){BW_COLUMN(confidences, count), BW_COLUMN(credits, count),
+                                BW_COLUMN(texts, classes),     BW_COLUMN(texts + classes, classes),
+                                BW_COLUMN(likenesses, count),  BW_COLUMN(weight, 1)};
     return BAGWISE_OK;
 }
 
 static bagwise_status fit(fitting *job, bagwise_model *draft, double *biases, unsigned threads,
                           bagwise_error *error) {
-    double *weights = bw_pool_zeroed(&draft->pool, BW_EXPERTS, sizeof *weights);
-    BW_NEED(job->weights = weights);
+    bw_derived_table *derived = &draft->tables.derived;
+    double *weights =
+        bw_pool_zeroed(&draft->pool, BW_EXPERTS + BW_SHARPNESS_WEIGHTS, sizeof *weights);
+    BW_NEED(weights);
     for (size_t id = 0; id < BW_EXPERTS; id++)
         weights[id] = bw_experts[id].start;
-    draft->tables.derived.parameters = BW_COLUMN(weights, BW_EXPERTS);
-    BW_TRY(bw_derive_hints(draft, threads, &job->pool_opinions, error));
-    weights[BW_POOL_EXPERT] *= job->pool_opinions != NULL;
+    derived->parameters = BW_COLUMN(weights, BW_EXPERTS);
+    const float *pool_opinions;
+    BW_TRY(bw_derive_hints(draft, threads, &pool_opinions, error));
+    weights[BW_POOL_EXPERT] *= pool_opinions != NULL;
     weights[BW_KEYWORD_EXPERT] *= draft->tables.keywords.hash.count > 0;
-    BW_TRY(choose_cases(job));
-    threads = (unsigned)bw_min(bw_thread_count(threads), MAX_WORKER_CLASSES / draft->classes);
-    BW_TRY(bw_leave_out_sampled(draft, job->texts, job->count, threads, fill_case, job, error));
-    if (job->count)
-        BW_TRY(bw_minimise(job->cases, job->count, draft->classes, weights, biases));
-    return record_outcomes(job, draft, biases);
+    BW_TRY(bw_gather_cases(draft, weights, pool_opinions, threads, &job->cases, &job->pool, error));
+    if (job->cases.count) {
+        BW_TRY(bw_minimise(job->cases, draft->classes, weights, biases));
+        BW_TRY(blend_cases(job, weights, biases));
+        fit_sharpness(job);
+    }
+    memcpy(weights + BW_EXPERTS, job->sharpness, sizeof job->sharpness);
+    derived->sharpness = BW_COLUMN(weights + BW_EXPERTS, BW_SHARPNESS_WEIGHTS);
+    return record_outcomes(job, &derived->outcomes, &draft->pool);
 }
 
 bagwise_status bw_auto_fit(bagwise_model *draft, double *biases, unsigned threads,
                            bagwise_error *error) {
     fitting job = {.model = draft};
     bagwise_status status = fit(&job, draft, biases, threads, error);
-    for (size_t worker = 0; worker < BW_SAMPLE_WORKERS; worker++)
-        bw_pool_release(&job.workers[worker].pool);
+    bw_pool_release(&job.pool);
+    return status;
+}
+
+static bagwise_status find_outcomes(fitting *job, bw_outcome_table *outcomes, bw_pool *pool,
+                                    bagwise_error *error) {
+    const bagwise_model *model = job->model;
+    const bw_derived_table *derived = &model->tables.derived;
+    double weights[BW_EXPERTS];
+    double *biases = bw_pool_zeroed(&job->pool, model->classes, sizeof *biases);
+    BW_NEED(biases);
+    for (size_t id = 0; id < BW_EXPERTS; id++)
+        weights[id] = bw_expert_weight(model, id);
+    for (size_t class_id = 0; class_id < model->classes; class_id++)
+        biases[class_id] = bw_real_at(&derived->biases, class_id);
+    BW_TRY(bw_gather_cases(model, weights, NULL, 1, &job->cases, &job->pool, error));
+    BW_TRY(blend_cases(job, weights, biases));
+    return record_outcomes(job, outcomes, pool);
+}
+
+bagwise_status bw_find_outcomes(const bagwise_model *model, bw_outcome_table *outcomes,
+                                bw_pool *pool, bagwise_error *error) {
+    fitting job = {.model = model};
+    for (size_t i = 0; i < bw_min(model->tables.derived.sharpness.count, BW_SHARPNESS_WEIGHTS); i++)
+        job.sharpness[i] = bw_real_at(&model->tables.derived.sharpness, i);
+    bagwise_status status = find_outcomes(&job, outcomes, pool, error);
     bw_pool_release(&job.pool);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Leaving out each text of the sample, to fit the blend and to learn how good it is. */
+/* Fitting the blend to the sample's texts, left out, and learning from them how good it is. */
 #ifndef BW_METHODS_AUTO_FIT_H
 #define BW_METHODS_AUTO_FIT_H
 
@@ -9,8 +9,12 @@ static inline double bw_prior_shift(const bagwise_model *model, size_t class_id)
     return model->settings.uniform_prior ? -bw_log_share(model, class_id) : 0;
 }
 
-/* Fits the experts' weights and `biases`, and records how the sample's texts then fare. */
+/* Fits the experts' weights, `biases` and the sharpness, and records the outcomes. */
 bagwise_status bw_auto_fit(bagwise_model *draft, double *biases, unsigned threads,
                            bagwise_error *error);
+
+/* Works the outcomes out afresh from a model's sample, under the weights that it has. */
+bagwise_status bw_find_outcomes(const bagwise_model *model, bw_outcome_table *outcomes,
+                                bw_pool *pool, bagwise_error *error);
 
 #endif

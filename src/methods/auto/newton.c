@@ -14,63 +14,29 @@ typedef struct solver {
     double *class_biases;
 } solver;
 
-BW_VECTORISED static void add_opinions(const bw_case *item, const double *weights,
-                                       double *restrict scores) {
-    size_t count = item->count;
-    for (size_t id = 0; id < BW_EXPERTS; id++)
-        for (size_t i = 0; i < count; i++)
-            scores[i] += weights[id] * item->opinions[id * count + i];
-}
-
-void bw_score_case(const bw_case *item, const double *weights, const double *biases,
-                   double *scores) {
-    for (size_t i = 0; i < item->count; i++)
-        scores[i] = biases[item->classes[i]] + item->offsets[i];
-    add_opinions(item, weights, scores);
-}
-
-/* Returns the loss, and fills in the probabilities that would be right. Where every copy has the
- * same several labels, any of them is. Where copies disagree, each label has its share. */
-static double case_loss(const bw_case *item, const double *scores, const double *probabilities,
-                        double log_total, double *targets) {
-    double labels = 0, likelihood = 0, loss = 0;
-    for (size_t i = 0; i < item->own; i++) {
-        labels += item->documents[i];
-        likelihood += probabilities[i];
-    }
-    bool any_is_right = labels == item->copies * (double)item->own && likelihood > 1e-100;
-    for (size_t i = 0; i < item->own; i++) {
-        targets[i] = any_is_right ? probabilities[i] / likelihood
-                                  : item->documents[i] / bw_at_least(labels, 1);
-        loss += targets[i] * (log_total - scores[i]);
-    }
-    return any_is_right ? -bw_log(likelihood) : loss;
-}
-
-/* The gradient is the mean of the unknowns' effects under the probabilities, less that under the
- * targets, and the Hessian is their covariance. Unlikely classes add almost nothing to that, and
+/* The gradient adds up the unknowns' effects by their slopes, and the Hessian is their covariance
+ * under the probabilities. Unlikely classes add almost nothing to that, and
  * leaving them out changes only the path to the minimum. */
 BW_VECTORISED static void add_derivatives(const solver *self, const bw_case *item,
-                                          const double *probabilities, const double *targets) {
+                                          const double *probabilities, const double *slopes) {
     const size_t count = item->count, size = self->size, biases = self->biases;
     double effects[BW_MAX_RIVALS][BW_EXPERTS], shares[BW_MAX_RIVALS];
-    double slope[BW_EXPERTS] = {0}, mean[BW_EXPERTS] = {0}, mass = 0;
+    double gradient[BW_EXPERTS] = {0}, mean[BW_EXPERTS] = {0}, mass = 0;
     size_t classes[BW_MAX_RIVALS], likely = 0;
     for (size_t i = 0; i < count; i++) {
-        double residual = probabilities[i] - (i < item->own ? targets[i] : 0);
         for (size_t id = 0; id < BW_EXPERTS; id++)
             effects[likely][id] = item->opinions[id * count + i];
         for (size_t id = 0; id < BW_EXPERTS; id++)
-            slope[id] += residual * effects[likely][id];
+            gradient[id] += slopes[i] * effects[likely][id];
         if (biases)
-            self->gradient[item->classes[i]] += residual;
+            self->gradient[item->classes[i]] += slopes[i];
         if (probabilities[i] > 1e-3) {
             classes[likely] = item->classes[i];
             mass += shares[likely++] = probabilities[i];
         }
     }
     for (size_t id = 0; id < BW_EXPERTS; id++)
-        self->gradient[biases + id] += slope[id];
+        self->gradient[biases + id] += gradient[id];
     for (size_t i = 0; i < likely; i++) {
         shares[i] /= mass;
         for (size_t id = 0; id < BW_EXPERTS; id++)
@@ -108,11 +74,10 @@ static double evaluate(const solver *self, const double *point) {
     }
     memcpy(self->class_biases, point, self->biases * sizeof(double));
     for (const bw_case *item = self->cases; item < self->cases + self->count; item++) {
-        double scores[BW_MAX_RIVALS], probabilities[BW_MAX_RIVALS], targets[BW_MAX_RIVALS];
+        double scores[BW_MAX_RIVALS], probabilities[BW_MAX_RIVALS], slopes[BW_MAX_RIVALS];
         bw_score_case(item, point + self->biases, self->class_biases, scores);
-        double log_total = bw_softmax(scores, probabilities, item->count);
-        loss += case_loss(item, scores, probabilities, log_total, targets);
-        add_derivatives(self, item, probabilities, targets);
+        loss += bw_case_loss(item, scores, probabilities, slopes);
+        add_derivatives(self, item, probabilities, slopes);
     }
     return loss;
 }
@@ -178,12 +143,12 @@ static bool take_step(const solver *self, double *loss) {
     return false;
 }
 
-bagwise_status bw_minimise(const bw_case *cases, size_t count, size_t classes, double *weights,
-                           double *biases) {
+bagwise_status bw_minimise(bw_cases cases, size_t classes, double *weights, double *biases) {
+    size_t count = cases.count;
     size_t fitted = classes <= MAX_BIASES ? classes : 0, size = fitted + BW_EXPERTS;
     double *block = bw_allocate_zeroed((6 + size) * size + classes, sizeof *block);
     BW_NEED(block);
-    solver self = {.cases = cases, .count = count, .biases = fitted, .size = size};
+    solver self = {.cases = cases.items, .count = count, .biases = fitted, .size = size};
     double **vectors[] = {&self.point, &self.start,    &self.penalty, &self.candidate,
                           &self.step,  &self.gradient, &self.hessian};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)

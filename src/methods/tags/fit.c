@@ -280,8 +280,8 @@ static bagwise_status record_outcomes(fitting *job) {
     figures[BW_TAG_F1] = 2 * right / bw_at_least(given + true_tags, 1);
     bool tested = bw_dot(cases->targets, cases->importance, cases->count) > 0;
     figures[BW_TAG_TEXTS] = tested ? (double)cases->text_count : 0;
-    job->draft->tables.derived.class_trials = BW_COLUMN(counts, classes);
-    job->draft->tables.derived.class_successes = BW_COLUMN(counts + classes, classes);
+    job->draft->tables.derived.outcomes.class_texts = BW_COLUMN(counts, classes);
+    job->draft->tables.derived.outcomes.class_right = BW_COLUMN(counts + classes, classes);
     return store(job, figures, BW_TAG_FIGURES, sizeof(double), &job->draft->tables.tags.figures);
 }
 

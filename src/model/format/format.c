@@ -50,7 +50,7 @@ static const section version_1[] = {
     SECTION("", class_hash, spelling_documents),
     SECTION("", fingerprints.combined, fingerprints.combined),
     SECTION("", sample.hash, sample.vote_documents),
-    SECTION("", derived.bounds, derived.class_successes),
+    SECTION("", derived.bounds, derived.outcomes.class_right),
     SECTION("", tokens, families),
 };
 

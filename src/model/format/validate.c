@@ -172,27 +172,34 @@ static bool fingerprints_valid(const bw_tables *tables, uint64_t documents) {
            all_below(&own->member_class, classes);
 }
 
-static bool class_trials_valid(const bw_derived_table *derived, size_t classes) {
-    const bw_column *trials = &derived->class_trials, *successes = &derived->class_successes;
-    if ((trials->count && trials->count != classes) || successes->count != trials->count)
+static bool class_outcomes_valid(const bw_derived_table *derived, size_t classes) {
+    const bw_column *texts = &derived->outcomes.class_texts,
+                    *right = &derived->outcomes.class_right;
+    if ((texts->count && texts->count != classes) || right->count != texts->count)
         return false;
-    for (size_t i = 0; i < trials->count; i++)
-        if (bw_at(successes, i) > bw_at(trials, i))
+    for (size_t i = 0; i < texts->count; i++)
+        if (bw_at(right, i) > bw_at(texts, i))
             return false;
-    return all_below(trials, BW_SAMPLE_TEXTS + 1);
+    return all_below(texts, BW_SAMPLE_TEXTS + 1);
 }
 
 static bool derived_valid(const bw_tables *tables) {
     const bw_derived_table *derived = &tables->derived;
-    size_t classes = tables->class_hash.count, trials = derived->trial_credit.count;
+    size_t classes = tables->class_hash.count, texts = derived->outcomes.credit.count;
     return derived->bounds.count == BW_BOUNDS && bw_at(&derived->bounds, BW_LEAST_DOCUMENTS) &&
            all_below(&derived->bounds, INT64_MAX) && derived->terms.count == tables->levels + 1 &&
            all_below(&derived->terms, BAGWISE_MAX_TERMS + 1) &&
            are_reals(&derived->totals, derived->terms.count * classes, 0, 1e40) &&
            are_reals(&derived->biases, classes, -1e40, 1e40) &&
            are_reals(&derived->parameters, derived->parameters.count, 0, 1e40) &&
-           are_reals(&derived->trial_confidence, trials, 0, 1) &&
-           are_reals(&derived->trial_credit, trials, 0, 1) && class_trials_valid(derived, classes);
+           are_reals(&derived->outcomes.confidence, texts, 0, 1) &&
+           are_reals(&derived->outcomes.credit, texts, 0, 1) &&
+           are_reals(&derived->outcomes.likeness, derived->outcomes.spread_weight.count * texts, -1,
+                     1e40) &&
+           are_reals(&derived->outcomes.spread_weight, derived->outcomes.spread_weight.count > 0, 0,
+                     1e40) &&
+           are_reals(&derived->sharpness, derived->sharpness.count, -1e40, 1e40) &&
+           class_outcomes_valid(derived, classes);
 }
 
 static bool tags_valid(const bw_tag_table *tags, size_t classes) {
