@@ -86,6 +86,10 @@ typedef struct read_omission {
 typedef struct reader reader;
 typedef struct read_batch read_batch;
 
+/* Loads the libraries for mail ahead of their use, to run as a thread. A filter runs once for each
+ * message, and loading them takes about as long as opening its model. */
+void read_preload_mail(void *unused);
+
 /* Reads `paths` in turn; none means standard input. `options` and `paths` must outlive the reader,
  * and the reader its batches' content. */
 bagwise_status reader_open(const char *const *paths, size_t count, const read_options *options,

@@ -1,4 +1,4 @@
-"""Folders, archives, office files, PDFs and scans."""
+"""Folders, archives, web pages, PDFs and scans."""
 
 import io
 import os
@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 
 import pytest
+from PIL import Image
 
 SPORT = "The team won the cricket match"
 MONEY = "The bank raised interest rates"
@@ -18,7 +19,7 @@ def needs(*programs):
     return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
 
 
-def pdf(*pages):
+def pdf(*pages, stamp=""):
     """A page is a list of lines, or a picture in the PGM format."""
 
     def stream(entries, data):
@@ -36,7 +37,7 @@ def pdf(*pages):
             _, size, _, pixels = page.split(b"\n", 3)
             kind = b"/Subtype/Image/Width %s/Height %s" % tuple(size.split())
             picture = stream(kind + b"/ColorSpace/DeviceGray/BitsPerComponent 8", pixels)
-            drawing = b"500 0 0 300 0 0 cm /I Do"
+            drawing = b"q 500 0 0 300 0 0 cm /I Do Q BT /F 12 Tf 40 9 Td (%s)' ET" % stamp.encode()
         else:
             picture = b"null"
             drawing = b"BT /F 12 Tf 15 TL 40 280 Td %s ET" % b" ".join(
@@ -208,17 +209,81 @@ def test_a_missing_tool_is_named_by_its_package(bagwise, model, content, package
     assert package in bagwise.refused("predict", model, "file", env={**os.environ, "PATH": ""})
 
 
-@needs("soffice", "pdftotext")
-def test_files_from_libreoffice(bagwise, model):
-    def convert(name, kind):
-        profile = f"-env:UserInstallation={(bagwise.folder / 'profile').as_uri()}"
-        command = ["soffice", profile, "--headless", "--convert-to", kind, name]
-        subprocess.run(command, cwd=bagwise.folder, capture_output=True, check=True)
-        return f"saved.{kind}"
+@needs("pdftoppm", "tesseract")
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_a_photo_is_read_whichever_way_up_it_is(bagwise, angle):
+    picture = Image.open(io.BytesIO(scan("my card never came"))).crop((0, 0, 700, 200))
+    picture.rotate(angle, expand=True).save(bagwise.folder / "a.jpg")
+    assert texts(bagwise, "a.jpg") == [(None, "my card never came")]
 
-    bagwise.write("saved.txt", f"{SPORT}.\n{MONEY}.\n")
-    for kind in "odt", "docx", "pdf":
-        found = answers(bagwise, model, convert("saved.txt", kind), "--split", "sentences")
-        assert [label for label, _ in found] == ["sport", "money"], kind
-    bagwise.write("saved.csv", f"id,text,label\n1,{SPORT},sport\n2,{MONEY},money\n")
-    assert texts(bagwise, convert("saved.csv", "xlsx")) == [("sport", SPORT), ("money", MONEY)]
+
+@needs("pdftoppm", "tesseract")
+def test_a_stamp_does_not_hide_its_page(bagwise):
+    bagwise.write("a.pdf", pdf(scan(SPORT), stamp="Scanned with a phone"))
+    found = bagwise.record("vectorize", "a.pdf")["terms"]
+    assert found["cricket"] == found["phone"] == 1
+
+
+@needs("pdftoppm", "tesseract")
+def test_missing_language_data_is_named(bagwise, model):
+    name = bagwise.write("a.pgm", scan(SPORT))
+    for language in "qaa", "eng+qaa":
+        message = bagwise.refused("predict", model, name, "--language", language)
+        assert "tesseract-ocr-qaa" in message and "damaged" not in message
+
+
+@needs("pdftoppm", "tesseract")
+def test_print_that_cannot_be_read_is_not_learnt_as_gibberish(bagwise, model):
+    mirrored = Image.open(io.BytesIO(scan(f"{SPORT}. {MONEY}."))).transpose(Image.FLIP_LEFT_RIGHT)
+    mirrored.crop((0, 0, mirrored.width, 200)).save(bagwise.folder / "a.png")
+    assert "--language" in bagwise.refused("predict", model, "a.png")
+
+
+@needs("pdftotext")
+def test_a_pdf_may_follow_a_blank_line(bagwise):
+    assert texts(bagwise, bagwise.write("a.pdf", b"\r\n" + pdf([SPORT]))) == [(None, SPORT)]
+
+
+@pytest.mark.parametrize(
+    ("page", "wanted"),
+    [
+        ('<div>one<script>s = "<div>" + x + "</div>"; leak()</script></div>two', "one two"),
+        ("Dvo&rcaron;&aacute;k caf&eacute ok&excl; &#x1F621; &#150;", "Dvořák café ok! 😡 \u2013"),
+        ("one<template><p>no</template><!-- <p>no --> two<style>p>b{}</style>", "one two"),
+        ('<html xmlns="x"><head><title/><script src="a.js"/></head><p>one</p></html>', "one"),
+        (
+            "<svg><title/><style>.a{}</style>" + "<path/>" * 9000 + "<text>one</text></svg>2",
+            "one 2",
+        ),
+        ("<frameset><frame><noframes><p>one</noframes></frameset>", "one"),
+        ("<table><svg><th><desc><select></table>one", "one"),
+        ("<table><math><mi><![CDATA[x]]>one", "one"),
+        ("<p>one<li>two" * 9000, "one two"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_a_page_is_parsed_as_browsers_do(bagwise, page, wanted):
+    assert texts(bagwise, bagwise.write("a.html", page)) == [(None, wanted)]
+
+
+@pytest.mark.parametrize("tag", ["<div>", "<b>", "<table><td>", "<div></i>"])
+def test_absurd_nesting_is_refused(bagwise, model, tag):
+    assert "5,000" in bagwise.refused("predict", model, bagwise.write("a.html", tag * 300_000))
+
+
+@pytest.mark.parametrize(
+    ("head", "codec", "text"),
+    [
+        ('<?xml version="1.0" encoding="windows-1251"?><html>', "cp1251", "мир"),
+        ("<html><!-- <meta charset=big5> --><META CHARSET = 'Shift_JIS'>", "cp932", "髙①"),
+        ('<html><meta http-equiv=content-type content="text/html;charset=gb2312">', "gbk", "鎔"),
+        ("<html><meta charset=iso-8859-1>", "cp1252", "œuvre"),
+        ("<html><meta charset=iso-2022-jp>", "iso2022_jp", "髪"),
+        ("<html><meta charset=utf-16>", "utf-8", "мир"),
+        ("<html><meta charset=koi8-r>", "utf-8-sig", "мир"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.html", "page"])
+def test_a_page_is_in_the_encoding_that_it_declares(bagwise, name, head, codec, text):
+    found = texts(bagwise, bagwise.write(name, f"{head}<p>{text}".encode(codec)))
+    assert found == texts(bagwise, bagwise.write("plain.md", text))

@@ -16,7 +16,7 @@ foreach(topic annotate columns documents folders json mail streams tables xlsx)
 endforeach()
 
 if(BAGWISE_FUZZ)
-  foreach(target cutting reader)
+  foreach(target cutting documents reader)
     add_executable(fuzz_${target} fuzz_${target}.c)
     target_link_libraries(fuzz_${target} PRIVATE read_packing)
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)

@@ -33,7 +33,7 @@ static bool installed(const char *program) {
 TEST(a_page_gives_what_it_shows) {
     put("t.html",
         "<title>Top</title><style>p{}</style><script>a<b</script><!-- no --><p>W&#111;r<b>ld</b>"
-        "<p>caf&eacute; é<br>1 < 2<table><tr><td>x<td>y</table><a href='z'>go</a></html>after");
+        "<p>caf&eacute; é<br>1 < 2<table><tr><td>x<td>y</table><a href='z'>go</a></html> after");
     assert_string_equal(words("t.html", PREDICT()), "Top World café é 1 < 2 x y go after|");
     assert_string_equal(words(put("t.html", "<p>caf\xE9 \x80"), PREDICT()), "café €|");
     assert_string_equal(

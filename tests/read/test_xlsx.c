@@ -69,7 +69,7 @@ TEST(damage_is_an_error) {
     assert_has(records(book(SHEET("<row><c t='s'><v>9</v></c></row>"), NOTES), TRAIN()), "damaged");
     assert_has(records(book(SHEET("<row r='99999999'/>"), NOTES), TRAIN()), "damaged");
     assert_has(records(put("t.xlsx", "PK\3\4 and no more"), TRAIN()), "damaged");
-    assert_has(records(put("t.csv", "a,b\n"), TRAIN(.format = "xlsx")), "not an xlsx");
+    assert_has(records(put("t.csv", "a,b\n"), TRAIN(.format = "xlsx")), "not a workbook");
 }
 
 int main(void) {

@@ -6,6 +6,7 @@
 #include "arguments.h"
 #include "input/pipeline.h"
 #include "models.h"
+#include "os/threads.h"
 #include "output/numbers.h"
 #include "output/text.h"
 
@@ -163,6 +164,12 @@ static bool finish_annotating(void *context, reader *input, bagwise_error *why) 
                               "%s: only a workbook can be annotated as a workbook; give -o a "
                               "name that ends as the input's does",
                               path);
+        if (self->how.as_workbook && has_extension(layouts[i].path, "xlsx xlsm xls ods") &&
+            has_extension(path, "xlsm") != has_extension(layouts[i].path, "xlsm"))
+            return FAIL_USAGE(why,
+                              "%s: Excel would not open it; a name must end in .xlsm if, and only "
+                              "if, the input's does",
+                              path);
         if (!self->how.as_workbook && layouts[i].is_workbook &&
             arguments_input_at(self->call, path))
             return FAIL_USAGE(why,
@@ -277,9 +284,14 @@ static bool run(invocation *call) {
                        .json = values[OPTION_JSON] != NULL,
                        .with_text = values[OPTION_SPLIT] != NULL};
     bagwise_model *model = NULL;
+    bw_thread loader = {.run = read_preload_mail};
+    bool loading = values[OPTION_FORMAT] && strcmp(values[OPTION_FORMAT], "mail") == 0 &&
+                   bw_thread_start(&loader);
     bool done = options_apart(call, OPTION_ANNOTATE, OPTION_JSON) &&
                 option_limit(call, OPTION_TOP, &self.top) &&
                 model_open_to_decide(call, &model, &self.rule);
+    if (loading)
+        bw_thread_join(&loader);
     job task = {.activity = "Labelling",
                 .takes = TAKE_ANY,
                 .model = model,

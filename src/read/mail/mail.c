@@ -255,6 +255,12 @@ bool mail_text(bagwise_text message, const char *charset, bagwise_buffer *out,
     return !self.failed && (!out->failed || fail_memory(error));
 }
 
+void read_preload_mail(void *unused) {
+    (void)unused;
+    bagwise_error met_again;
+    mail_load(&met_again);
+}
+
 /* Appends a cell so that it stays within its header, in ASCII. */
 static void append_cell(const mail_module *module, read_cell_kind kind, bagwise_text cell,
                         bagwise_buffer *out) {

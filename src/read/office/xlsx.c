@@ -64,7 +64,7 @@ static const sheet_entry *find_obvious(const input *self, const workbook *book,
             continue;
         SCOPED_STREAM *csv = sheet_open(book, sheet, NULL, 0, error);
         bagwise_text head;
-        if (!csv || !stream_peek(csv, BATCH_SIZE, 0, &head, error))
+        if (!csv || !stream_peek(csv, BATCH_SIZE, 0, &head, error) || !stream_check(csv, error))
             return NULL;
         int likeness = (int)table_likeness(head, self->options);
         if (likeness > top) {

@@ -300,11 +300,14 @@ static void join_more_text(chooser *self) {
         const table_column *each = &self->all[i];
         bool may_be_label = !has_label(self) && each->profile.filled < GRID_FEW_ROWS &&
                             each->profile.words < PHRASE;
-        if (*each->name || each->taken || !column_is_prose(each) || may_be_label)
-            continue;
         size_t place = chosen->text.count;
         while (place && chosen->text.items[place - 1] > i)
             place--;
+        /* What ran over into the next column, in a few rows, may be as short as a word. */
+        bool runs_on = self->table->named && place && chosen->text.items[place - 1] + 1 == i &&
+                       each->profile.filled && 2 * each->profile.filled < each->profile.rows;
+        if (*each->name || each->taken || !(runs_on || column_is_prose(each)) || may_be_label)
+            continue;
         insert_text(self, i, place);
     }
     size_t subject = find_subject(self);
