@@ -122,7 +122,9 @@ static void spell_field(const field *each, bagwise_buffer *out) {
     bw_put(out, each->has_figures ? "]" : "");
 }
 
-static bool read_sample(input *self, fields *found, grid *rows, bagwise_error *error) {
+/* `fault` is set if a bad record cuts the sample short. */
+static bool read_sample(input *self, fields *found, grid *rows, bagwise_error *fault,
+                        bagwise_error *error) {
     bagwise_text sample;
     if (!input_sample(self, cut_records, &sample, &rows->complete, error))
         return false;
@@ -130,9 +132,9 @@ static bool read_sample(input *self, fields *found, grid *rows, bagwise_error *e
     SCOPED_BUFFER cell = {0};
     while (grid_height(rows) < GRID_MAX_ROWS && found->plain_count <= MOST_KEYS && advance(&at)) {
         if (!parse_sampled(&at, error)) {
-            /* With enough records to go by, the fault is met in its turn, after those before it. */
+            *fault = *error;
             rows->complete = false;
-            return grid_height(rows) >= GRID_FEW_ROWS && error->status != BAGWISE_ERROR_MEMORY;
+            return grid_height(rows) && error->status != BAGWISE_ERROR_MEMORY;
         }
         fields_read(found, at.value);
         grid_add_row(rows);
@@ -224,7 +226,8 @@ static bool open_json(input *self, bagwise_error *error) {
         return fail_usage(error, "`annotate` writes one array back; give %s by itself", self->name);
     SCOPED(grid_release) grid rows = {0};
     SCOPED(fields_release) fields found = {.finding = options};
-    if (!read_sample(self, &found, &rows, error))
+    bagwise_error fault = {0};
+    if (!read_sample(self, &found, &rows, &fault, error))
         return false;
     if (found.plain_count > MOST_KEYS) {
         if (!options->text_columns || (input_needs_labels(self) && !options->label_column))
@@ -234,12 +237,17 @@ static bool open_json(input *self, bagwise_error *error) {
         grid_release(&rows);
         fields_release(&found);
         found = (fields){.finding = options, .only_given = true};
-        if (!read_sample(self, &found, &rows, error))
+        if (!read_sample(self, &found, &rows, &fault, error))
             return false;
     }
     const char *kind = layout->shape.in_array ? "a JSON array" : "JSON Lines";
-    return !grid_height(&rows) ||
-           choose_fields(self, &found, &rows, unwrapped ? "a table in a JSON object" : kind, error);
+    /* A fault is met in its turn, after the records before it, if those are enough to go by. */
+    bool ok =
+        !grid_height(&rows) ||
+        choose_fields(self, &found, &rows, unwrapped ? "a table in a JSON object" : kind, error);
+    if (!ok && fault.status)
+        *error = fault;
+    return ok;
 }
 
 static read_status fill_json(input *self, read_batch *batch, bagwise_error *error) {

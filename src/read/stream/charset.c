@@ -39,7 +39,17 @@ static bool ends_passage(char byte) {
            byte == '\r';
 }
 
-/* Ids and dates would drown the letters, so ICU gets only the cells and lines that are not ASCII.
+static bool is_utf8(bagwise_text passage) {
+    for (size_t at = 0; at < passage.size;) {
+        bw_character next = bw_character_at(passage, at);
+        if (next.code < 0)
+            return false;
+        at += next.size;
+    }
+    return true;
+}
+
+/* Ids and dates would drown the letters, so ICU gets only the cells and lines that are not UTF-8.
  * Returns how many bytes that took. */
 static size_t gather_passages(bagwise_text bytes, bagwise_buffer *passages) {
     enum { ENOUGH = 8000, CONTEXT = 200 }; /* ICU reads no more than the first */
@@ -57,7 +67,7 @@ static size_t gather_passages(bagwise_text bytes, bagwise_buffer *passages) {
                 last = at;
             }
         }
-        if (!plain) {
+        if (!plain && !is_utf8((bagwise_text){bytes.data + start, at - start})) {
             bw_put_bytes(passages, bytes.data + start, at - start);
             bw_put(passages, " ");
         }

@@ -31,6 +31,15 @@ void grid_set(grid *self, size_t column, bagwise_text bytes) {
     self->strings.failed |= mended.failed;
 }
 
+void grid_drop_row(grid *self, size_t row) {
+    size_t size = grid_row_size(self, row), start = self->starts.items[row];
+    self->cells.count -= size;
+    memmove(self->cells.items + start, self->cells.items + start + size,
+            (self->cells.count - start) * sizeof *self->cells.items);
+    for (self->starts.count--; row < self->starts.count; row++)
+        self->starts.items[row] = self->starts.items[row + 1] - size;
+}
+
 size_t grid_height(const grid *self) {
     return self->starts.count;
 }
@@ -102,6 +111,16 @@ double cell_words(const char *cell) {
     }
     double words = (double)bw_max(2 + 2 * spaces, wide) / 2;
     return size > seen ? words * (double)size / (double)seen : words;
+}
+
+bool cell_says_total(const char *cell) {
+    static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum",
+                                        "summe", "gesamt", "totale",      "totaal"};
+    size_t size = strcspn(cell, ":");
+    for (size_t i = 0; i < BW_LENGTH(words); i++)
+        if (size == strlen(words[i]) && span_starts_caseless(bw_text_of(cell), words[i]))
+            return !cell[size] || !cell[size + 1];
+    return false;
 }
 
 bool cell_is_number(const char *cell) {

@@ -31,6 +31,8 @@ void grid_add_row(grid *self);
 /* Sets a cell of the last row. */
 void grid_set(grid *self, size_t column, bagwise_text bytes);
 
+void grid_drop_row(grid *self, size_t row);
+
 size_t grid_height(const grid *self);
 size_t grid_row_size(const grid *self, size_t row);
 
@@ -55,6 +57,8 @@ bool profile_is_figures(const column_profile *profile);
 
 /* A word of a script written without spaces is taken to be two characters. */
 double cell_words(const char *cell);
+/* Whether it is "Total" or the like. */
+bool cell_says_total(const char *cell);
 bool cell_is_number(const char *cell);
 bool cell_is_date(const char *cell);
 

@@ -190,13 +190,13 @@ static name_role borne_out_role(const table_column *each, const table_column *wo
     const column_profile *own = &each->profile;
     if (each->role >= NAME_TEXT && own->filled) {
         bool scores = own->numbers + own->dates == own->filled && own->words < 3;
-        bool terse = profile_is_figures(own) ||
-                     (column_repeats(each) && own->words <= MOST_LABEL_WORDS) ||
+        bool terse = (column_repeats(each) && own->words <= MOST_LABEL_WORDS) ||
                      (each->role == NAME_TEXT && own->words < 1.5);
+        terse = own->filled >= GRID_FEW_ROWS ? terse || profile_is_figures(own)
+                                             : each->role == NAME_TEXT && profile_is_figures(own);
         /* Three times as wordy, so that a column of short texts does not lose to one of remarks. */
-        bool outdone = terse && column_is_prose(wordiest) &&
-                       column_bulk(wordiest) >= 3 * own->words &&
-                       (each->role == NAME_TEXT || own->filled >= GRID_FEW_ROWS);
+        bool outdone =
+            terse && column_is_prose(wordiest) && column_bulk(wordiest) >= 3 * own->words;
         return outdone || (scores && each->role == NAME_TEXT) ? NAME_UNKNOWN : each->role;
     }
     bool several = each->is_list || *each->example == '[' || each->form > FORM_FLAG ||

@@ -28,16 +28,6 @@ static bool is_rule(const csv_row *row, char delimiter) {
     return ruled >= 2;
 }
 
-static bool says_total(const char *cell) {
-    static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum",
-                                        "summe", "gesamt", "totale",      "totaal"};
-    size_t size = strcspn(cell, ":");
-    for (size_t i = 0; i < BW_LENGTH(words); i++)
-        if (size == strlen(words[i]) && span_starts_caseless(bw_text_of(cell), words[i]))
-            return !cell[size] || !cell[size + 1];
-    return false;
-}
-
 /* "Total" and then figures alone, in a row that has no text or has a figure where words belong. */
 static bool is_total(const table *layout, const csv_row *row) {
     enum { LONGEST_CELL = 24 };
@@ -53,7 +43,7 @@ static bool is_total(const table *layout, const csv_row *row) {
         if (value.size >= sizeof cell)
             return false;
         memcpy(cell, value.data, value.size);
-        if (!(filled ? cell_is_number(cell) : says_total(cell)))
+        if (!(filled ? cell_is_number(cell) : cell_says_total(cell)))
             return false;
         has_text |= i == text;
         misplaced |= filled++ && i < WORDED_COLUMNS && (layout->worded >> i & 1);

@@ -141,6 +141,7 @@ typedef struct table_start {
     grid rows;
     row_spans spans;
     size_t header, first; /* `first` is the first row of data */
+    bagwise_error fault;  /* that cut the rows short, if it has a status */
 } table_start;
 
 static void release_start(table_start *self) {
@@ -163,9 +164,30 @@ static bool read_start(input *self, table *layout, table_start *start, bagwise_e
     if (rows->strings.failed)
         return fail_memory(error);
     rows->complete &= !unread.size;
-    /* With enough rows to go by, the quote is met in its turn, after the rows before it. */
-    return !unread.size || grid_height(rows) >= GRID_FEW_ROWS ||
-           table_refuse_open_quote(self, line_of(self, start, unread.data), error);
+    if (unread.size && grid_height(rows) < GRID_MAX_ROWS)
+        table_refuse_open_quote(self, line_of(self, start, unread.data), &start->fault);
+    return true;
+}
+
+static bool is_only(const char *cell, const char *bytes) {
+    return !cell[strspn(cell, bytes)];
+}
+
+/* Repeats of the header, rules and a last row of totals would blur what each column holds. */
+static void drop_filler(table_start *start) {
+    grid *rows = &start->rows;
+    for (size_t row = grid_height(rows); row-- > start->first;) {
+        bool repeats = true, rule = true;
+        bool totals = row + 1 == grid_height(rows) && row > start->first + 1;
+        for (size_t i = 0, filled = 0; i < grid_row_size(rows, row); i++) {
+            const char *cell = grid_cell(rows, row, i);
+            repeats &= strcmp(cell, grid_cell(rows, start->header, i)) == 0;
+            rule &= !*cell || (is_only(cell, "-:") && strlen(cell) >= 3);
+            totals &= !*cell || (filled++ ? cell_is_number(cell) : cell_says_total(cell));
+        }
+        if (grid_row_size(rows, row) > 1 && (repeats || rule || totals))
+            grid_drop_row(rows, row);
+    }
 }
 
 static void find_body(input *self, table *layout, table_start *start) {
@@ -181,6 +203,7 @@ static void find_body(input *self, table *layout, table_start *start) {
         layout->lacks_corner = lacks_corner(rows, header);
         if (notes)
             layout->notes_end = (uint64_t)(span_end(spans[header + notes]) - start->bytes.data);
+        drop_filler(start);
     } else if (grid_height(rows)) {
         start->first = count_titles(self, rows, &start->spans);
         layout->body_at = (uint64_t)(spans[start->first].data - start->bytes.data);
@@ -222,6 +245,28 @@ static bool choose_columns(input *self, table *layout, const table_start *start,
     return ok;
 }
 
+static bool settle_layout(input *self, table *layout, table_start *start,
+                          const char *converted_from, bagwise_error *error) {
+    find_body(self, layout, start);
+    const grid *rows = &start->rows;
+    /* With no rows there is nothing to choose by, and nothing to read but a header to write back.
+     */
+    if (start->first == grid_height(rows) && rows->complete && !self->options->added_count) {
+        layout->width = layout->header_line ? grid_row_size(rows, start->header) : 0;
+        return true;
+    }
+    if (!grid_height(rows))
+        return rows->complete ||
+               fail(error, self->name, 1, "it starts with too many empty rows; remove them");
+    measure(layout, rows, start->header, start->first, self->options);
+    if (layout->full_width > CSV_MAX_COLUMNS)
+        return fail_as(BAGWISE_ERROR_LIMIT, error, self->name, 0,
+                       "it has over 65,536 columns, which is the limit; keep only the text and the "
+                       "labels, or check `delimiter`");
+    return choose_columns(self, layout, start,
+                          converted_from ? converted_from : describe(self, layout), error);
+}
+
 static bool find_layout(input *self, const char *converted_from, bagwise_error *error) {
     table *layout = self->state = bw_allocate_zeroed(1, sizeof *layout);
     if (!layout)
@@ -230,24 +275,11 @@ static bool find_layout(input *self, const char *converted_from, bagwise_error *
     SCOPED(release_start) table_start start = {0};
     if (!find_dialect(self, layout, error) || !read_start(self, layout, &start, error))
         return false;
-    find_body(self, layout, &start);
-    const grid *rows = &start.rows;
-    /* With no rows there is nothing to choose by, and nothing to read but a header to write back.
-     */
-    if (start.first == grid_height(rows) && rows->complete && !self->options->added_count) {
-        layout->width = layout->header_line ? grid_row_size(rows, start.header) : 0;
-        return true;
-    }
-    if (!grid_height(rows))
-        return rows->complete ||
-               fail(error, self->name, 1, "it starts with too many empty rows; remove them");
-    measure(layout, rows, start.header, start.first, self->options);
-    if (layout->full_width > CSV_MAX_COLUMNS)
-        return fail_as(BAGWISE_ERROR_LIMIT, error, self->name, 0,
-                       "it has over 65,536 columns, which is the limit; keep only the text and the "
-                       "labels, or check `delimiter`");
-    return choose_columns(self, layout, &start,
-                          converted_from ? converted_from : describe(self, layout), error);
+    /* A fault is met in its turn, after the rows before it, if those are enough to go by. */
+    bool ok = settle_layout(self, layout, &start, converted_from, error);
+    if (!ok && start.fault.status)
+        *error = start.fault;
+    return ok;
 }
 
 /* The first batch may hold too few long rows to show which column's values repeat. */
