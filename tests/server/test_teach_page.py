@@ -26,7 +26,7 @@ MARKUP = "<img src=x onerror=\"document.title='run'\"></script>&amp;"
 def browser():
     if not CHROMIUM:
         pytest.skip("chromium is not installed, so the page is not tried in a browser")
-    expect.set_options(timeout=60000)
+    expect.set_options(timeout=30000)
     with playwright.sync_playwright() as driver:
         arguments = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         yield driver.chromium.launch(executable_path=CHROMIUM, args=arguments)
@@ -88,10 +88,16 @@ def test_from_an_unlabelled_workbook_to_a_labelled_one(bagwise, page):
     expect(page.locator("h1")).to_have_text("Sort the 200 texts in tickets.xlsx")
     look(page, "setup")
     for name, words in KEYWORDS.items():
-        page.keyboard.type(f"{name}\t{words}\n")
+        page.keyboard.type(name)
+        page.keyboard.press("Tab")
+        page.keyboard.type(f"{words}\n")
     page.keyboard.press("Enter")
     expect(page.locator("#choices button")).to_have_count(4)
     look(page, "start")
+    page.locator("#choices button").first.dblclick(delay=150)
+    expect(page.locator("h1")).to_contain_text("labelled 1 text in")
+    press(page, "u")
+    expect(page.locator("#undo")).to_be_disabled()
 
     names, mine, agreed = list(KEYWORDS), set(), 0
 

@@ -154,6 +154,7 @@ static bagwise_status read_pool(text_pool *self, reading *from, bagwise_error *e
         return BW_FAIL(error, BAGWISE_ERROR_INPUT, "%s: it has no text to label", self->path);
     const read_layout *layout = reader_layouts(from->input, &(size_t){0});
     self->layout = copy_of(layout->description);
+    self->doubt = copy_of(layout->doubt);
     self->text_columns = copy_of(layout->text_columns);
     name_download(self, layout->is_workbook);
     BW_NEED(!self->download_name.failed && (self->text_columns || !layout->text_columns));
@@ -178,6 +179,7 @@ void pool_close(text_pool *self) {
     free(self->items.items);
     free(self->texts);
     free(self->layout);
+    free(self->doubt);
     free(self->text_columns);
     bagwise_buffer_release(&self->bytes);
     bagwise_buffer_release(&self->download_name);

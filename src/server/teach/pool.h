@@ -22,7 +22,7 @@ typedef struct text_pool {
     bagwise_text *texts; /* the items' texts, as the library takes them */
     size_t rows;         /* that are not blank */
     bool is_table;       /* else it is files or messages, which have no place for a column */
-    char *layout, *text_columns; /* as read_layout has them; may be NULL */
+    char *layout, *doubt, *text_columns; /* as read_layout has them; may be NULL */
     bagwise_buffer bytes, download_name;
 } text_pool;
 

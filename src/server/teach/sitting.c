@@ -1,6 +1,7 @@
 #include "server/teach/sitting.h"
 
 #include "base/error.h"
+#include "os/system.h"
 
 #include <stdio.h>
 
@@ -68,6 +69,12 @@ static void learn(void *context) {
 }
 
 /* ---- Labelling ---- */
+
+void sitting_start(sitting *self) {
+    for (double end = bw_seconds() + 1; self->tried != self->book.revision && bw_seconds() < end;)
+        bw_condition_wait_for(&self->changed, &self->lock, 100);
+    self->shown = BAGWISE_NONE;
+}
 
 size_t sitting_shown(sitting *self) {
     const notebook *book = &self->book;

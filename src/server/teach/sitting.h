@@ -31,6 +31,9 @@ bagwise_status sitting_start_learner(sitting *self);
 /* Waits for the model to catch up, and says whether it was saved. */
 bagwise_status sitting_close(sitting *self, bagwise_error *error);
 
+/* For a page that is opening: gives the learner a moment, and then chooses afresh what to show. */
+void sitting_start(sitting *self);
+
 /* The item to show. It stays the same until it has an entry. */
 size_t sitting_shown(sitting *self);
 

@@ -130,9 +130,10 @@ EDIT(remove_category) {
 }
 
 static void view(void *site, http_exchange *exchange, json_object *body) {
-    (void)body;
     sitting *self = site;
     bw_mutex_lock(&self->lock);
+    if (body)
+        sitting_start(self);
     reply_with_view(self, exchange, BAGWISE_OK, &(bagwise_error){0});
     bw_mutex_unlock(&self->lock);
 }
@@ -155,6 +156,7 @@ static const http_route routes[] = {
     {"GET", "/teach.js", .type = "text/javascript; charset=utf-8", .file = (const char *)teach_js},
     {"GET", "/view", view, .type = "application/json"},
     {"GET", "/download", download, .type = "application/octet-stream"},
+    {"POST", "/start", view, .fields = ""},
     {"POST", "/label", label, .fields = "document, category"},
     {"POST", "/label-as-new", label_as_new, .fields = "document, name"},
     {"POST", "/skip", label, .fields = "document"},
@@ -192,6 +194,8 @@ static void log_start(const sitting *self) {
               self->book.paths[LABELS_FILE].items, self->options->model_path);
     self->options->log(self->options->context, bw_buffer_string(&line));
     bagwise_buffer_release(&line);
+    if (pool->doubt)
+        self->options->log(self->options->context, pool->doubt);
 }
 
 bagwise_status server_teach(const server_options *options, const teach_options *teaching,

@@ -5,7 +5,7 @@ const splitWords = (text) => text.split(/[,;\n،，、]/).map((word) => word.tri
 
 // ---- Naming the categories ----
 
-let settingUp = false; // some of the form has been sent
+let settingUp = false; // the form is being sent, a row at a time
 
 function addSetupRow(name = "", words = "") {
   const rows = byId("setup-rows");
@@ -38,7 +38,7 @@ byId("setup-rows").addEventListener("input", growSetup);
 byId("setup-rows").addEventListener("paste", (event) => {
   const lines = event.clipboardData.getData("text").split(/\r?\n/).filter((line) => line.trim());
   let row = event.target.parentNode;
-  if (lines.length < 2 || event.target !== row.firstChild) return;
+  if (!/[\t\n]/.test(lines.join("\n")) || event.target !== row.firstChild) return;
   event.preventDefault();
   for (const line of lines) {
     const [name, ...words] = line.split("\t");
@@ -65,14 +65,9 @@ byId("setup-form").addEventListener("submit", async (event) => {
   settingUp = true;
   for (const [name, words] of rows)
     if (name && !(await edit("add", { name, accept: splitWords(words) }))) return;
+  if (view.categories.length < 2) return complain((complaint = "Name at least two different categories."));
   settingUp = false;
-  complaint = view.categories.length < 2 ? "Name at least two different categories." : "";
-  // So that the first text already comes with the words' guess.
-  for (let waits = 0; view.learning && waits < 10; waits++) {
-    await new Promise((wake) => setTimeout(wake, 50));
-    await poll();
-  }
-  show();
+  await edit("start", {});
   byId("text").focus({ preventScroll: true });
 });
 

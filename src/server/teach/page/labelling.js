@@ -34,6 +34,9 @@ async function decide(path, fields) {
   byId("text").focus({ preventScroll: true });
 }
 
+// The second half of a double click would land on the next text.
+const once = (act) => (event) => event.detail > 1 || act();
+
 function showChoices() {
   const sought = byId("find").value.trim();
   const fold = (name) => name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
@@ -44,7 +47,7 @@ function showChoices() {
     : all;
   const usual = sought ? names[0] : onScreen.guess;
   const choice = (key, words, isUsual, act) =>
-    button({ class: isUsual ? "default" : "" }, act,
+    button({ class: isUsual ? "default" : "" }, once(act),
       key ? html("kbd", { "aria-hidden": true }, key) : "", html("span", {}, words),
       isUsual ? html("kbd", { class: "enter", "aria-hidden": true }, "Enter") : "");
   const box = byId("choices");
@@ -70,14 +73,14 @@ function showLabelling() {
   update(byId("last"), last ?? null, () => {
     if (!last) return "Press a number to choose, or Enter to agree with the model.";
     const done = last.category === null ? ["Skipped"] : ["Saved as ", bold(userText(last.category))];
-    return [html("span", {}, done), userText(last.text)];
+    return [html("span", {}, done, ":"), userText(last.text)];
   });
   if (!latest) return;
 
   // A guess must not change under a finger that is on its way to Enter.
   if (latest.id !== onScreen.id || !categories.some(({ name }) => name === onScreen.guess)) onScreen = latest;
   const quote = byId("text");
-  styled(quote, { height: samples.filter((text) => text.endsWith("…")).length > 2 ? "min(300px, 40vh)" : "140px" });
+  styled(quote, { height: samples.filter((text) => text.endsWith("…")).length > 2 ? "38vh" : "106px" });
   quote.classList.toggle("long", onScreen.text.reduce((sum, part) => sum + (part.length ?? 0), 0) > LONG_TEXT);
   if (update(quote, [onScreen.id, onScreen.text], () => shaded(onScreen))) quote.scrollTop = 0;
   update(byId("guess"), [onScreen, view.has_model], () => describeGuess(onScreen));
@@ -120,5 +123,5 @@ addEventListener("keydown", (event) => {
 // A button that kept the focus after a click would take the next Enter for itself.
 byId("sitting").addEventListener("click", ({ detail, target }) => detail && target.closest("button")?.blur(), true);
 byId("find").addEventListener("input", showChoices);
-byId("skip").addEventListener("click", () => decide("skip", {}));
+byId("skip").addEventListener("click", once(() => decide("skip", {})));
 byId("undo").addEventListener("click", undo);

@@ -29,7 +29,7 @@ function showDivision() {
     html("span", { class: "count" }, estimated ? whole(count / rows) : `${grouped(count)} · ${whole(count / rows)}`),
     html("span", { class: "bar" }, parts),
   ];
-  byId("division-title").textContent = `How the ${grouped(rows)} divide`;
+  byId("division-title").textContent = `How the ${grouped(rows)} texts divide`;
   update(byId("legend"), estimated, () => [
     html("span", { class: "person" }, "Your labels"),
     html("span", { class: "model" }, estimated ? "The model’s, from a sample" : "The model’s guesses"),

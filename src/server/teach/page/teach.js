@@ -84,6 +84,7 @@ async function poll() {
   const before = edits;
   try {
     const latest = await (await request("view")).json();
+    if (complaint === STOPPED) complaint = "";
     if (!editing && edits === before) {
       view = latest;
       show();
@@ -131,4 +132,4 @@ byId("download").addEventListener("click", async ({ currentTarget: pressed }) =>
   pressed.textContent = words;
 });
 
-poll();
+edit("start", {});
