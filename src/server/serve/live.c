@@ -90,6 +90,17 @@ static label_count *find_count(live_model *self, const char *label, size_t *at) 
     return fresh;
 }
 
+/* Builds all that the model would otherwise build for some request. A failure only leaves it to. */
+static void warm_up(const bagwise_model *model, unsigned threads) {
+    bagwise_scorer *scorer;
+    if (bagwise_scorer_new(model, &scorer, NULL) == BAGWISE_OK &&
+        bagwise_score(scorer, bw_text_of("text"), &(bagwise_answer){0}, NULL) == BAGWISE_OK) {
+        (void)bagwise_model_expect(model, UINT64_MAX, threads, NULL);
+        (void)bagwise_scorer_familiarity(scorer, &(double){0}, NULL);
+    }
+    bagwise_scorer_free(scorer);
+}
+
 /* Takes `model` over, and puts it in service. */
 static bagwise_status install(live_model *self, bagwise_model *model, unsigned threads) {
     bagwise_summary summary = bagwise_model_summary(model);
@@ -105,9 +116,7 @@ static bagwise_status install(live_model *self, bagwise_model *model, unsigned t
         bagwise_model_free(model);
         return BAGWISE_ERROR_MEMORY;
     }
-    /* If there is no memory for the index, the answers are only slower. */
-    if (classes > 1)
-        (void)bagwise_model_expect(model, UINT64_MAX, threads, NULL);
+    warm_up(model, threads);
     *next = (edition){.model = model, .summary = summary, .counts = counts, .holders = 1};
     bw_mutex_lock(&self->serving);
     edition *last = self->current;
