@@ -194,6 +194,10 @@ bagwise_status bagwise_evaluation_add(bagwise_evaluation *evaluation,
     job.before = evaluation->numbered;
     evaluation->numbered += count;
     bw_mutex_unlock(&evaluation->lock);
-    return bw_report(
-        error, bw_parallel(threads, bw_stretch_count(count, job.stretch), run_task, &job, error));
+    bagwise_status status =
+        bw_parallel(threads, bw_stretch_count(count, job.stretch), run_task, &job, error);
+    bw_mutex_lock(&evaluation->lock);
+    evaluation->failed |= status != BAGWISE_OK;
+    bw_mutex_unlock(&evaluation->lock);
+    return bw_report(error, status);
 }

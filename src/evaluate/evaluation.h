@@ -6,8 +6,8 @@
 #define BW_EVALUATE_EVALUATION_H
 
 #include "base/buffer.h"
-#include "os/threads.h"
 #include "model/labels.h"
+#include "os/threads.h"
 
 enum { BW_CUTOFFS = 1009, BW_QUOTES = 50 };
 
@@ -85,6 +85,7 @@ struct bagwise_evaluation {
     bw_ids class_of_key; /* plus 1; 0 until the key is met */
     size_t class_count;
     uint64_t numbered; /* documents so far */
+    bool failed;       /* so the tallies cannot be trusted */
     bw_tally *tallies; /* once finished, the first holds them all */
 
     bool finished;

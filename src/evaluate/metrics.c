@@ -175,8 +175,12 @@ static bool is_too_good(const bagwise_evaluation *self) {
 }
 
 static bagwise_status finish(bagwise_evaluation *self, bagwise_error *error) {
+    if (self->failed)
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "this evaluation has failed; start another");
     if (!self->tallies)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT, "there are no documents to test on");
+    self->failed = true; /* until the end, since the tallies cannot be added up twice */
     for (const bw_tally *other = self->tallies->next; other; other = other->next)
         BW_TRY(bw_tally_merge(self->tallies, other));
     const bw_totals *totals = &self->tallies->totals;
@@ -198,7 +202,9 @@ static bagwise_status finish(bagwise_evaluation *self, bagwise_error *error) {
     BW_TRY(list_classes(self, places));
     BW_TRY(list_mistakes(self, places));
     BW_TRY(list_suspects(self));
-    return trace_curve(self, totals);
+    BW_TRY(trace_curve(self, totals));
+    self->failed = false;
+    return BAGWISE_OK;
 }
 
 bagwise_status bagwise_evaluation_metrics(bagwise_evaluation *evaluation,

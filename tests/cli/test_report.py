@@ -170,3 +170,36 @@ def test_the_page_stays_under_5_mb(bagwise):
     bagwise.run("report", model, bagwise.table(rows), "-o", "r.html")
     assert len(bagwise.read("r.html")) < 5_000_000
     assert figures(bagwise)["hidden_classes"] == 500
+
+
+def test_it_says_why_labels_are_empty(bagwise, topics, browse):
+    table = bagwise.table([*topics(300, seed=2), ("c0", "zzzz")])
+    arguments = bagwise.train(topics(600)), table, "--min-confidence", 0.9
+    bagwise.run("report", *arguments, "-o", "r.html")
+    unsure = bagwise.record("test", *arguments)["reasons"]["unsure"]
+    shown = browse('return texts("#reasons dt").map((text) => text.split(" (")[0]);', width=360)
+    assert shown == [f"Answered {300 - unsure}", f"Unsure {unsure}", "No evidence 1"]
+
+
+def test_a_tagger_gets_a_page_about_tags(bagwise, browse):
+    rows = [(["fruit"], "apple"), (["tool"], "saw"), (["fruit", "tool"], "apple saw"), ([], "sky")]
+    model = bagwise.train(
+        [(tags, f"{text} x{i}") for i in range(30) for tags, text in rows], "--tags"
+    )
+    table = bagwise.jsonl([*rows, (["tool"], "apple"), (["tool"], "sky"), ([], "saw")])
+    bagwise.run("report", model, table, "-o", "r.html")
+    page = browse("""return { figures: texts(".figure h2, .figure strong"),
+                              verdicts: texts(".verdict > span") };""")
+    assert page["figures"][:2] == ["Micro-F1", "66.7%"]
+    assert sorted(re.sub(r" with confidence [^;]*", "", each) for each in page["verdicts"]) == [
+        "Missed tool",
+        "Wrongly given fruit; missed tool",
+        "Wrongly given tool",
+    ]
+
+
+def test_only_a_report_is_overwritten(bagwise, things):
+    model, table = bagwise.train(things), bagwise.jsonl(things)
+    before = bagwise.read(table)
+    assert "report" in bagwise.refused("report", model, table, "-o", table)
+    assert bagwise.read(table) == before

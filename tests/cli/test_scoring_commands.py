@@ -243,3 +243,68 @@ def test_cv_gives_what_retraining_would(bagwise, topics, method):
         right += bagwise.answer(model, text, "--guess")["label"] == label
     result = bagwise.record("cv", bagwise.table(rows), "--method", method, "--folds", len(rows))
     assert result["accuracy"] == right / len(rows)
+
+
+@pytest.fixture
+def tagged():
+    """Makes seeded rows with up to three of six tags, each of which has words of its own."""
+
+    def make(count, seed):
+        rng = random.Random(seed)
+        rows = []
+        for _ in range(count):
+            tags = rng.sample("abcdef", rng.randrange(4))
+            words = [f"{tag}{rng.randrange(8)}" for tag in tags for _ in range(3)]
+            words += [f"{rng.choice('abcdefzzzz')}{rng.randrange(8)}" for _ in range(3)]
+            rows.append((tags, " ".join(words)))
+        return rows
+
+    return make
+
+
+def test_a_tagger_is_scored_against_every_true_tag(bagwise, tagged):
+    rows = [*tagged(300, seed=2), (["a", "new"], "a1 a2 a3")]
+    model, table = bagwise.train(tagged(600, seed=1), "--tags"), bagwise.jsonl(rows)
+    answers, result = bagwise.records("predict", model, table), bagwise.record("test", model, table)
+    pairs = [(set(row[0]), set(a["labels"])) for row, a in zip(rows, answers, strict=True)]
+
+    def f1(tags):
+        right = sum(len(true & given & tags) for true, given in pairs)
+        return 2 * right / sum(len(true & tags) + len(given & tags) for true, given in pairs)
+
+    tags = {*"abcdef", "new"}
+    assert result["documents"] == len(rows)
+    assert 0.8 < result["micro_f1"] == f1(tags) < 1
+    assert {tag: each["f1"] for tag, each in result["classes"].items()} == {
+        t: f1({t}) for t in tags
+    }
+    assert result["macro_f1"] == approx(statistics.mean(f1({tag}) for tag in tags))
+    assert result["accuracy"] == sum(true == given for true, given in pairs) / len(rows)
+    ranked = bagwise.records("predict", model, table, "--top", "all")
+    best = [max(each["probabilities"], key=each["probabilities"].get) for each in ranked]
+    right = sum(tag in true for tag, (true, _) in zip(best, pairs, strict=True))
+    assert result["precision_at_1"] == right / len(rows)
+    held_out = bagwise.record("cv", "training.jsonl", "--tags", "--folds", 3)
+    assert held_out["micro_f1"] == approx(result["micro_f1"], abs=0.05)
+
+
+def test_audit_finds_missing_and_wrong_tags(bagwise, tagged):
+    rows = [*tagged(600, seed=1), (["a"], "a1 a2 a3 b1 b2 b3 b4 b5"), (["a", "c"], "a1 a4 a5 z1")]
+    found = bagwise.records("audit", bagwise.jsonl(rows), "--tags", "--top", 5)
+    suspects = {(each["document"], each["label"], each["suggested"]) for each in found}
+    assert suspects >= {(601, None, "b"), (602, "c", None)}
+    shown = bagwise.run("audit", "rows.jsonl", "--tags")
+    assert "seems to lack the tag b" in shown and "does not look like its tag c" in shown
+
+
+def test_suggest_numbers_documents_as_in_the_input(bagwise, topics):
+    rows = [("", ""), *topics(200)]
+    model = bagwise.train(rows[1:31])
+    found = bagwise.records("suggest", model, bagwise.jsonl(rows), "--top", "all")
+    assert sorted(each["document"] for each in found) == list(range(32, 202))
+    for each in found[:3]:
+        assert each["text"] == rows[each["document"] - 1][1]
+        assert each["source"] == f"rows.jsonl:{each['document']}"
+        assert each["confidence"] == bagwise.answer(model, each["text"])["confidence"]
+    assert len(bagwise.records("suggest", model, "rows.jsonl")) == 20
+    assert "Nothing is left" in bagwise.log("suggest", model, "training.jsonl")
