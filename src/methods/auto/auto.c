@@ -113,7 +113,12 @@ static bagwise_status add_hints(const blend *self, bw_query *query, double divis
     for (bw_hint_kind kind = 0; kind < BW_HINT_KINDS; kind++) {
         double weight = self->experts[BW_POOL_EXPERT + kind];
         bw_hints_add(&query->hints, query->model, kind, weight * divisor, scores->sums, 1);
-        scores->has_evidence |= weight > 0 && query->hints.found[kind].count;
+        const bw_hint_list *found = &query->hints.found[kind];
+        size_t tokens = 0;
+        for (size_t i = 0; weight > 0 && i < found->count; i++)
+            tokens += !i || found->items[i].gram != found->items[i - 1].gram;
+        scores->known = bw_max(scores->known, tokens); /* which need be in no labelled text */
+        scores->has_evidence |= tokens > 0;
     }
     return BAGWISE_OK;
 }
