@@ -118,6 +118,13 @@ def test_explain_sums_the_terms_that_it_does_not_list(bagwise, topics):
     assert column[1:7] == approx([*pulls[:5], sum(pulls[5:])], abs=0.006)
 
 
+def test_the_verdict_on_a_long_text_rests_on_all_of_it(bagwise, things):
+    long = bagwise.write("long.txt", "apple " * 200_000 + "saw " * 300_000 + "zebra")
+    shown = bagwise.run("explain", bagwise.textbook(things), long, "--format", "document")
+    assert shown.count("apple apple") < 200 and re.search(r"saw +300000", shown)
+    assert "Verdict: tool" in shown
+
+
 def test_precision_needs_auto(bagwise, things):
     message = bagwise.refused("predict", bagwise.textbook(things), "--precision", 0.9, status=2)
     assert "auto" in message

@@ -2,13 +2,14 @@
 
 #include "arguments.h"
 #include "base/excerpt.h"
+#include "base/utf8.h"
 #include "input/pipeline.h"
 #include "models.h"
 #include "output/calculation.h"
 #include "output/numbers.h"
 
-/* Of a long text, new words are looked for only in the stretch that is shown. */
-enum { EXCERPT_BYTES = 1200, LONG_TEXT = 1 << 20, UNKNOWN_WORDS_SHOWN = 12 };
+/* Going word by word takes many times a text's size, so it stops at HEAD_BYTES. */
+enum { EXCERPT_BYTES = 1200, HEAD_BYTES = 1 << 20, UNKNOWN_WORDS_SHOWN = 12 };
 
 typedef struct explanation {
     const bagwise_model *model;
@@ -36,15 +37,16 @@ static style shade(double pull) {
     return look;
 }
 
-/* A tag has no rival. `*stretch` is set to the part of the text that is shown. */
-static bool print_shaded(const explanation *self, worker *from, bagwise_text text, size_t best,
-                         size_t rival, bagwise_text *stretch) {
+/* A tag has no rival. */
+static bool print_shaded(const explanation *self, worker *from, bagwise_scorer *scorer,
+                         bagwise_text text, size_t best, size_t rival) {
+    bagwise_answer answer;
     const bagwise_word *words;
     size_t count;
-    if (bagwise_explain_words(from->scorer, best, rival, &words, &count, &from->why) != BAGWISE_OK)
+    if (bagwise_score(scorer, bw_text_cut(text, HEAD_BYTES), &answer, &from->why) != BAGWISE_OK ||
+        bagwise_explain_words(scorer, best, rival, &words, &count, &from->why) != BAGWISE_OK)
         return false;
     bw_excerpt shown = bw_excerpt_of(text, words, count, EXCERPT_BYTES);
-    *stretch = (bagwise_text){text.data + shown.at, shown.end - shown.at};
     screen_say(&from->out, STYLE_FAINT, bw_text_of(shown.cut_before ? "… " : ""));
     for (bw_shaded next; bw_excerpt_next(&shown, &next);)
         screen_say(&from->out, shade(next.pull), next.text);
@@ -63,12 +65,13 @@ static bool print_shaded(const explanation *self, worker *from, bagwise_text tex
     return true;
 }
 
-static bool print_unknown_words(const explanation *self, worker *from, bagwise_text text) {
+static bool print_unknown_words(const explanation *self, worker *from, bagwise_scorer *scorer,
+                                bagwise_text text) {
     bagwise_summary summary = bagwise_model_summary(self->model);
     if (summary.keywords + summary.unlabelled > 0)
         return true; /* most words are then in no labelled document, and the table says which */
     bagwise_terms found = {0};
-    if (!succeeded(bagwise_analyze(from->scorer, text, &found, &from->why), NULL, &from->why))
+    if (bagwise_analyze(scorer, bw_text_cut(text, HEAD_BYTES), &found, &from->why) != BAGWISE_OK)
         return false;
     size_t unknown = 0;
     for (size_t i = 0; i < bw_min(found.count, found.length); i++) {
@@ -128,8 +131,9 @@ static void print_verdict(const explanation *self, screen *out, const bagwise_de
     }
 }
 
-static bool print_for_people(const explanation *self, worker *from, const read_record *record,
-                             const bagwise_decision *decision) {
+/* The worker's scorer holds the whole text, and `wordwise` is for its start. */
+static bool print_for_people(const explanation *self, worker *from, bagwise_scorer *wordwise,
+                             const read_record *record, const bagwise_decision *decision) {
     screen *out = &from->out;
     if (record->unreadable)
         return true;
@@ -146,32 +150,28 @@ static bool print_for_people(const explanation *self, worker *from, const read_r
     const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, bw_max(shown, 2));
     size_t rival = self->tagger ? BAGWISE_NONE : ranked[1].class_index;
     calculation sums = {self->model, from->scorer, ranked, shown, self->terms, self->tagger};
-    bagwise_text stretch;
-    if (!print_shaded(self, from, record->text, ranked->class_index, rival, &stretch) ||
-        !calculation_print(&sums, out, &from->why))
+    if (!print_shaded(self, from, wordwise, record->text, ranked->class_index, rival) ||
+        !calculation_print(&sums, out, &from->why) ||
+        !print_unknown_words(self, from, wordwise, record->text))
         return record_failure(record, &from->why);
-    /* Finding the new words makes the scorer forget its decision. */
-    screen verdict = {.colour = out->colour, .width = out->width};
-    print_verdict(self, &verdict, decision);
-    bool done =
-        print_unknown_words(self, from, record->text.size > LONG_TEXT ? stretch : record->text);
-    bw_put_text(&out->text, bw_buffer_text(&verdict.text));
-    done = done && allocated(!verdict.text.failed && !from->scratch.failed, &from->why);
-    screen_close(&verdict);
-    return done;
+    print_verdict(self, out, decision);
+    return allocated(!from->scratch.failed, &from->why);
 }
 
 static bool explain_batch(void *context, worker *from) {
     const explanation *self = context;
-    for (size_t i = 0; i < from->count; i++) {
+    bagwise_scorer *wordwise = NULL;
+    bool done = self->json || bagwise_scorer_new(self->model, &wordwise, &from->why) == BAGWISE_OK;
+    for (size_t i = 0; done && i < from->count; i++) {
         const read_record *record = &from->records[i];
         bagwise_decision decision;
-        if (!worker_decide(from, record, &self->rule, &decision) ||
-            !(self->json ? print_json : print_for_people)(self, from, record, &decision) ||
-            !worker_answered(from))
-            return false;
+        done = worker_decide(from, record, &self->rule, &decision) &&
+               (self->json ? print_json(self, from, record, &decision)
+                           : print_for_people(self, from, wordwise, record, &decision)) &&
+               worker_answered(from);
     }
-    return true;
+    bagwise_scorer_free(wordwise);
+    return done;
 }
 
 static bool run(invocation *call) {

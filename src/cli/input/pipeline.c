@@ -15,7 +15,6 @@ enum {
     INPUT_IN_FLIGHT = 32 << 20,  /* one batch may be larger */
     OUTPUT_IN_FLIGHT = 16 << 20, /* shared among the workers */
     LARGE_BATCH = 4 << 20,       /* the room that a larger one took is not kept for the next */
-    WORKERS_PER_THREAD = 2
 };
 
 struct pipeline {
@@ -330,7 +329,8 @@ static bool start_job(pipeline *line) {
 
 static bool run_workers(pipeline *line) {
     invocation *call = line->call;
-    size_t count = (size_t)call->threads * WORKERS_PER_THREAD;
+    /* The spare ones let threads go on while a slow batch holds up the others' turns. */
+    size_t count = call->threads + bw_max(2, call->threads / 2);
     line->workers = calloc(count, sizeof(worker));
     line->waiting = calloc(count, sizeof(worker *));
     if (!allocated(line->workers && line->waiting, &call->why))
