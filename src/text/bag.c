@@ -49,40 +49,32 @@ static bagwise_status count_tokens(bw_bag *bag, bw_analyzer *analyzer) {
     return BAGWISE_OK;
 }
 
-/* Starts a run of one token at every position. */
-static bagwise_status start_runs(bw_bag *bag, bw_analyzer *analyzer) {
-    bool edges = analyzer->rules.edges && bw_analyzer_kept(analyzer);
-    size_t first = !edges, count = bw_analyzer_kept(analyzer) + edges;
-    BW_NEED(BW_RESERVE(bag->starts, count) && BW_RESERVE(bag->prefixes, count));
-    uint32_t *places = analyzer->lexicon.scratch.items;
-    for (size_t i = 0; i < bag->size; i++)
-        places[bag->tokens.items[i]] = (uint32_t)i;
-    for (size_t i = 0; i < count; i++) {
-        bag->starts.items[i] = (uint32_t)(first + i);
-        bag->prefixes.items[i] = places[analyzer->tokens.items[first + i]];
-    }
-    for (size_t i = 0; i < bag->size; i++)
-        places[bag->tokens.items[i]] = 0;
-    bag->starts.count = count;
-    return BAGWISE_OK;
+/* The grams that start at each position. Unless they are kept, each level writes over the last. */
+static uint32_t *places_at(const bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
+    return bag->places.items + (bag->keeps_places ? level * analyzer->tokens.count : 0);
 }
 
-/* All triples would treble a model. These repay their room: those near the start, where a question
- * shows its kind, and those of unspaced characters, which approach whole words. */
-static void select_runs(bw_bag *bag, const bw_analyzer *analyzer) {
-    const bool *unspaced = analyzer->lexicon.unspaced.items;
-    size_t kept = 0, candidates = bag->starts.count;
-    if (!analyzer->lexicon.has_unspaced)
-        candidates = bw_min(candidates, BW_LEAD_TOKENS);
-    for (size_t i = 0; i < candidates; i++) {
-        uint32_t start = bag->starts.items[i];
-        const uint32_t *run = analyzer->tokens.items + start;
-        bag->starts.items[kept] = start;
-        bag->prefixes.items[kept] = bag->prefixes.items[i];
-        kept +=
-            start < BW_LEAD_TOKENS || (unspaced[run[0]] && unspaced[run[1]] && unspaced[run[2]]);
-    }
-    bag->starts.count = kept;
+/* The positions at which a run of `level` + 1 tokens can start. */
+static bw_range starts_of(const bw_analyzer *analyzer, unsigned level) {
+    size_t kept = bw_analyzer_kept(analyzer), edges = analyzer->rules.edges && kept;
+    size_t end = kept + 1 + edges;
+    return (bw_range){!edges, end - bw_min(bw_max(level, edges), end)};
+}
+
+static bagwise_status place_tokens(bw_bag *bag, bw_analyzer *analyzer) {
+    size_t places = analyzer->tokens.count * (bag->keeps_places ? bag->levels : 1);
+    BW_NEED(BW_RESERVE(bag->places, places));
+    if (bag->keeps_places)
+        memset(bag->places.items, 0xFF, places * sizeof(uint32_t));
+    uint32_t *grams = analyzer->lexicon.scratch.items, *restrict row = bag->places.items;
+    const uint32_t *tokens = bag->tokens.items, *text = analyzer->tokens.items;
+    for (size_t i = 0; i < bag->size; i++)
+        grams[tokens[i]] = (uint32_t)i;
+    for (bw_range starts = starts_of(analyzer, 0); starts.first < starts.end; starts.first++)
+        row[starts.first] = grams[text[starts.first]];
+    for (size_t i = 0; i < bag->size; i++)
+        grams[tokens[i]] = 0;
+    return BAGWISE_OK;
 }
 
 /* It keeps to 32 bits, which suits vector code. */
@@ -103,21 +95,14 @@ static inline uint64_t gram_hash(const void *context, uint32_t entry) {
     return run_hash(table->seed, table->parents[entry], table->tokens[entry]);
 }
 
-/* Extends runs [first, end) by the token `level` places after their start. */
-static void extend_stretch(bw_bag *bag, const bw_analyzer *analyzer, unsigned level, size_t first,
-                           size_t end) {
+/* Counts the grams that each of `prefixes` makes with its next token. `grams` may be `prefixes`. */
+static void extend(bw_bag *bag, bw_seed seed, unsigned level, const uint32_t *prefixes,
+                   const uint32_t *next_tokens, size_t count, uint32_t *grams) {
     const bw_slots index = bag->index;
-    const uint32_t *text = analyzer->tokens.items + level, *starts = bag->starts.items + first;
-    uint32_t *prefixes = bag->prefixes.items + first, base = (uint32_t)bag->level_start[level];
+    uint32_t base = (uint32_t)bag->level_start[level], distinct = (uint32_t)bag->size - base;
     uint32_t *parents = bag->parents.items + base, *tokens = bag->tokens.items + base;
-    uint32_t *counts = bag->counts.items + base, distinct = (uint32_t)bag->size - base;
-    uint32_t next_tokens[STRETCH], hashes[STRETCH];
-    size_t count = end - first;
-    if (!count)
-        return;
-    for (size_t i = 0; i < count; i++)
-        next_tokens[i] = text[starts[i]];
-    hash_runs(analyzer->lexicon.seed, prefixes, next_tokens, count, hashes);
+    uint32_t *counts = bag->counts.items + base, hashes[STRETCH];
+    hash_runs(seed, prefixes, next_tokens, count, hashes);
     for (size_t i = 0; i < count; i++) {
         uint32_t parent = prefixes[i], token = next_tokens[i], found;
         bw_probe probe = bw_probe_start(&index, hashes[i]);
@@ -133,26 +118,61 @@ static void extend_stretch(bw_bag *bag, const bw_analyzer *analyzer, unsigned le
         bw_probe_fill(&index, probe, found);
         counts[found]++;
         distinct += found == distinct;
-        prefixes[i] = base + found;
+        grams[i] = base + found;
     }
     bag->size = base + distinct;
 }
 
+/* All triples would treble a model. These repay their room: those near the start, where a question
+ * shows its kind, and those of unspaced characters, which approach whole words. */
+static inline bool is_selected(const bw_analyzer *analyzer, size_t start) {
+    const bool *unspaced = analyzer->lexicon.unspaced.items;
+    const uint32_t *run = analyzer->tokens.items + start;
+    return start < BW_LEAD_TOKENS || (unspaced[run[0]] && unspaced[run[1]] && unspaced[run[2]]);
+}
+
+/* Extends only the runs that may grow. With a vocabulary those are the beginnings of its phrases,
+ * or one long phrase would cost as much as all the n-grams of its length. */
+static void extend_some(bw_bag *bag, const bw_analyzer *analyzer, unsigned level, bw_range starts) {
+    const uint32_t *above = places_at(bag, analyzer, level - 1);
+    uint32_t *row = places_at(bag, analyzer, level);
+    uint32_t chosen[STRETCH], grams[STRETCH], next_tokens[STRETCH];
+    size_t count = 0;
+    for (size_t start = starts.first; start < starts.end; start++) {
+        uint32_t prefix = grams[count] = above[start];
+        chosen[count] = (uint32_t)start;
+        next_tokens[count] = analyzer->tokens.items[start + level];
+        row[start] = BW_NO_ID;
+        count += analyzer->rules.selective
+                     ? is_selected(analyzer, start)
+                     : prefix != BW_NO_ID &&
+                           bw_phrase_set_opens(&analyzer->vocabulary, bag->hashes.items[prefix]);
+    }
+    if (count)
+        extend(bag, analyzer->lexicon.seed, level, grams, next_tokens, count, grams);
+    for (size_t i = 0; i < count; i++)
+        row[chosen[i]] = grams[i];
+}
+
 static bagwise_status extend_runs(bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
-    size_t last = bw_analyzer_kept(analyzer) + analyzer->rules.edges, base = bag->size;
-    while (bag->starts.count && bag->starts.items[bag->starts.count - 1] + level > last)
-        bag->starts.count--;
-    if (analyzer->rules.selective && level + 1 == bag->levels)
-        select_runs(bag, analyzer);
-    size_t runs = bag->starts.count, slots = SPREAD * bw_min(runs, STRETCH);
+    bw_range starts = starts_of(analyzer, level);
+    bool selects = analyzer->rules.selective && level + 1 == bag->levels;
+    if (selects && !analyzer->lexicon.has_unspaced)
+        starts.end = bw_min(starts.end, BW_LEAD_TOKENS);
+    size_t base = bag->size, slots = SPREAD * bw_min(starts.end, STRETCH);
     BW_NEED(bw_slots_reset(&bag->index, slots, slots));
-    for (size_t first = 0; first < runs; first += STRETCH) {
-        size_t end = bw_min(runs, first + STRETCH), distinct = bag->size - base;
-        BW_NEED(make_room(bag, end - first));
+    for (size_t first = starts.first; first < starts.end; first += STRETCH) {
+        size_t count = bw_min(starts.end - first, STRETCH), distinct = bag->size - base;
+        BW_NEED(make_room(bag, count));
         level_table table = {bag->parents.items + base, bag->tokens.items + base,
                              analyzer->lexicon.seed};
-        BW_NEED(bw_slots_reserve(&bag->index, distinct + end - first, distinct, gram_hash, &table));
-        extend_stretch(bag, analyzer, level, first, end);
+        BW_NEED(bw_slots_reserve(&bag->index, distinct + count, distinct, gram_hash, &table));
+        if (selects || analyzer->rules.vocabulary.data)
+            extend_some(bag, analyzer, level, (bw_range){first, first + count});
+        else
+            extend(bag, analyzer->lexicon.seed, level, places_at(bag, analyzer, level - 1) + first,
+                   analyzer->tokens.items + first + level, count,
+                   places_at(bag, analyzer, level) + first);
     }
     return BAGWISE_OK;
 }
@@ -178,14 +198,6 @@ static bagwise_status add_leads(bw_bag *bag, const bw_analyzer *analyzer, unsign
     return BAGWISE_OK;
 }
 
-static bagwise_status keep_places(bw_bag *bag, size_t positions, unsigned level) {
-    BW_NEED(BW_RESERVE(bag->places, (level + 1) * positions));
-    uint32_t *places = memset(bag->places.items + level * positions, 0xFF, positions * 4);
-    for (size_t i = 0; i < bag->starts.count; i++)
-        places[bag->starts.items[i]] = bag->prefixes.items[i];
-    return BAGWISE_OK;
-}
-
 static bagwise_status keep_listed_terms(bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
     BW_NEED(BW_RESERVE(bag->hashes, bag->size));
     for (size_t i = bag->level_start[level]; i < bag->size; i++) {
@@ -197,17 +209,15 @@ static bagwise_status keep_listed_terms(bw_bag *bag, const bw_analyzer *analyzer
     return BAGWISE_OK;
 }
 
-/* Only the beginnings of listed phrases grow, or one long phrase would cost as much as all the
- * n-grams of its length. */
-static void keep_listed_runs(bw_bag *bag, const bw_analyzer *analyzer) {
-    size_t kept = 0;
-    for (size_t i = 0; i < bag->starts.count; i++) {
-        uint32_t gram = bag->prefixes.items[i];
-        bag->starts.items[kept] = bag->starts.items[i];
-        bag->prefixes.items[kept] = gram;
-        kept += bw_phrase_set_opens(&analyzer->vocabulary, bag->hashes.items[gram]);
-    }
-    bag->starts.count = kept;
+/* A vast text's working space is not kept for the next, since it is as large as the bag itself. */
+static void release_if_vast(bw_bag *bag) {
+    enum { VAST = 1 << 20 };
+    if (bag->places.capacity < VAST)
+        return;
+    if (!bag->keeps_places)
+        BW_RELEASE(bag->places);
+    bw_free(bag->index.slots);
+    bag->index = (bw_slots){0};
 }
 
 bagwise_status bw_bag_fill(bw_bag *bag, bw_analyzer *analyzer) {
@@ -215,21 +225,17 @@ bagwise_status bw_bag_fill(bw_bag *bag, bw_analyzer *analyzer) {
     bag->size = bag->leads = 0;
     BW_TRY(count_tokens(bag, analyzer));
     if (bag->levels > 1 || bag->keeps_places)
-        BW_TRY(start_runs(bag, analyzer));
+        BW_TRY(place_tokens(bag, analyzer));
     for (unsigned level = 0; level < bag->levels; level++) {
         if (level)
             BW_TRY(extend_runs(bag, analyzer, level));
         if (level && analyzer->rules.selective && bw_analyzer_kept(analyzer))
             BW_TRY(add_leads(bag, analyzer, level));
-        if (bag->keeps_places)
-            BW_TRY(keep_places(bag, analyzer->tokens.count, level));
         bag->level_start[level + 1] = bag->size;
-        if (!analyzer->rules.vocabulary.data)
-            continue;
-        BW_TRY(keep_listed_terms(bag, analyzer, level));
-        if (level + 1 < bag->levels)
-            keep_listed_runs(bag, analyzer);
+        if (analyzer->rules.vocabulary.data)
+            BW_TRY(keep_listed_terms(bag, analyzer, level));
     }
+    release_if_vast(bag);
     return BAGWISE_OK;
 }
 
@@ -238,8 +244,6 @@ void bw_bag_release(bw_bag *bag) {
     free(bag->tokens.items);
     free(bag->counts.items);
     free(bag->places.items);
-    free(bag->starts.items);
-    free(bag->prefixes.items);
     free(bag->hashes.items);
     free(bag->index.slots);
 }

@@ -26,8 +26,7 @@ typedef struct bw_bag {
     bool keeps_places;
     bw_ids places;
 
-    bw_ids starts, prefixes; /* where runs that may grow start, and their grams so far */
-    bw_u64s hashes;          /* by gram, with a vocabulary */
+    bw_u64s hashes; /* by gram, with a vocabulary */
     bw_slots index;
 } bw_bag;
 
