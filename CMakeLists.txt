@@ -51,6 +51,10 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
+if(NOT APPLE AND NOT WIN32)
+  target_link_options(bagwise_shared PRIVATE
+                      LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+endif()
 if(BAGWISE_COMMAND)
   add_subdirectory(src/read)
   add_subdirectory(src/server)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 # The static library's users link its dependencies by name, since this build's targets for them are
 # not installed.
-set(dependencies utf8proc stemmer m pthread)
+set(dependencies utf8proc stemmer m pthread ${CMAKE_DL_LIBS})
 get_target_property(in_build bagwise_static INTERFACE_LINK_LIBRARIES)
 set_target_properties(bagwise_static PROPERTIES
   EXPORT_NAME static
@@ -17,7 +17,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/include/bagwise.h TYPE INCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bagwise)
 install(EXPORT bagwise NAMESPACE bagwise:: FILE bagwiseConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(bagwiseConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(bagwiseConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/bagwiseConfigVersion.cmake DESTINATION ${package_folder})
 
 # Paths are relative to the .pc file, so that they hold under `cmake --install --prefix`.
@@ -40,5 +40,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libutf8proc-dev, libstemmer-dev") # to link s
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian.cmake)
 if(BAGWISE_COMMAND)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "poppler-utils, tesseract-ocr") # to read PDFs and images
+  string(APPEND CPACK_DEBIAN_PACKAGE_SUGGESTS # to read old office files
+         ", libreoffice-calc, libreoffice-impress, libreoffice-writer")
 endif()
 include(CPack)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* From this size, a block is worth the system's attention. */
 #define BW_LARGE_BLOCK ((size_t)1 << 20)
@@ -36,6 +37,18 @@ bool bw_entropy(void *bytes, size_t size);
  * if memory runs out. */
 bool bw_read_double(const char *text, double *value, char **end);
 bool bw_write_double(char *text, size_t size, int digits, double value);
+
+/* memrchr, which only Linux has. */
+static inline char *bw_find_last(const char *bytes, char wanted, size_t size) {
+#ifdef __linux__
+    return memrchr(bytes, wanted, size);
+#else
+    while (size--)
+        if (bytes[size] == wanted)
+            return (char *)bytes + size;
+    return NULL;
+#endif
+}
 
 /* What an errno value means, in English. */
 void bw_system_message(int code, char *text, size_t size);

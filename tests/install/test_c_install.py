@@ -130,6 +130,12 @@ def test_the_examples_page_runs(prefix, tmp_path):
     assert "predicted,confidence" in run("sh", "-ec", commands, cwd=tmp_path)
 
 
+def test_a_link_to_the_installed_program_finds_its_modules(prefix, tmp_path):
+    (tmp_path / "link").symlink_to(prefix / "bin/bagwise")
+    archive = shutil.make_archive(tmp_path / "mail", "xztar", ROOT / "examples/mail")
+    run(tmp_path / "link", "train", archive, "-o", tmp_path / "mail.bw")
+
+
 def test_the_header_is_also_cpp(prefix):
     run("c++", "-Wall", "-Werror", "-fsyntax-only", "-x", "c++", prefix / "include/bagwise.h")
 
@@ -173,7 +179,10 @@ def test_the_deb_depends_on_every_library_that_it_links_or_loads(build, tmp_path
     assert not any(package.endswith("-dev") for package in depends)
     provided = set(re.findall(r"/lib([^/\s]+)\.so\.", run("dpkg", "--listfiles", *depends)))
     assert needed(program) | needed(next(tmp_path.glob("root/**/libbagwise.so"))) <= provided
-    assert {"archive", "gmime-3.0", "icuuc", "xml2"} <= provided
+    assert {"archive", "gmime-3.0", "gumbo", "icuuc", "microhttpd", "xml2"} <= provided
+    modules = {path.name for path in tmp_path.glob("root/usr/lib/**/bagwise/*.so")}
+    assert modules == {path.name for path in build.glob("bagwise-*.so")}
+    run(program, "train", ROOT / "examples/mail", "-o", tmp_path / "mail.bw")
     assert "poppler-utils" in run("dpkg-deb", "-f", deb, "Recommends")
     assert (tmp_path / "root/usr/share/zsh/vendor-completions/_bagwise").is_file()
     assert (tmp_path / "root/usr/share/doc/bagwise/copyright").is_file()

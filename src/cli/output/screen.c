@@ -11,6 +11,7 @@
 
 #include "mapping.h"
 #include "options.h"
+#include "os/system.h"
 #include "output/text.h"
 
 /* Blue and orange stay apart for colour-blind readers, and "against" is underlined as well. */
@@ -87,7 +88,7 @@ void screen_newline(screen *self) {
 static void add_to_line(screen *self, style look, bagwise_text part) {
     screen_styled(self, look, part);
     self->column += text_width(part);
-    const char *space = memrchr(part.data, ' ', part.size);
+    const char *space = bw_find_last(part.data, ' ', part.size);
     if (space) {
         bagwise_text word = {space + 1, (size_t)(part.data + part.size - space - 1)};
         self->word_column = self->column - text_width(word);
@@ -100,7 +101,7 @@ static void carry_word(screen *self) {
     size_t end = self->text.count;
     if (!bw_extend(&self->text, self->indent))
         return;
-    char *space = memrchr(self->text.items, ' ', end);
+    char *space = bw_find_last(self->text.items, ' ', end);
     char *word = space + 1;
     memmove(word + self->indent, word, (size_t)((char *)self->text.items + end - word));
     memset(word, ' ', self->indent);
@@ -114,7 +115,7 @@ static bagwise_text next_line(const screen *self, bagwise_text text) {
     bagwise_text part = text_fit(text, self->width - bw_min(self->column, self->width));
     if (part.size == text.size)
         return part;
-    const char *space = memrchr(text.data, ' ', part.size + 1);
+    const char *space = bw_find_last(text.data, ' ', part.size + 1);
     if (space)
         part.size = (size_t)(space - text.data);
     else if (self->column > self->indent)
