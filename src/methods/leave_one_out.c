@@ -64,29 +64,26 @@ static void take_out(bw_left_out *text, const own_terms *own, size_t first, doub
     const bagwise_model *model = text->query->model;
     bw_terms *terms = text->terms;
     bool family = own->level == model->tables.levels;
-    double units[BW_RUN], left[BW_RUN], worth[BW_RUN];
-    for (size_t term = 0; term < terms->count; term++) {
-        units[term] = own->units[first + terms->places[term]];
-        worth[term] = model->unit * bw_sum_idf(model, terms->documents[term]);
-    }
-    for (size_t cell = 0; cell < terms->cells; cell++) {
-        size_t term = terms->owners[cell];
-        double taken = worth[term] * (units[term] * text->class_shares[terms->classes[cell]]);
-        terms->sums[cell] = bw_at_least(terms->sums[cell] - taken, 0);
-    }
-    if (!model->settings.tags)
-        bw_total_by_term(terms, terms->sums, left);
+    const uint32_t *classes = terms->classes;
+    const double *shares = text->class_shares;
+    double *restrict sums = terms->sums;
     size_t scored = 0;
-    for (size_t term = 0; term < terms->count; term++) {
+    for (size_t term = 0, cell = 0; term < terms->count; term++) {
         size_t place = first + terms->places[term];
+        double unit = model->unit * bw_sum_idf(model, terms->documents[term]);
+        double units = own->units[place], left = 0;
+        for (size_t end = terms->first_cell[term + 1]; cell < end; cell++) {
+            double taken = unit * (units * shares[classes[cell]]);
+            left += sums[cell] -= taken < sums[cell] ? taken : sums[cell];
+        }
         if (model->settings.tags)
-            left[term] = terms->overall[term] =
-                bw_at_least(terms->overall[term] - worth[term] * (units[term] * text->share), 0);
+            left = terms->overall[term] =
+                bw_at_least(terms->overall[term] - unit * (units * text->share), 0);
         if (!family)
             terms->documents[term] = bw_at_least(terms->documents[term] - text->documents, 0);
-        bool stays = (left[term] > 0) &
-                     (family || bw_within_bounds(model->bounds, own->level, own->nodes[place],
-                                                 (uint64_t)(int64_t)terms->documents[term]));
+        bool stays =
+            (left > 0) & (family || bw_within_bounds(model->bounds, own->level, own->nodes[place],
+                                                     (uint64_t)(int64_t)terms->documents[term]));
         values[term] = own->values[place] * stays;
         scored += values[term] != 0;
     }

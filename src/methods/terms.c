@@ -71,23 +71,19 @@ size_t bw_terms_read(bw_terms *terms, const bagwise_model *model, unsigned level
                      const uint32_t *nodes, size_t count) {
     size_t sources[BW_RUN];
     terms->level = level;
-    size_t taken = plan_run(terms, model, nodes, count, sources), cells = terms->cells;
+    size_t taken = plan_run(terms, model, nodes, count, sources);
     uint32_t *restrict classes = terms->classes, *restrict owners = terms->owners;
-    double *restrict sums = terms->sums, units[BW_RUN];
-    /* One loop over all the cells has no branch to mispredict at the end of each term. */
-    memset(owners, 0, cells * sizeof *owners);
-    for (size_t term = 0; term < terms->count; term++) {
-        owners[terms->first_cell[term]] = term > 0;
-        sources[term] -= terms->first_cell[term];
-        units[term] = model->unit * bw_sum_idf(model, terms->documents[term]);
-    }
+    double *restrict sums = terms->sums;
     const bw_column cell_class = model->tables.level[level].cell_class;
     const bw_column cell_sum = model->tables.level[level].cell_sum;
-    for (size_t cell = 0, term = 0; cell < cells; cell++) {
-        term += owners[cell];
-        owners[cell] = (uint32_t)term;
-        classes[cell] = (uint32_t)bw_at(&cell_class, sources[term] + cell);
-        sums[cell] = units[term] * (double)(int64_t)bw_at(&cell_sum, sources[term] + cell);
+    for (size_t term = 0, cell = 0; term < terms->count; term++) {
+        double unit = model->unit * bw_sum_idf(model, terms->documents[term]);
+        for (size_t from = sources[term], end = terms->first_cell[term + 1]; cell < end;
+             cell++, from++) {
+            owners[cell] = (uint32_t)term;
+            classes[cell] = (uint32_t)bw_at(&cell_class, from);
+            sums[cell] = unit * (double)(int64_t)bw_at(&cell_sum, from);
+        }
     }
     if (model->settings.tags)
         set_overall_apart(terms, model->classes);
@@ -95,9 +91,12 @@ size_t bw_terms_read(bw_terms *terms, const bagwise_model *model, unsigned level
 }
 
 void bw_total_by_term(const bw_terms *terms, const double *values, double *restrict totals) {
-    memset(totals, 0, terms->count * sizeof *totals);
-    for (size_t cell = 0; cell < terms->cells; cell++)
-        totals[terms->owners[cell]] += values[cell];
+    for (size_t term = 0, cell = 0; term < terms->count; term++) {
+        double total = 0;
+        for (size_t end = terms->first_cell[term + 1]; cell < end; cell++)
+            total += values[cell];
+        totals[term] = total;
+    }
 }
 
 double bw_overall_total(const bagwise_model *model) {

@@ -82,7 +82,7 @@ static void weigh(const bw_weights *weights, bw_terms *terms) {
     bw_kind kind = bw_kind_of(model, terms);
     bw_expert_parts parts;
     bw_consult_experts(terms, self->balances + terms->view * model->classes, model->classes,
-                       model->documents, &parts);
+                       model->documents, false, &parts);
     double factors[BW_RATIOS][BW_RUN];
     for (bw_ratio ratio = 0; ratio < BW_RATIOS; ratio++) {
         const double *own = self->folded[kind][ratio];

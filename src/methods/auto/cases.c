@@ -5,6 +5,10 @@
 #include "base/parallel.h"
 
 enum {
+    /* Long texts are dear to leave out, and past this the fit gains nothing that can be measured.
+     */
+    ENOUGH_TEXTS = 1500,
+    ENOUGH_TOKENS = 500000,
     /* Leaving a text out takes time for every class, and a worker memory for every class. */
     MAX_TEXT_CLASSES = 1 << 27,
     MAX_WORKER_CLASSES = 1 << 18,
@@ -51,6 +55,9 @@ static bagwise_status choose_cases(gathering *job, bw_pool *pool) {
     float *block = bw_pool_keep(pool, bw_allocate(most * reals, sizeof *block));
     BW_NEED(job->texts && job->cases && classes && block);
     for (size_t text = 0; text < sampled && job->count < most; text++) {
+        if (job->count >= ENOUGH_TEXTS &&
+            bw_at(&model->tables.sample.first_token, text) >= ENOUGH_TOKENS)
+            break;
         if (!is_fair_test(model, text))
             continue;
         float *own = block + job->count * reals;

@@ -67,13 +67,17 @@ BW_VECTORISED static void consult(bw_terms *terms, const double *balances, doubl
     double *restrict sharp = terms->scratch, *restrict smooth = sharp + cells;
     double *restrict complementary = smooth + cells;
     double all[BW_RUN], balanced[BW_RUN], squares[BW_RUN];
-    for (size_t term = 0; term < count; term++)
-        all[term] = balanced[term] = squares[term] = 0;
-    for (size_t cell = 0; cell < cells; cell++) {
-        double share = sharp[cell] = sums[cell] * balances[terms->classes[cell]];
-        all[owners[cell]] += sums[cell];
-        balanced[owners[cell]] += share;
-        squares[owners[cell]] += share * share;
+    for (size_t term = 0, cell = 0; term < count; term++) {
+        double sum = 0, balanced_sum = 0, square_sum = 0;
+        for (size_t end = terms->first_cell[term + 1]; cell < end; cell++) {
+            double share = sharp[cell] = sums[cell] * balances[terms->classes[cell]];
+            sum += sums[cell];
+            balanced_sum += share;
+            square_sum += share * share;
+        }
+        all[term] = sum;
+        balanced[term] = balanced_sum;
+        squares[term] = square_sum;
     }
     for (size_t cell = 0; cell < cells; cell++)
         complementary[cell] = all[owners[cell]];
@@ -93,10 +97,26 @@ BW_VECTORISED static void consult(bw_terms *terms, const double *balances, doubl
     }
 }
 
+/* bw_log in single precision, which takes a third of the time. */
+BW_VECTORISED static void log_all_roughly(double *values, size_t count) {
+    const uint32_t root_half = 0x3F3504F3, one = 0x3F800000;
+    for (size_t i = 0; i < count; i++) {
+        union {
+            float real;
+            uint32_t bits;
+        } m = {(float)values[i]};
+        uint32_t biased = (m.bits + (one - root_half)) >> 23;
+        m.bits += one - (biased << 23);
+        float f = (m.real - 1) / (m.real + 1), z = f * f;
+        values[i] = (float)((int32_t)biased - 127) * (float)BW_LN2 +
+                    f * (2 + z * (2.0F / 3 + z * (2.0F / 5 + z * (2.0F / 7))));
+    }
+}
+
 void bw_consult_experts(bw_terms *terms, const double *balances, size_t classes, double documents,
-                        bw_expert_parts *parts) {
+                        bool roughly, bw_expert_parts *parts) {
     consult(terms, balances, (double)classes, documents, parts);
-    bw_log_all(terms->scratch, BW_RATIOS * terms->cells);
+    (roughly ? log_all_roughly : bw_log_all)(terms->scratch, BW_RATIOS * terms->cells);
     for (bw_ratio ratio = 0; ratio < BW_RATIOS; ratio++)
         parts->ratios[ratio] = terms->scratch + ratio * terms->cells;
 }
@@ -134,29 +154,42 @@ static void hear_tokens(bw_opinions *opinions, const bw_terms *terms, const doub
     }
 }
 
+/* A kind has at most this many experts, so a cell adds to all their opinions at once. */
+enum { LANES = 4 };
+typedef double lanes __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
+
+BW_VECTORISED static void add_cells(const bw_terms *terms, const double *factors,
+                                    const double *const *ratios, double *opinions) {
+    const double *a = ratios[0], *b = ratios[1], *c = ratios[2], *d = ratios[3];
+    const uint32_t *classes = terms->classes, *owners = terms->owners;
+    for (size_t cell = 0, cells = terms->cells; cell < cells; cell++)
+        *(lanes *)(opinions + (size_t)classes[cell] * BW_EXPERTS) +=
+            ((const lanes *)factors)[owners[cell]] * (lanes){a[cell], b[cell], c[cell], d[cell]};
+}
+
 static void hear_experts(void *context, bw_terms *terms, const double *values) {
     bw_opinions *opinions = context;
     const bagwise_model *model = opinions->text->query->model;
     bw_kind kind = bw_kind_of(model, terms);
     bw_expert_parts parts;
     bw_consult_experts(terms, opinions->balances + terms->view * model->classes, model->classes,
-                       documents_left(opinions->text), &parts);
-    for (size_t id = 0; id < BW_TERM_EXPERTS; id++) {
+                       documents_left(opinions->text), true, &parts);
+    size_t first = 0;
+    while (bw_experts[first].kind != kind)
+        first++;
+    double factors[BW_RUN][LANES];
+    const double *ratios[LANES];
+    for (size_t lane = 0, id = first; lane < LANES; lane++, id++) {
         const bw_expert *expert = &bw_experts[id];
-        if (expert->kind != kind)
-            continue;
-        double factors[BW_RUN];
+        const double *emphases = parts.emphases[expert->emphasis];
+        double heard = id < BW_TERM_EXPERTS && expert->kind == kind;
+        ratios[lane] = parts.ratios[expert->ratio];
         for (size_t term = 0; term < terms->count; term++)
-            factors[term] = values[term] * parts.emphases[expert->emphasis][term];
-        const double *ratios = parts.ratios[expert->ratio];
-        double *restrict own = opinions->of_class + id;
-        for (size_t cell = 0; cell < terms->cells; cell++)
-            own[(size_t)terms->classes[cell] * BW_EXPERTS] +=
-                factors[terms->owners[cell]] * ratios[cell];
-        if (expert->ratio == BW_COMPLEMENTARY)
-            opinions->background_factors[id][terms->view] +=
-                bw_dot(values, parts.emphases[expert->emphasis], terms->count);
+            factors[term][lane] = heard * values[term] * emphases[term];
+        if (heard && expert->ratio == BW_COMPLEMENTARY)
+            opinions->background_factors[id][terms->view] += bw_dot(values, emphases, terms->count);
     }
+    add_cells(terms, factors[0], ratios, opinions->of_class + first);
     if (kind == BW_TOKENS)
         hear_tokens(opinions, terms, values, &parts);
 }

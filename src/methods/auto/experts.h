@@ -56,9 +56,10 @@ typedef struct bw_expert_parts {
     double emphases[BW_EMPHASES][BW_RUN];
 } bw_expert_parts;
 
-/* `balances` are those of the terms' view. */
+/* `balances` are those of the terms' view. `roughly` is for a text that is left out, whose ratios
+ * need only be as exact as the fit keeps them. */
 void bw_consult_experts(bw_terms *terms, const double *balances, size_t classes, double documents,
-                        bw_expert_parts *parts);
+                        bool roughly, bw_expert_parts *parts);
 
 /* Every expert's opinion of a text that is left out. */
 typedef struct bw_opinions {
