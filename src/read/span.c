@@ -1,5 +1,4 @@
 #include "read/span.h"
-#include "os/system.h"
 
 bool span_starts_caseless(bagwise_text text, const char *prefix) {
     for (size_t i = 0; prefix[i]; i++)
@@ -99,7 +98,7 @@ bagwise_text span_take_line(bagwise_text *rest, bool cr_ends) {
 }
 
 size_t span_whole_lines(bagwise_text text, bool cr_ends) {
-    /* memchr is quick to rule out a long stretch, and there is no portable bw_find_last. */
+    /* memchr is quick to rule out a long stretch, and there is no portable memrchr. */
     const char *last = memchr(text.data, '\n', text.size) ? span_find_last(text, '\n') : NULL;
     size_t size = last ? (size_t)(last + 1 - text.data) : 0;
     /* A CR in the last place may be half of a CRLF. */
