@@ -8,6 +8,7 @@ from typing import Any
 
 SHOWN = 50  # rows or explanations
 _CELL_CHARACTERS = 300
+_PADDING = "padding:3px 8px"
 # The report's blue and orange, which colour-blind readers can tell apart.
 _FOR, _AGAINST = "38 104 214", "230 112 20"
 
@@ -21,11 +22,11 @@ def _cell(value: Any) -> str:
     text = f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
     cut = text[:_CELL_CHARACTERS] + "…" * (len(text) > _CELL_CHARACTERS)
     side = "right" if isinstance(value, int | float) else "left"
-    return f'<td dir="auto" style="text-align:{side}">{escape(cut)}</td>'
+    return f'<td dir="auto" style="text-align:{side};{_PADDING}">{escape(cut)}</td>'
 
 
 def table(heads: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
-    head = "".join(f'<th style="text-align:left">{escape(name)}</th>' for name in heads)
+    head = "".join(f'<th style="text-align:left;{_PADDING}">{escape(name)}</th>' for name in heads)
     body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
