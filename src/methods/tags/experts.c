@@ -5,8 +5,20 @@
 #include "methods/auto/experts.h"
 #include "model/search.h"
 
-/* The first three take a logarithm. */
-typedef enum ratio { LIFT, ODDS, SMOOTH, PURITY, EXCESS, NAME, CROWD, RATIOS } ratio;
+/* The first four take a logarithm of each cell. The last two are the same for every label. */
+typedef enum ratio {
+    LIFT,
+    ODDS,
+    SMOOTH,
+    SHARP,
+    PURITY,
+    EXCESS,
+    SEEN,
+    NAME,
+    CROWD,
+    PRESENCE,
+    RATIOS
+} ratio;
 typedef enum emphasis { PLAIN, RARITY, FOCUS, ROOT_FOCUS, EMPHASES } emphasis;
 enum { LOGARITHMS = PURITY };
 
@@ -28,6 +40,8 @@ static const struct {
     {BW_FAMILIES, LIFT, FOCUS, 1.1},     {BW_FAMILIES, EXCESS, PLAIN, 0.17},
     {BW_FAMILIES, PURITY, RARITY, 0},    {BW_FAMILIES, SMOOTH, RARITY, 0.25},
     {BW_FAMILIES, CROWD, RARITY, 0.01},  {BW_FAMILIES, NAME, RARITY, 2.8},
+    {BW_FAMILIES, SEEN, PLAIN, 0},       {BW_PAIRS, SHARP, RARITY, 0},
+    {BW_PAIRS, PRESENCE, RARITY, 0},
 };
 
 void bw_tag_starting_weights(double *weights) {
@@ -114,18 +128,26 @@ void bw_tag_labels_count(bw_tag_labels *labels, const bw_left_out *text) {
  * With s a term's sum in a label, S its sum in all documents, p the label's share of the documents
  * and m the mean share:
  *
- *   lift     ln(1 + s / p(S + 1))        purity   (s / (S + 1))^2
- *   odds     ln(1 + s / 10p)             excess   max(s - pS, 0) / (1 - p)(S + 3)
- *   smooth   ln(1 + sm / 2p)             crowd    -ln(1 + S / 2)
- *   name     if s > 0, the part of the label's name that the term is
+ *   lift     ln(1 + s / p(S + 1))     purity     (s / (S + 1))^2
+ *   odds     ln(1 + s / 10p)          excess     max(s - pS, 0) / (1 - p)(S + 3)
+ *   smooth   ln(1 + sm / 2p)          seen       s / (s + 0.3)
+ *   sharp    ln(1 + sm / 0.05p)       name       if s > 0, the part of the label's name that it is
+ *   crowd    -ln(1 + S / 2)           presence   -1
  *
- * The first three are less their value at s = pS, so that a term that says nothing adds nothing.
+ * The first four are less their value at s = pS, so that a term that says nothing adds nothing.
  * Each ratio is thus a cell's part, which is 0 where s is, plus a part common to all labels. */
 
 typedef struct term_parts {
     double emphases[EMPHASES][BW_RUN];
     double common[RATIOS][BW_RUN];
 } term_parts;
+
+/* What multiplies s / p in the first four ratios, and s in purity. */
+static inline double scale_of(const bw_tag_labels *labels, ratio which, double overall) {
+    if (which == SMOOTH || which == SHARP)
+        return labels->mean_share * (which == SMOOTH ? 1 / 2.0 : 1 / 0.05);
+    return which == ODDS ? 0.1 : 1 / (overall + 1);
+}
 
 static void find_excess(const bw_tag_labels *labels, const bw_terms *terms,
                         double *restrict excess) {
@@ -153,16 +175,16 @@ static void describe_terms(const bw_tag_labels *labels, bw_terms *terms, term_pa
         double overall = terms->overall[term];
         double documents = family ? overall : terms->documents[term];
         rarity[term] = bw_at_least((labels->documents + 1) / (documents + 0.5), 1);
-        parts->common[LIFT][term] = (overall + 1) / (2 * overall + 1);
-        parts->common[ODDS][term] = 10 / (10 + overall);
-        parts->common[SMOOTH][term] = 2 / (2 + overall * labels->mean_share);
+        for (ratio each = 0; each < (ratio)LOGARITHMS; each++)
+            parts->common[each][term] = 1 / (1 + overall * scale_of(labels, each, overall));
         parts->common[CROWD][term] = 2 / (2 + overall);
+        parts->common[SEEN][term] = parts->common[NAME][term] = 0;
+        parts->common[PRESENCE][term] = -1;
+        parts->common[PURITY][term] = parts->common[EXCESS][term] = 0;
     }
-    for (ratio each = 0; each < RATIOS; each++)
-        if (each < (ratio)LOGARITHMS || each == CROWD)
-            bw_log_all(parts->common[each], count);
-        else
-            memset(parts->common[each], 0, count * sizeof(double));
+    for (ratio each = 0; each < (ratio)LOGARITHMS; each++)
+        bw_log_all(parts->common[each], count);
+    bw_log_all(parts->common[CROWD], count);
     bw_log_all(rarity, count);
     double scale = 2 / bw_log(labels->documents + 2);
     for (size_t term = 0; term < count; term++) {
@@ -196,9 +218,7 @@ static void find_names(const bw_tag_labels *labels, const bw_terms *terms, doubl
 static const double *find_ratio(const bw_tag_labels *labels, bw_terms *terms, ratio which) {
     double *restrict parts = terms->scratch, scales[BW_RUN];
     for (size_t term = 0; term < terms->count; term++)
-        scales[term] = which == ODDS     ? 0.1
-                       : which == SMOOTH ? labels->mean_share / 2
-                                         : 1 / (terms->overall[term] + 1);
+        scales[term] = scale_of(labels, which, terms->overall[term]);
     if (which < (ratio)LOGARITHMS) {
         for (size_t cell = 0; cell < terms->cells; cell++)
             parts[cell] = 1 + terms->sums[cell] * scales[terms->owners[cell]] *
@@ -211,6 +231,9 @@ static const double *find_ratio(const bw_tag_labels *labels, bw_terms *terms, ra
         }
     } else if (which == EXCESS) {
         find_excess(labels, terms, parts);
+    } else if (which == SEEN) {
+        for (size_t cell = 0; cell < terms->cells; cell++)
+            parts[cell] = terms->sums[cell] / (terms->sums[cell] + 0.3);
     } else if (which == NAME) {
         find_names(labels, terms, parts);
     } else {
@@ -279,7 +302,7 @@ void bw_tag_add_opinions(void *context, bw_terms *terms, const double *values) {
         for (size_t term = 0; term < terms->count; term++)
             factors[term] = values[term] * parts.emphases[experts[id].emphasis][term];
         opinions->of_all[id] += bw_dot(factors, parts.common[experts[id].ratio], terms->count);
-        if (experts[id].ratio == CROWD)
+        if (experts[id].ratio >= CROWD)
             continue;
         const double *own = find_ratio(opinions->labels, terms, experts[id].ratio);
         for (size_t cell = 0; cell < terms->cells; cell++)

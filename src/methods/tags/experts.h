@@ -9,7 +9,7 @@
 
 /* The first stage adds up the experts and three features of the label and the text. */
 enum {
-    BW_TAG_EXPERTS = 20,
+    BW_TAG_EXPERTS = 23,
     BW_TAG_PRIOR = BW_TAG_EXPERTS, /* the label's log odds before any text is seen */
     BW_TAG_CONSTANT,
     BW_TAG_EVIDENCE, /* bw_tag_evidence */

@@ -171,7 +171,7 @@ static bagwise_status fit_stages(fitting *job, double *biases, bagwise_error *er
     bw_tag_weights weights = {.context = {0.82, 0.93, 0.88, 0.12, 0.78, 0.92, -0.58, -0.92},
                               .last = {1, 0.4, 0.8, 0}};
     bw_tag_starting_weights(weights.experts);
-    BW_TRY(fit_stage(job, weights.experts, BW_TAG_FEATURES, BW_TAG_CONSTANT, 0.5, error));
+    BW_TRY(fit_stage(job, weights.experts, BW_TAG_FEATURES, BW_TAG_CONSTANT, 0.2, error));
 
     find_context(job);
     BW_TRY(fit_stage(job, weights.context, BW_TAG_CONTEXT_FEATURES, BW_TAG_CONTEXT_CONSTANT, 1,
@@ -295,7 +295,7 @@ static bagwise_status fit(fitting *job, double *biases, bagwise_error *error) {
     job->curvatures = job->slopes + classes;
     /* On a handful of tags the fit is noise, so the penalty grows as they dwindle. */
     double tags = 1 + bw_dot(cases->targets, cases->importance, cases->count);
-    job->penalty = 1000 / (tags * tags);
+    job->penalty = 300 / (tags * tags);
     BW_TRY(fit_stages(job, biases, error));
     return record_outcomes(job);
 }

@@ -5,7 +5,7 @@
 
 #include "bagwise.h"
 
-#define BW_LOGISTIC_FEATURES 24
+#define BW_LOGISTIC_FEATURES 28
 
 typedef struct bw_logistic {
     size_t rows, features;    /* at most BW_LOGISTIC_FEATURES */
