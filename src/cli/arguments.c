@@ -160,8 +160,8 @@ static const char *operand_fault(const invocation *call) {
 
 /* Words that name no file, where --text would take them. */
 static bool is_misplaced_text(const invocation *call) {
-    const char *first = call->input_count > 0 ? call->inputs[0] : "";
-    const char *last_word = strrchr(first, ' ');
+    const char *first = call->input_count > 0 ? call->inputs[0] : NULL;
+    const char *last_word = first ? strrchr(first, ' ') : NULL;
     return takes(call->command, OPTION_TEXT) && last_word && !strchr(first, '/') &&
            !strchr(last_word, '.') && access(first, F_OK) != 0;
 }

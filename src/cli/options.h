@@ -35,7 +35,7 @@
     X(THREADS, "threads", "N", "Use up to N threads (all usable cores)") \
     X(QUIET, "quiet", NULL, "Print no summary or progress, only errors") \
     X(HELP, "help", NULL, "Show this help") \
-    X(FORMAT, "format", "csv|tsv|jsonl|xlsx|fasttext|lines|document|mail|mbox", "Read as this, whatever the name and content") \
+    X(FORMAT, "format", "csv|tsv|jsonl|xlsx|arff|fasttext|lines|document|mail|mbox", "Read as this, whatever the name and content") \
     X(TEXT_COLUMN, "text-column", "A,B", "The text's columns, by name or number") \
     X(LABEL_COLUMN, "label-column", "C,D", "The label's columns, by name or number") \
     X(HEADER, "header", NULL, "The first row names the columns") \

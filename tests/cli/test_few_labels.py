@@ -14,7 +14,8 @@ def pool(bagwise, topics):
 def test_keywords_need_no_labelled_input_and_promise_nothing(bagwise, pool):
     keywords = bagwise.table(KEYWORDS, "keywords.tsv")
     summary = bagwise.log("train", "--keywords", keywords, "--unlabelled", pool, "-o", "m.bw")
-    assert "6 keywords" in summary and "1,500 unlabelled documents" in summary
+    for shown in summary, bagwise.run("inspect", "m.bw"):
+        assert "6 keywords and 1,500 unlabelled documents" in shown
     assert "too few labelled documents" in summary
     assert bagwise.record("inspect", "m.bw")["expected_accuracy"] is None
     assert bagwise.answer("m.bw", "t2w9 t2w10")["label"] == "c2"  # which only the pool can tell

@@ -21,6 +21,7 @@ static size_t count_lines(bagwise_text list) {
 static void print_settings(screen *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     screen_line(out, STYLE_BOLD, "%s", model_dimensions(model).text);
+    summarize_extras(out, model);
     if (summary.exported)
         screen_line(out, STYLE_PLAIN,
                     "This is an exported copy, which cannot learn, forget or merge.");

@@ -87,7 +87,7 @@ static void print_line(const prediction *self, screen *to, const read_record *re
 
 static bool add_columns(prediction *self) {
     enum { NAME_SIZE = 32 };
-    size_t count = self->tagger ? 2 : 2 * self->top;
+    size_t count = self->tagger ? 2 : bw_max(2 * self->top, 2);
     read_column *columns = calloc(count, sizeof *columns + NAME_SIZE);
     if (!allocated(columns, &self->call->why))
         return false;

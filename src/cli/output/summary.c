@@ -19,13 +19,20 @@ phrase model_dimensions(const bagwise_model *model) {
                      byte_size(bagwise_model_bytes(model).size).text);
 }
 
+void summarize_extras(screen *out, const bagwise_model *model) {
+    bagwise_summary summary = bagwise_model_summary(model);
+    if (summary.keywords > 0 || summary.unlabelled > 0)
+        screen_line(out, STYLE_PLAIN, "It also holds %s%s%s.",
+                    summary.keywords > 0 ? counted(summary.keywords, "keyword").text : "",
+                    summary.keywords > 0 && summary.unlabelled > 0 ? " and " : "",
+                    summary.unlabelled > 0 ? counted(summary.unlabelled, "unlabelled document").text
+                                           : "");
+}
+
 void summarize_saved(screen *log, const char *verb, const char *path, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     screen_line(log, STYLE_PLAIN, "%s %s: %s.", verb, path, model_dimensions(model).text);
-    if (summary.keywords > 0 || summary.unlabelled > 0)
-        screen_line(log, STYLE_PLAIN, "It also holds %s and %s.",
-                    counted(summary.keywords, "keyword").text,
-                    counted(summary.unlabelled, "unlabelled document").text);
+    summarize_extras(log, model);
     if (!model_has_a_choice(model))
         screen_line(log, STYLE_WARNING,
                     "With only the class \"%s\" it cannot predict yet; add another with learn or "
@@ -219,6 +226,11 @@ void summarize_weak_classes(screen *log, const bagwise_model *model) {
             offer(&small, (double)each.documents, each.label);
         else if (each.sampled >= ENOUGH_TO_JUDGE && recall < weak_recall)
             offer(&weak, recall, each.label);
+    }
+    if (bagwise_model_summary(model).documents == 0) {
+        screen_line(log, STYLE_PLAIN,
+                    "To improve it, label what bagwise suggest picks, and learn that.");
+        return;
     }
     say_list(log, &weak, "Weak classes, by the share of their documents found", true);
     say_list(log, &small,

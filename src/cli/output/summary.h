@@ -8,6 +8,9 @@
 /* Its documents, classes, terms and bytes. */
 phrase model_dimensions(const bagwise_model *model);
 
+/* Its keywords and unlabelled text, if it has any. */
+void summarize_extras(screen *out, const bagwise_model *model);
+
 /* Its size and, for the auto method, how well it expects to do. */
 void summarize_saved(screen *log, const char *verb, const char *path, const bagwise_model *model);
 void summarize_accuracy(screen *out, const bagwise_model *model);
