@@ -222,9 +222,14 @@ def test_labels_outlast_changes_to_the_input(bagwise, sit):
 
 
 def test_labels_that_the_input_has_can_be_taken_over(bagwise, sit):
-    (bagwise.path / "pool.csv").write_text("kind,text\nfruit,apple\n,ripe apple\ntool,saw\n")
-    sitting = sit(None, "--label-column", "kind")
+    (bagwise.path / "pool.csv").write_text("category,text\nfruit,apple\n,ripe apple\ntool,saw\n")
+    sitting = sit(None, "--label-column", "category")
     assert saved(bagwise) == [("fruit", "apple"), ("tool", "saw")] and sitting.text == "ripe apple"
+    assert [(row["category"], row["category_2"]) for row in sitting.download()] == [
+        ("fruit", "fruit"),
+        ("", "fruit"),
+        ("tool", "tool"),
+    ]
 
 
 def test_a_folder_comes_back_as_a_list(bagwise, sit):

@@ -4,8 +4,13 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 
+#include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
+
+enum { MOST_NAMINGS = 5, LISTED_BYTES = 2000 };
+
+static bagwise_status plan_download(text_pool *self);
 
 /* ---- Reading ---- */
 
@@ -156,6 +161,7 @@ static bagwise_status read_pool(text_pool *self, reading *from, bagwise_error *e
     self->layout = copy_of(layout->description);
     self->doubt = copy_of(layout->doubt);
     self->text_columns = copy_of(layout->text_columns);
+    BW_TRY(plan_download(self));
     name_download(self, layout->is_workbook);
     BW_NEED(!self->download_name.failed && (self->text_columns || !layout->text_columns));
     return merge_copies(self);
@@ -220,8 +226,15 @@ static bagwise_status annotate_batch(annotation *self, const reading *from, bagw
 
 static bagwise_status annotate_table(annotation *self, const text_pool *pool,
                                      bagwise_error *error) {
+    char names[CELLS][32];
+    read_column columns[CELLS];
+    for (size_t i = 0; i < CELLS; i++) {
+        (void)snprintf(names[i], sizeof names[i], pool->naming > 1 ? "%s_%u" : "%s",
+                       added_columns[i].name, pool->naming);
+        columns[i] = (read_column){names[i], added_columns[i].kind};
+    }
     read_options options = pool->reading;
-    options.added = added_columns;
+    options.added = columns;
     options.added_count = CELLS;
     options.as_workbook = true;
     reading from;
@@ -249,7 +262,14 @@ static bagwise_status list_record(void *context, const read_record *record, bagw
     annotation *self = context;
     bagwise_text cells[CELLS] = {0};
     BW_TRY(self->label(self->context, record->text, cells, error));
-    put_csv_cell(self->out, bw_text_of(record->source ? record->source : record->file), ",");
+    self->spellings.count = 0;
+    if (record->source)
+        bw_put(&self->spellings, record->source);
+    else
+        bw_format(&self->spellings, "%s:%llu", record->file, (unsigned long long)record->line);
+    BW_NEED(!self->spellings.failed);
+    put_csv_cell(self->out, bw_buffer_text(&self->spellings), ",");
+    put_csv_cell(self->out, bw_text_cut(record->text, LISTED_BYTES), ",");
     for (size_t cell = 0; cell < CELLS; cell++)
         put_csv_cell(self->out, cells[cell], cell + 1 < CELLS ? "," : "\r\n");
     return BAGWISE_OK;
@@ -258,15 +278,37 @@ static bagwise_status list_record(void *context, const read_record *record, bagw
 bagwise_status pool_annotate(const text_pool *self, row_labeller *label, void *context,
                              bagwise_buffer *out, bagwise_error *error) {
     annotation job = {.label = label, .context = context, .out = out};
-    if (!self->is_table) {
-        bw_put(out, "\xef\xbb\xbfsource"); /* Excel needs the mark to read UTF-8 */
+    bagwise_status status;
+    if (self->is_table) {
+        status = annotate_table(&job, self, error);
+    } else {
+        bw_put(out, "\xef\xbb\xbfsource,text"); /* Excel needs the mark to read UTF-8 */
         for (size_t cell = 0; cell < CELLS; cell++)
             bw_format(out, ",%s", added_columns[cell].name);
         bw_put(out, "\r\n");
-        return read_each_record(self->path, &self->reading, list_record, &job, error);
+        status = read_each_record(self->path, &self->reading, list_record, &job, error);
     }
-    bagwise_status status = annotate_table(&job, self, error);
     free(job.cells.items);
     bagwise_buffer_release(&job.spellings);
     return status;
+}
+
+static bagwise_status leave_empty(void *context, bagwise_text text, bagwise_text cells[CELLS],
+                                  bagwise_error *error) {
+    (void)context, (void)text, (void)cells, (void)error;
+    return BAGWISE_OK;
+}
+
+/* Tries the download now, so that an hour's labelling cannot end in a refusal. */
+static bagwise_status plan_download(text_pool *self) {
+    for (self->naming = 1; self->is_table && self->naming <= MOST_NAMINGS; self->naming++) {
+        bagwise_buffer ignored = {0};
+        bagwise_status status =
+            pool_annotate(self, leave_empty, NULL, &ignored, &(bagwise_error){0});
+        bagwise_buffer_release(&ignored);
+        if (status == BAGWISE_OK || status == BAGWISE_ERROR_MEMORY)
+            return status;
+    }
+    self->is_table = false;
+    return BAGWISE_OK;
 }

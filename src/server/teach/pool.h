@@ -21,7 +21,8 @@ typedef struct text_pool {
     BW_ARRAY(pool_item) items;
     bagwise_text *texts; /* the items' texts, as the library takes them */
     size_t rows;         /* that are not blank */
-    bool is_table;       /* else it is files or messages, which have no place for a column */
+    bool is_table;       /* it can be given back with more columns; else a list stands in for it */
+    unsigned naming; /* from 2, a number that ends their names, as the input has the plain ones */
     char *layout, *doubt, *text_columns; /* as read_layout has them; may be NULL */
     bagwise_buffer bytes, download_name;
 } text_pool;
