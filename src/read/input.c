@@ -37,6 +37,14 @@ read_status input_fill(input *self, read_batch *batch, cutter *cut, bagwise_erro
     return READ_MORE;
 }
 
+bool input_open_lines(input *self, bagwise_error *error) {
+    bagwise_text head;
+    if (!stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
+        return false;
+    self->cr_ends = !memchr(head.data, '\n', head.size) && span_whole_lines(head, true);
+    return true;
+}
+
 size_t input_cut_lines(const input *self, bagwise_text bytes) {
     return span_whole_lines(bytes, self->cr_ends);
 }

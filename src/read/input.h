@@ -88,6 +88,9 @@ typedef size_t cutter(const input *self, bagwise_text bytes);
 read_status input_fill(input *self, read_batch *batch, cutter *cut, bagwise_error *error);
 read_status input_fill_lines(input *self, read_batch *batch, bagwise_error *error);
 
+/* Finds out whether lines end in lone CRs. */
+bool input_open_lines(input *self, bagwise_error *error);
+
 /* Shows the first whole records: enough to tell the layout, and all if `complete`. */
 bool input_sample(input *self, cutter *cut, bagwise_text *sample, bool *complete,
                   bagwise_error *error);

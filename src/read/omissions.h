@@ -10,7 +10,7 @@ typedef enum omission_kind {
     OMIT_HEADER,
     OMIT_EMPTY,
     OMIT_TOTAL,
-    OMIT_UNMARKED, /* none of its 0/1 cells is filled in */
+    OMIT_UNMARKED, /* its 0/1 cells are yet to be filled in */
     OMIT_REJECTED,
     OMIT_STRAY_CELL,
     OMIT_BAD_BYTES,

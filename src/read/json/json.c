@@ -74,7 +74,9 @@ static bool parse(cursor *self, bagwise_text utf8, bagwise_error *error) {
         cause = "more follows it on its line";
     else if (status == json_tokener_success)
         return self->value || fail_memory(error);
-    return fail(error, self->source->name, self->line,
+    /* A record may be the whole file, so the line is the fault's own. */
+    utf8.size = status == json_tokener_continue ? 0 : bw_min(utf8.size, json_tokener_get_parse_end(self->tokener));
+    return fail(error, self->source->name, self->line + span_count(utf8, '\n'),
                 "this is not a JSON %s (%s); give one object per line, or an array of objects",
                 opener == '{' ? "object" : "record", cause);
 }

@@ -72,7 +72,7 @@ static bool read_attributes(input *self, bagwise_text *rest, attributes *all, gr
                             bagwise_error *error) {
     arff *layout = self->state;
     while (rest->size) {
-        bagwise_text line = span_trim(span_take_line(rest, false));
+        bagwise_text line = span_trim(span_take_line(rest, self->cr_ends));
         layout->data_line++;
         if (span_starts_caseless(line, "@data") && (layout->width = all->count))
             return true;
@@ -99,12 +99,12 @@ static bool open_arff(input *self, bagwise_error *error) {
     SCOPED(release_row) arff_row row = {0};
     bagwise_text rest;
     self->sample_lines = GRID_MAX_ROWS;
-    if (!input_sample(self, input_cut_lines, &rest, &rows.complete, error) ||
+    if (!input_open_lines(self, error) || !input_sample(self, input_cut_lines, &rest, &rows.complete, error) ||
         !read_attributes(self, &rest, &all, &rows, error))
         return false;
     for (uint64_t line = layout->data_line + 1; rest.size && grid_height(&rows) < GRID_MAX_ROWS;
          line++) {
-        bagwise_text values = span_trim(span_take_line(&rest, false));
+        bagwise_text values = span_trim(span_take_line(&rest, self->cr_ends));
         if (!holds_data(values))
             continue;
         if (!split_row(self, values, line, &row, &rows.strings, error))
@@ -127,7 +127,7 @@ static bool decode_arff(const input *self, read_batch *batch, bagwise_error *err
     SCOPED(release_row) arff_row row = {0};
     uint64_t line = batch->line;
     for (bagwise_text rest = bw_buffer_text(&batch->raw); rest.size; line++) {
-        bagwise_text values = span_trim(span_take_line(&rest, false));
+        bagwise_text values = span_trim(span_take_line(&rest, self->cr_ends));
         if (line <= layout->data_line || !holds_data(values))
             continue;
         if (!split_row(self, values, line, &row, &batch->strings, error))

@@ -13,6 +13,8 @@ static bool is_missing(bagwise_text cell) {
 
 flag flag_of(bagwise_text cell, bool loosely) {
     bagwise_text whole = cell;
+    if (whole.size > 4 && is_digit(*whole.data) && span_is_caseless(span_after(whole, whole.size - 4), "e+00"))
+        cell.size = whole.size -= 4; /* as NumPy saves it */
     while (whole.size > 2 && span_end(whole)[-1] == '0')
         whole.size--;
     if (whole.size == 2 && (whole.data[1] == '.' || whole.data[1] == ','))
@@ -23,7 +25,7 @@ flag flag_of(bagwise_text cell, bool loosely) {
         return FLAG_YES;
     if (span_in(cell, loosely ? "false no n" : "false"))
         return FLAG_NO;
-    return !cell.size || is_missing(cell) || span_in(cell, loosely ? "nan na null -1" : "nan")
+    return !cell.size || is_missing(cell) || span_in(cell, loosely ? "nan na n/a null -1" : "nan na n/a null")
                ? FLAG_BLANK
                : FLAG_OTHER;
 }
@@ -131,14 +133,16 @@ static bool is_map_of_flags(bagwise_text cell) {
 
 label_form labels_form(const grid *sample, size_t first, size_t column, bool loosely) {
     bool flags = true, keys = true, verdicts = true, places = true, numbers = true, uneven = false;
-    size_t length = 0, filled = 0;
+    size_t length = 0, filled = 0, slips = 0;
     for (size_t row = first; row < grid_height(sample); row++) {
         bagwise_text cell = bw_text_of(grid_cell(sample, row, column));
         if (!cell.size || is_missing(cell))
             continue;
         list_shape list = {0};
         bool is_list = (places || numbers) && measure_list(cell, &list);
-        flags = flags && flag_of(cell, loosely) != FLAG_OTHER;
+        /* One slip in many is better reported at its line than taken for a class. */
+        slips += flags && flag_of(cell, loosely) == FLAG_OTHER;
+        flags = slips <= (grid_height(sample) - first >= GRID_FEW_ROWS);
         keys = keys && is_map_of_flags(cell);
         verdicts = verdicts && span_in(cell, "accept reject ignore");
         places = places && is_list && list.flags == list.items;
@@ -149,7 +153,7 @@ label_form labels_form(const grid *sample, size_t first, size_t column, bool loo
         if (!flags && !keys && !verdicts && !places && !numbers)
             return FORM_NAMES;
     }
-    if (flags)
+    if (flags && (!slips || filled >= GRID_FEW_ROWS))
         return FORM_FLAG;
     if (keys || verdicts)
         return keys ? FORM_KEYS : FORM_VERDICT;
@@ -188,7 +192,7 @@ static void add_names(read_batch *batch, bagwise_text cell, label_form form) {
     }
 }
 
-/* Gives the strongest of the cell's flags, or FLAG_OTHER if it is not of its column's form. */
+/* Gives FLAG_BLANK if the cell says nothing, and FLAG_OTHER if it is not of its column's form. */
 static flag add_indicated(read_batch *batch, bagwise_text cell, const label_column *column) {
     flag own = flag_of(cell, true);
     if (column->form == FORM_FLAG || own == FLAG_BLANK) {
@@ -230,13 +234,12 @@ bool labels_add_record(const label_layout *self, read_batch *batch, cell_getter 
         if (span_is(verdict, "ignore") || (!is_label && span_is(verdict, "reject")))
             return add_unlabelled(batch, OMIT_REJECTED, record);
     }
-    bool marked = !self->writes_zero;
+    bool has_blank = false;
     for (size_t i = 0; i < self->columns.count; i++) {
         const label_column *column = &self->columns.items[i];
         bagwise_text cell = span_trim(cell_of(row, batch, column->index));
         if (column->form < FORM_FLAG) {
             add_names(batch, cell, column->form);
-            marked |= cell.size > 0;
             continue;
         }
         flag found = add_indicated(batch, cell, column);
@@ -244,13 +247,13 @@ bool labels_add_record(const label_layout *self, read_batch *batch, cell_getter 
             enum { LONGEST_SHOWN = 60 };
             cell = bw_text_cut(cell, LONGEST_SHOWN);
             return fail(error, batch->input->name, record.line,
-                        "\"%s\" has %.*s, where the first rows have only 0 and 1; correct it, or "
+                        "\"%s\" has %.*s, where other rows have 0 or 1; correct it, or "
                         "choose another `label-column`",
                         column->name, (int)cell.size, cell.data);
         }
-        marked |= found != FLAG_BLANK;
+        has_blank |= found == FLAG_BLANK;
     }
-    if (!marked)
+    if (has_blank && self->writes_zero && batch->labels.count == batch->labels_taken)
         return add_unlabelled(batch, OMIT_UNMARKED, record);
     batch_add(batch, record);
     return true;

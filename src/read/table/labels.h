@@ -26,7 +26,7 @@ typedef struct label_column {
 typedef struct label_layout {
     BW_ARRAY(label_column) columns;
     size_t verdict;   /* the column of verdicts, or NO_COLUMN */
-    bool writes_zero; /* so a row whose flags are all blank is yet to be labelled */
+    bool writes_zero; /* so a row with a blank and no 1 is yet to be labelled */
 } label_layout;
 
 typedef enum flag { FLAG_OTHER, FLAG_BLANK, FLAG_NO, FLAG_YES } flag;

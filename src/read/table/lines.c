@@ -2,14 +2,6 @@
 #include "base/utf8.h"
 #include "read/table/table.h"
 
-static bool open_lines(input *self, bagwise_error *error) {
-    bagwise_text head;
-    if (!stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
-        return false;
-    self->cr_ends = !memchr(head.data, '\n', head.size) && span_whole_lines(head, true);
-    return true;
-}
-
 static bool decode_lines(const input *self, read_batch *batch, bagwise_error *error) {
     (void)error;
     uint64_t line = batch->line;
@@ -36,7 +28,7 @@ static bool annotate_lines(const input *self, read_batch *batch, const bagwise_t
 }
 
 const format lines_format = {.description = "one document per line",
-                             .open = open_lines,
+                             .open = input_open_lines,
                              .fill = input_fill_lines,
                              .decode = decode_lines,
                              .annotate = annotate_lines,
@@ -100,7 +92,7 @@ static bool open_fasttext(input *self, bagwise_error *error) {
     bagwise_text head;
     if (self->options->label)
         return input_refuse_label_option(self, error);
-    return open_lines(self, error) && stream_peek(self->stream, 0, 0, &head, error) &&
+    return input_open_lines(self, error) && stream_peek(self->stream, 0, 0, &head, error) &&
            check_glue(self, head, error);
 }
 
