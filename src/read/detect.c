@@ -80,7 +80,8 @@ static const format *by_content(input *self, bagwise_text head) {
     return input_needs_labels(self) || dialect_is_table(self, head) ? &table_format : prose;
 }
 
-/* fastText's files are often named .csv. There a space follows the label, and not a delimiter. */
+/* fastText's files are often named .csv. They are tables only if one label comes before each
+ * comma. */
 static bool is_misnamed_fasttext(const input *self, bagwise_text head) {
     if (self->options->format || has_table_options(self->options) ||
         !span_starts(span_after(head, span_starts(head, "\"")), FASTTEXT_LABEL))
@@ -88,7 +89,7 @@ static bool is_misnamed_fasttext(const input *self, bagwise_text head) {
     size_t at = 0;
     while (at < head.size && !strchr(" \t\n,;|", head.data[at]))
         at++;
-    return span_starts(span_after(head, at), " ");
+    return at == head.size || is_space(head.data[at]) || span_find(head, "," FASTTEXT_LABEL);
 }
 
 /* What is added to the first rows must be in the charset that later ones turn out to have. */
@@ -122,6 +123,8 @@ static bool detect_text(input *self, const format *chosen, bagwise_error *error)
         self->format = &document_format; /* which reports it, and lets the other files go on */
     } else if (!chosen) {
         self->format = by_content(self, head);
+    } else if (chosen == &table_format && !options->format && sniff_arff(head)) {
+        self->format = &arff_format;
     } else if (chosen == &table_format && is_misnamed_fasttext(self, head)) {
         self->format = &fasttext_format;
     }

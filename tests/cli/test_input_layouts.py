@@ -131,6 +131,10 @@ NAMED = {
     "weka.txt": arff(ROWS).replace("\n", "\r\n"),
     "orange.tab": "Priority\tTeam\tText\nlow high\tdiscrete\tstring\n\tclass\tmeta\n"
     + "".join(f"{('low', 'high')[i % 2]}\t{a}\t{t}\n" for i, (t, a) in enumerate(ROWS)),
+    "orange-plain.tab": as_csv(
+        ("Text", "Team"), ("string", "discrete"), ("", ""), *ROWS, delimiter="\t"
+    ),
+    "weka.csv": arff(ROWS),
     "fasttext.csv": "".join(f"__label__{a} {t}\n" for t, a in ROWS),
     "prefixed.csv": "".join(f"__label__{a},{t}\n" for t, a in ROWS),
     "commas.txt": "".join(f"__label__{a}, {t}\n" for t, a in ROWS),
@@ -148,18 +152,15 @@ NAMED = {
 def test_a_layout_gives_its_documents(bagwise, name):
     assert documents(bagwise, bagwise.write(name, NAMED[name])) == WANTED
     assert classes(bagwise, name) == dict.fromkeys(TEAMS, 8) and not is_tagger(bagwise)
-    assert [r["label"] for r in bagwise.records("predict", "m.bw", name, *text_format(name))] == [
+    assert [r["label"] for r in bagwise.records("predict", "m.bw", name)] == [
         team for _, team in ROWS
     ]
-
-
-def text_format(name):
-    return ("--format", "arff") if name == "weka.txt" else ()
 
 
 PLACED = {
     "setfit.jsonl": lines({"text": t, "label": flags(a)} for t, a in ROWS),
     "floats.jsonl": lines({"text": t, "labels": flags(a, 1.0, 0.0)} for t, a in ROWS),
+    "savetxt.csv": as_csv(*((t, *flags(a, "1.000e+00", "0.000e+00")) for t, a in ROWS)),
     "lists.csv": as_csv(("text", "labels"), *((t, flags(a)) for t, a in ROWS)),
     "numpy.csv": as_csv(
         ("text", "y"), *((t, f"[{' '.join(flags(a, '1.', '0.'))}]") for t, a in ROWS)
@@ -193,8 +194,8 @@ def test_a_piped_table_of_single_classes_is_read_whole(bagwise):
 
 
 def test_rows_yet_to_be_labelled_are_not_examples_of_none(bagwise):
-    table = bagwise.write("a.csv", NAMED["floats.csv"] + "not done yet,,,\n")
-    assert "1 row that is not labelled yet" in bagwise.log("train", table, "-o", "m.bw")
+    table = bagwise.write("a.csv", NAMED["floats.csv"] + "not done yet,,,\nhalf done,0,,0\n")
+    assert "2 rows that are not labelled yet" in bagwise.log("train", table, "-o", "m.bw")
     assert not is_tagger(bagwise)
 
 
@@ -233,7 +234,8 @@ def test_lists_of_examples_are_documents(bagwise):
     intents = [
         {"tag": a, "patterns": ts, "responses": ["Sorry to hear it"]} for a, ts in by_team.items()
     ]
-    for content in by_team, {"intents": intents}:
+    watson = [{"intent": a, "examples": [{"text": t} for t in ts]} for a, ts in by_team.items()]
+    for content in by_team, {"intents": intents}, {"description": "Our bot", "intents": watson}:
         found = documents(bagwise, bagwise.write("bot.json", json.dumps(content)))
         assert sorted(found) == sorted(WANTED)
 
@@ -242,6 +244,13 @@ def test_one_of_several_lists_is_chosen_with_sheet(bagwise):
     source = bagwise.write("all.json", json.dumps({"val": ROWS[:3], "train": ROWS}))
     assert '"val", "train"; choose with --sheet' in bagwise.refused("vectorize", source)
     assert documents(bagwise, source, "--sheet", "train") == WANTED
+
+
+def test_a_cancelled_annotation_gives_no_label(bagwise):
+    tasks = [studio_task(i, *row) for i, row in enumerate(ROWS)]
+    tasks[0]["annotations"][0]["was_cancelled"] = True
+    found = documents(bagwise, bagwise.write("a.json", json.dumps(tasks)))
+    assert found == [(ROWS[0][0], []), *WANTED[1:]]
 
 
 def test_a_path_through_lists_can_be_named(bagwise):
@@ -272,9 +281,10 @@ def test_prodigys_rejected_answers_are_not_learnt(bagwise):
     assert classes(bagwise, source, "--label-column", "answer") == {"accept": 24, "reject": 2}
 
 
-def test_fasttext_labels_that_run_together(bagwise):
+@pytest.mark.parametrize(("name", "gap"), [("a.txt", " "), ("a.tsv", "\t"), ("a.csv", ",")])
+def test_fasttext_labels_that_run_together(bagwise, name, gap):
     content = "__label__a__label__b one\n__label__a,__label__c two\n__label__b three\n"
-    assert documents(bagwise, bagwise.write("a.txt", content)) == [
+    assert documents(bagwise, bagwise.write(name, content.replace(" ", gap))) == [
         ("one", ["a", "b"]),
         ("two", ["a", "c"]),
         ("three", ["b"]),
@@ -476,11 +486,11 @@ SENTENCES = {
 
 
 @pytest.mark.parametrize("encoding", SENTENCES)
-@pytest.mark.parametrize("plain_rows", [0, 12000])
+@pytest.mark.parametrize("plain_rows", [0, 300])
 def test_an_encoding_is_detected_and_kept(bagwise, encoding, plain_rows):
     sentence = SENTENCES[encoding]
     label = sentence.split()[0][:7]
-    rows = [("ok", "words of plain letters")] * plain_rows + [(label, sentence)] * 4
+    rows = [("ok", "words " * 200)] * plain_rows + [(label, sentence)] * 4
     content = as_csv(("label", "text"), *rows).rstrip()
     saved = bagwise.write("saved.csv", content.encode(encoding))
     assert documents(bagwise, saved) == documents(bagwise, bagwise.write("clean.csv", content))

@@ -50,7 +50,9 @@ def workbook(**sheets):
     names = "".join(f'<sheet name="{name}"/>' for name in sheets)
     members = {"xl/workbook.xml": f"<workbook><sheets>{names}</sheets></workbook>"}
     for number, rows in enumerate(sheets.values(), 1):
-        members[f"xl/worksheets/sheet{number}.xml"] = f"<w>{''.join(map(row, rows))}</w>"
+        members[f"xl/worksheets/sheet{number}.xml"] = (
+            f"<w><sheetData>{''.join(map(row, rows))}</sheetData></w>"
+        )
     return zipped(members)
 
 

@@ -9,11 +9,16 @@ target_link_libraries(read_packing PUBLIC bagwise_read PkgConfig::fixture_tools)
 add_library(read_harness STATIC harness.c)
 target_link_libraries(read_harness PUBLIC read_packing PkgConfig::cmocka)
 
-foreach(topic annotate columns documents folders json mail streams tables xlsx)
+foreach(topic annotate columns documents folders json mail memory streams tables xlsx)
   add_executable(test_read_${topic} test_${topic}.c)
   target_link_libraries(test_read_${topic} PRIVATE read_harness)
   add_test(NAME read_${topic} COMMAND test_read_${topic})
 endforeach()
+
+# It fails allocations as the library's own tests do.
+get_target_property(wrapped test_library_faults LINK_OPTIONS)
+target_sources(test_read_memory PRIVATE ../library/faults.c)
+target_link_options(test_read_memory PRIVATE ${wrapped})
 
 if(BAGWISE_FUZZ)
   foreach(target cutting documents reader)

@@ -137,6 +137,8 @@ static void walk_object(fields *self, json_object *object, position here) {
      * name. In its short export, only several answers are wrapped as {"choices": [...]}. */
     json_object *question = here.in_list ? json_object_object_get(object, "from_name") : NULL;
     json_object *choices = here.depth == 1 ? json_object_object_get(object, "choices") : NULL;
+    if (here.in_list && json_object_get_boolean(json_object_object_get(object, "was_cancelled")))
+        return;
     if (json_object_is_type(question, json_type_string)) {
         walk_key(self, json_object_get_string(question), json_object_object_get(object, "value"),
                  here);

@@ -75,7 +75,9 @@ static bool parse(cursor *self, bagwise_text utf8, bagwise_error *error) {
     else if (status == json_tokener_success)
         return self->value || fail_memory(error);
     /* A record may be the whole file, so the line is the fault's own. */
-    utf8.size = status == json_tokener_continue ? 0 : bw_min(utf8.size, json_tokener_get_parse_end(self->tokener));
+    utf8.size = status == json_tokener_continue
+                    ? 0
+                    : bw_min(utf8.size, json_tokener_get_parse_end(self->tokener));
     return fail(error, self->source->name, self->line + span_count(utf8, '\n'),
                 "this is not a JSON %s (%s); give one object per line, or an array of objects",
                 opener == '{' ? "object" : "record", cause);
@@ -165,7 +167,8 @@ static bool settle_fields(input *self, const fields *found, bagwise_error *error
     json_layout *layout = self->state;
     columns *chosen = &layout->chosen;
     const field *text = &found->all.items[*chosen->text.items];
-    layout->splits_text = chosen->text.count == 1 && text->is_list && name_is_examples(text->path);
+    layout->splits_text =
+        chosen->text.count == 1 && text->is_list && !text->is_deep && name_is_examples(text->path);
     for (size_t i = 0; i < chosen->text.count; i++)
         use_field(self, found, &chosen->text.items[i]);
     for (size_t i = 0; i < chosen->labels.columns.count; i++) {

@@ -107,6 +107,17 @@ static void find_lists(search *self, json_object *object, const char *outer, siz
     }
 }
 
+static bool has_examples(json_object *record) {
+    if (!is_object(record))
+        return false;
+    json_object_iter each;
+    json_object_object_foreachC(record, each) {
+        if (is_array(each.val) && name_is_examples(each.key))
+            return true;
+    }
+    return false;
+}
+
 /* Such as "train" and "test". */
 static bool are_alike(const candidate *one, const candidate *other) {
     json_object *first = first_item(one->list), *second = first_item(other->list);
@@ -131,7 +142,8 @@ static bool choose_list(const input *source, const search *all, const candidate 
             best = each;
     }
     /* A short list beside a text or a label is only a part of one record. */
-    if (!given && all->like_record && size_of(best->list) < LONG_LIST)
+    if (!given && all->like_record && size_of(best->list) < LONG_LIST &&
+        !has_examples(first_item(best->list)))
         return true;
     SCOPED_BUFFER names = {0};
     size_t rivals = 0;

@@ -211,7 +211,7 @@ static bool is_orange(const grid *sample, size_t header) {
     size_t filled = grid_filled_cells(sample, header + 1);
     return types && types + lists == filled &&
            (header_declared_class(sample, header) != SIZE_MAX ||
-            (types == filled && types >= 2 && has_orange_roles(sample, header)));
+            (types == filled && types >= 2 && !grid_recurs(sample, header + 1, 0)));
 }
 
 size_t header_find(const grid *sample, const read_options *options) {

@@ -51,17 +51,19 @@ static bool decode_argument(const input *self, read_batch *batch, bagwise_error 
 const format argument_format = {
     .description = "one document", .fill = fill_argument, .decode = decode_argument};
 
-static bool ends_label(bagwise_text rest) {
-    return is_space(*rest.data) || span_starts(rest, NO_BREAK_SPACE) ||
+static bool ends_label(const input *self, bagwise_text rest) {
+    return (*rest.data == ',' && strcmp(self->extension.text, "csv") == 0) ||
+           is_space(*rest.data) || span_starts(rest, NO_BREAK_SPACE) ||
            span_starts(rest, FASTTEXT_LABEL);
 }
 
 /* Takes the label with which `rest` starts, less its prefix and any comma after it. */
-static bagwise_text take_label(bagwise_text *rest) {
+static bagwise_text take_label(const input *self, bagwise_text *rest) {
     *rest = span_after(*rest, strlen(FASTTEXT_LABEL));
     bagwise_text label = {rest->data, 0};
-    for (; rest->size && !ends_label(*rest); label.size++)
+    for (; rest->size && !ends_label(self, *rest); label.size++)
         *rest = span_after(*rest, 1);
+    *rest = span_after(*rest, span_starts(*rest, ","));
     label.size -= label.size > 1 && span_end(label)[-1] == ',';
     return label;
 }
@@ -75,7 +77,7 @@ static bool check_glue(const input *self, bagwise_text head, bagwise_error *erro
     while (head.size && labelled < LINES_TRIED && !self->options->label_separator) {
         bagwise_text line = span_trim(span_take_line(&head, self->cr_ends)), label = {0};
         for (; span_starts(line, FASTTEXT_LABEL); line = span_trim(line))
-            label = take_label(&line);
+            label = take_label(self, &line);
         labelled += label.size > 0;
         if (label.size &&
             (span_count(label, ',') || span_count(label, ';') || span_count(label, '|')))
@@ -111,7 +113,7 @@ static bagwise_text take_labels(read_batch *batch, bagwise_text line) {
         }
         if (span_trim(span_between(kept, at)).size)
             bw_put_text(text, span_between(kept, at));
-        batch_add_label(batch, take_label(&rest));
+        batch_add_label(batch, take_label(batch->input, &rest));
         kept = at = rest.data;
     }
     if (!text->count)

@@ -31,7 +31,7 @@ static const struct {
                        "status spam y output"},
     {NAME_METADATA, "id ids uuid guid idx index no nr number row key ref date time timestamp "
                     "datetime created updated at url link file filename path user username author "
-                    "name email split fold datum fecha annotator by entities spans"},
+                    "name email split fold datum fecha annotator by count entities spans"},
 };
 
 enum { LONGEST_NAME = 255 };

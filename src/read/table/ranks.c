@@ -184,9 +184,9 @@ static bool holds_classes(const lineup *self, size_t index, const read_options *
 }
 
 /* A usual name is only a hint. "feedback" may be a score, "document" a file's name, and "target" a
- * translation. `wordiest` is the table's wordiest column. */
+ * translation. `has_classes` says that some column of the table repeats. */
 static name_role borne_out_role(const table_column *each, const table_column *wordiest,
-                                const read_options *options) {
+                                bool has_classes, const read_options *options) {
     const column_profile *own = &each->profile;
     if (each->role >= NAME_TEXT && own->filled) {
         bool scores = own->numbers + own->dates == own->filled && own->words < 3;
@@ -204,7 +204,8 @@ static name_role borne_out_role(const table_column *each, const table_column *wo
     if (each->role < NAME_LABEL || each->role > NAME_THE_LABEL || several || each->holds_classes ||
         !hardly_repeats(own))
         return each->role;
-    return own->words > SENTENCE || is_measure(each) ? NAME_UNKNOWN : NAME_MAYBE_LABEL;
+    bool wordy = own->words > SENTENCE && (has_classes || each->role == NAME_LABEL);
+    return wordy || is_measure(each) ? NAME_UNKNOWN : has_classes ? NAME_MAYBE_LABEL : each->role;
 }
 
 /* Under the same names, a table may keep a course's subject or a product's title. Those repeat,
@@ -219,7 +220,7 @@ static bool is_subject(const table_column *each, const table_column *wordiest) {
 
 void lineup_profile(lineup *self, const read_options *options) {
     const table_column *wordiest = self->all;
-    bool has_rows = self->first < grid_height(self->sample);
+    bool has_rows = self->first < grid_height(self->sample), has_classes = false;
     for (size_t i = 0; i < self->width; i++) {
         table_column *each = &self->all[i];
         each->example = has_rows ? grid_cell(self->sample, self->first, i) : "";
@@ -228,11 +229,12 @@ void lineup_profile(lineup *self, const read_options *options) {
         each->role = name_role_of(each->name, true);
         each->holds_classes =
             options->is_class && each->role != NAME_OURS && holds_classes(self, i, options);
+        has_classes |= column_repeats(each) && each->profile.distinct > 1;
         if (column_bulk(each) > column_bulk(wordiest))
             wordiest = each;
     }
     for (table_column *each = self->all; each < self->all + self->width; each++) {
-        each->role = borne_out_role(each, wordiest, options);
+        each->role = borne_out_role(each, wordiest, has_classes, options);
         each->is_subject = is_subject(each, wordiest);
     }
 }
