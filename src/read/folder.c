@@ -128,6 +128,8 @@ static bool open_folder(input *source, bagwise_error *error) {
         labelled = source->options->labels != READ_LABELS_IGNORED && !top->is_maildir &&
                    !each->is_file && has_subfolder(top, each->name);
     }
+    if (top->strings.failed)
+        return fail_memory(error);
     if (labelled && source->options->label)
         return input_refuse_label_option(source, error);
     const char *kind = top->is_maildir ? "a Maildir" : "a folder of files";
@@ -135,7 +137,7 @@ static bool open_folder(input *source, bagwise_error *error) {
         return input_refuse_unlabelled(source, kind, error);
     source->layout.description = labelled ? "a folder with one subfolder per label" : kind;
     source->layout.is_mail = top->is_maildir || top->holds_mail;
-    return !top->strings.failed || fail_memory(error);
+    return true;
 }
 
 /* Sizes only bound a batch, and asking for each would be most of the work that threads cannot
@@ -234,7 +236,8 @@ static ssize_t pull_parts(stream *self, char *into, size_t size, bagwise_error *
             const char *path = join(&state->path, files->path, name);
             if (!sniff_part(name))
                 continue;
-            if (!(state->current = stream_open(path, path, error)) ||
+            if ((state->path.failed && !fail_memory(error)) ||
+                !(state->current = stream_open(path, path, error)) ||
                 !compress_open(&state->current, error))
                 return -1;
         }

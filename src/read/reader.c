@@ -235,10 +235,20 @@ static bool find_tags(input *source, bool *has_tags, bagwise_error *error) {
                       : fail_memory(error);
 }
 
+/* One writer may feed named pipes in turn, and would wait for ever on a reader that skipped ahead.
+ * The shell's own, under /dev, each have a writer to themselves. */
+static bool is_named_pipe(const char *path) {
+    struct stat status;
+    return path && !span_starts(bw_text_of(path), "/dev/") && !stat(path, &status) &&
+           S_ISFIFO(status.st_mode);
+}
+
 bagwise_status reader_has_tags(reader *self, bool *has_tags, bagwise_error *error) {
     *has_tags = false;
-    for (size_t i = 0; i < self->count && !*has_tags; i++) {
+    for (size_t i = 0; i < self->count && !*has_tags && !self->options->label; i++) {
         input *each = &self->inputs[i];
+        if (i && is_named_pipe(path_at(self, i)))
+            continue;
         if (!open_input(self, i, error) ||
             (each->layout.has_indicators && !find_tags(each, has_tags, error))) {
             self->failure = *error;

@@ -192,9 +192,9 @@ static void walk(fields *self, json_object *value, position here) {
 }
 
 void fields_read(fields *self, json_object *record) {
-    for (field *each = self->all.items; each < self->all.items + self->all.count; each++) {
-        each->values.count = 0;
-        each->has_figures = false;
+    for (size_t i = 0; i < self->all.count; i++) {
+        self->all.items[i].values.count = 0;
+        self->all.items[i].has_figures = false;
     }
     if (json_object_is_type(record, json_type_object))
         walk(self, record, (position){0});
