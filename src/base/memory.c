@@ -40,11 +40,12 @@ void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
         return items;
     /* The system can move a block's pages without copying them, but not once it is aligned. */
     bool aligned = wants_alignment(bytes, 2);
-    void *moved =
-        aligned ? bw_allocate_huge(bytes) : bw_prefer_huge_pages(realloc(items, bytes), bytes);
+    void *moved = aligned ? bw_allocate_huge(bytes) : realloc(items, bytes);
     if (!moved)
         return items;
-    if (aligned && items) {
+    if (!aligned) {
+        bw_prefer_huge_pages(moved, bytes);
+    } else if (items) {
         memcpy(moved, items, *capacity * size);
         bw_free(items);
     }

@@ -29,20 +29,20 @@ int bw_replacement_new(const char *path, bw_replacement **replacement);
 
 /* Reads the start of what is there now; nothing if there is no file. It may be called at any step.
  * EISDIR stands for anything but a plain file, and EACCES for one that may not be written. */
-int bw_replacement_peek(bw_replacement *replacement, void *bytes, size_t size, size_t *got);
+int bw_replacement_peek(bw_replacement *self, void *bytes, size_t size, size_t *got);
 
 /* Waits for every other writer of that name, whether or not it has a file yet. */
-int bw_replacement_lock(bw_replacement *replacement);
+int bw_replacement_lock(bw_replacement *self);
 
 /* A private file is for its owner alone, unless it replaces one that had something in it. */
-int bw_replacement_begin(bw_replacement *replacement, bool is_private);
-int bw_replacement_write(bw_replacement *replacement, const void *bytes, size_t size);
+int bw_replacement_begin(bw_replacement *self, bool is_private);
+int bw_replacement_write(bw_replacement *self, const void *bytes, size_t size);
 
 /* Gives the new file the permissions of the one last peeked at, syncs it and puts it in place. */
-int bw_replacement_commit(bw_replacement *replacement);
+int bw_replacement_commit(bw_replacement *self);
 
 /* Makes the commit survive a power cut. */
-int bw_replacement_sync(bw_replacement *replacement);
-void bw_replacement_free(bw_replacement *replacement);
+int bw_replacement_sync(bw_replacement *self);
+void bw_replacement_free(bw_replacement *self);
 
 #endif
