@@ -43,7 +43,6 @@ static const char safe_settings[] =
     SETTING("Office.Common/Security/Scripting", "DisableMacrosExecution", "true")
     SETTING("Office.Common/Security/Scripting", "DisableActiveContent", "true")
     SETTING("Office.Common/Security/Scripting", "BlockUntrustedRefererLinks", "true")
-    SETTING("Office.Writer/Content/Update", "Link", "2")
     SETTING("Office.Calc/Content/Update", "Link", "1")
     SETTING("Office.Calc/Formula/Load", "ODFRecalcMode", "1")
     SETTING("Office.Calc/Formula/Load", "OOXMLRecalcMode", "1")

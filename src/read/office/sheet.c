@@ -18,7 +18,7 @@ cell_range sheet_range(bagwise_text reference) {
 
 sheet_item sheet_enter(sheet_cursor *self, const xml_element *element) {
     if (element->depth == 2)
-        self->in_data = xml_is(element, "sheetData");
+        self->row_depth = xml_is(element, "sheetData") ? 3 : xml_is(element, "row") ? 2 : 0;
     sheet_item item = sheet_item_of(self, element);
     if (item != SHEET_ROW && item != SHEET_CELL)
         return item;

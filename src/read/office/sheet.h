@@ -23,7 +23,8 @@ cell_range sheet_range(bagwise_text reference);
 /* Follows a pass through a sheet's XML. */
 typedef struct sheet_cursor {
     cell_place at;
-    bool in_data, damaged;
+    size_t row_depth; /* of rows in the element being passed through; 0 if it has none */
+    bool damaged;
 } sheet_cursor;
 
 typedef enum sheet_item { SHEET_OTHER, SHEET_ROW, SHEET_CELL, SHEET_IN_CELL } sheet_item;
@@ -33,11 +34,14 @@ sheet_item sheet_enter(sheet_cursor *self, const xml_element *element);
 
 /* What an element is, at its end too. Drawings and controls have "row" elements of their own. */
 static inline sheet_item sheet_item_of(const sheet_cursor *self, const xml_element *element) {
-    if (!self->in_data || element->depth < 3)
+    size_t row = self->row_depth;
+    if (!row || element->depth < row)
         return SHEET_OTHER;
-    if (element->depth == 3)
+    if (element->depth == row)
         return xml_is(element, "row") ? SHEET_ROW : SHEET_OTHER;
-    return element->depth > 4 ? SHEET_IN_CELL : xml_is(element, "c") ? SHEET_CELL : SHEET_OTHER;
+    return element->depth > row + 1 ? SHEET_IN_CELL
+           : xml_is(element, "c")   ? SHEET_CELL
+                                    : SHEET_OTHER;
 }
 
 /* Appends the ranges of merged cells, in the order of their first cells. */

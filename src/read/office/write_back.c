@@ -134,7 +134,7 @@ static void put_dimension(writer *self, bagwise_text reference) {
 static void on_start(void *state, const xml_element *element) {
     writer *self = state;
     sheet_item item = sheet_enter(&self->cursor, element);
-    bool is_after_cells = item == SHEET_OTHER && self->cursor.in_data && element->depth == 4;
+    bool is_after_cells = item == SHEET_OTHER && element->depth == self->cursor.row_depth + 1;
     if (row_awaits_cells(self) && item == SHEET_CELL && self->cursor.at.column > self->taken) {
         if (self->cursor.at.column <= self->taken + self->added->width)
             self->skipped_depth = element->depth;
