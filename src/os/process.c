@@ -1,5 +1,6 @@
 #include "os/process.h"
 #include "os/system.h"
+#include "os/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,14 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#endif
 
 extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares none
 
@@ -83,6 +92,35 @@ static int spawn(const bw_process *process, const int files[3], pid_t *child) {
     return code;
 }
 
+/* Holds for the calling thread, and for all that it starts. LibreOffice fetches the pictures that a
+ * file links to, whatever its settings. This is no defence against a program that is taken over. */
+static void forbid_network(void) {
+#ifdef __linux__
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AF_UNIX, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+              &(struct sock_fprog){sizeof rules / sizeof *rules, rules});
+#endif
+}
+
+typedef struct launch {
+    const bw_process *process;
+    int files[3], code;
+    pid_t child;
+} launch;
+
+static void spawn_offline(void *context) {
+    launch *self = context;
+    forbid_network();
+    self->code = spawn(self->process, self->files, &self->child);
+}
+
 static int collect(const bw_process *process, int descriptor) {
     enum { STEP = 64 << 10 };
     bagwise_buffer *out = process->output;
@@ -123,16 +161,18 @@ static int open_pipe(int ends[2]) {
 int bw_process_run(bw_process *process) {
     int input = open_unnamed(), complaints = open_unnamed(), ends[2] = {-1, -1}, status = 1;
     int code = input < 0 || complaints < 0 || open_pipe(ends) ? errno : 0;
-    pid_t child = 0;
+    launch start = {.process = process, .files = {input, ends[1], complaints}, .code = ENOMEM};
+    bw_thread starter = {.run = spawn_offline, .context = &start};
     if (!code)
         code = write_all(input, process->input);
-    if (!code)
-        code = spawn(process, (int[]){input, ends[1], complaints}, &child);
+    if (!code && bw_thread_start(&starter))
+        bw_thread_join(&starter);
+    code = code ? code : start.code;
     close(ends[1]);
     if (!code) {
         if ((code = collect(process, ends[0])))
-            kill(-child, SIGKILL);
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+            kill(-start.child, SIGKILL);
+        while (waitpid(start.child, &status, 0) < 0 && errno == EINTR)
             continue;
     }
     ssize_t size = pread(complaints, process->complaint, sizeof process->complaint - 1, 0);

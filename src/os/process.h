@@ -15,7 +15,8 @@ typedef struct bw_process {
     bool succeeded;
 } bw_process;
 
-/* Returns when the program has ended. ENOENT if it is not installed. */
+/* Returns when the program has ended. ENOENT if it is not installed. On Linux, it cannot open a
+ * socket to the network. */
 int bw_process_run(bw_process *process);
 
 /* Makes a folder that only this user can open. The caller frees `path`. */

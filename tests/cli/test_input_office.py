@@ -7,6 +7,7 @@ import io
 import os
 import shutil
 import subprocess
+import sys
 import threading
 import zipfile
 
@@ -308,7 +309,8 @@ def test_documents_from_libreoffice(bagwise, model, save_as, kind):
 
 
 @needs_libreoffice
-def test_a_linked_picture_is_not_fetched(bagwise):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can forbid it")
+def test_a_linked_picture_is_not_fetched(bagwise, save_as):
     asked = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -317,9 +319,23 @@ def test_a_linked_picture_is_not_fetched(bagwise):
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        link = f'INCLUDEPICTURE "http://127.0.0.1:{server.server_port}/a.png" \\\\d'
-        bagwise.write("a.rtf", r"{\rtf1 hello {\field{\*\fldinst " + link + r"}{\fldrslt }}}")
-        found = texts(bagwise, "a.rtf")
+        names = " ".join(
+            f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{full}:1.0"'
+            for name, full in [("o", "office"), ("t", "table"), ("x", "text"), ("d", "drawing")]
+        )
+        name = save_as(workbook(bagwise, [["old"]]), "ods")
+        parts = members(bagwise.folder / name)
+        parts["content.xml"] = (
+            f'<o:document-content {names} xmlns:l="http://www.w3.org/1999/xlink" o:version="1.3">'
+            '<o:body><o:spreadsheet><t:table t:name="a"><t:shapes><d:frame>'
+            f'<d:image l:href="http://127.0.0.1:{server.server_port}/a.png"/></d:frame></t:shapes>'
+            "<t:table-row><t:table-cell><x:p>hello</x:p></t:table-cell></t:table-row>"
+            "</t:table></o:spreadsheet></o:body></o:document-content>"
+        )
+        with zipfile.ZipFile(bagwise.folder / name, "w") as package:
+            for part, content in parts.items():
+                package.writestr(part, content)
+        found = texts(bagwise, name)
         server.shutdown()
     assert (found, asked) == ([(None, "hello")], [])
 

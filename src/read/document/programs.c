@@ -36,7 +36,8 @@ bool program_run(bw_process *process, const char *package, const char *name, bag
     "<item oor:path='/org.openoffice." path "'><prop oor:name='" name "'><value>" value            \
     "</value></prop></item>"
 
-/* No macros, and nothing fetched from the files or addresses that a document links to. */
+/* No macros, and the values that were saved in place of those that links and formulas would give.
+ */
 /* clang-format off */
 static const char safe_settings[] =
     "<oor:items xmlns:oor='http://openoffice.org/2001/registry'>"

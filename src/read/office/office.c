@@ -161,7 +161,8 @@ bool office_convert(office_file *self, bagwise_error *error) {
         !libreoffice_convert(self->conversion, bytes, name, &self->converted, error))
         return false;
     self->package = (zip){name, NULL, bw_buffer_text(&self->converted), self->converted.count};
-    return identify_zip(self, error);
+    const conversion *done = self->conversion;
+    return identify_zip(self, error) && is_kind(self, self->kind, done);
 }
 
 /* Gathering the text */

@@ -19,7 +19,7 @@ typedef struct office_file {
 bool office_identify(office_file *self, const zip *package, bagwise_error *error);
 void office_release(office_file *self);
 
-/* Does nothing to a file that needs no conversion. */
+/* Call it once. It does nothing to a file that needs no conversion. */
 bool office_convert(office_file *self, bagwise_error *error);
 
 /* Appends the text of any kind but a workbook, with a blank line between paragraphs. */
