@@ -258,12 +258,18 @@ def test_a_pdf_may_follow_a_blank_line(bagwise):
         ("<frameset><frame><noframes><p>one</noframes></frameset>", "one"),
         ("<table><svg><th><desc><select></table>one", "one"),
         ("<table><math><mi><![CDATA[x]]>one", "one"),
+        ("one &#x110000;", "one \ufffd"),
         ("<p>one<li>two" * 9000, "one two"),
     ],
     ids=lambda text: text[:12],
 )
 def test_a_page_is_parsed_as_browsers_do(bagwise, page, wanted):
     assert texts(bagwise, bagwise.write("a.html", page)) == [(None, wanted)]
+
+
+def test_a_reference_that_overflows_is_no_bad_text(bagwise, model):
+    bagwise.write("a.html", "cricket &#" + "6" * 34)
+    assert answers(bagwise, model, "a.html") == [("sport", "a.html")]
 
 
 @pytest.mark.parametrize("tag", ["<div>", "<b>", "<table><td>", "<div></i>"])

@@ -83,7 +83,8 @@ static void on_text(void *state, const char *string) {
     size_t at = out->count;
     if ((!at || out->items[at - 1] == '\n') && !span_trim(text).size)
         return;
-    for (bw_put_text(out, text); at < out->count; at++)
+    /* Gumbo makes bad bytes of a reference whose number overflows. */
+    for (encoding_mend(out, text); at < out->count; at++)
         if (is_space(out->items[at]))
             out->items[at] = ' ';
 }
@@ -97,7 +98,7 @@ bool html_text(bagwise_text page, bool links, const char *name, bagwise_buffer *
     SCOPED_BUFFER targets = {0};
     html_status status =
         module->walk_page(page, &visitor, &(gatherer){out, links ? &targets : NULL});
-    bw_put_text(out, bw_buffer_text(&targets));
+    encoding_mend(out, bw_buffer_text(&targets));
     if (status == HTML_NO_ROOM || targets.failed)
         return fail_memory(error);
     return status == HTML_FINE ||
