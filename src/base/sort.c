@@ -189,6 +189,41 @@ bagwise_status bw_sort(void *records, size_t count, size_t size, unsigned thread
     return status;
 }
 
+/* From the lowest digit up. Each pass counts the next one's digits as it goes. */
+const uint64_t *bw_sort_by_bits(uint64_t *values, uint64_t *spare, size_t count, unsigned shift,
+                                unsigned bits) {
+    enum { WIDEST_DIGIT = 11, FEW = 128 };
+    if (count <= FEW || count > UINT32_MAX || !bits) {
+        bw_sort_with(values, spare, count, sizeof *values);
+        return values;
+    }
+    unsigned widest = (unsigned)bw_min(64 - (size_t)__builtin_clzll(count), WIDEST_DIGIT);
+    unsigned passes = (bits + widest - 1) / widest, width = (bits + passes - 1) / passes;
+    const size_t mask = ((size_t)1 << width) - 1;
+    uint32_t sizes[1 << WIDEST_DIGIT], places[1 << WIDEST_DIGIT];
+    memset(sizes, 0, (mask + 1) * sizeof *sizes);
+    for (size_t i = 0; i < count; i++)
+        sizes[values[i] >> shift & mask]++;
+    for (; passes--; shift += width) {
+        for (uint32_t digit_value = 0, start = 0; digit_value <= mask; digit_value++) {
+            places[digit_value] = start;
+            start += sizes[digit_value];
+            sizes[digit_value] = 0;
+        }
+        for (size_t i = 0; passes && i < count; i++) {
+            uint64_t value = values[i], key = value >> shift;
+            spare[places[key & mask]++] = value;
+            sizes[key >> width & mask]++;
+        }
+        for (size_t i = 0; !passes && i < count; i++)
+            spare[places[values[i] >> shift & mask]++] = values[i];
+        uint64_t *emptied = values;
+        values = spare;
+        spare = emptied;
+    }
+    return values;
+}
+
 size_t bw_lower_bound(const uint64_t *values, size_t count, uint64_t value) {
     size_t low = 0;
     while (low < count) {

@@ -68,15 +68,14 @@ static size_t settle_class(bw_spelling *spellings, size_t count) {
     return count;
 }
 
-static size_t find_classes(const bw_spellings *spellings, bool final, class_span *classes) {
+static size_t find_classes(const bw_spellings *spellings, class_span *classes) {
     bw_spelling *all = spellings->items;
     size_t count = 0;
     for (size_t first = 0, end = 0; first < spellings->count; first = end) {
         while (end < spellings->count && all[end].class_hash == all[first].class_hash)
             end++;
         qsort(all + first, end - first, sizeof *all, commonest_first);
-        classes[count] =
-            (class_span){all + first, final ? settle_class(all + first, end - first) : end - first};
+        classes[count] = (class_span){all + first, settle_class(all + first, end - first)};
         count += classes[count].count != 0;
     }
     qsort(classes, count, sizeof *classes, by_name);
@@ -110,13 +109,13 @@ static bagwise_status store(const class_span *classes, size_t count, size_t most
     return bw_string_list_finish(&texts, pool, &tables->spellings);
 }
 
-bagwise_status bw_classes_store(bw_spellings *spellings, bool final, bw_tables *tables,
-                                bw_pool *pool, bagwise_error *error) {
+bagwise_status bw_classes_store(bw_spellings *spellings, bw_tables *tables, bw_pool *pool,
+                                bagwise_error *error) {
     BW_NEED(BW_RESERVE(*spellings, 0));
     add_up(spellings);
     class_span *classes = bw_allocate(spellings->count, sizeof *classes);
     BW_NEED(classes);
-    size_t count = find_classes(spellings, final, classes);
+    size_t count = find_classes(spellings, classes);
     bagwise_status status = count > BAGWISE_MAX_CLASSES
                                 ? BW_FAIL_TOO_MANY_CLASSES(error)
                                 : store(classes, count, spellings->count, tables, pool);

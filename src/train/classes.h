@@ -12,10 +12,10 @@ typedef struct bw_spelling {
 
 typedef BW_ARRAY(bw_spelling) bw_spellings;
 
-/* Adds up the spellings, which it reorders, and fills in the tables' class and spelling columns. If
- * the list is `final`, a class with no documents or keywords goes. */
-bagwise_status bw_classes_store(bw_spellings *spellings, bool final, bw_tables *tables,
-                                bw_pool *pool, bagwise_error *error);
+/* Adds up the spellings, which it reorders, and fills in the tables' class and spelling columns. A
+ * class that is left with no documents or keywords goes. */
+bagwise_status bw_classes_store(bw_spellings *spellings, bw_tables *tables, bw_pool *pool,
+                                bagwise_error *error);
 
 /* Finds classes by their hashes. */
 typedef struct bw_class_finder {

@@ -2,122 +2,183 @@
 
 #include "base/error.h"
 
-/* The class with key n has dense sums for about budget / (128 (n + 4)) tokens, so that all classes
- * together take a share of the budget that grows only with the logarithm of their number. */
-static bw_dense_row *reach(bw_counter *counter, uint32_t key, size_t tokens, size_t budget) {
+enum { STRETCH = 512 };
+
+/* Some terms of one level, on their way to the list. */
+typedef struct batch {
+    uint64_t terms[STRETCH];
+    uint32_t values[STRETCH];
+    size_t count;
+} batch;
+
+/* Ends an addition at the end of the list. */
+static inline bool end_addition(bw_counter *counter, bw_term_list *list, bw_addition addition) {
+    counter->bytes += 2 * sizeof addition + 2 * sizeof(uint32_t);
+    return list->terms.count < BW_NO_ID && BW_PUSH(list->additions, addition) &&
+           BW_PUSH(list->ends, (uint32_t)list->terms.count);
+}
+
+/* Terms come in order of first appearance, so the last most likely has the commonest value. */
+static bagwise_status list_terms(bw_counter *counter, unsigned level, const batch *from,
+                                 uint32_t key, uint32_t documents) {
+    bw_term_list *list = &counter->level[level];
+    size_t count = from->count, first = list->terms.count, end = first, other_count = 0;
+    while (count && !from->values[count - 1])
+        count--;
+    if (!count)
+        return BAGWISE_OK;
+    BW_NEED(BW_RESERVE(list->terms, first + count));
+    uint64_t *terms = list->terms.items;
+    uint32_t value = from->values[count - 1];
+    uint16_t others[STRETCH];
+    for (size_t i = 0; i < count; i++) {
+        terms[end] = from->terms[i];
+        end += from->values[i] == value;
+        others[other_count] = (uint16_t)i;
+        other_count += (from->values[i] != value) & (from->values[i] != 0);
+    }
+    list->terms.count = end;
+    for (size_t i = 0; i < other_count; i++) {
+        if (from->values[others[i]] != value)
+            BW_NEED(end_addition(counter, list, (bw_addition){value, documents, key}));
+        value = from->values[others[i]];
+        terms[list->terms.count++] = from->terms[others[i]];
+    }
+    counter->bytes += (list->terms.count - first) * sizeof *terms;
+    BW_NEED(end_addition(counter, list, (bw_addition){value, documents, key}));
+    return BAGWISE_OK;
+}
+
+static bagwise_status list_one(bw_counter *counter, unsigned level, uint64_t term,
+                               bw_addition addition) {
+    bw_term_list *list = &counter->level[level];
+    counter->bytes += sizeof term;
+    BW_NEED(BW_PUSH(list->terms, term) && end_addition(counter, list, addition));
+    return BAGWISE_OK;
+}
+
+/* Later classes get shorter rows, so that all together grow only with the logarithm of their count.
+ */
+static const bw_dense_row *dense_row(bw_counter *counter, uint32_t key,
+                                     const bw_counted *document) {
     while (counter->dense.count <= key)
         if (!BW_PUSH(counter->dense, (bw_dense_row){0}))
             return NULL;
     bw_dense_row *row = &counter->dense.items[key];
-    size_t wanted = bw_min(tokens, budget / 128 / ((size_t)key + 4) + 1);
+    size_t wanted = bw_min(document->tokens, document->reach / ((size_t)key + 4) + 1);
     if (wanted > row->count) {
         if (!BW_RESERVE(*row, wanted))
             return NULL;
         memset(row->items + row->count, 0, (wanted + 1 - row->count) * sizeof *row->items);
+        counter->bytes += (wanted - row->count) * sizeof *row->items;
         row->count = wanted;
     }
     return row;
 }
 
-/* Ends the list with `count` more occurrences, which are in place. */
-static bagwise_status add_segment(bw_counter *counter, unsigned level, uint32_t key, size_t count) {
-    bw_occurrences *own = &counter->level[level];
-    size_t first = own->list.count;
-    BW_NEED(first + count < BW_NO_ID);
-    BW_NEED(!count ||
-            BW_PUSH(own->segments, (bw_segment){key, (uint32_t)first, (uint32_t)(first + count)}));
-    own->list.count += count;
-    counter->occurrences += count;
-    return BAGWISE_OK;
-}
-
-bagwise_status bw_count_tokens(bw_counter *counter, bw_counted document, size_t tokens,
-                               size_t budget) {
-    const uint32_t *terms = document.bag->tokens.items, *values = document.values;
-    size_t count = document.bag->level_start[1];
-    bw_occurrences *own = &counter->level[0];
-    BW_NEED(BW_RESERVE(counter->numbers, count));
-    for (size_t label = 0; label < document.key_count; label++) {
-        const bw_dense_row *found = reach(counter, document.keys[label], tokens, budget);
-        BW_NEED(found);
-        const bw_dense_row row = *found;
-        uint32_t *beyond = counter->numbers.items, documents = label == 0;
-        size_t missed = 0, listed = 0;
-        for (size_t gram = 0; gram < count; gram++)
-            __builtin_prefetch(&row.items[bw_min(terms[gram], row.count)]);
-        for (size_t gram = 0; gram < count; gram++) {
-            size_t place = bw_min(terms[gram], row.count);
-            row.items[place].sum += values[gram];
-            row.items[place].documents += values[gram] ? documents : 0;
-            beyond[missed] = (uint32_t)gram;
-            missed += place == row.count;
-        }
-        BW_NEED(BW_RESERVE(own->list, own->list.count + missed));
-        bw_occurrence *next = own->list.items + own->list.count;
-        for (size_t i = 0; i < missed; i++) {
-            next[listed] = (bw_occurrence){0, terms[beyond[i]], values[beyond[i]], documents};
-            listed += values[beyond[i]] != 0;
-        }
-        BW_TRY(add_segment(counter, 0, document.keys[label], listed));
+static bagwise_status add_tokens(bw_counter *counter, const bw_counted *document, bw_range grams,
+                                 size_t label) {
+    const bw_dense_row *found = dense_row(counter, document->keys[label], document);
+    BW_NEED(found);
+    const bw_dense_row row = *found;
+    const uint32_t *tokens = document->bag->tokens.items + grams.first;
+    const uint32_t *values = document->values + grams.first, documents = label == 0;
+    size_t count = grams.end - grams.first, missed = 0;
+    uint16_t beyond[STRETCH];
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&row.items[bw_min(tokens[i], row.count)]);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = bw_min(tokens[i], row.count);
+        row.items[place].sum += values[i];
+        row.items[place].documents += values[i] ? documents : 0;
+        beyond[missed] = (uint16_t)i;
+        missed += place == row.count;
     }
-    return BAGWISE_OK;
-}
-
-/* Lists the grams whose parents are in the slice, for the first class, and returns their count. */
-static size_t list_phrases(bw_counter *counter, bw_counted document, unsigned level) {
-    const uint32_t *parents = document.bag->parents.items, *tokens = document.bag->tokens.items;
-    uint32_t *numbers = counter->numbers.items;
-    bw_occurrence *list = counter->level[level].list.items;
-    size_t first = counter->level[level].list.count, next = first;
-    for (size_t gram = document.bag->level_start[level], end = document.bag->level_start[level + 1];
-         gram < end; gram++) {
-        uint32_t parent = numbers[parents[gram]], value = document.values[gram];
-        list[next] = (bw_occurrence){parent, tokens[gram], value, value != 0};
-        numbers[gram] = parent == BW_NO_ID ? BW_NO_ID : (uint32_t)next;
-        next += parent != BW_NO_ID;
+    batch rare;
+    for (rare.count = 0; rare.count < missed; rare.count++) {
+        rare.terms[rare.count] = (uint64_t)tokens[beyond[rare.count]] << 32;
+        rare.values[rare.count] = values[beyond[rare.count]];
     }
-    return next - first;
+    return list_terms(counter, 0, &rare, document->keys[label], documents);
 }
 
-bagwise_status bw_count_phrases(bw_counter *counter, bw_counted document, size_t slice,
-                                size_t slices) {
-    const bw_bag *bag = document.bag;
-    if (bag->levels == 1)
+/* Gives the number by which a gram's children know it. */
+static bagwise_status number_prefix(bw_counter *counter, const bw_bag *bag, unsigned level,
+                                    uint32_t gram, uint32_t *number) {
+    *number = level ? counter->prefixes.items[gram] : bag->tokens.items[gram];
+    if (*number != BW_NO_ID)
         return BAGWISE_OK;
-    BW_NEED(BW_RESERVE(counter->numbers, bag->size));
-    memcpy(counter->numbers.items, bag->tokens.items, bag->level_start[1] * sizeof(uint32_t));
-    for (size_t gram = 0; slices > 1 && gram < bag->level_start[1]; gram++)
-        counter->numbers.items[gram] |= gram % slices == slice ? 0 : BW_NO_ID;
-    for (unsigned level = 1; level < bag->levels; level++) {
-        bw_occurrences *own = &counter->level[level];
-        size_t first = own->list.count;
-        BW_NEED(
-            BW_RESERVE(own->list, first + bag->level_start[level + 1] - bag->level_start[level]));
-        size_t count = list_phrases(counter, document, level);
-        BW_TRY(add_segment(counter, level, document.keys[0], count));
-        for (size_t label = 1; label < document.key_count; label++) {
-            BW_NEED(BW_RESERVE(own->list, own->list.count + count));
-            bw_occurrence *copies = own->list.items + own->list.count;
-            for (size_t i = 0; i < count; i++) {
-                copies[i] = own->list.items[first + i];
-                copies[i].documents = 0;
-            }
-            BW_TRY(add_segment(counter, level, document.keys[label], count));
-        }
+    uint32_t parent;
+    BW_TRY(number_prefix(counter, bag, level - 1, bag->parents.items[gram], &parent));
+    *number = counter->prefixes.items[gram] = (uint32_t)counter->level[level].additions.count;
+    return list_one(counter, level, (uint64_t)parent << 32 | bag->tokens.items[gram],
+                    (bw_addition){.key = BW_PREFIX});
+}
+
+static bagwise_status add_phrases(bw_counter *counter, const bw_counted *document, unsigned level,
+                                  bw_range grams) {
+    const bw_bag *bag = document->bag;
+    const uint32_t *tokens = bag->tokens.items, *parents = bag->parents.items;
+    batch phrases;
+    phrases.count = grams.end - grams.first;
+    memcpy(phrases.values, document->values + grams.first, phrases.count * sizeof(uint32_t));
+    for (size_t i = 0, gram = grams.first; level == 1 && gram < grams.end; i++, gram++)
+        phrases.terms[i] = (uint64_t)tokens[parents[gram]] << 32 | tokens[gram];
+    for (size_t i = 0, gram = grams.first; level > 1 && gram < grams.end; i++, gram++) {
+        uint32_t parent = 0;
+        if (phrases.values[i])
+            BW_TRY(number_prefix(counter, bag, level - 1, parents[gram], &parent));
+        phrases.terms[i] = (uint64_t)parent << 32 | tokens[gram];
     }
+    for (size_t label = 0; label < document->key_count; label++)
+        BW_TRY(list_terms(counter, level, &phrases, document->keys[label], label == 0));
     return BAGWISE_OK;
+}
+
+bagwise_status bw_counter_add(bw_counter *counter, const bw_counted *document) {
+    const bw_bag *bag = document->bag;
+    if (bag->levels > 2) {
+        BW_NEED(BW_RESERVE(counter->prefixes, bag->level_start[bag->levels - 1]));
+        memset(counter->prefixes.items, 0xFF, bag->level_start[bag->levels - 1] * sizeof(uint32_t));
+    }
+    for (unsigned level = 0; level < bag->levels; level++)
+        for (size_t first = bag->level_start[level], end = bag->level_start[level + 1]; first < end;
+             first += STRETCH) {
+            bw_range grams = {first, bw_min(first + STRETCH, end)};
+            for (size_t label = 0; !level && label < document->key_count; label++)
+                BW_TRY(add_tokens(counter, document, grams, label));
+            if (level)
+                BW_TRY(add_phrases(counter, document, level, grams));
+        }
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_counter_close(bw_counter *counter) {
+    for (uint32_t key = 0; key < counter->dense.count; key++) {
+        const bw_dense_row row = counter->dense.items[key];
+        for (uint64_t token = 0; token < row.count; token++)
+            if (row.items[token].sum)
+                BW_TRY(
+                    list_one(counter, 0, token << 32,
+                             (bw_addition){row.items[token].sum, row.items[token].documents, key}));
+        BW_RELEASE(counter->dense.items[key]);
+    }
+    BW_RELEASE(counter->prefixes);
+    return BAGWISE_OK;
+}
+
+void bw_term_list_release(bw_term_list *list) {
+    BW_RELEASE(list->terms);
+    BW_RELEASE(list->additions);
+    BW_RELEASE(list->ends);
 }
 
 void bw_counter_release(bw_counter *counter) {
     for (size_t key = 0; key < counter->dense.count; key++)
         BW_RELEASE(counter->dense.items[key]);
-    for (unsigned level = 0; level < BAGWISE_MAX_NGRAMS; level++) {
-        BW_RELEASE(counter->level[level].list);
-        BW_RELEASE(counter->level[level].segments);
-    }
+    for (unsigned level = 0; level < BAGWISE_MAX_NGRAMS; level++)
+        bw_term_list_release(&counter->level[level]);
     BW_RELEASE(counter->dense);
-    BW_RELEASE(counter->numbers);
-    BW_RELEASE(counter->spare);
-    BW_RELEASE(counter->nodes[0]);
-    BW_RELEASE(counter->nodes[1]);
+    BW_RELEASE(counter->prefixes);
+    counter->bytes = 0;
 }

@@ -1,4 +1,4 @@
-/* One thread's terms since its last run, under its own numbers for tokens and classes.
+/* One thread's terms since the last run, under its own numbers for tokens and classes.
  *
  * Looking each term up in a table would miss the cache each time. So terms are only listed, and are
  * added up later by sorting. The exception is the first tokens to arrive, which are most of any
@@ -17,34 +17,29 @@ typedef struct __attribute__((packed, aligned(4))) bw_dense_cell {
 /* By token. The cell after the last may be written, and is never read. */
 typedef BW_ARRAY(bw_dense_cell) bw_dense_row;
 
-/* A term of one document, for one of its classes. With a value of 0 it only leads to longer ones.
- */
-typedef struct bw_occurrence {
-    uint32_t parent; /* a token at level 1; deeper, an occurrence of the level above */
-    uint32_t token, value;
-    uint32_t documents; /* 1 for a document's first class, else 0 */
-} bw_occurrence;
+/* What each of some consecutive terms adds to one class. Most of a document's add the same. */
+typedef struct bw_addition {
+    uint64_t sum;
+    uint32_t documents; /* a document with several classes is counted under one of them */
+    uint32_t key;       /* the class's, or BW_PREFIX */
+} bw_addition;
 
-/* The occurrences [first, end) are of one class. */
-typedef struct bw_segment {
-    uint64_t key;
-    uint32_t first, end;
-} bw_segment;
+/* This addition has one term and adds nothing. Its number stands for that term in longer ones. */
+#define BW_PREFIX UINT32_MAX
 
-typedef struct bw_occurrences {
-    BW_ARRAY(bw_occurrence) list;
-    BW_ARRAY(bw_segment) segments;
-} bw_occurrences;
+/* A term is parent << 32 | last token. At levels 0 and 1 the parent is a token, and at level 0
+ * there is no other. */
+typedef struct bw_term_list {
+    bw_u64s terms;
+    BW_ARRAY(bw_addition) additions;
+    bw_ids ends; /* of each addition's terms */
+} bw_term_list;
 
 typedef struct bw_counter {
     BW_ARRAY(bw_dense_row) dense; /* by class key */
-    bw_occurrences level[BAGWISE_MAX_NGRAMS];
-    size_t occurrences;
-    bw_ids numbers; /* by gram of the document in hand: what its children call it */
-
-    /* For sorting. They are kept, since fresh pages cost as much as the sort itself. */
-    BW_ARRAY(bw_occurrence) spare;
-    bw_ids nodes[2]; /* by occurrence, for a level and the one above */
+    bw_term_list level[BAGWISE_MAX_NGRAMS];
+    size_t bytes;
+    bw_ids prefixes; /* by gram of the document in hand: its BW_PREFIX addition, or BW_NO_ID */
 } bw_counter;
 
 /* A document's terms, with a value for each gram, and the keys of its classes. */
@@ -52,23 +47,26 @@ typedef struct bw_counted {
     const bw_bag *bag;
     const uint32_t *values, *keys;
     size_t key_count;
+    size_t tokens; /* in the lexicon */
+    size_t reach;  /* the class with key n has dense sums for reach / (n + 4) tokens */
 } bw_counted;
 
-/* Adds the single tokens. `tokens` is how many the lexicon has, and `budget` is the thread's bytes.
- */
-bagwise_status bw_count_tokens(bw_counter *counter, bw_counted document, size_t tokens,
-                               size_t budget);
+bagwise_status bw_counter_add(bw_counter *counter, const bw_counted *document);
 
-/* Adds the longer terms. A vast document comes in several slices, each of which may go to another
- * run; a term is in the slice of its first token. */
-bagwise_status bw_count_phrases(bw_counter *counter, bw_counted document, size_t slice,
-                                size_t slices);
+/* Moves the dense sums to the list of level 0. */
+bagwise_status bw_counter_close(bw_counter *counter);
 
-/* What an occurrence takes, with the room to sort it. */
-#define BW_OCCURRENCE_BYTES (2 * sizeof(bw_occurrence) + 2 * sizeof(uint32_t))
-
-/* Empties the counter into the levels of a run that has its tokens and classes. */
-bagwise_status bw_counter_sort(bw_counter *counter, const bw_source *numbers, bw_run *run);
+void bw_term_list_release(bw_term_list *list);
 void bw_counter_release(bw_counter *counter);
+
+/* A closed counter, with a run's numbers for its tokens and class keys. */
+typedef struct bw_numbered_counter {
+    bw_counter *counter;
+    const uint32_t *tokens, *classes;
+} bw_numbered_counter;
+
+/* Empties the counters into the levels of a run that has its counts, classes and tokens. */
+bagwise_status bw_sort_terms(const bw_numbered_counter *counters, size_t count, unsigned threads,
+                             bw_run *run, bagwise_error *error);
 
 #endif

@@ -41,7 +41,7 @@ static bagwise_status gather(bagwise_model *draft, gathering *job) {
                               bw_at(&tokens->cell_sum, cells.first));
     }
     BW_TRY(end_family(job, family));
-    return bw_level_store(&draft->tables.level[draft->tables.levels], &job->part, 0, &draft->pool);
+    return bw_level_store(&draft->tables.level[draft->tables.levels], &job->part, &draft->pool);
 }
 
 bagwise_status bw_derive_families(bagwise_model *draft) {

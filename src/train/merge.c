@@ -42,11 +42,11 @@ static bagwise_status list_spellings(merging *job, const bw_source *source) {
     return BAGWISE_OK;
 }
 
-static bagwise_status merge_classes(merging *job, bool final, bagwise_error *error) {
+static bagwise_status merge_classes(merging *job, bagwise_error *error) {
     bw_tables *merged = &job->merged->tables;
     for (size_t i = 0; i < job->count; i++)
         BW_TRY(list_spellings(job, &job->sources[i]));
-    BW_TRY(bw_classes_store(&job->spellings, final, merged, &job->merged->pool, error));
+    BW_TRY(bw_classes_store(&job->spellings, merged, &job->merged->pool, error));
     BW_RELEASE(job->spellings);
     bw_class_finder finder;
     BW_TRY(bw_class_finder_init(&finder, merged, &job->scratch));
@@ -70,10 +70,7 @@ static bagwise_status merge(merging *job, const bw_run *runs, bool final, unsign
                     &job->scratch, bw_string_count(&runs[i].tables.tokens), sizeof(uint32_t)));
     }
     BW_TRY(add_counts(job));
-    BW_TRY(merge_classes(job, final, error));
-    if (final && !job->merged->tables.class_hash.count)
-        return BW_FAIL(error, BAGWISE_ERROR_INPUT,
-                       "the model would hold no documents with a label; it needs at least one");
+    BW_TRY(merge_classes(job, error));
     BW_TRY(bw_merge_tokens(job->sources, job->count, threads, job->merged, error));
     for (bw_sample_kind kind = 0; kind < BW_SAMPLE_KINDS; kind++)
         BW_TRY(bw_merge_samples(job->sources, job->count, kind, job->merged, error));

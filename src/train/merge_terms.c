@@ -1,22 +1,13 @@
 /* Merging the sources' trees of terms. A stretch is the terms that start with some consecutive
- * tokens, and is small enough to merge within the cache. Threads merge stretches in any order, and
- * each is packed into the merged columns once the sizes of all before it are known. */
+ * tokens, at every level. */
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/sort.h"
-#include "os/threads.h"
 #include "text/analyzer.h"
 #include "train/merge.h"
+#include "train/packer.h"
 
 /* A stretch has about this many of the sources' cells. */
 enum { STRETCH = 1 << 14 };
-
-typedef struct merged_stretch {
-    bw_level_part level[BAGWISE_MAX_NGRAMS];
-    uint64_t sum_bits[BAGWISE_MAX_NGRAMS];
-    size_t bare_nodes;
-    struct merged_stretch *next_spare;
-} merged_stretch;
 
 /* One source's share of the level in hand. */
 typedef struct share {
@@ -31,11 +22,6 @@ typedef struct addend {
     uint32_t node;      /* its place in `numbers` */
 } addend;
 
-/* A cell's key is its parent, token and class, in that order. */
-typedef struct key_layout {
-    unsigned token_shift, parent_shift;
-} key_layout;
-
 typedef struct merger {
     bw_pool pool;
     share *shares;
@@ -49,18 +35,11 @@ typedef struct merging {
     const bw_source *sources;
     size_t count;
     bw_run *merged;
-    uint64_t most_documents;
-    key_layout layout;
+    bw_key_layout layout;
     bw_pool scratch;
     bw_ids first_tokens; /* of each stretch, and then the count of tokens */
     bool *in_order;      /* by source: its classes keep their order */
     merger *mergers;     /* by worker */
-
-    bw_mutex lock;             /* guards what follows */
-    merged_stretch **finished; /* by stretch, until it is packed */
-    merged_stretch *spares;
-    size_t placed; /* stretches */
-    bw_level_size sizes[BAGWISE_MAX_NGRAMS];
 } merging;
 
 static inline bool precedes(const bw_source *sources, const bw_keyed *one, const bw_keyed *other) {
@@ -90,7 +69,7 @@ static void mark_parents(const bw_column *first_child, bw_range above, const uin
         keys[bw_at(&starts, parent) - first] = numbers[parent - above.first];
 }
 
-static void make_keys(const bw_source *source, unsigned level, bw_range nodes, key_layout layout,
+static void make_keys(const bw_source *source, unsigned level, bw_range nodes, bw_key_layout layout,
                       uint64_t *restrict keys) {
     const bw_column last_token = source->run->tables.level[level].last_token;
     const uint32_t *tokens = source->tokens;
@@ -166,145 +145,41 @@ static bagwise_status list_level(const merging *job, merger *self, size_t task, 
     return BAGWISE_OK;
 }
 
-/* Each step writes the node and the cell in hand, so that it need not branch on their ending. A
- * node's first_child is for now its parent. */
-static void add_up(const bw_keyed *sorted, size_t count, const addend *addends, key_layout layout,
-                   uint32_t *restrict numbers, bw_level_part *part) {
-    bw_node *restrict nodes = part->nodes.items;
-    bw_cell *restrict cells = part->cells.items;
-    uint32_t node_count = 0, cell_count = 0, first_cell = 0, documents = 0;
-    const uint64_t class_mask = (UINT64_C(1) << layout.token_shift) - 1;
-    const uint64_t token_mask = (UINT64_C(1) << layout.parent_shift) - 1;
-    uint64_t sum = 0, last = UINT64_MAX;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t key = sorted[i].key, same_cell = -(uint64_t)(key == last);
-        uint32_t same_node = -(uint32_t)((key ^ last) <= class_mask);
-        addend more = addends[sorted[i].place];
-        cell_count += (sum & ~same_cell) != 0;
-        node_count += 1 + same_node;
-        sum = (sum & same_cell) + more.sum;
-        documents = (documents & same_node) + more.documents;
-        first_cell = cell_count ^ ((cell_count ^ first_cell) & same_node);
-        cells[cell_count] = (bw_cell){sum, (uint32_t)(key & class_mask), 0};
-        nodes[node_count - 1] =
-            (bw_node){(uint32_t)((key & token_mask) >> layout.token_shift), documents, first_cell,
-                      (uint32_t)(key >> layout.parent_shift)};
-        numbers[more.node] = node_count - 1;
-        last = key;
-    }
-    part->nodes.count = node_count;
-    part->cells.count = cell_count + (sum != 0);
-}
-
-/* Gives each node above its first child. A parent with none shares the next one's. */
-static void link_children(bw_level_part *above, const bw_level_part *part) {
-    bw_node *parents = above->nodes.items;
-    uint32_t next = (uint32_t)part->nodes.count;
-    for (size_t parent = 0; parent < above->nodes.count; parent++)
-        parents[parent].first_child = next;
-    for (uint32_t node = next; node--;)
-        parents[part->nodes.items[node].first_child].first_child = node;
-    for (size_t parent = above->nodes.count; parent--;)
-        parents[parent].first_child = next = (uint32_t)bw_min(next, parents[parent].first_child);
-}
-
-/* Whether nothing fell below zero or overflowed, as it can only in a forged model. */
-static bool inspect(const merging *job, merged_stretch *stretch, unsigned level) {
-    const bw_level_part *part = &stretch->level[level];
-    uint64_t sum_bits = 0;
-    uint32_t most_documents = 0, highest_class = 0;
-    size_t bare_nodes = 0;
-    for (size_t i = 0; i < part->cells.count; i++) {
-        sum_bits |= part->cells.items[i].sum;
-        highest_class = (uint32_t)bw_max(highest_class, part->cells.items[i].class_id);
-    }
-    for (size_t i = part->nodes.count, end = part->cells.count; i--;) {
-        most_documents = (uint32_t)bw_max(most_documents, part->nodes.items[i].documents);
-        bare_nodes += part->nodes.items[i].first_cell == end;
-        end = part->nodes.items[i].first_cell;
-    }
-    stretch->sum_bits[level] = sum_bits;
-    stretch->bare_nodes += bare_nodes;
-    return sum_bits <= (INT64_MAX & job->merged->tables.level[level].cell_sum.mask) &&
-           most_documents <= job->most_documents &&
-           highest_class <= job->merged->tables.class_hash.count;
-}
-
-static bagwise_status merge_level(const merging *job, merger *self, size_t task, unsigned level,
-                                  merged_stretch *stretch, bagwise_error *error) {
+static bagwise_status merge_level(const merging *job, merger *self, size_t stretch, unsigned level,
+                                  bw_level_part *part, bagwise_error *error) {
     bw_level_size most;
-    if (level && stretch->level[level - 1].nodes.count >> (63 - job->layout.parent_shift))
+    if (level && part[-1].nodes.count >> (63 - job->layout.parent_shift))
         return BW_FAIL_TOO_MANY_TERMS(error);
-    BW_TRY(list_level(job, self, task, level, &most, error));
-    bw_level_part *part = &stretch->level[level];
+    BW_TRY(list_level(job, self, stretch, level, &most, error));
     BW_NEED(BW_RESERVE(part->nodes, most.nodes) && BW_RESERVE(part->cells, most.cells));
-    add_up(bw_merge_lists(&self->lists, job->count, precedes, NULL), most.cells,
-           self->addends.items, job->layout, self->numbers[level % 2].items, part);
+    const bw_keyed *sorted = bw_merge_lists(&self->lists, job->count, precedes, NULL);
+    const addend *addends = self->addends.items;
+    uint32_t *numbers = self->numbers[level % 2].items;
+    bw_adder adder = bw_adder_of(part, job->layout);
+    for (size_t i = 0; i < most.cells; i++) {
+        addend more = addends[sorted[i].place];
+        bw_adder_add(&adder, sorted[i].key, more.sum, more.documents);
+        numbers[more.node] = adder.node_count - 1;
+    }
+    bw_adder_finish(&adder, part);
     if (level)
-        link_children(part - 1, part);
-    return inspect(job, stretch, level)
-               ? BAGWISE_OK
-               : BW_FAIL_DAMAGED(error, "its sums overflow or fall below zero");
+        bw_find_first_children(part,
+                               (uint32_t *)part[-1].nodes.items +
+                                   offsetof(bw_node, first_child) / sizeof(uint32_t),
+                               part[-1].nodes.count, sizeof(bw_node) / sizeof(uint32_t));
+    return BAGWISE_OK;
 }
 
-/* Packs every finished stretch whose turn has come. The lock is held, but not while packing. */
-static void pack_finished(merging *job) {
-    bw_run *merged = job->merged;
-    unsigned levels = merged->tables.levels;
-    for (merged_stretch *stretch; (stretch = job->finished[job->placed]) != NULL;) {
-        bw_level_size before[BAGWISE_MAX_NGRAMS];
-        job->finished[job->placed++] = NULL;
-        for (unsigned level = 0; level < levels; level++) {
-            before[level] = job->sizes[level];
-            job->sizes[level].nodes += stretch->level[level].nodes.count;
-            job->sizes[level].cells += stretch->level[level].cells.count;
-            job->sizes[level].children +=
-                level + 1 < levels ? stretch->level[level + 1].nodes.count : 0;
-            merged->sum_bounds[level] |= stretch->sum_bits[level];
-        }
-        merged->bare_nodes += stretch->bare_nodes;
-        bw_mutex_unlock(&job->lock);
-        for (unsigned level = 0; level < levels; level++)
-            bw_level_write(&merged->tables.level[level], before[level], &stretch->level[level]);
-        bw_mutex_lock(&job->lock);
-        stretch->next_spare = job->spares;
-        job->spares = stretch;
-    }
-}
-
-static void free_stretch(merged_stretch *stretch) {
-    for (unsigned level = 0; stretch && level < BAGWISE_MAX_NGRAMS; level++) {
-        BW_RELEASE(stretch->level[level].nodes);
-        BW_RELEASE(stretch->level[level].cells);
-    }
-    free(stretch);
-}
-
-static bagwise_status merge_stretch(void *context, size_t task, unsigned worker,
-                                    bagwise_error *error) {
-    merging *job = context;
+static bagwise_status merge_stretch(void *context, size_t stretch, unsigned worker,
+                                    bw_level_part *parts, bagwise_error *error) {
+    const merging *job = context;
     merger *self = &job->mergers[worker];
     if (!self->lists.ends) {
         BW_NEED(self->shares = bw_pool_zeroed(&self->pool, job->count, sizeof *self->shares));
         BW_NEED(self->lists.ends = bw_pool_allocate(&self->pool, job->count, sizeof(size_t)));
     }
-    bw_mutex_lock(&job->lock);
-    merged_stretch *stretch = job->spares;
-    job->spares = stretch ? stretch->next_spare : NULL;
-    bw_mutex_unlock(&job->lock);
-    BW_NEED(stretch || (stretch = bw_allocate_zeroed(1, sizeof *stretch)));
-    stretch->bare_nodes = 0;
-    bagwise_status status = BAGWISE_OK;
-    for (unsigned level = 0; status == BAGWISE_OK && level < job->merged->tables.levels; level++)
-        status = merge_level(job, self, task, level, stretch, error);
-    if (status != BAGWISE_OK) {
-        free_stretch(stretch);
-        return status;
-    }
-    bw_mutex_lock(&job->lock);
-    job->finished[task] = stretch;
-    pack_finished(job);
-    bw_mutex_unlock(&job->lock);
+    for (unsigned level = 0; level < job->merged->tables.levels; level++)
+        BW_TRY(merge_level(job, self, stretch, level, &parts[level], error));
     return BAGWISE_OK;
 }
 
@@ -350,10 +225,11 @@ static bagwise_status allocate_level(const merging *job, unsigned level) {
     bw_tables *merged = &job->merged->tables;
     size_t tokens = bw_string_count(&merged->tokens);
     bw_level_size most = {0};
-    bw_level_bounds bounds = {level ? tokens : 0, job->most_documents, merged->class_hash.count, 0,
+    bw_level_bounds bounds = {level ? tokens : 0, 0, merged->class_hash.count, 0,
                               level + 1 < merged->levels};
     for (const bw_source *source = job->sources; source < job->sources + job->count; source++) {
         const bw_level *own = &source->run->tables.level[level];
+        bounds.documents += bw_at(&source->run->tables.counts, BW_COUNT_DOCUMENTS);
         most.nodes += own->documents.count;
         most.cells += own->cell_sum.count;
         most.children += bounds.has_children ? own[1].documents.count : 0;
@@ -364,39 +240,29 @@ static bagwise_status allocate_level(const merging *job, unsigned level) {
     return bw_level_allocate(&merged->level[level], most, bounds, &job->merged->pool);
 }
 
-static unsigned bits_in(uint64_t value) {
-    return 64 - (unsigned)__builtin_clzll(value);
-}
-
 static bagwise_status merge(merging *job, unsigned threads, bagwise_error *error) {
     bw_tables *merged = &job->merged->tables;
-    job->layout.token_shift = bits_in(merged->class_hash.count + 1);
-    job->layout.parent_shift = job->layout.token_shift + bits_in(bw_string_count(&merged->tokens));
+    job->layout.token_shift = bw_bits_in(merged->class_hash.count + 1);
+    job->layout.parent_shift =
+        job->layout.token_shift + bw_bits_in(bw_string_count(&merged->tokens));
     BW_NEED(job->in_order = bw_pool_allocate(&job->scratch, job->count, sizeof(bool)));
     for (size_t i = 0; i < job->count; i++) {
         const bw_source *source = &job->sources[i];
-        job->most_documents +=
-            bw_at(&source->run->tables.counts, BW_COUNT_DOCUMENTS) * !source->negative;
         job->in_order[i] = true;
         for (size_t class_id = 0; class_id < source->run->tables.class_hash.count; class_id++)
             job->in_order[i] &= source->classes[class_id] <= source->classes[class_id + 1];
     }
     BW_TRY(cut_stretches(job));
-    BW_NEED(job->finished = bw_pool_zeroed(&job->scratch, job->first_tokens.count, sizeof(void *)));
     for (unsigned level = 0; level < merged->levels; level++)
         BW_TRY(allocate_level(job, level));
-    BW_TRY(bw_parallel(threads, job->first_tokens.count - 1, merge_stretch, job, error));
-    for (unsigned level = 0; level < merged->levels; level++) {
-        if (bw_max(job->sizes[level].nodes, job->sizes[level].cells) > BAGWISE_MAX_TERMS)
-            return BW_FAIL_TOO_MANY_TERMS(error);
-        bw_level_close(&merged->level[level], job->sizes[level]);
-    }
-    return BAGWISE_OK;
+    bw_packing packing = {
+        job->merged, 0, merged->levels, job->first_tokens.count - 1, merge_stretch, job, NULL};
+    return bw_pack_levels(&packing, threads, error);
 }
 
 bagwise_status bw_merge_terms(const bw_source *sources, size_t count, unsigned threads,
                               bw_run *merged, bagwise_error *error) {
-    merging job = {.sources = sources, .count = count, .merged = merged, .lock = BW_MUTEX_INIT};
+    merging job = {.sources = sources, .count = count, .merged = merged};
     BW_NEED(job.mergers = bw_pool_zeroed(&job.scratch, threads, sizeof *job.mergers));
     bagwise_status status = merge(&job, threads, error);
     for (merger *each = job.mergers; each < job.mergers + threads; each++) {
@@ -407,12 +273,6 @@ bagwise_status bw_merge_terms(const bw_source *sources, size_t count, unsigned t
         BW_RELEASE(each->numbers[1]);
         BW_RELEASE(each->keys);
         bw_pool_release(&each->pool);
-    }
-    for (size_t task = 0; job.finished && task < job.first_tokens.count; task++)
-        free_stretch(job.finished[task]);
-    for (merged_stretch *next; job.spares; job.spares = next) {
-        next = job.spares->next_spare;
-        free_stretch(job.spares);
     }
     BW_RELEASE(job.first_tokens);
     bw_pool_release(&job.scratch);

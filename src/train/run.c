@@ -66,10 +66,9 @@ void bw_level_close(bw_level *level, bw_level_size size) {
     }
 }
 
-bagwise_status bw_level_store(bw_level *level, const bw_level_part *part, uint64_t highest_token,
-                              bw_pool *pool) {
+bagwise_status bw_level_store(bw_level *level, const bw_level_part *part, bw_pool *pool) {
     bw_level_size size = {part->nodes.count, part->cells.count, 0};
-    bw_level_bounds bounds = {.token = highest_token};
+    bw_level_bounds bounds = {0};
     for (size_t i = 0; i < size.nodes; i++)
         bounds.documents |= part->nodes.items[i].documents;
     for (size_t i = 0; i < size.cells; i++) {
@@ -121,7 +120,7 @@ size_t bw_class_sums_take(bw_class_sums *sums, bw_cell *cells) {
     size_t kept = 0;
     for (size_t i = 0, count = sums->count; i < count; i++) {
         uint32_t class_id = sums->classes[i];
-        cells[kept] = (bw_cell){sums->sums[class_id], class_id, 0};
+        cells[kept] = (bw_cell){sums->sums[class_id], class_id};
         kept += cells[kept].sum != 0;
         sums->sums[class_id] = 0;
         sums->listed[class_id] = false;

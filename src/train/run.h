@@ -52,7 +52,6 @@ typedef struct bw_node {
 typedef struct bw_cell {
     uint64_t sum;
     uint32_t class_id;
-    uint32_t documents; /* only while a node's are being added up */
 } bw_cell;
 
 /* Some consecutive nodes of a level, unpacked. */
@@ -81,9 +80,8 @@ void bw_level_write(const bw_level *level, bw_level_size before, const bw_level_
 /* Cuts the columns to what was written, and ends their starts. */
 void bw_level_close(bw_level *level, bw_level_size size);
 
-/* Allocates, writes and closes a level that has one part, and as yet no children. */
-bagwise_status bw_level_store(bw_level *level, const bw_level_part *part, uint64_t highest_token,
-                              bw_pool *pool);
+/* Allocates, writes and closes a level that has one part, and neither parents nor children. */
+bagwise_status bw_level_store(bw_level *level, const bw_level_part *part, bw_pool *pool);
 
 /* ---- Adding up by class ---- */
 

@@ -3,8 +3,9 @@
 #include "base/error.h"
 #include "base/sort.h"
 
-typedef struct sampled {
+typedef struct bw_sampled {
     uint64_t hash;
+    size_t length;
     uint32_t source, text;
 } sampled;
 
@@ -13,7 +14,6 @@ typedef struct merging {
     size_t count;
     bw_sample_kind kind;
     BW_ARRAY(sampled) texts;
-    bool full;
     bw_pool scratch;
     bw_class_sums votes;
     bw_cell *cells;
@@ -55,35 +55,40 @@ static bw_range tokens_of(const merging *job, sampled text) {
     return bw_range_at(&table_of(job, text.source)->first_token, text.text);
 }
 
-static size_t length_of(const merging *job, sampled text) {
-    bw_range tokens = tokens_of(job, text);
-    return tokens.end - tokens.first;
-}
-
-/* Lists the sources' texts by hash, as far as the sample reaches. The text that crosses the token
- * budget is kept: a part's sample is then never fuller than the whole's can be at the same hash.
- * Withdrawn texts leave gaps, since what lies beyond the cut depends on how the work was shared. */
-static bagwise_status list_texts(merging *job) {
+/* Sorts the texts, cuts them where the sample is full, and gives the highest hash that can get in.
+ * The text that crosses the token budget is kept: a part's sample is then never fuller than the
+ * whole's can be at the same hash. */
+static bagwise_status cut(sampled *all, size_t *count, bw_sample_kind kind, uint64_t *limit) {
     static const size_t budgets[BW_SAMPLE_KINDS][2] = {
         {BW_SAMPLE_TEXTS, BW_SAMPLE_TOKENS}, {BW_POOL_TEXTS, BW_POOL_TOKENS}, {SIZE_MAX, SIZE_MAX}};
-    for (uint32_t source = 0; source < job->count; source++) {
-        const bw_column *hashes = &table_of(job, source)->hash;
-        for (uint32_t text = 0; text < hashes->count; text++)
-            BW_NEED(BW_PUSH(job->texts, (sampled){bw_at(hashes, text), source, text}));
-    }
-    const sampled *all = job->texts.items;
-    BW_TRY(bw_sort(job->texts.items, job->texts.count, sizeof *all, 1));
-    size_t end = 0;
-    for (size_t texts = 0, tokens = 0; end < job->texts.count && !job->full;) {
+    BW_TRY(bw_sort(all, *count, sizeof *all, 1));
+    *limit = UINT64_MAX;
+    for (size_t end = 0, texts = 0, tokens = 0; end < *count;) {
         size_t length = 0;
-        for (uint64_t hash = all[end].hash; end < job->texts.count && all[end].hash == hash; end++)
-            length = bw_max(length, length_of(job, all[end]));
+        uint64_t hash = all[end].hash;
+        for (; end < *count && all[end].hash == hash; end++)
+            length = bw_max(length, all[end].length);
         texts += length != 0;
         tokens += length;
-        job->full = texts >= budgets[job->kind][0] || tokens >= budgets[job->kind][1];
+        if (texts >= budgets[kind][0] || tokens >= budgets[kind][1]) {
+            *limit = hash;
+            *count = end;
+        }
     }
-    job->texts.count = end;
     return BAGWISE_OK;
+}
+
+/* Withdrawn texts leave gaps, since what lies beyond the cut depends on how the work was shared. */
+static bagwise_status list_texts(merging *job) {
+    for (uint32_t source = 0; source < job->count; source++) {
+        const bw_column *hashes = &table_of(job, source)->hash;
+        for (uint32_t place = 0; place < hashes->count; place++) {
+            sampled text = {bw_at(hashes, place), 0, source, place};
+            text.length = tokens_of(job, text).end - tokens_of(job, text).first;
+            BW_NEED(BW_PUSH(job->texts, text));
+        }
+    }
+    return cut(job->texts.items, &job->texts.count, job->kind, &(uint64_t){0});
 }
 
 static bagwise_status copy_tokens(merging *job, sampled text) {
@@ -112,7 +117,7 @@ static bagwise_status merge_text(merging *job, const sampled *first, const sampl
              votes.first++)
             bw_class_sums_add(&job->votes, source->classes[bw_at(&table->vote_class, votes.first)],
                               sign * bw_at(&table->vote_documents, votes.first));
-        spelt = length_of(job, *text) ? *text : spelt;
+        spelt = text->length ? *text : spelt;
     }
     for (size_t i = 0, count = bw_class_sums_take(&job->votes, job->cells); i < count; i++) {
         int64_t documents = (int64_t)job->cells[i].sum;
@@ -180,11 +185,50 @@ bagwise_status bw_merge_samples(const bw_source *sources, size_t count, bw_sampl
     return status;
 }
 
-bagwise_status bw_sample_limit(const bw_source *sources, size_t count, bw_sample_kind kind,
-                               uint64_t *limit) {
-    merging job = {.sources = sources, .count = count, .kind = kind};
-    bagwise_status status = list_texts(&job);
-    *limit = job.full ? job.texts.items[job.texts.count - 1].hash : UINT64_MAX;
-    BW_RELEASE(job.texts);
+static bagwise_status note(bw_sample_gate *gate, uint64_t hash, size_t length) {
+    enum { LEAST_NEWS = 256 };
+    BW_NEED(BW_PUSH(gate->texts, (sampled){.hash = hash, .length = length}));
+    if (gate->texts.count < gate->settled + gate->settled / 4 + LEAST_NEWS)
+        return BAGWISE_OK;
+    uint64_t limit;
+    sampled *all = gate->texts.items;
+    BW_TRY(cut(all, &gate->texts.count, gate->kind, &limit));
+    gate->limit = limit;
+    gate->settled = 0;
+    for (size_t i = 0; i < gate->texts.count; i++)
+        if (!i || all[i].hash != all[i - 1].hash)
+            all[gate->settled++] = all[i];
+    gate->texts.count = gate->settled;
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_gate_note(bw_sample_gate *gate, uint64_t hash, size_t length) {
+    bw_mutex_lock(&gate->lock);
+    bagwise_status status = note(gate, hash, length);
+    bw_mutex_unlock(&gate->lock);
     return status;
+}
+
+void bw_sample_thin(bw_sample *sample, uint64_t limit) {
+    size_t kept = 0, tokens = 0, votes = 0;
+    for (size_t text = 0; text < sample->hash.count; text++) {
+        if (sample->hash.items[text] > limit)
+            continue;
+        for (size_t i = sample->first_token.items[text]; i < sample->first_token.items[text + 1];
+             i++)
+            sample->tokens.items[tokens++] = sample->tokens.items[i];
+        for (size_t i = sample->first_vote.items[text]; i < sample->first_vote.items[text + 1];
+             i++) {
+            sample->vote_class.items[votes] = sample->vote_class.items[i];
+            sample->vote_documents.items[votes++] = sample->vote_documents.items[i];
+        }
+        sample->hash.items[kept] = sample->hash.items[text];
+        sample->copies.items[kept++] = sample->copies.items[text];
+        sample->first_token.items[kept] = tokens;
+        sample->first_vote.items[kept] = votes;
+    }
+    sample->hash.count = sample->copies.count = kept;
+    sample->first_token.count = sample->first_vote.count = kept ? kept + 1 : 0;
+    sample->vote_class.count = sample->vote_documents.count = votes;
+    sample->tokens.count = tokens;
 }

@@ -3,7 +3,10 @@
 #ifndef BW_TRAIN_SAMPLE_H
 #define BW_TRAIN_SAMPLE_H
 
+#include "os/threads.h"
 #include "train/run.h"
+
+#include <stdatomic.h>
 
 typedef enum bw_sample_kind {
     BW_LABELLED,
@@ -37,8 +40,23 @@ void bw_sample_release(bw_sample *sample);
 bagwise_status bw_merge_samples(const bw_source *sources, size_t count, bw_sample_kind kind,
                                 bw_run *run, bagwise_error *error);
 
-/* The hash above which no further text could get into the sources' merged sample. */
-bagwise_status bw_sample_limit(const bw_source *sources, size_t count, bw_sample_kind kind,
-                               uint64_t *limit);
+/* The texts that threads have offered to a sample, which tell them what need not be offered. */
+typedef struct bw_sample_gate {
+    bw_sample_kind kind;
+    _Atomic uint64_t limit; /* no higher hash can get in */
+    bw_mutex lock;
+    BW_ARRAY(struct bw_sampled) texts;
+    size_t settled;
+} bw_sample_gate;
+
+static inline bw_sample_gate bw_open_gate(bw_sample_kind kind) {
+    return (bw_sample_gate){.kind = kind, .limit = UINT64_MAX, .lock = BW_MUTEX_INIT};
+}
+
+/* Any thread may call this. */
+bagwise_status bw_gate_note(bw_sample_gate *gate, uint64_t hash, size_t length);
+
+/* Drops the texts that can no longer get in. */
+void bw_sample_thin(bw_sample *sample, uint64_t limit);
 
 #endif

@@ -1,13 +1,25 @@
 /* One thread's share of a trainer's work. It counts documents under its own numbers for tokens and
- * labels, with no locks, and hands over a sorted run whenever it has filled its budget. */
+ * labels, until all the shards together have filled their budget and are flushed into a run. */
 #ifndef BW_TRAIN_SHARD_H
 #define BW_TRAIN_SHARD_H
 
 #include "model/labels.h"
 #include "model/settings.h"
-#include "train/backlog.h"
 #include "train/counter.h"
 #include "train/fingerprints.h"
+#include "train/sample.h"
+
+/* No label is empty, so a tagger's class of all documents can have that name's number as its key.
+ */
+#define BW_ALL_DOCUMENTS BW_EDGE
+
+/* What a trainer's shards have in common. */
+typedef struct bw_shard_commons {
+    const bw_settings *settings;
+    bw_fingerprints fingerprints;
+    bw_sample_gate gates[BW_SAMPLE_KINDS];
+    atomic_uint shards;
+} bw_shard_commons;
 
 /* What a shard knows of one of its labels' spellings. */
 typedef struct bw_label_use {
@@ -16,19 +28,24 @@ typedef struct bw_label_use {
 } bw_label_use;
 
 typedef struct bw_shard {
-    const bw_settings *settings;
-    bw_backlog *backlog;
+    bw_shard_commons *commons;
     bool withdraws; /* its documents are to be taken out */
     bw_analyzer analyzer;
     bw_labels labels;
     BW_ARRAY(bw_label_use) uses; /* by spelling */
     bw_fingerprint_list fingerprints;
 
+    /* Its set's. */
+    bool lent;
+    uintptr_t last_user;
+    size_t bytes_reported;
+
     /* Since the last run. */
     bool has_news;
     bw_counter counter;
     uint64_t counts[BW_COUNTS];
     bw_sample samples[BW_SAMPLE_KINDS];
+    size_t thinned_tokens[BW_SAMPLE_KINDS];
 
     /* The document last read. */
     bw_bag bag;
@@ -37,22 +54,26 @@ typedef struct bw_shard {
     BW_ARRAY(bw_member) members;
 } bw_shard;
 
-bagwise_status bw_shard_new(const bw_settings *settings, bw_backlog *backlog, bw_shard **shard,
-                            bagwise_error *error);
+bagwise_status bw_shard_new(bw_shard_commons *commons, bw_shard **shard, bagwise_error *error);
 void bw_shard_free(bw_shard *shard);
 
 /* Reads a document. The next two act on the one that was read last. */
 bagwise_status bw_shard_read(bw_shard *shard, const bagwise_document *document,
                              bagwise_error *error);
-bagwise_status bw_shard_fingerprint(bw_shard *shard, bw_fingerprints *all,
-                                    bw_fingerprint *fingerprint);
-bagwise_status bw_shard_count(bw_shard *shard, bagwise_error *error);
+bagwise_status bw_shard_fingerprint(bw_shard *shard, bw_fingerprint *fingerprint);
+bagwise_status bw_shard_count(bw_shard *shard);
 
 bagwise_status bw_shard_add_keyword(bw_shard *shard, const bagwise_document *keyword,
                                     bagwise_error *error);
 bagwise_status bw_shard_add_unlabelled(bw_shard *shard, bagwise_text text, bagwise_error *error);
 
-/* Hands all that it holds to the backlog, as a run. */
-bagwise_status bw_shard_flush(bw_shard *shard, bagwise_error *error);
+/* About what it has filled since the last run, with the room to sort it. */
+size_t bw_shard_bytes(const bw_shard *shard);
+
+/* Makes a run of all that the shards hold, and empties them. `run` starts zeroed but for its count
+ * of levels; release its pool even after a failure. */
+bagwise_status bw_flush(bw_shard *const *shards, size_t count, unsigned threads, bw_run *run,
+                        bagwise_error *error);
+bagwise_status bw_shard_empty(bw_shard *shard);
 
 #endif

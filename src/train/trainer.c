@@ -5,26 +5,19 @@
 #include "os/threads.h"
 #include "train/draft.h"
 #include "train/notes.h"
-#include "train/shard.h"
+#include "train/shard_set.h"
 
 /* A batch is shared out in stretches of about this many bytes. */
 enum { TASK_BYTES = 1 << 17 };
-
-typedef struct shard_place {
-    bw_shard *shard;
-    bool busy;
-    uintptr_t last_user;
-} shard_place;
 
 struct bagwise_trainer {
     bw_settings settings;
     size_t sample_limit; /* 0 for none */
     bw_notes notes;
     bw_backlog backlog;
-    bw_fingerprints fingerprints;
-    bw_shard *withdrawals; /* NULL until a document is taken out */
-    bw_mutex lock;         /* guards what follows */
-    BW_ARRAY(shard_place) places;
+    bw_shard_commons commons;
+    bw_shard_set additions, withdrawals;
+    bw_mutex lock; /* guards what follows */
     uint64_t documents;
     bagwise_error failure; /* once set, the sums cannot be trusted */
 };
@@ -34,9 +27,14 @@ bagwise_status bagwise_trainer_new(const bagwise_options *options, bagwise_train
     *trainer = bw_allocate_zeroed(1, sizeof **trainer);
     if (!*trainer)
         return bw_report(error, BAGWISE_ERROR_MEMORY);
-    (*trainer)->lock = (*trainer)->fingerprints.lock = BW_MUTEX_INIT;
-    bagwise_status status = bw_settings_init(&(*trainer)->settings, options, error);
-    bw_backlog_init(&(*trainer)->backlog, (*trainer)->settings.text.ngrams);
+    bagwise_trainer *self = *trainer;
+    self->lock = self->commons.fingerprints.lock = BW_MUTEX_INIT;
+    self->commons.settings = &self->settings;
+    for (bw_sample_kind kind = 0; kind < BW_SAMPLE_KINDS; kind++)
+        self->commons.gates[kind] = bw_open_gate(kind);
+    self->additions = bw_new_shard_set(&self->commons, &self->backlog, false);
+    self->withdrawals = bw_new_shard_set(&self->commons, &self->backlog, true);
+    bagwise_status status = bw_settings_init(&self->settings, options, error);
     if (status != BAGWISE_OK) {
         bagwise_trainer_free(*trainer);
         *trainer = NULL;
@@ -58,12 +56,12 @@ bagwise_status bagwise_trainer_resume(const bagwise_model *model, bagwise_traine
 void bagwise_trainer_free(bagwise_trainer *trainer) {
     if (!trainer)
         return;
-    for (size_t i = 0; i < trainer->places.count; i++)
-        bw_shard_free(trainer->places.items[i].shard);
-    BW_RELEASE(trainer->places);
-    bw_shard_free(trainer->withdrawals);
+    bw_shard_set_release(&trainer->additions);
+    bw_shard_set_release(&trainer->withdrawals);
+    for (bw_sample_kind kind = 0; kind < BW_SAMPLE_KINDS; kind++)
+        free(trainer->commons.gates[kind].texts.items);
     bw_backlog_release(&trainer->backlog);
-    bw_fingerprints_release(&trainer->fingerprints);
+    bw_fingerprints_release(&trainer->commons.fingerprints);
     bw_notes_release(&trainer->notes);
     bw_settings_release(&trainer->settings);
     free(trainer);
@@ -95,41 +93,6 @@ static bagwise_status end(bagwise_trainer *trainer, bagwise_status status, bagwi
     return status;
 }
 
-/* A thread gets the shard that it used last if it can, since that one is in its core's cache. */
-static bagwise_status borrow_shard(bagwise_trainer *trainer, bw_shard **shard,
-                                   bagwise_error *error) {
-    bw_mutex_lock(&trainer->lock);
-    size_t chosen = trainer->places.count;
-    for (size_t i = 0; i < trainer->places.count; i++) {
-        const shard_place *place = &trainer->places.items[i];
-        if (!place->busy && (chosen == trainer->places.count || place->last_user == bw_thread_id()))
-            chosen = i;
-    }
-    bagwise_status status = BAGWISE_OK;
-    if (chosen < trainer->places.count)
-        *shard = trainer->places.items[chosen].shard;
-    else if (!BW_RESERVE(trainer->places, chosen))
-        status = BAGWISE_ERROR_MEMORY;
-    else
-        status = bw_shard_new(&trainer->settings, &trainer->backlog, shard, error);
-    if (status == BAGWISE_OK) {
-        trainer->places.items[chosen] = (shard_place){*shard, true, bw_thread_id()};
-        trainer->places.count = bw_max(trainer->places.count, chosen + 1);
-    }
-    bw_mutex_unlock(&trainer->lock);
-    return status;
-}
-
-/* A shard that failed may be half way through something, so no other thread gets it. */
-static bagwise_status return_shard(bagwise_trainer *trainer, const bw_shard *shard,
-                                   bagwise_status status) {
-    bw_mutex_lock(&trainer->lock);
-    for (size_t i = 0; status == BAGWISE_OK && i < trainer->places.count; i++)
-        trainer->places.items[i].busy &= trainer->places.items[i].shard != shard;
-    bw_mutex_unlock(&trainer->lock);
-    return status;
-}
-
 /* ---- Batches ---- */
 
 typedef struct batch batch;
@@ -140,6 +103,7 @@ typedef bagwise_status batch_step(batch *job, bw_shard *shard, size_t index, bag
 struct batch {
     bagwise_trainer *trainer;
     batch_step *step;
+    bw_shard_set *set; /* the additions, unless it is given */
     const bagwise_document *documents;
     const bagwise_text *texts; /* in place of the documents */
     size_t count, stretch;
@@ -154,13 +118,19 @@ static bagwise_status run_stretch(void *context, size_t task, unsigned worker,
                                   bagwise_error *error) {
     (void)worker;
     batch *job = context;
-    bw_shard *shard;
-    BW_TRY(borrow_shard(job->trainer, &shard, error));
-    bw_range stretch = bw_stretch_at(job->count, job->stretch, task);
-    bagwise_status status = BAGWISE_OK;
-    for (size_t i = stretch.first; status == BAGWISE_OK && i < stretch.end; i++)
-        status = bw_blame(error, job->step(job, shard, i, error), i);
-    return return_shard(job->trainer, shard, status);
+    bw_shard_set *set = job->set ? job->set : &job->trainer->additions;
+    for (bw_range left = bw_stretch_at(job->count, job->stretch, task); left.first < left.end;) {
+        bw_shard *shard;
+        BW_TRY(bw_borrow_shard(set, &shard, error));
+        bagwise_status status;
+        do {
+            status = bw_blame(error, job->step(job, shard, left.first, error), left.first);
+            left.first++;
+        } while (status == BAGWISE_OK && !bw_shard_is_wanted_back(set, shard) &&
+                 left.first < left.end);
+        BW_TRY(bw_return_shard(set, shard, status));
+    }
+    return BAGWISE_OK;
 }
 
 static bagwise_status run_batch(batch *job, unsigned threads, bagwise_error *error) {
@@ -175,12 +145,12 @@ static bagwise_status run_batch(batch *job, unsigned threads, bagwise_error *err
 static bagwise_status add_document(batch *job, bw_shard *shard, size_t index,
                                    bagwise_error *error) {
     BW_TRY(bw_shard_read(shard, &job->documents[index], error));
-    if (shard->settings->can_forget) {
+    if (job->trainer->settings.can_forget) {
         bw_fingerprint fingerprint;
-        BW_TRY(bw_shard_fingerprint(shard, &job->trainer->fingerprints, &fingerprint));
+        BW_TRY(bw_shard_fingerprint(shard, &fingerprint));
         BW_NEED(BW_PUSH(shard->fingerprints, fingerprint));
     }
-    return bw_shard_count(shard, error);
+    return bw_shard_count(shard);
 }
 
 bagwise_status bagwise_trainer_add(bagwise_trainer *trainer, const bagwise_document *documents,
@@ -232,9 +202,9 @@ bagwise_status bagwise_trainer_add_unlabelled(bagwise_trainer *trainer, const ba
 /* ---- Forgetting and correcting ---- */
 
 static bagwise_status gather_fingerprints(bagwise_trainer *trainer) {
-    for (size_t i = 0; i < trainer->places.count; i++)
-        BW_TRY(bw_fingerprints_take(&trainer->fingerprints,
-                                    &trainer->places.items[i].shard->fingerprints));
+    for (size_t i = 0; i < trainer->additions.shards.count; i++)
+        BW_TRY(bw_fingerprints_take(&trainer->commons.fingerprints,
+                                    &trainer->additions.shards.items[i]->fingerprints));
     return BAGWISE_OK;
 }
 
@@ -249,36 +219,30 @@ static bagwise_status change(batch *job, bagwise_error *error) {
     return run_batch(job, 1, error);
 }
 
-static bagwise_status withdraw(bagwise_trainer *trainer, const bagwise_document *document,
-                               bagwise_error *error) {
-    if (!trainer->withdrawals)
-        BW_TRY(bw_shard_new(&trainer->settings, &trainer->backlog, &trainer->withdrawals, error));
-    bw_shard *shard = trainer->withdrawals;
-    shard->withdraws = true;
+static bagwise_status forget_document(batch *job, bw_shard *shard, size_t index,
+                                      bagwise_error *error) {
+    bagwise_trainer *trainer = job->trainer;
     bw_fingerprint fingerprint;
     bool held;
-    BW_TRY(bw_shard_read(shard, document, error));
-    BW_TRY(bw_shard_fingerprint(shard, &trainer->fingerprints, &fingerprint));
-    BW_TRY(bw_fingerprints_remove(&trainer->fingerprints, fingerprint.text, fingerprint.label_set,
-                                  &held));
+    BW_TRY(bw_shard_read(shard, &job->documents[index], error));
+    BW_TRY(bw_shard_fingerprint(shard, &fingerprint));
+    BW_TRY(bw_fingerprints_remove(&trainer->commons.fingerprints, fingerprint.text,
+                                  fingerprint.label_set, &held));
     if (!held)
         return BW_FAIL(error, BAGWISE_ERROR_NOT_LEARNT,
                        "the model does not hold this document under this label; give the text and "
                        "the label that it was learnt with");
     trainer->documents--;
-    return bw_shard_count(shard, error);
-}
-
-static bagwise_status forget_document(batch *job, bw_shard *shard, size_t index,
-                                      bagwise_error *error) {
-    (void)shard;
-    return withdraw(job->trainer, &job->documents[index], error);
+    return bw_shard_count(shard);
 }
 
 bagwise_status bagwise_trainer_forget(bagwise_trainer *trainer, const bagwise_document *documents,
                                       size_t count, bagwise_error *error) {
-    batch job = {
-        .trainer = trainer, .step = forget_document, .documents = documents, .count = count};
+    batch job = {.trainer = trainer,
+                 .step = forget_document,
+                 .set = &trainer->withdrawals,
+                 .documents = documents,
+                 .count = count};
     bagwise_error cause;
     return end(trainer, change(&job, &cause), &cause, error);
 }
@@ -286,10 +250,10 @@ bagwise_status bagwise_trainer_forget(bagwise_trainer *trainer, const bagwise_do
 static bagwise_status correct_document(batch *job, bw_shard *shard, size_t index,
                                        bagwise_error *error) {
     bagwise_trainer *trainer = job->trainer;
-    bw_fingerprints *all = &trainer->fingerprints;
+    bw_fingerprints *all = &trainer->commons.fingerprints;
     bw_fingerprint wanted;
     BW_TRY(bw_shard_read(shard, &job->documents[index], error));
-    BW_TRY(bw_shard_fingerprint(shard, all, &wanted));
+    BW_TRY(bw_shard_fingerprint(shard, &wanted));
     BW_TRY(bw_fingerprints_find(all, wanted.text, &job->held));
     uint32_t moved = 0;
     for (size_t i = 0; i < job->held.count; i++) {
@@ -298,18 +262,16 @@ static bagwise_status correct_document(batch *job, bw_shard *shard, size_t index
             continue;
         BW_TRY(bw_list_label_set(all, held.label_set, &job->labels));
         bagwise_document old = {job->documents[index].text, job->labels.items, job->labels.count};
+        batch withdrawal = {trainer, forget_document, &trainer->withdrawals, &old, .count = 1};
         for (uint32_t copy = 0; copy < held.copies; copy++, moved++)
-            BW_TRY(withdraw(trainer, &old, error));
+            BW_TRY(run_batch(&withdrawal, 1, error));
     }
     bagwise_corrections *done = job->corrections;
     ++*(moved ? &done->moved : job->held.count ? &done->known : &done->added);
     wanted.copies = job->held.count ? moved : 1;
     BW_TRY(begin(trainer, wanted.copies, error));
-    for (uint32_t copy = 0; copy < wanted.copies; copy++) {
-        if (copy)
-            BW_TRY(bw_shard_read(shard, &job->documents[index], error));
-        BW_TRY(bw_shard_count(shard, error));
-    }
+    for (uint32_t copy = 0; copy < wanted.copies; copy++)
+        BW_TRY(bw_shard_count(shard));
     BW_NEED(BW_PUSH(all->list, wanted));
     return BAGWISE_OK;
 }
@@ -345,8 +307,9 @@ static bagwise_status merge(bagwise_trainer *trainer, const bagwise_model *model
                        "upgrade bagwise");
     BW_TRY(bw_settings_match(&trainer->settings, &model->settings, error));
     BW_TRY(bw_notes_merge(&trainer->notes, &tables->notes, error));
-    BW_TRY(bw_fingerprints_load(&trainer->fingerprints, tables));
-    return bw_backlog_add_model(&trainer->backlog, model, error);
+    BW_TRY(bw_fingerprints_load(&trainer->commons.fingerprints, tables));
+    BW_TRY(bw_backlog_add_model(&trainer->backlog, model));
+    return bw_backlog_trim(&trainer->backlog, false, 1, error);
 }
 
 bagwise_status bagwise_trainer_merge(bagwise_trainer *trainer, const bagwise_model *model,
@@ -361,19 +324,6 @@ bagwise_status bagwise_trainer_set_note(bagwise_trainer *trainer, const char *ke
     bagwise_status status = bw_notes_set(&trainer->notes, key, value, error);
     bw_mutex_unlock(&trainer->lock);
     return bw_report(error, status);
-}
-
-/* The last task is that of the withdrawals. */
-static bagwise_status close_shard(void *context, size_t task, unsigned worker,
-                                  bagwise_error *error) {
-    (void)worker;
-    bagwise_trainer *trainer = context;
-    bw_shard **shard =
-        task < trainer->places.count ? &trainer->places.items[task].shard : &trainer->withdrawals;
-    bagwise_status status = bw_shard_flush(*shard, error);
-    bw_shard_free(*shard);
-    *shard = NULL;
-    return status;
 }
 
 void bw_trainer_limit_sample(bagwise_trainer *trainer, size_t tokens) {
@@ -394,13 +344,17 @@ static bagwise_status finish(bagwise_trainer *trainer, unsigned threads, bw_run 
                              bagwise_model **draft, bagwise_model **model, bagwise_error *error) {
     BW_TRY(begin(trainer, 0, error));
     BW_TRY(gather_fingerprints(trainer));
-    trainer->backlog.closing = true;
-    BW_TRY(bw_parallel(threads, trainer->places.count + (trainer->withdrawals != NULL), close_shard,
-                       trainer, error));
+    BW_TRY(bw_shard_set_flush(&trainer->additions, threads, error));
+    BW_TRY(bw_shard_set_flush(&trainer->withdrawals, threads, error));
+    bw_shard_set_release(&trainer->additions);
+    bw_shard_set_release(&trainer->withdrawals);
     BW_TRY(bw_backlog_finish(&trainer->backlog, threads, sums, error));
-    BW_TRY(
-        bw_fingerprints_store(&trainer->fingerprints, threads, &sums->tables, &sums->pool, error));
-    bw_fingerprints_release(&trainer->fingerprints);
+    if (!sums->tables.class_hash.count)
+        return BW_FAIL(error, BAGWISE_ERROR_INPUT,
+                       "the model would hold no documents with a label; it needs at least one");
+    BW_TRY(bw_fingerprints_store(&trainer->commons.fingerprints, threads, &sums->tables,
+                                 &sums->pool, error));
+    bw_fingerprints_release(&trainer->commons.fingerprints);
     BW_TRY(bw_model_new(draft));
     (*draft)->tables = sums->tables;
     if (trainer->sample_limit)
