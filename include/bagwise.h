@@ -370,7 +370,8 @@ BAGWISE_API const char *bagwise_model_note(const bagwise_model *model, const cha
 
 /* The confidence from which an auto model expects the share `precision` of its answers to be right,
  * and the share of documents that it then expects to answer. Where no confidence is enough,
- * `*confidence` is above 1 and `*answered` is 0. */
+ * `*confidence` is above 1 and `*answered` is 0. It does not turn away texts that belong to no
+ * class, as bagwise_model_rule and bagwise_decide do. */
 BAGWISE_API bagwise_status bagwise_model_threshold(const bagwise_model *model, double precision,
                                                    double *confidence, double *answered,
                                                    bagwise_error *error);
@@ -423,7 +424,7 @@ BAGWISE_API bagwise_status bagwise_score(bagwise_scorer *scorer, bagwise_text te
                                          bagwise_answer *answer, bagwise_error *error);
 
 /* Scores a training text of an auto model as if it had never been learnt. `copies` are all the
- * training documents with that text's content hash. */
+ * training documents with that text's content hash. It finds any near-copies itself. */
 BAGWISE_API bagwise_status bagwise_score_left_out(bagwise_scorer *scorer,
                                                   const bagwise_document *copies, size_t count,
                                                   bagwise_answer *answer, bagwise_error *error);
@@ -440,7 +441,8 @@ BAGWISE_API bagwise_guess bagwise_scorer_guess(const bagwise_scorer *scorer, siz
 BAGWISE_API const bagwise_guess *bagwise_scorer_rank(bagwise_scorer *scorer, size_t top);
 
 /* For the text scored last by an auto model, from 0 to 1: about the share of ordinary new texts
- * that look less familiar. NaN where the model cannot tell. */
+ * that look less familiar. NaN where the model cannot tell: for a tagger, an export of 0.1.0, or
+ * one with no texts to leave out. */
 BAGWISE_API bagwise_status bagwise_scorer_familiarity(bagwise_scorer *scorer, double *familiarity,
                                                       bagwise_error *error);
 

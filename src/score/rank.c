@@ -9,9 +9,10 @@ static inline bool beats(double score, double other) {
 
 static size_t best_class(const double *scores, size_t classes) {
     size_t best = 0;
+    double highest = scores[0];
     for (size_t class_id = 1; class_id < classes; class_id++)
-        if (scores[class_id] > scores[best] && beats(scores[class_id], scores[best]))
-            best = class_id;
+        if (__builtin_expect(scores[class_id] > highest, 0) && beats(scores[class_id], highest))
+            highest = scores[best = class_id];
     return best;
 }
 
