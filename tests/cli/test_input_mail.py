@@ -119,12 +119,32 @@ def test_a_body_outlives_an_invalid_type(bagwise, content_type):
         ("text/plain; charset=utf-8", "привет".encode() + b" \xa9", "привет"),
         ("text/plain; charset=shift_jis", "髙".encode("cp932"), "髙"),
         ("text/plain; charset=ks_c_5601-1987", "똠".encode("cp949"), "똠"),
+        ("text/plain; charset=iso-2022-jp", b"\x1b(I1\x1b(B", "ア"),
         ("text/plain; charset=utf-16", "мир".encode("utf-16"), "мир"),
         ("message/rfc822", encoded("message/rfc822", b"To: c\n\ninner"), "inner"),
     ],
 )
 def test_a_part_is_decoded_as_it_declares(bagwise, content_type, body, wanted):
     assert wanted in words(bagwise, encoded(content_type, body))
+
+
+PARTS = "--b\nContent-Transfer-Encoding: base64\n\nYm9keQ==\n--b--\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        encoded("multipart/mixed; boundary=b", PARTS.encode()),
+        "Content-Type: multipart/mixed boundary=b\n\n" + PARTS,
+        "Content-Type: multipart/mixed; boundary=other\n\n" + PARTS,
+        "Content-Type: multipart/mixed; boundary=b\n\n--b\nthe body\n--b--\n",
+        "Content-Type: multipart/mixed; boundary=b\n\n--b\nA: b\nno gap\nthe body\n--b--\n",
+        "Content-Type: message/rfc822\n\nthe body alone\n",
+        'Content-Transfer-Encoding: "BASE64";\n\nYm9keQ==\n',
+    ],
+)
+def test_a_body_outlives_sloppy_mime(bagwise, content):
+    assert "body" in words(bagwise, content)
 
 
 def test_headers_are_decoded_as_bodies_are(bagwise):

@@ -77,6 +77,7 @@ typedef struct gatherer {
     const char *given;     /* the user's charset, or NULL */
     bagwise_text message;  /* the innermost so far */
     charset_label charset; /* the first that it declares, once a header has needed that */
+    bagwise_buffer *strays;
     size_t depth;
     bool failed; /* with `error` */
     bagwise_error *error;
@@ -226,9 +227,13 @@ static void on_body(void *state, const char *content_type, bagwise_text bytes) {
     self->out->failed |= text.failed;
 }
 
+static void on_stray(void *state, bagwise_text line) {
+    put_line(((gatherer *)state)->strays, line);
+}
+
 static void add_message(gatherer *outer, bagwise_text message) {
     enum { MOST_WRAPPINGS = 8 }; /* each of which holds copies of the message */
-    static const mime_visitor visitor = {on_header, wants_part, on_body};
+    static const mime_visitor visitor = {on_header, wants_part, on_body, on_stray};
     if (outer->depth > MOST_WRAPPINGS)
         return;
     SCOPED_BUFFER restored = {0};
@@ -237,6 +242,7 @@ static void add_message(gatherer *outer, bagwise_text message) {
     restore(message, &restored, &strays);
     gatherer self = *outer;
     self.depth++;
+    self.strays = &strays;
     self.message = bw_buffer_text(&restored);
     self.charset = (charset_label){""};
     if (restored.count && !self.module->walk_message(self.message, &visitor, &self))

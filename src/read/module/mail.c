@@ -22,10 +22,47 @@ static const char *raw_value(GMimeHeader *header) {
     return value ? value : "";
 }
 
+/* GMime knows only the tidy spellings, without quotes or a semicolon. */
+static bool is_encoded_as(GMimeObject *object, const char *encoding) {
+    GMimeHeaderList *headers = g_mime_object_get_header_list(object);
+    return strcasestr(
+        raw_value(g_mime_header_list_get_header(headers, "Content-Transfer-Encoding")), encoding);
+}
+
+/* Where the boundary never comes, all of the body is prologue. If that starts with a boundary of
+ * its own, as it stands or once it is decoded, it is shown as a message. */
+static void walk_prologue(GMimeMultipart *parts, const mime_visitor *visitor, void *state) {
+    g_autofree char *body = g_strdup(g_mime_multipart_get_prologue(parts));
+    if (!body)
+        return;
+    gsize size = strlen(body);
+    bool encoded = is_encoded_as((GMimeObject *)parts, "base64") && !strstr(body, "--") && size > 1;
+    if (encoded)
+        g_base64_decode_inplace(body, &size);
+    body[size] = 0;
+    const char *first = body + strspn(body, "\r\n");
+    g_autofree char *boundary = g_str_has_prefix(first, "--")
+                                    ? g_strndup(first + 2, strcspn(first + 2, " \"\\\r\n"))
+                                    : NULL;
+    const char *declared =
+        g_mime_object_get_content_type_parameter((GMimeObject *)parts, "boundary");
+    if (!boundary || !*boundary || (!encoded && g_strcmp0(boundary, declared) == 0)) {
+        visitor->body(state, "", (bagwise_text){body, size});
+        return;
+    }
+    g_autofree char *message =
+        g_strconcat("Content-Type: multipart/mixed; boundary=\"", boundary, "\"\n\n", body, NULL);
+    visitor->body(state, "message/rfc822", bw_text_of(message));
+}
+
 static void walk_body(GMimePart *part, const char *type, const mime_visitor *visitor, void *state) {
     GMimeDataWrapper *content = g_mime_part_get_content(part);
     if (!content || !visitor->wants(type))
         return;
+    if (is_encoded_as((GMimeObject *)part, "base64"))
+        g_mime_data_wrapper_set_encoding(content, GMIME_CONTENT_ENCODING_BASE64);
+    if (is_encoded_as((GMimeObject *)part, "quoted-printable"))
+        g_mime_data_wrapper_set_encoding(content, GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE);
     GMimeStream *memory = g_mime_stream_mem_new();
     g_mime_data_wrapper_write_to_stream(content, memory);
     const GByteArray *bytes = g_mime_stream_mem_get_byte_array((GMimeStreamMem *)memory);
@@ -53,24 +90,44 @@ static void walk_object(GMimeObject *object, int depth, const mime_visitor *visi
         int count = g_mime_multipart_get_count(parts);
         for (int i = 0; i < count; i++)
             walk_object(g_mime_multipart_get_part(parts, i), depth + 1, visitor, state);
-        /* Where the boundary never comes, all of the body is prologue. */
-        const char *prologue = count ? NULL : g_mime_multipart_get_prologue(parts);
-        if (prologue)
-            visitor->body(state, "", bw_text_of(prologue));
+        if (!count)
+            walk_prologue(parts, visitor, state);
     } else if (GMIME_IS_PART(object)) {
         GMimeHeader *type = g_mime_header_list_get_header(headers, "Content-Type");
         walk_body((GMimePart *)object, raw_value(type), visitor, state);
     }
 }
 
+typedef struct stray_finder {
+    bagwise_text message;
+    const mime_visitor *visitor;
+    void *state;
+} stray_finder;
+
+static void on_warning(gint64 offset, GMimeParserWarning warning, const char *item, void *data) {
+    (void)item;
+    const stray_finder *self = data;
+    if (warning != GMIME_CRIT_INVALID_HEADER_NAME || offset < 0 ||
+        (size_t)offset >= self->message.size)
+        return;
+    const char *line = self->message.data + offset;
+    size_t size = self->message.size - (size_t)offset;
+    const char *end = memchr(line, '\n', size);
+    self->visitor->stray(self->state, (bagwise_text){line, end ? (size_t)(end - line) : size});
+}
+
 static bool walk_message(bagwise_text message, const mime_visitor *visitor, void *state) {
     start_gmime();
     GMimeStream *memory = g_mime_stream_mem_new_with_buffer(message.data, message.size);
     GMimeParser *parser = g_mime_parser_new_with_stream(memory);
-    GMimeMessage *parsed = g_mime_parser_construct_message(parser, NULL);
+    GMimeParserOptions *options = g_mime_parser_options_new();
+    stray_finder finder = {message, visitor, state};
+    g_mime_parser_options_set_warning_callback(options, on_warning, &finder);
+    GMimeMessage *parsed = g_mime_parser_construct_message(parser, options);
     walk_object((GMimeObject *)parsed, 0, visitor, state);
     if (parsed)
         g_object_unref(parsed);
+    g_mime_parser_options_free(options);
     g_object_unref(parser);
     g_object_unref(memory);
     return parsed != NULL;

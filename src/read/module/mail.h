@@ -15,6 +15,8 @@ typedef struct mime_visitor {
     bool (*wants)(const char *type);
     /* `bytes` are out of their transfer encoding. */
     void (*body)(void *state, const char *type, bagwise_text bytes);
+    /* A line of a header that is no field, such as a body with no blank line before it. */
+    void (*stray)(void *state, bagwise_text line);
 } mime_visitor;
 
 enum { MIME_DEEPEST = 64 };

@@ -109,6 +109,7 @@ const char *encoding_of_label(const char *label) {
         {"CP874", "windows-874 tis-620 iso-8859-11 dos-874"},
         {"CP932", "shift_jis shift-jis sjis x-sjis ms_kanji ms932 windows-31j csshiftjis"},
         {"EUC-JP", "x-euc-jp"},
+        {"ISO-2022-JP-3", "iso-2022-jp csiso2022jp"},
         {"GB18030", "gb2312 gb_2312 gb_2312-80 csgb2312 gbk x-gbk chinese iso-ir-58"},
         {"CP949", "euc-kr cseuckr ks_c_5601-1987 ks_c_5601-1989 ksc5601 ksc_5601 korean "
                   "windows-949"},
