@@ -19,7 +19,7 @@ def steps(page):
             yield command, shown.split("...\n")
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/guide.md", "docs/examples.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/guide.md", "docs/examples.md", "docs/tags.md"])
 def test_the_commands_print_what_is_shown(bagwise, name):
     (bagwise.folder / "examples").symlink_to(ROOT / "examples")
     environment = os.environ | {"PATH": f"{bagwise.program.parent}:{os.environ['PATH']}"}

@@ -10,7 +10,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import cross_val_score
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import bagwise
 from bagwise import Classifier
@@ -131,3 +135,24 @@ def test_tags_false_counts_a_document_toward_each_label():
 def test_bad_tags_are_named(labels, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Classifier().fit(["x", "y"], labels)
+
+
+@pytest.mark.parametrize(("alpha", "ngrams", "min_df"), [(1.0, 1, 1), (0.1, 2, 2)])
+@pytest.mark.parametrize(
+    ("method", "peer"),
+    [("multinomial", MultinomialNB), ("complement", ComplementNB), ("bernoulli", BernoulliNB)],
+)
+def test_a_named_method_equals_scikit_learns_one_against_the_rest(
+    method, peer, alpha, ngrams, min_df
+):
+    texts, tags = tagged(40)
+    queries = [*tagged(40, seed=1)[0], "how unknown", "oven1 bread2", "eggs0 " * 50]
+    ours = Classifier(method=method, alpha=alpha, ngrams=ngrams, min_df=min_df)
+    terms = CountVectorizer(ngram_range=(1, ngrams), min_df=min_df)
+    theirs = make_pipeline(terms, OneVsRestClassifier(peer(alpha=alpha)))
+    for model in ours, theirs:
+        model.fit(texts, matrix_of(tags))
+    np.testing.assert_allclose(
+        ours.predict_proba(queries), theirs.predict_proba(queries), atol=1e-5
+    )
+    assert ours.predict(queries).tolist() == theirs.predict(queries).tolist()

@@ -9,7 +9,7 @@
 #define DOUBT 4.0
 
 /* A weaker link is not kept. */
-#define LEAST_LINK 0.01
+#define LEAST_LINK 0.03
 
 typedef struct fitting {
     bagwise_model *draft;
