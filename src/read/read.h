@@ -39,6 +39,7 @@ typedef struct read_options {
     const char *label, *label_separator;
     const char *language; /* of scans, as Tesseract names it */
     bool header, no_header;
+    bool tags; /* the labels are for a tagger, so a cell may well list several */
     /* Names that a model remembers. They are used where the input has them and no option says
      * otherwise. */
     const char *remembered_text_columns, *remembered_label_column;

@@ -89,3 +89,26 @@ def test_one_tag_is_enough(bagwise):
     model = bagwise.train([row for row in ROWS if "urgent" not in row[0]], "--tags")
     assert bagwise.run("predict", model, stdin="plain note\nrefund\n").startswith("\nbilling\t")
     assert "Verdict: billing" in bagwise.run("explain", model, "--text", "refund")
+
+
+def tags_read(bagwise, cells, *options):
+    rows = [(cell, f"some words about thing {i}") for i, cell in enumerate(cells * 3)]
+    bagwise.run("train", bagwise.table(rows), "-o", "m.bw", *options)
+    return list(bagwise.record("inspect", "m.bw")["classes"])
+
+
+@pytest.mark.parametrize("cell", ["a,b", "a, b", "a; b", "a|b", "[a, b]", "['a', 'b']"])
+def test_a_cell_may_list_its_tags(bagwise, cell):
+    assert tags_read(bagwise, ["a", cell, "b", ""], "--tags") == ["a", "b"]
+    bagwise.run("learn", "m.bw", bagwise.table([(cell, "one more row of words")]))
+    assert bagwise.record("inspect", "m.bw")["classes"]["b"]["documents"] == 7
+
+
+def test_a_comma_in_a_tags_name_stays(bagwise):
+    names = ["Food, Drink", "Travel"]
+    assert tags_read(bagwise, names, "--tags") == names
+    assert tags_read(bagwise, [*names, "Travel; Food, Drink"], "--tags") == names
+    assert tags_read(bagwise, ["a", "a, b"]) == ["a", "a, b"]
+    assert tags_read(bagwise, ["a", "a, b"], "--tags", "--label-separator", "|") == ["a", "a, b"]
+    model = bagwise.train([(["a"], "up"), (["a, b"], "down")], "--tags")
+    assert list(bagwise.record("inspect", model)["classes"]) == ["a", "a, b"]

@@ -301,6 +301,8 @@ read_options pipeline_read_options(const invocation *call, const job *task) {
     if (task->takes != TAKE_LABELLED && task->takes != TAKE_LEARNABLE)
         options.labels = task->takes == TAKE_ALL ? READ_LABELS_OPTIONAL : READ_LABELS_IGNORED;
     const bagwise_model *model = task->model;
+    options.tags =
+        model ? bagwise_model_summary(model).tagger : option_setting(call, "tags") != NULL;
     if (model) {
         options.remembered_text_columns = bagwise_model_note(model, BAGWISE_NOTE_TEXT_COLUMN);
         options.remembered_label_column = bagwise_model_note(model, BAGWISE_NOTE_LABEL_COLUMN);

@@ -140,11 +140,16 @@ static void take_label(chooser *self, size_t index, bool several) {
         return;
     label_column taken = {index, each->form,
                           *each->name ? store_keep(strings, bw_text_of(each->name)).data
-                                      : store_format(strings, "%zu", labels->columns.count)};
+                                      : store_format(strings, "%zu", labels->columns.count),
+                          0};
     if (several)
         taken.form = labels_form(self->table->sample, self->table->first, index, true);
     else if (taken.form == FORM_FLAG)
         taken.form = FORM_NAMES;
+    if (self->options->tags && !self->options->label_separator && !several && !each->is_list &&
+        taken.form == FORM_NAMES)
+        taken.separator =
+            labels_separator(self->table->sample, self->table->first, index, self->options);
     self->failed |= !BW_PUSH(labels->columns, taken);
     each->taken = true;
 }
@@ -507,6 +512,8 @@ static void describe(chooser *self, const char *kind) {
     else if (label_columns)
         bw_put(&description, label_columns > 1 ? ", labels in " : ", label in ");
     layout->label_column = append_titles(&description, self, true);
+    if (label_columns && self->chosen->labels.columns.items->separator)
+        bw_format(&description, ", split at \"%c\"", self->chosen->labels.columns.items->separator);
     layout->description = store_keep(&self->source->strings, bw_buffer_text(&description)).data;
     self->failed |= description.failed;
 }

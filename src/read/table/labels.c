@@ -13,7 +13,8 @@ static bool is_missing(bagwise_text cell) {
 
 flag flag_of(bagwise_text cell, bool loosely) {
     bagwise_text whole = cell;
-    if (whole.size > 4 && is_digit(*whole.data) && span_is_caseless(span_after(whole, whole.size - 4), "e+00"))
+    if (whole.size > 4 && is_digit(*whole.data) &&
+        span_is_caseless(span_after(whole, whole.size - 4), "e+00"))
         cell.size = whole.size -= 4; /* as NumPy saves it */
     while (whole.size > 2 && span_end(whole)[-1] == '0')
         whole.size--;
@@ -25,7 +26,8 @@ flag flag_of(bagwise_text cell, bool loosely) {
         return FLAG_YES;
     if (span_in(cell, loosely ? "false no n" : "false"))
         return FLAG_NO;
-    return !cell.size || is_missing(cell) || span_in(cell, loosely ? "nan na n/a null -1" : "nan na n/a null")
+    return !cell.size || is_missing(cell) ||
+                   span_in(cell, loosely ? "nan na n/a null -1" : "nan na n/a null")
                ? FLAG_BLANK
                : FLAG_OTHER;
 }
@@ -163,6 +165,50 @@ label_form labels_form(const grid *sample, size_t first, size_t column, bool loo
     return numbers && (uneven || length != 2) && filled ? FORM_NUMBERS : FORM_NAMES;
 }
 
+static bool is_same(bagwise_text a, bagwise_text b) {
+    return a.size == b.size && !memcmp(a.data, b.data, a.size);
+}
+
+static bagwise_text bare_cell(const grid *sample, size_t row, size_t column) {
+    bagwise_text cell = span_trim(bw_text_of(grid_cell(sample, row, column)));
+    open_brackets(&cell, "[]");
+    return cell;
+}
+
+/* Whether some cell other than `whole` has `part` among its parts. */
+static bool is_met_elsewhere(const grid *sample, size_t first, size_t column, bagwise_text whole,
+                             bagwise_text part, char separator) {
+    for (size_t row = first; row < grid_height(sample); row++) {
+        bagwise_text rest = bare_cell(sample, row, column);
+        if (is_same(rest, whole))
+            continue;
+        while (rest.size)
+            if (is_same(span_trim(span_take_until(&rest, separator)), part))
+                return true;
+    }
+    return false;
+}
+
+char labels_separator(const grid *sample, size_t first, size_t column,
+                      const read_options *options) {
+    enum { PARTS_TRIED = 200 };
+    for (const char *separator = "|;,"; *separator; separator++)
+        for (size_t row = first, tried = 0; row < grid_height(sample); row++) {
+            bagwise_text whole = bare_cell(sample, row, column);
+            if (!span_count(whole, *separator) || strchr("{\"'", *whole.data) ||
+                span_starts(whole, FASTTEXT_LABEL) ||
+                (options->is_class && options->is_class(options->model, whole)))
+                continue;
+            for (bagwise_text rest = whole; rest.size && tried < PARTS_TRIED; tried++) {
+                bagwise_text part = span_trim(span_take_until(&rest, *separator));
+                if (part.size && ((options->is_class && options->is_class(options->model, part)) ||
+                                  is_met_elsewhere(sample, first, column, whole, part, *separator)))
+                    return *separator;
+            }
+        }
+    return 0;
+}
+
 /* fastText's words keep their prefix when its files are saved as tables. */
 static void add_prefixed(read_batch *batch, bagwise_text rest) {
     while (rest.size) {
@@ -175,18 +221,21 @@ static void add_prefixed(read_batch *batch, bagwise_text rest) {
     }
 }
 
-static void add_names(read_batch *batch, bagwise_text cell, label_form form) {
+static void add_names(read_batch *batch, bagwise_text cell, const label_column *column) {
     bagwise_text inside = cell;
     item each;
     /* Label Studio's CSV has {"choices": ["a", "b"]}. */
     if (open_brackets(&inside, "{}") && take_item(&inside, &each) && span_is(each.text, "choices"))
         cell = inside;
     list_shape list;
-    if (measure_list(cell, &list) && (list.quoted == list.items || form == FORM_NUMBERS)) {
+    if (measure_list(cell, &list) && (list.quoted == list.items || column->form == FORM_NUMBERS)) {
         for (open_brackets(&cell, "[]"); take_item(&cell, &each);)
             batch_add_label(batch, unescaped(batch, each.text));
     } else if (span_starts(cell, FASTTEXT_LABEL)) {
         add_prefixed(batch, cell);
+    } else if (column->separator && !is_missing(cell)) {
+        for (open_brackets(&cell, "[]"); cell.size;)
+            batch_add_class(batch, span_take_until(&cell, column->separator));
     } else if (!is_missing(cell)) {
         batch_add_label(batch, cell);
     }
@@ -239,7 +288,7 @@ bool labels_add_record(const label_layout *self, read_batch *batch, cell_getter 
         const label_column *column = &self->columns.items[i];
         bagwise_text cell = span_trim(cell_of(row, batch, column->index));
         if (column->form < FORM_FLAG) {
-            add_names(batch, cell, column->form);
+            add_names(batch, cell, column);
             continue;
         }
         flag found = add_indicated(batch, cell, column);

@@ -21,6 +21,7 @@ typedef struct label_column {
     size_t index;
     label_form form;
     const char *name; /* a flag's class */
+    char separator;   /* between the tags in a cell, or 0 */
 } label_column;
 
 typedef struct label_layout {
@@ -36,6 +37,10 @@ flag flag_of(bagwise_text cell, bool loosely);
 
 /* The form of every filled cell from row `first` on. */
 label_form labels_form(const grid *sample, size_t first, size_t column, bool loosely);
+
+/* What stands between a tagger's labels in this column, or 0. A comma may be part of a name, as in
+ * "Food, Drink", so it separates only if some part is also met in other company. */
+char labels_separator(const grid *sample, size_t first, size_t column, const read_options *options);
 
 /* A row's cell as UTF-8 that lives with the batch. */
 typedef bagwise_text cell_getter(const void *row, read_batch *batch, size_t column);
