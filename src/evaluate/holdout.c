@@ -226,6 +226,8 @@ static bagwise_status subtract_fold(void *context, size_t task, unsigned worker,
     if (status == BAGWISE_OK)
         status = bagwise_trainer_finish(trainer, self->threads, &self->models[task], error);
     bagwise_trainer_free(trainer);
+    if (status == BAGWISE_ERROR_INPUT && evaluation->metrics.tagger)
+        return BW_FAIL(error, status, "too few different documents have a tag to hold any out");
     BW_TRY(status);
     return bagwise_model_expect(self->models[task], bytes, self->threads, error);
 }

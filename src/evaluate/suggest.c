@@ -14,6 +14,8 @@ enum {
     TOKEN_BITS = 18,      /* tokens are counted by this much of their hash */
     LEADING_TOKENS = 200, /* distinct ones, which stand for a text */
     SHORTLIST = 30,       /* candidates for each place in a batch */
+    FEW_TEXTS = 4,        /* a word that is in so many others is about half shared */
+    SMALLEST_BATCH = 20,  /* for the size of the shortlist */
     BATCH = 100           /* a longer list is made of several batches */
 };
 
@@ -118,7 +120,7 @@ static bagwise_status assess_stretch(void *context, size_t task, unsigned worker
 
 /* Another example teaches more about a class that has few. */
 static double scarcity(const suggesting *job, size_t class_id) {
-    return pow(1 + job->model->class_documents[class_id] + job->picked[class_id], -.25);
+    return 1 / sqrt(sqrt(1 + job->model->class_documents[class_id] + job->picked[class_id]));
 }
 
 static int worthiest_first(const void *left, const void *right) {
@@ -129,21 +131,21 @@ static int worthiest_first(const void *left, const void *right) {
 }
 
 /* Sorts the texts that may be suggested, the first of each set of copies, and counts them. */
-static bagwise_status rank_candidates(suggesting *job, size_t *kept) {
+static size_t rank_candidates(suggesting *job) {
     candidate *all = job->candidates;
     for (size_t i = 0; i < job->count; i++)
         if (all[i].worth >= 0)
             all[i].worth *= scarcity(job, all[i].answer.class_index);
     qsort(all, job->count, sizeof *all, worthiest_first);
-    *kept = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < job->count && all[i].worth >= 0; i++)
-        if (!*kept || all[i].hash != all[*kept - 1].hash)
-            all[(*kept)++] = all[i];
-    return BAGWISE_OK;
+        if (!kept || all[i].hash != all[kept - 1].hash)
+            all[kept++] = all[i];
+    return kept;
 }
 
-/* A label carries over to other texts through the words that they share, so a text's worth grows
- * with the part of it that others have too. Gibberish has none. */
+/* A label carries over to other texts through the words that they share, so a text's reach is
+ * the part of it that others have too. Gibberish has none. */
 static bagwise_status describe(suggesting *job, candidate *text, finalist *made,
                                bagwise_error *error) {
     BW_TRY(bw_scorer_read(job->scorers[0], job->texts[text->document], error));
@@ -155,13 +157,12 @@ static bagwise_status describe(suggesting *job, candidate *text, finalist *made,
         double documents = job->documents[made->buckets[i]];
         double value = made->values[i] = (float)bw_log(((double)job->count + 1) / documents);
         squares += value * value;
-        shared += value * value * (documents - 1) / (documents + 4);
+        shared += value * value * (documents - 1) / (documents + FEW_TEXTS);
     }
     squares = bw_at_least(squares, 1e-9);
     for (size_t i = 0; i < made->count; i++)
         made->values[i] /= (float)sqrt(squares);
-    made->worth =
-        text->worth / scarcity(job, text->answer.class_index) * pow(0.01 + shared / squares, 1);
+    made->worth = text->worth / scarcity(job, text->answer.class_index) * (0.01 + shared / squares);
     return BAGWISE_OK;
 }
 
@@ -178,7 +179,7 @@ static void note_closeness(suggesting *job, const finalist *picked, size_t count
         job->dense[picked->buckets[i]] = 0;
 }
 
-/* Greedily, by  doubt x shared part x scarcity x (1 - closeness). Picked texts get a worth of -1.
+/* Greedily, by  doubt x scarcity x reach x novelty. Picked texts get a worth of -1.
  */
 static void pick_batch(suggesting *job, size_t count, size_t wanted, bagwise_suggestion *batch) {
     for (size_t i = 0; i < wanted; i++) {
@@ -186,7 +187,7 @@ static void pick_batch(suggesting *job, size_t count, size_t wanted, bagwise_sug
         double most = -1;
         for (finalist *each = job->finalists; each < job->finalists + count; each++) {
             double worth = each->worth * scarcity(job, each->text->answer.class_index) *
-                           pow(bw_at_least(1 - each->closeness, 0), 1);
+                           bw_at_least(1 - each->closeness, 0);
             if (each->text->worth >= 0 && worth > most) {
                 most = worth;
                 best = each;
@@ -202,8 +203,8 @@ static void pick_batch(suggesting *job, size_t count, size_t wanted, bagwise_sug
 static bagwise_status suggest(suggesting *job, size_t top, unsigned threads,
                               bagwise_suggestion *suggestions, size_t *found,
                               bagwise_error *error) {
-    size_t shortlist = bw_min(job->count, SHORTLIST * bw_max(bw_min(top, BATCH), 20)), bytes = 0,
-           left;
+    size_t shortlist = bw_min(job->count, SHORTLIST * bw_max(bw_min(top, BATCH), SMALLEST_BATCH));
+    size_t bytes = 0;
     job->candidates = bw_pool_allocate(&job->pool, job->count, sizeof(candidate));
     job->finalists = bw_pool_allocate(&job->pool, shortlist, sizeof(finalist));
     job->documents = bw_pool_zeroed(&job->pool, 1 << TOKEN_BITS, sizeof(atomic_uint));
@@ -216,7 +217,7 @@ static bagwise_status suggest(suggesting *job, size_t top, unsigned threads,
     BW_TRY(bagwise_model_expect(job->model, bytes, threads, error));
     BW_TRY(bagwise_scorer_new(job->model, &job->scorers[0], error));
     BW_TRY(bw_parallel(threads, bw_stretch_count(job->count, STRETCH), assess_stretch, job, error));
-    BW_TRY(rank_candidates(job, &left));
+    size_t left = rank_candidates(job);
     for (candidate *next = job->candidates; *found < top && left;) {
         size_t count = bw_min(left, shortlist), wanted = bw_min(bw_min(top - *found, BATCH), count);
         for (size_t i = 0; i < count; i++)
@@ -248,8 +249,8 @@ bagwise_status bagwise_suggest(const bagwise_model *model, const bagwise_text *t
 
 /* ---- Keywords ---- */
 
-/* How much likelier the pool's profiles make the class than any other, times the root of how often
- * the word occurs, so that it would be of use. */
+/* How much likelier the pool's profiles make the class than any other, times the fourth root of how
+ * often the word occurs, so that it would be of use. */
 static double pool_merit(const bagwise_model *model, uint64_t hash, size_t class_id) {
     const bw_hint_table *table = &model->tables.hints;
     bw_hint hint = {0, bw_find_feature(table, hash), 1};

@@ -308,3 +308,8 @@ def test_suggest_numbers_documents_as_in_the_input(bagwise, topics):
         assert each["confidence"] == bagwise.answer(model, each["text"])["confidence"]
     assert len(bagwise.records("suggest", model, "rows.jsonl")) == 20
     assert "Nothing is left" in bagwise.log("suggest", model, "training.jsonl")
+
+
+def test_one_tagged_document_is_too_few_to_hold_out(bagwise):
+    rows = [(["a"], "x y"), ([], "z w"), ([], "q w")]
+    assert "too few" in bagwise.refused("cv", bagwise.jsonl(rows), "--tags")
