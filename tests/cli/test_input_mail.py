@@ -3,6 +3,7 @@
 import base64
 import mailbox
 import re
+import resource
 import shutil
 import subprocess
 from email.message import EmailMessage
@@ -207,6 +208,19 @@ def test_a_message_keeps_its_very_text_wherever_it_goes(bagwise):
             )
         found = bagwise.records("vectorize", folder, "--tokens", "whitespace", "--ngrams", "2")
         assert len(found) == 18 and all(each["terms"] == found[0]["terms"] for each in found)
+
+
+@pytest.mark.parametrize("megabytes", [100, 130, 160, 200])
+def test_running_out_of_memory_is_no_crash(bagwise, model, megabytes):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
+
+    if bagwise.attempt("--version", preexec_fn=limit).returncode:
+        pytest.skip("a sanitizer needs more room")
+    bagwise.write("a.eml", "To: b\n\n" + "some words here\n" * 2_500_000)
+    assert "memory" in bagwise.refused(
+        "predict", model, "a.eml", "--threads", "1", preexec_fn=limit
+    )
 
 
 @pytest.mark.skipif(not shutil.which("procmail"), reason="needs procmail")

@@ -130,7 +130,7 @@ static bool fail_illegible(const scan *self) {
 
 bool image_text(bagwise_text bytes, const char *language, const char *name, bagwise_buffer *out,
                 bagwise_error *error) {
-    scan self = {language ? language : "eng", name, error};
+    scan self = {language && *language ? language : "eng", name, error};
     SCOPED(reading_release) reading found = {0};
     if (!recognise(&self, "1", bytes, &found))
         return false;
@@ -204,7 +204,7 @@ typedef struct pdf_reader {
 
 /* Scanners, courts and libraries stamp a line or two of type on a picture of a page. */
 static bool add_page(pdf_reader *self, size_t page, bagwise_text typed, bagwise_buffer *out) {
-    enum { LONGEST_STAMP = 400 };
+    enum { USUAL_STAMP = 120, LONGEST_STAMP = 400 }; /* bytes; the longest are terms of use */
     static const char *const list[] = {"pdfimages", "-list", "-", NULL};
     bw_put_text(out, typed);
     typed = span_trim(typed);
@@ -217,7 +217,7 @@ static bool add_page(pdf_reader *self, size_t page, bagwise_text typed, bagwise_
         }
         is_scan = take_pictures(&self->pictures_left, page);
     }
-    self->legible += is_scan ? 0 : typed.size;
+    self->legible += is_scan && typed.size <= USUAL_STAMP ? 0 : typed.size;
     if (!is_scan || self->lacks_tesseract)
         return true;
     SCOPED_BUFFER picture = {0};
@@ -239,7 +239,8 @@ static bool add_page(pdf_reader *self, size_t page, bagwise_text typed, bagwise_
 bool pdf_text(bagwise_text bytes, const char *language, const char *name, bagwise_buffer *out,
               bagwise_error *error) {
     static const char *const command[] = {"pdftotext", "-enc", "UTF-8", "-", "-", NULL};
-    pdf_reader self = {.scan = {language ? language : "eng", name, error}, .bytes = bytes};
+    pdf_reader self = {.scan = {language && *language ? language : "eng", name, error},
+                       .bytes = bytes};
     SCOPED_BUFFER pages = {0};
     bool ok = run_poppler(&self.scan, command, bytes, &pages);
     bagwise_text rest = bw_buffer_text(&pages);

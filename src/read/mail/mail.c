@@ -231,6 +231,18 @@ static void on_stray(void *state, bagwise_text line) {
     put_line(((gatherer *)state)->strays, line);
 }
 
+/* GMime aborts if memory runs out, so a large message is given to it only if there is room for its
+ * copy and a decoded part, each in a block that doubles. */
+static bool has_room_to_parse(size_t size) {
+    enum { SMALL = 256 << 10, COPIES = 5 };
+    if (size < SMALL)
+        return true;
+    void *volatile room = malloc(COPIES * size); /* which a compiler must not optimise away */
+    bool found = room != NULL;
+    free(room);
+    return found;
+}
+
 static void add_message(gatherer *outer, bagwise_text message) {
     enum { MOST_WRAPPINGS = 8 }; /* each of which holds copies of the message */
     static const mime_visitor visitor = {on_header, wants_part, on_body, on_stray};
@@ -245,7 +257,9 @@ static void add_message(gatherer *outer, bagwise_text message) {
     self.strays = &strays;
     self.message = bw_buffer_text(&restored);
     self.charset = (charset_label){""};
-    if (restored.count && !self.module->walk_message(self.message, &visitor, &self))
+    restored.failed |= !has_room_to_parse(restored.count);
+    if (restored.count && !restored.failed &&
+        !self.module->walk_message(self.message, &visitor, &self))
         on_body(&self, "", bw_buffer_text(&restored));
     convert_raw(&self, span_trim(bw_buffer_text(&strays)), self.out);
     self.out->failed |= restored.failed || strays.failed;
