@@ -1,8 +1,10 @@
-"""Accuracy, macro-F1 and calibration on held-out test sets, for bagwise and its peers."""
+"""Accuracy, calibration and promised precision on held-out test sets, for bagwise and its peers."""
 
 import argparse
 import json
 import math
+import random
+import re
 import sys
 import unicodedata
 from collections.abc import Callable
@@ -33,7 +35,12 @@ FASTTEXT_OPTIONS = "-epoch 25 -lr 1 -wordNgrams 2 -dim 50 -thread 1"  # one thre
 SPACED_PUNCTUATION = {
     code: f" {chr(code)} " for code in range(0x10000) if unicodedata.category(chr(code))[0] == "P"
 }
+VOWPAL_WABBIT = "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()"
+VOWPAL_WABBIT_OPTIONS = "--loss_function logistic --ngram 2 -b 24 --passes 5 --holdout_off"
+WORD = r"\w+"
 BINS = 15
+PRECISION = 0.95
+STRANGER_SHARE = 0.15
 
 # A label and its probability, or NaN, for each test document.
 Answers = list[tuple[str, float]]
@@ -58,7 +65,7 @@ def parse(output: str, separator: str = "\t") -> Answers:
 def bagwise(method: str, training: Path, test: Path) -> Answers:
     model = training.with_suffix(f".{method}.bw")
     run(PROGRAM, "train", training, "-o", model, "--method", method)
-    answers = map(json.loads, lines_of(run(PROGRAM, "predict", model, test, "--json")))
+    answers = map(json.loads, lines_of(run(PROGRAM, "predict", model, test, "--json", "--guess")))
     return [(answer["label"], answer["confidence"]) for answer in answers]
 
 
@@ -91,6 +98,31 @@ def fasttext(training: Path, test: Path) -> Answers:
     return [(bytes.fromhex(label).decode(), confidence) for label, confidence in answers]
 
 
+def vowpal_wabbit(training: Path, test: Path) -> Answers:
+    labels = sorted({label for label, _ in read_rows(training)})
+    numbers = {label: number for number, label in enumerate(labels, 1)}
+
+    def converted(data: Path, *, shuffle: bool) -> Path:
+        rows = [
+            f"{numbers.get(label, 1)} | {' '.join(re.findall(WORD, text.lower()))}"
+            for label, text in read_rows(data)
+        ]
+        if shuffle:  # it learns online, so a file sorted by label would ruin it
+            random.Random(1).shuffle(rows)
+        return write_lines(f"{data.stem}.vw", rows)
+
+    program = sys.executable, "-c", VOWPAL_WABBIT, "--quiet", "--probabilities"
+    with TemporaryDirectory(dir=SCRATCH) as folder:
+        model, output = Path(folder, "model"), Path(folder, "output")
+        files = "-d", converted(training, shuffle=True), "-f", model, "--cache_file", f"{model}.in"
+        run(*program, "--oaa", len(labels), *VOWPAL_WABBIT_OPTIONS.split(), *files)
+        texts = converted(test, shuffle=False)
+        run(*program, "-t", "--loss_function=logistic", "-d", texts, "-i", model, "-p", output)
+        lines = lines_of(output.read_text())
+    guesses = ([float(pair.partition(":")[2]) for pair in line.split()] for line in lines)
+    return [(labels[each.index(max(each))], max(each)) for each in guesses]
+
+
 OURS: dict[str, Contender] = {
     f"`{method}`": partial(bagwise, method)
     for method in ("auto", "multinomial", "complement", "bernoulli")
@@ -99,6 +131,7 @@ PEERS: dict[str, Contender] = {
     "MNB": partial(scikit_learn, "multinomial"),
     "CNB": partial(scikit_learn, "complement"),
     "fastText": fasttext,
+    "Vowpal Wabbit": vowpal_wabbit,
     "SVM": partial(scikit_learn, "svm"),
     "SVM, our terms": svm_on_our_terms,
 }
@@ -106,6 +139,7 @@ PEER_SETTINGS = f"""
 - MNB: scikit-learn's `CountVectorizer` and `MultinomialNB`, at their defaults.
 - CNB: `TfidfVectorizer` and `ComplementNB`, at their defaults.
 - fastText: lower-cased text with punctuation spaced out, and `{FASTTEXT_OPTIONS}`.
+- Vowpal Wabbit: lower-cased words, shuffled, with `--oaa` and `{VOWPAL_WABBIT_OPTIONS}`.
 - SVM: `TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)` and `LinearSVC`.
 - SVM, our terms: the same, on the terms of `bagwise vectorize --ngrams 2`."""
 
@@ -137,6 +171,59 @@ def percent(share: float) -> str:
     return "" if math.isnan(share) else f"{100 * share:.1f}"
 
 
+def decisions(name: str, texts: Path) -> list[str | None]:
+    """The label that each text is given under the promise, if any."""
+    model = corpus(name, "train").with_suffix(".auto.bw")
+    if not model.exists():
+        run(PROGRAM, "train", corpus(name, "train"), "-o", model)
+    output = run(PROGRAM, "predict", model, texts, "--json", f"--precision={PRECISION}")
+    return [json.loads(line)["label"] for line in lines_of(output)]
+
+
+def promise(truth: list[str], labels: list[str | None]) -> tuple[float, float]:
+    """The precision delivered, and the share answered."""
+    right = [true == label for true, label in zip(truth, labels, strict=True) if label]
+    return fmean(right) if right else math.nan, len(right) / len(truth)
+
+
+def print_promises(names: list[str]) -> None:
+    shares = {}
+    for name in names:
+        test = corpus(name, "test")
+        shares[name] = promise([label for label, _ in read_rows(test)], decisions(name, test))
+    rows = [[f"`{name}`", *map(percent, row)] for name, row in shares.items()]
+    columns = (
+        [x for x in each if not math.isnan(x)] for each in zip(*shares.values(), strict=True)
+    )
+    rows.append(["**mean**", *(f"**{percent(fmean(each))}**" if each else "" for each in columns)])
+    print_table(
+        "Promised precision",
+        f"With `--precision {PRECISION}`: the share of the labels given that are right, and the "
+        "share of the test set that is given one, in percent.",
+        ["Corpus", "Delivered", "Answered"],
+        rows,
+    )
+
+
+def print_strangers() -> None:
+    rows = []
+    for name in "clinc10", "clinc150":
+        test = corpus(name, "test")
+        truth, labels = [label for label, _ in read_rows(test)], decisions(name, test)
+        count = round(len(truth) * STRANGER_SHARE / (1 - STRANGER_SHARE))
+        strange = decisions(name, corpus("clinc150", "strangers"))[:count]
+        delivered, _ = promise(truth + [""] * len(strange), labels + strange)
+        shares = delivered, promise(truth, labels)[1], strange.count(None) / len(strange)
+        rows.append([f"`{name}`", *map(percent, shares)])
+    print_table(
+        "Strangers",
+        f"The same, when {STRANGER_SHARE:.0%} of the texts are CLINC's out-of-scope queries, which "
+        "belong to no class. Training sees none of them, and any label given to one is wrong.",
+        ["Corpus", "Delivered", "Ordinary texts answered", "Strangers declined"],
+        rows,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("bench/run accuracy", description=__doc__)
     parser.add_argument("corpora", nargs="*", default=SUITE.split(), help=f"default: {SUITE}")
@@ -164,6 +251,9 @@ def main() -> None:
         print_table(title, method, ["Corpus", *contenders], rows)
     if not arguments.no_peers:
         print(PEER_SETTINGS)
+    print_promises(arguments.corpora)
+    if "clinc150" in arguments.corpora:
+        print_strangers()
 
 
 if __name__ == "__main__":

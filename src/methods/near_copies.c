@@ -11,7 +11,8 @@ static uint64_t most_near_copies(const bw_left_out *text) {
     double others = -1;
     for (size_t class_id = 0; class_id < model->classes; class_id++)
         if (text->class_documents[class_id] > 0)
-            others = fmax(others, model->class_documents[class_id] - text->class_documents[class_id]);
+            others =
+                fmax(others, model->class_documents[class_id] - text->class_documents[class_id]);
     size_t peers = (size_t)bw_at_least(others < 0 ? model->documents - text->documents : others, 1);
     return bw_min(bw_min(bw_max(peers / CLASS_PARTS, 2), MOST_COPIES), peers - 1);
 }
@@ -30,7 +31,7 @@ static uint64_t units_left(const bw_left_out *text, const bw_level *level, size_
 /* Terms that seem to be in the same documents, and one of them. */
 typedef struct passage {
     uint64_t signature;
-    uint32_t terms, gram;
+    uint32_t terms, documents, gram;
 } passage;
 
 /* Each slot keeps the signature that most of its terms have, as in Boyer and Moore's vote. */
@@ -42,17 +43,17 @@ static void count_level(const bw_left_out *text, unsigned level, uint64_t most, 
         if (!text->values.items[gram])
             continue;
         uint32_t node = query->nodes.items[gram];
-        uint64_t signature = bw_at(&own->documents, node) - (uint64_t)(int64_t)text->documents;
-        if (signature - 1 >= most)
+        uint64_t others = bw_at(&own->documents, node) - (uint64_t)(int64_t)text->documents;
+        if (others - 1 >= most)
             continue;
         bw_range cells = bw_range_at(&own->first_cell, node);
-        signature = bw_hash_chain(signature << 32 | bw_at(&own->cell_class, cells.first),
-                                  units_left(text, own, cells.first, gram) << 32);
+        uint64_t signature = bw_hash_chain(others << 32 | bw_at(&own->cell_class, cells.first),
+                                           units_left(text, own, cells.first, gram) << 32);
         signature = bw_hash_chain(signature + bw_at(&own->cell_class, cells.end - 1),
                                   units_left(text, own, cells.end - 1, gram));
         passage *slot = &slots[bw_fold_multiply(signature, BW_GOLDEN_RATIO) % SLOTS];
         if (!slot->terms)
-            *slot = (passage){signature, 1, (uint32_t)gram};
+            *slot = (passage){signature, 1, (uint32_t)others, (uint32_t)gram};
         else
             slot->terms += slot->signature == signature ? 1 : -1U;
     }
@@ -77,14 +78,20 @@ static void take_along(bw_left_out *text, size_t gram) {
 
 void bw_add_near_copies(bw_left_out *text) {
     const bw_bag *bag = &text->query->bag;
-    passage slots[SLOTS] = {0}, longest = {0};
+    passage slots[SLOTS] = {0}, widest = {0};
     uint64_t most = most_near_copies(text);
     for (unsigned level = 0; level < bag->levels; level++)
         count_level(text, level, most, slots);
+    uint32_t longest = 0;
     for (const passage *slot = slots; slot < slots + SLOTS; slot++)
-        if (slot->terms > longest.terms)
-            longest = *slot;
+        longest = slot->terms > longest ? slot->terms : longest;
     /* The more terms a text has, the more it shares with some document by chance. */
-    if (longest.terms >= 2 + 0.4 * sqrt((double)bag->size))
-        take_along(text, longest.gram);
+    if (longest < 2 + 0.4 * sqrt((double)bag->size))
+        return;
+    /* Where each copy changes a different word, the passage that they all share is not the longest.
+     */
+    for (const passage *slot = slots; slot < slots + SLOTS; slot++)
+        if (slot->terms > 1 && 3 * slot->terms >= longest && slot->documents > widest.documents)
+            widest = *slot;
+    take_along(text, widest.gram);
 }
