@@ -285,6 +285,8 @@ bool encoding_append(bagwise_buffer *out, bagwise_text bytes, const char *declar
 
 /* ---- Streams ---- */
 
+enum { GLANCE = 16 << 10 }; /* bytes that are enough to know UTF-8 by */
+
 typedef struct converter {
     encoding *undetected; /* NULL once the charset is known */
     const char *charset;  /* NULL while bytes pass as they are */
@@ -328,7 +330,7 @@ static bool convert_more(stream *self, converter *state, bagwise_error *error) {
 
 /* Looks at whole lines, from one that is not all ASCII. */
 static bool detect_in_stream(stream *self, converter *state, bagwise_error *error) {
-    enum { GLANCE = 16 << 10, LONG_LOOK = 1 << 20, PATIENCE = 50 };
+    enum { LONG_LOOK = 1 << 20, PATIENCE = 50 };
     stream *source = self->below;
     bagwise_text head;
     const char *charset = NULL;
@@ -411,6 +413,18 @@ bool encoding_open(stream **source, const char *given, encoding *found, bagwise_
 }
 
 bool encoding_detect(stream **source, encoding *found, bagwise_error *error) {
+    /* Most files show at once that they are UTF-8, and then need no layer. */
+    bagwise_text head;
+    if (!stream_peek(*source, 0, 0, &head, error))
+        return false;
+    head = span_after(head, encoding_ascii_prefix(head));
+    if (head.size > GLANCE || !(*source)->drained)
+        head.size = span_whole_lines((bagwise_text){head.data, bw_min(head.size, GLANCE)}, true);
+    else if (!head.size)
+        found->detected = true;
+    found->detected |= head.size && encoding_is_utf8(head);
+    if (found->detected)
+        return true;
     if (!stack_converter(source, error))
         return false;
     ((converter *)(*source)->state)->undetected = found;

@@ -171,13 +171,23 @@ static reading best_reading(const input *source, bagwise_text sample) {
     return best;
 }
 
+static bool has_quote_after(bagwise_text sample, char escape) {
+    const char *end = span_end(sample);
+    for (const char *at = sample.data; (at = memchr(at, escape, (size_t)(end - at))) && ++at < end;)
+        if (*at == '"')
+            return true;
+    return false;
+}
+
 /* By which of the two more of the sample's cells use. */
 static csv_escape find_escape(const csv_dialect *dialect, bagwise_text sample) {
     SCOPED(csv_row_release) csv_row row = {0};
+    enum { ENOUGH_CELLS = 32 };
     size_t doubled = 0, backslashed = 0;
-    if (!span_find(sample, "\\\"") && !span_find(sample, "\"\""))
+    if (!has_quote_after(sample, '\\') && !has_quote_after(sample, '"'))
         return ESCAPE_EITHER;
-    for (size_t i = 0; i < GRID_MAX_ROWS && sample.size && csv_take_row(dialect, &sample, &row);
+    for (size_t i = 0; i < GRID_MAX_ROWS && doubled + backslashed < ENOUGH_CELLS && sample.size &&
+                       csv_take_row(dialect, &sample, &row);
          i++)
         for (const csv_cell *cell = row.cells.items; cell < row.cells.items + row.cells.count;
              cell++) {

@@ -222,6 +222,10 @@ static void add_prefixed(read_batch *batch, bagwise_text rest) {
 }
 
 static void add_names(read_batch *batch, bagwise_text cell, const label_column *column) {
+    if (cell.size && (is_letter(*cell.data) || is_digit(*cell.data)) && !column->separator) {
+        batch_add_label(batch, cell);
+        return;
+    }
     bagwise_text inside = cell;
     item each;
     /* Label Studio's CSV has {"choices": ["a", "b"]}. */
