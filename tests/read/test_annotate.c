@@ -70,6 +70,12 @@ TEST(lines_come_back_as_tsv) {
                         "one\ta\t0.7500\n\ta\t0.7500\n\"'=2\tx\"\ta\t0.7500\n");
 }
 
+TEST(blank_lines_take_no_answer_where_they_are_no_records) {
+    put("t.txt", "__label__a one\n\n__label__b two\n");
+    assert_string_equal(annotated("t.txt", TRAIN(), "x")->str,
+                        "__label__a one\tx\t0.7500\n\n__label__b two\tx\t0.7500\n");
+}
+
 TEST(what_cannot_be_written_back_is_refused) {
     assert_has(back("t.csv", "text,Predicted\na,b\n", "x"),
                "error: t.csv: it already has \"Predicted\"");
@@ -86,6 +92,7 @@ int main(void) {
         cmocka_unit_test(the_encoding_is_kept),
         cmocka_unit_test(json_gains_two_keys),
         cmocka_unit_test(lines_come_back_as_tsv),
+        cmocka_unit_test(blank_lines_take_no_answer_where_they_are_no_records),
         cmocka_unit_test(what_cannot_be_written_back_is_refused),
     };
     return RUN(tests);

@@ -12,16 +12,24 @@ static bool decode_lines(const input *self, read_batch *batch, bagwise_error *er
     return true;
 }
 
+/* Where labels are read, a blank line among fastText's is no record. */
+static bool is_record(const input *self, bagwise_text line) {
+    return self->format != &fasttext_format || self->options->labels == READ_LABELS_IGNORED ||
+           span_trim(line).size;
+}
+
 /* Lines come back as TSV. */
 static bool annotate_lines(const input *self, read_batch *batch, const bagwise_text *cells,
                            bagwise_error *error) {
     (void)error;
-    for (bagwise_text rest = bw_buffer_text(&batch->raw); rest.size;
-         cells += self->options->added_count) {
+    for (bagwise_text rest = bw_buffer_text(&batch->raw); rest.size;) {
         bagwise_text line = span_take_line(&rest, self->cr_ends);
         bagwise_text line_end = span_between(span_end(line), rest.data);
-        csv_append_guarded(&batch->output, batch_utf8(batch, line), '\t');
-        table_append_added(batch, cells, '\t');
+        if (is_record(self, line = batch_utf8(batch, line))) {
+            csv_append_guarded(&batch->output, line, '\t');
+            table_append_added(batch, cells, '\t');
+            cells += self->options->added_count;
+        }
         bw_put_text(&batch->output, line_end.size ? line_end : bw_text_of("\n"));
     }
     return true;
@@ -127,7 +135,7 @@ static bool decode_fasttext(const input *self, read_batch *batch, bagwise_error 
     uint64_t line = batch->line;
     for (bagwise_text rest = bw_buffer_text(&batch->raw); rest.size; line++) {
         bagwise_text whole = batch_utf8(batch, span_take_line(&rest, self->cr_ends));
-        if (self->options->labels == READ_LABELS_IGNORED || span_trim(whole).size)
+        if (is_record(self, whole))
             batch_add(batch, (read_record){.text = take_labels(batch, whole), .line = line});
         else
             input_omit(self, OMIT_EMPTY, self->name, line);
