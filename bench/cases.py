@@ -69,6 +69,28 @@ def message() -> None:
     )
 
 
+def changes() -> None:
+    data, model = corpus("imdb"), SCRATCH / "trained.bw"
+    one: Command = [model, "--label", "pos", "--text", "a fine film"]
+    jobs: dict[str, Command] = {
+        "`train`": ["train", data, "-o", model],
+        "`train --threads 16`": ["train", data, "-o", model, "--threads", 16],
+        "`learn` one document": ["learn", *one],
+        "`forget` one document": ["forget", *one],
+        "`cv`": ["cv", data],
+    }
+
+    def rows() -> Rows:
+        training = 0.0
+        for title, command in jobs.items():
+            cost = measure([PROGRAM, *command], RUNS)
+            training = training or cost.seconds
+            yield [title, cost.seconds, f"{cost.seconds / training:.2f}", cost.peak_mb]
+
+    header = ["Job", "Time, s", "Trainings", "Peak, MB"]
+    print_table("Changes and memory", f"`auto` on `imdb`. {MEDIAN}", header, rows())
+
+
 def shapes() -> None:
     def row(title: str, data: Path, piped: bool = False) -> list[str | float]:
         jobs = [measure_bagwise(data, method, RUNS, piped=piped) for method in METHODS]

@@ -40,7 +40,7 @@ def draw_race(race: Race, top: int) -> Iterator[str]:
         yield text(MARGIN, y, name, kind)
         for x, seconds, mine in zip(PANELS.values(), pair, ours, strict=True):
             length = seconds * scale
-            label = f"{figure(seconds)} s" + (f" ({seconds / mine:.0f}×)" if place > 1 else "")
+            label = f"{figure(seconds)} s" + (f" ({seconds / mine:.{int(seconds < 10 * mine)}f}×)" if place > 1 else "")
             yield f'<rect x="{x}" y="{y - 13}" width="{length:.1f}" height="17" class="{kind}"/>'
             yield text(x + length + 6, y, label, kind)
 
@@ -60,7 +60,7 @@ def draw(races: list[Race], machine: str) -> str:
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
             f'viewBox="0 0 {WIDTH} {height}" role="img">',
-            "<title>Seconds to train and to predict: bagwise, scikit-learn and fastText</title>",
+            "<title>Seconds to train and to predict: bagwise and its peers</title>",
             f"<style>{STYLE}</style>",
             '<rect width="100%" height="100%" rx="8" class="paper"/>',
             *shapes,

@@ -1,5 +1,8 @@
-"""bagwise against scikit-learn and fastText, whole process against whole process."""
+"""bagwise against scikit-learn, fastText and Vowpal Wabbit, whole process against whole process."""
 
+import random
+import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -21,13 +24,15 @@ from harness import (
 )
 
 RUNS = 7
+WORD = r"\w+"
+VOWPAL_WABBIT = "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()"
 
 # A corpus, our method, and the peers that do the like.
 RACES = (
-    ("imdb", "multinomial", ["scikit-learn"]),
+    ("imdb", "multinomial", ["Vowpal Wabbit", "scikit-learn"]),
     ("20news", "multinomial", ["scikit-learn"]),
     ("langid205", "multinomial", ["scikit-learn"]),
-    ("imdb", "auto", ["scikit-learn, bigrams", "fastText"]),
+    ("imdb", "auto", ["Vowpal Wabbit, bigrams", "fastText", "scikit-learn, bigrams"]),
 )
 
 
@@ -61,7 +66,31 @@ def fasttext(data: Path) -> Job:
     )
 
 
+def vowpal_wabbit(data: Path, *, bigrams: bool) -> Job:
+    """One pass over two classes. Its input is shuffled and tokenised beforehand, at no charge."""
+    labels = sorted({label for label, _ in read_rows(data)})
+    rows = [
+        f"{2 * labels.index(label) - 1} | {' '.join(re.findall(WORD, text.lower()))}"
+        for label, text in read_rows(data)
+    ]
+    in_order = write_lines("data.vw", rows)
+    random.Random(1).shuffle(rows)
+    shuffled, model = write_lines("shuffled.vw", rows), SCRATCH / "model.vw"
+    program = [sys.executable, "-c", VOWPAL_WABBIT, "--quiet", "--binary"]
+    options = ["-b", "22", "--ngram", "2"] if bigrams else ["-b", "20"]
+    job = Job(
+        measure([*program, "-d", shuffled, *options, "-f", model], RUNS),
+        measure([*program, "-d", in_order, "-t", "-i", model, "-p", "/dev/stdout"], RUNS),
+        megabytes(model),
+    )
+    answers = [labels[float(answer) > 0] for answer in OUTPUT.read_text().split()]
+    write_lines(OUTPUT.name, answers)
+    return job
+
+
 def measure_peer(peer: str, data: Path) -> Job:
+    if peer.startswith("Vowpal Wabbit"):
+        return vowpal_wabbit(data, bigrams=peer.endswith("bigrams"))
     if peer == "fastText":
         return fasttext(data)
     return scikit_learn(data, "bigrams" if peer.endswith("bigrams") else "multinomial")
@@ -100,9 +129,10 @@ def race() -> list[Race]:
                 yield ["", "`wc -w`", reading, "", reading, "", "", "", ""]
 
     print_table(
-        "Against scikit-learn and fastText",
+        "Against the peers",
         "Wall time of a whole process, from a text file to a saved model, and from the model and "
-        f"the same file to printed labels: the median of {RUNS} runs, or one run for a peer. "
+        f"the same file to printed labels: the median of {RUNS} runs, or one run for a slow peer. "
+        "Vowpal Wabbit makes one pass, and is given its input shuffled and tokenised. "
         "scikit-learn is `CountVectorizer` with `MultinomialNB`; fastText is at its defaults, on "
         "all cores. `wc -w` marks the cost of merely reading. Peak memory is that of training. "
         "The last column shows only that each program learnt: it is scored on its training text.",

@@ -17,6 +17,7 @@ def main() -> None:
     sections: dict[str, Callable[[], None]] = {
         "peers": against_peers,
         "message": cases.message,
+        "changes": cases.changes,
         "shapes": cases.shapes,
         "threads": cases.threads,
         "kernels": cases.kernels,
