@@ -40,7 +40,9 @@ def draw_race(race: Race, top: int) -> Iterator[str]:
         yield text(MARGIN, y, name, kind)
         for x, seconds, mine in zip(PANELS.values(), pair, ours, strict=True):
             length = seconds * scale
-            label = f"{figure(seconds)} s" + (f" ({seconds / mine:.{int(seconds < 10 * mine)}f}×)" if place > 1 else "")
+            label = f"{figure(seconds)} s" + (
+                f" ({seconds / mine:.{int(seconds < 10 * mine)}f}×)" if place > 1 else ""
+            )
             yield f'<rect x="{x}" y="{y - 13}" width="{length:.1f}" height="17" class="{kind}"/>'
             yield text(x + length + 6, y, label, kind)
 
