@@ -200,6 +200,7 @@ static bool check_standard_output(invocation *call) {
 
 bool arguments_parse(invocation *call, int count, char **words) {
     call->inputs = calloc((size_t)count, sizeof *call->inputs);
+    call->input_count = 0;
     if (!allocated(call->inputs, &call->why) || !read_words(call, words + 1))
         return false;
     if (call->values[OPTION_HELP])
