@@ -167,6 +167,14 @@ def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(bagwise, things, event
     assert "Kept the old model" in server.log()
 
 
+def test_a_model_with_one_class_does_not_take_over(bagwise, things, eventually):
+    model = bagwise.train(things)
+    server = bagwise.serve(model)
+    bagwise.train(things[:1], name="one.bw").replace(model)
+    eventually(lambda: "only one class" in server.log())
+    assert server.label("saw") == "tool"
+
+
 def test_a_model_that_cannot_serve_is_refused_at_the_start(bagwise, things):
     bagwise.run("export", bagwise.train(things), "-o", "small.bw", "--min-df", 1)
     bagwise.train(things[:1], name="one.bw")

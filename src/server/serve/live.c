@@ -132,6 +132,13 @@ static bagwise_status install(live_model *self, bagwise_model *model, unsigned t
 static bagwise_status load(live_model *self, bagwise_error *error) {
     bagwise_model *model;
     BW_TRY(bagwise_model_load(self->options->model_path, &model, error));
+    bagwise_summary summary = bagwise_model_summary(model);
+    if (summary.classes < 2 && !summary.tagger && !self->allow_changes) {
+        bagwise_model_free(model);
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "the model knows only one class, so it has nothing to choose from; teach it "
+                       "another, or serve it with `allow-changes`");
+    }
     return bw_report(error, install(self, model, self->options->threads));
 }
 
@@ -288,6 +295,7 @@ bagwise_status live_apply(live_model *self, live_change *change) {
 bagwise_status live_open(live_model *self, const server_options *options, bool allow_changes,
                          bagwise_error *error) {
     *self = (live_model){.options = options,
+                         .allow_changes = allow_changes,
                          .serving = BW_MUTEX_INIT,
                          .replacing = BW_MUTEX_INIT,
                          .queueing = BW_MUTEX_INIT,

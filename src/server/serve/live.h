@@ -46,6 +46,7 @@ typedef BW_ARRAY(live_change *) live_changes;
 
 typedef struct live_model {
     const server_options *options;
+    bool allow_changes;
     _Atomic uint64_t reloads, rewrites;
     _Atomic bool stale; /* the file cannot be loaded */
 

@@ -24,7 +24,6 @@ extern const unsigned char openapi_json[];
 typedef struct service {
     live_model live;
     http_server *server;
-    bool allow_changes;
     _Atomic uint64_t decisions[BAGWISE_ABSTENTIONS];
     /* Large requests take turns, which bounds their memory and leaves small ones a way past. */
     bw_mutex turns_lock;
@@ -243,7 +242,7 @@ static void reply_to_change(http_exchange *exchange, const live_change *change) 
 static void change_model(service *self, http_exchange *exchange, json_object *body, bool forget) {
     live_change change = {.forget = forget};
     bw_pool pool = {0};
-    if (!self->allow_changes)
+    if (!self->live.allow_changes)
         http_refuse(exchange, 403, "the server is read-only; start it with `allow-changes`");
     else if (read_change(exchange, body, &pool, &change) &&
              live_apply(&self->live, &change) == BAGWISE_OK)
@@ -335,31 +334,18 @@ static void watch(void *site) {
     live_watch(&((service *)site)->live);
 }
 
-static bagwise_status check_usable(const service *self, bagwise_error *error) {
-    bagwise_summary summary = self->live.current->summary;
-    if (summary.classes < 2 && !summary.tagger && !self->allow_changes)
-        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
-                       "the model knows only one class, so it has nothing to choose from; teach it "
-                       "another, or serve it with `allow-changes`");
-    return BAGWISE_OK;
-}
-
 static bagwise_status run(service *self, const server_options *options, const http_site *site,
-                          bagwise_error *error) {
+                          bool allow_changes, bagwise_error *error) {
     BW_TRY(http_open(options, site, &self->server, error));
-    bagwise_status status = live_open(&self->live, options, self->allow_changes, error);
-    if (status == BAGWISE_OK)
-        status = check_usable(self, error);
-    if (status != BAGWISE_OK)
-        return bw_locate(error, status, options->model_path);
+    BW_TRY(bw_locate(error, live_open(&self->live, options, allow_changes, error),
+                     options->model_path));
     return http_run(self->server, error);
 }
 
 bagwise_status server_serve(const server_options *options, const char *token, bool allow_changes,
                             bagwise_error *error) {
     static const char *const headers[] = {"X-Content-Type-Options", "nosniff", NULL};
-    service self = {.allow_changes = allow_changes,
-                    .turns_lock = BW_MUTEX_INIT,
+    service self = {.turns_lock = BW_MUTEX_INIT,
                     .turn_ended = BW_CONDITION_INIT,
                     .turns_left = bw_thread_count(options->threads) + 1};
     http_site site = {.context = &self,
@@ -368,7 +354,7 @@ bagwise_status server_serve(const server_options *options, const char *token, bo
                       .token = token,
                       .headers = headers,
                       .tick = watch};
-    bagwise_status status = run(&self, options, &site, error);
+    bagwise_status status = run(&self, options, &site, allow_changes, error);
     live_close(&self.live);
     http_close(self.server);
     return bw_report(error, status);

@@ -28,7 +28,7 @@ typedef struct text_pool {
 } text_pool;
 
 /* Close it even if this fails. */
-bagwise_status pool_open(text_pool *self, const char *path, const read_options *reading,
+bagwise_status pool_open(text_pool *self, const char *path, const read_options *options,
                          bagwise_error *error);
 void pool_close(text_pool *self);
 
