@@ -14,7 +14,7 @@ function addSetupRow(name = "", words = "") {
     html("input", { value, dir: "auto", autocomplete: "off", "aria-label": label, placeholder });
   rows.append(html("div", { class: "category-row" },
     field(name, "Category", example ? `Such as ${example}` : "Another category"),
-    field(words, "Typical words", exampleWords ?? "")));
+    field(words, "Typical words", exampleWords ?? "Its typical words")));
 }
 
 // There is always an empty row to go on to.

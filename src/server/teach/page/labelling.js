@@ -1,4 +1,4 @@
-const WEAKEST_PULL = 12;
+const WEAKEST_PULL = 25; // any lower, and the shading gets in the way of reading
 const LONG_TEXT = 260; // characters, from which a text gets smaller type
 const KEYED_CATEGORIES = 9;
 
@@ -84,7 +84,7 @@ function showLabelling() {
   quote.classList.toggle("long", onScreen.text.reduce((sum, part) => sum + (part.length ?? 0), 0) > LONG_TEXT);
   if (update(quote, [onScreen.id, onScreen.text], () => shaded(onScreen))) quote.scrollTop = 0;
   update(byId("guess"), [onScreen, view.has_model], () => describeGuess(onScreen));
-  byId("why").textContent = (onScreen.random ? "Drawn at random" : "Picked to teach the model most")
+  byId("why").textContent = (onScreen.random ? "Drawn at random" : "Picked because it is hard for the model")
     + (onScreen.rows > 1 ? ` · appears ${grouped(onScreen.rows)} times` : "");
   showChoices();
 }
