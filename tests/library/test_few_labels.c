@@ -184,7 +184,7 @@ TEST(suggested_keywords_speak_for_the_class) {
     size_t count = 0;
     const bagwise_model *models[] = {teach(none, some_keywords(), topics(2, 1000), 1),
                                      teach(topics(1, 200), some_keywords(), none, 1)};
-    for (size_t i = 0; i < COUNT(models); i++)
+    for (size_t i = 0; i < 2; i++)
         assert_ok(
             bagwise_suggest_keywords(models[i], 1, 10, expect_new_word_of_c1, &count, &error));
     assert_int_equal(count, 20);
