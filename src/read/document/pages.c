@@ -62,14 +62,14 @@ static int compare_without_digits(const void *one, const void *other) {
 /* A line is a running head or foot if it stands apart in the margin of most pages, whatever its
  * numbers. Such lines are emptied. */
 static bool drop_running_lines(printed_lines *lines, size_t pages) {
-    printed_line **apart = (printed_line **)bw_allocate(lines->count, sizeof *apart);
+    printed_line **apart = (printed_line **)bw_allocate(lines->count, sizeof(printed_line *));
     if (!apart)
         return false;
     size_t count = 0;
     for (printed_line *line = lines->items, *end = line + lines->count; line < end; line++)
         if (line->in_margin && line->starts_block && (line + 1 == end || line[1].starts_block))
             apart[count++] = line;
-    qsort((void *)apart, count, sizeof *apart, compare_without_digits);
+    qsort((void *)apart, count, sizeof(printed_line *), compare_without_digits);
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && !compare_without_digits((void *)&apart[start], (void *)&apart[end]))
             end++;

@@ -83,7 +83,7 @@ typedef struct gatherer {
     bagwise_error *error;
 } gatherer;
 
-static void add_message(gatherer *self, bagwise_text message);
+static void add_message(gatherer *outer, bagwise_text message);
 
 /* A stranger's bytes must not stop the mail, so only a failure of our own counts. */
 static bool check(gatherer *self, bool ok, const bagwise_error *cause) {

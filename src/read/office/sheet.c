@@ -20,6 +20,8 @@ sheet_item sheet_enter(sheet_cursor *self, const xml_element *element) {
     if (element->depth == 2)
         self->row_depth = xml_is(element, "sheetData") ? 3 : xml_is(element, "row") ? 2 : 0;
     sheet_item item = sheet_item_of(self, element);
+    if (item == SHEET_ROW_NOTES) /* which no cell may follow */
+        self->at.column = SHEET_LAST_COLUMN;
     if (item != SHEET_ROW && item != SHEET_CELL)
         return item;
     /* One with no reference follows the last. */

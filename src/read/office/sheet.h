@@ -27,7 +27,13 @@ typedef struct sheet_cursor {
     bool damaged;
 } sheet_cursor;
 
-typedef enum sheet_item { SHEET_OTHER, SHEET_ROW, SHEET_CELL, SHEET_IN_CELL } sheet_item;
+typedef enum sheet_item {
+    SHEET_OTHER,
+    SHEET_ROW,
+    SHEET_CELL,
+    SHEET_IN_CELL,
+    SHEET_ROW_NOTES
+} sheet_item;
 
 /* Moves to an element that starts. */
 sheet_item sheet_enter(sheet_cursor *self, const xml_element *element);
@@ -39,9 +45,11 @@ static inline sheet_item sheet_item_of(const sheet_cursor *self, const xml_eleme
         return SHEET_OTHER;
     if (element->depth == row)
         return xml_is(element, "row") ? SHEET_ROW : SHEET_OTHER;
-    return element->depth > row + 1 ? SHEET_IN_CELL
-           : xml_is(element, "c")   ? SHEET_CELL
-                                    : SHEET_OTHER;
+    if (element->depth > row + 1)
+        return SHEET_IN_CELL;
+    return xml_is(element, "c")        ? SHEET_CELL
+           : xml_is(element, "extLst") ? SHEET_ROW_NOTES
+                                       : SHEET_OTHER;
 }
 
 /* Appends the ranges of merged cells, in the order of their first cells. */

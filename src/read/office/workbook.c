@@ -102,7 +102,7 @@ static void start_in_styles(void *state, const xml_element *element) {
     } else if (self->in_formats && xml_is(element, "numFmt") && id < MOST_FORMATS) {
         while (formats->count <= id && !formats->failed)
             bw_put_bytes(formats, "", 1);
-        if (id < formats->count)
+        if (formats->items && id < formats->count)
             formats->items[id] = (char)(style_of_code(xml_value(element, "formatCode")) + 1);
     } else if (self->in_cell_styles && xml_is(element, "xf")) {
         bool is_own = id < formats->count && formats->items[id];

@@ -22,7 +22,7 @@ static void measure(void *state, const xml_element *element) {
     sheet_item item = sheet_enter(&self->cursor, element);
     if (item == SHEET_CELL)
         self->cell_style = workbook_index(xml_value(element, "s"));
-    if (item == SHEET_IN_CELL) {
+    if (item == SHEET_IN_CELL && word_in(element->name, "v f is")) {
         self->taken = bw_max(self->taken, self->cursor.at.column);
         if (self->cursor.at.row == self->added->header_row)
             self->header_style = self->cell_style;
@@ -134,7 +134,7 @@ static void put_dimension(writer *self, bagwise_text reference) {
 static void on_start(void *state, const xml_element *element) {
     writer *self = state;
     sheet_item item = sheet_enter(&self->cursor, element);
-    bool is_after_cells = item == SHEET_OTHER && element->depth == self->cursor.row_depth + 1;
+    bool is_after_cells = item == SHEET_ROW_NOTES;
     if (row_awaits_cells(self) && item == SHEET_CELL && self->cursor.at.column > self->taken) {
         if (self->cursor.at.column <= self->taken + self->added->width)
             self->skipped_depth = element->depth;
