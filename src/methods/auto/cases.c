@@ -10,7 +10,8 @@ enum {
     ENOUGH_TEXTS = 1500,
     ENOUGH_TOKENS = 500000,
     /* Leaving a text out takes time for every class, and a worker memory for every class. */
-    MAX_TEXT_CLASSES = 1 << 27,
+    MAX_TEXT_CLASSES = 1 << 24,
+    LEAST_TEXTS = 2000,
     MAX_WORKER_CLASSES = 1 << 18,
     /* Of a case's classes, the most that are its own, and those kept for being the likeliest. */
     MAX_OWN = 16,
@@ -47,7 +48,9 @@ static bool is_fair_test(const bagwise_model *model, size_t text) {
 static bagwise_status choose_cases(gathering *job, bw_pool *pool) {
     const bagwise_model *model = job->model;
     size_t sampled = model->tables.sample.hash.count, width = bw_min(model->classes, BW_MAX_RIVALS);
-    size_t most = model->classes < 2 ? 0 : bw_min(sampled, MAX_TEXT_CLASSES / model->classes);
+    size_t most = model->classes < 2
+                      ? 0
+                      : bw_min(sampled, bw_max(MAX_TEXT_CLASSES / model->classes, LEAST_TEXTS));
     size_t reals = (3 + BW_EXPERTS) * width;
     job->texts = bw_pool_zeroed(pool, most, sizeof *job->texts);
     job->cases = bw_pool_zeroed(pool, most, sizeof *job->cases);

@@ -194,14 +194,20 @@ static void hear_experts(void *context, bw_terms *terms, const double *values) {
         hear_tokens(opinions, terms, values, &parts);
 }
 
-static void finish_opinions(bw_opinions *opinions, const bagwise_model *model) {
-    size_t classes = model->classes;
+/* With many classes the opinions outgrow the cache, so this goes through them only once. */
+BW_VECTORISED static void finish_opinions(bw_opinions *opinions, const bagwise_model *model) {
+    size_t classes = model->classes, count = 0;
+    struct {
+        size_t id;
+        double factor;
+        const double *of_class;
+    } backgrounds[BW_TERM_EXPERTS * (BAGWISE_MAX_NGRAMS + 1)];
     for (size_t id = 0; id < BW_TERM_EXPERTS; id++)
         for (size_t view = 0; view < model->views; view++) {
-            double factor = opinions->background_factors[id][view];
-            for (size_t class_id = 0; factor != 0 && class_id < classes; class_id++)
-                opinions->of_class[class_id * BW_EXPERTS + id] +=
-                    factor * opinions->backgrounds[view * classes + class_id];
+            backgrounds[count].id = id;
+            backgrounds[count].factor = opinions->background_factors[id][view];
+            backgrounds[count].of_class = opinions->backgrounds + view * classes;
+            count += backgrounds[count].factor != 0;
         }
     double scale = 1 / bw_evidence_length(opinions->squares), labelled = 0;
     double *shares = opinions->balances; /* which have served their turn */
@@ -216,6 +222,9 @@ static void finish_opinions(bw_opinions *opinions, const bagwise_model *model) {
         double *own = opinions->of_class + class_id * BW_EXPERTS;
         for (size_t id = 0; id < BW_TERM_EXPERTS; id++)
             own[id] *= scale;
+        for (size_t i = 0; i < count; i++)
+            own[backgrounds[i].id] +=
+                scale * backgrounds[i].factor * backgrounds[i].of_class[class_id];
         own[BW_PRIOR_EXPERT] = shares[class_id];
     }
 }
