@@ -13,7 +13,7 @@ enum {
     STRETCH = 32,
     WAVE = 2,           /* folds made at once, to fill the time when one uses a single thread */
     ROUND = 4096,       /* the groups that are left out between two reports of progress */
-    FIT_TOKENS = 200000 /* enough for a fold's few weights, at a fifth of the cost */
+    FIT_TOKENS = 150000 /* enough for a fold's few weights, at a sixth of the cost */
 };
 
 typedef struct group {
@@ -219,8 +219,7 @@ static bagwise_status subtract_fold(void *context, size_t task, unsigned worker,
     bagwise_trainer *trainer;
     BW_TRY(bagwise_trainer_resume(evaluation->whole, &trainer, error));
     /* A promise of precision is only as bold as its sample is large, so that gets all of it. */
-    if (!evaluation->policy.has_precision)
-        bw_trainer_limit_sample(trainer, FIT_TOKENS);
+    bw_trainer_hurry(trainer, evaluation->policy.has_precision ? SIZE_MAX : FIT_TOKENS);
     size_t bytes = 0;
     bagwise_status status = forget_fold(self, self->first + task, trainer, &bytes, error);
     if (status == BAGWISE_OK)

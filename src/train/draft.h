@@ -14,8 +14,8 @@ bagwise_status bw_derive_families(bagwise_model *draft);
 bagwise_status bw_model_publish(bagwise_model *draft, bw_pool *spent, unsigned threads,
                                 bagwise_model **model, bagwise_error *error);
 
-/* For a model that is soon thrown away: the fit, which is much of finishing, gets only about this
- * many tokens of the sample. */
-void bw_trainer_limit_sample(bagwise_trainer *trainer, size_t tokens);
+/* For a model that is soon thrown away: forgotten terms keep their nodes, and the fit, which is
+ * much of finishing, gets only about this many tokens of the sample. */
+void bw_trainer_hurry(bagwise_trainer *trainer, size_t tokens);
 
 #endif

@@ -130,7 +130,7 @@ bagwise_status bw_prune(bw_tables *tables, const uint64_t *bounds, bw_pool *pool
 
 /* The edge token and the parent of the leads never have cells. */
 bagwise_status bw_prune_run(bw_run *run) {
-    return run->bare_nodes > 1U + (bw_lead_count(&run->tables) != 0)
+    return !run->keeps_bare_nodes && run->bare_nodes > 1U + (bw_lead_count(&run->tables) != 0)
                ? bw_prune(&run->tables, NULL, &run->pool)
                : BAGWISE_OK;
 }

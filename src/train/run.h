@@ -11,6 +11,7 @@ typedef struct bw_run {
     const bagwise_model *model;              /* which holds the tables instead, or NULL */
     bool withdrawn;                          /* its documents are to be taken out */
     size_t bare_nodes;                       /* those with no cells */
+    bool keeps_bare_nodes;                   /* which change no answer */
     uint64_t sum_bounds[BAGWISE_MAX_NGRAMS]; /* by level: no cell's sum is higher */
 } bw_run;
 

@@ -12,7 +12,7 @@ enum { TASK_BYTES = 1 << 17 };
 
 struct bagwise_trainer {
     bw_settings settings;
-    size_t sample_limit; /* 0 for none */
+    size_t sample_limit; /* 0 unless it is hurried */
     bw_notes notes;
     bw_backlog backlog;
     bw_shard_commons commons;
@@ -326,7 +326,7 @@ bagwise_status bagwise_trainer_set_note(bagwise_trainer *trainer, const char *ke
     return bw_report(error, status);
 }
 
-void bw_trainer_limit_sample(bagwise_trainer *trainer, size_t tokens) {
+void bw_trainer_hurry(bagwise_trainer *trainer, size_t tokens) {
     trainer->sample_limit = tokens;
 }
 
@@ -348,6 +348,7 @@ static bagwise_status finish(bagwise_trainer *trainer, unsigned threads, bw_run 
     BW_TRY(bw_shard_set_flush(&trainer->withdrawals, threads, error));
     bw_shard_set_release(&trainer->additions);
     bw_shard_set_release(&trainer->withdrawals);
+    sums->keeps_bare_nodes = trainer->sample_limit != 0;
     BW_TRY(bw_backlog_finish(&trainer->backlog, threads, sums, error));
     if (!sums->tables.class_hash.count)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
