@@ -271,8 +271,11 @@ static bagwise_status build_shared(const bw_weights *weights, unsigned threads) 
     return status == BAGWISE_ERROR_LIMIT ? BAGWISE_OK : status;
 }
 
-/* Scoring a byte of text without the index costs about as much as indexing this many cells. */
-enum { CELLS_PER_BYTE = 2 };
+/* Scoring a byte of text without the index costs about as much as indexing this many cells. A
+ * common word has a cell in most classes, and is weighed anew each time. */
+static uint64_t cells_per_byte(const bagwise_model *model) {
+    return 2 + model->classes / 32;
+}
 
 bagwise_status bagwise_model_expect(const bagwise_model *model, uint64_t bytes, unsigned threads,
                                     bagwise_error *error) {
@@ -287,7 +290,7 @@ bagwise_status bagwise_model_expect(const bagwise_model *model, uint64_t bytes, 
     bagwise_status status = BAGWISE_OK;
     bw_mutex_lock(&shared->lock);
     shared->bytes_expected += bw_min(bytes, cells);
-    if (!shared->index && shared->bytes_expected * CELLS_PER_BYTE >= cells)
+    if (!shared->index && shared->bytes_expected * cells_per_byte(model) >= cells)
         status = build_shared(weights, threads);
     bw_mutex_unlock(&shared->lock);
     return bw_report(error, status);

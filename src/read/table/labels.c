@@ -76,8 +76,8 @@ static int32_t take_code_unit(bagwise_text *rest) {
         return -1;
     int32_t unit = 0;
     for (size_t i = 2; i < 6; i++) {
-        const char *digit = memchr(digits, to_lower(rest->data[i]), 16);
-        if (!digit)
+        const char *digit = strchr(digits, to_lower(rest->data[i]));
+        if (!digit || !*digit)
             return -1;
         unit = 16 * unit + (int32_t)(digit - digits);
     }
@@ -100,7 +100,7 @@ static bagwise_text unescaped(read_batch *batch, bagwise_text rest) {
             continue;
         }
         size_t escapes = *rest.data == '\\' && rest.size > 1;
-        bool is_blank = escapes && memchr("nrt", rest.data[1], 3);
+        bool is_blank = escapes && rest.data[1] && strchr("nrt", rest.data[1]);
         bw_put_bytes(&text, is_blank ? " " : rest.data + escapes, 1);
         rest = span_after(rest, 1 + escapes);
     }
