@@ -159,7 +159,7 @@ def test_from_an_unlabelled_workbook_to_a_labelled_one(bagwise, page):
     assert book["notes"]["A1"].value == "kept"
     assert {row[1]: row[2] for row in labelled if row[3] == "person"} == {t: truth[t] for t in mine}
     models = [row for row in labelled if row[3] == "model"]
-    assert len(models) > 130 and all(0 < row[4] <= 1 for row in models)
+    assert len(models) > 130 and all(0 < float(row[4]) <= 1 for row in models)
     assert sum(truth[row[1]] == row[2] for row in models) > 0.5 * len(models)
 
 

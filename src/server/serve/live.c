@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 /* A scorer grows with the new words and long texts that it meets, so each is replaced in time. */
-enum { SCORER_LIFE_BYTES = 512 << 10 };
+enum { SCORER_LIFE_BYTES = 128 << 10 };
 
 /* ---- Editions ---- */
 
