@@ -85,5 +85,5 @@ pip_install() {
     need python3-venv
     say "Installing with pip, into $folder: $*"
     [[ -x $folder/bin/pip ]] || "${PYTHON:-python3}" -m venv "$folder"
-    "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@"
 }
