@@ -5,8 +5,8 @@
 #include "methods/auto/confidence.h"
 #include "methods/auto/fit.h"
 
-/* New text is taken to bring this many times as many mistakes as the sample did. */
-#define DRIFT 1.25
+/* New text may bring this share more mistakes than the sample did. */
+#define DRIFT 0.25
 
 /* The true error rate is below its bound nine times in ten. */
 #define STANDARD_ERRORS 1.28
@@ -59,10 +59,13 @@ double bw_familiarity_of(const bw_outcomes *outcomes, double likeness) {
     return (double)(below + through) / (double)(2 * outcomes->ranked);
 }
 
-/* Wilson's upper bound on a rate. */
+/* The error rate, plus a margin for the estimate's own error, from Wilson's upper bound, and for
+ * drift. The two are independent, so their squares add. */
 static double error_bound(double wrong, double answers) {
     double z = STANDARD_ERRORS, deviation = sqrt(wrong * (1 - wrong / answers) + z * z / 4);
-    return (wrong + z * z / 2 + z * deviation) / (answers + z * z);
+    double rate = wrong / answers, drift = DRIFT * rate;
+    double chance = (wrong + z * z / 2 + z * deviation) / (answers + z * z) - rate;
+    return rate + sqrt(chance * chance + drift * drift);
 }
 
 void bw_promise(const bw_outcomes *outcomes, double precision, bagwise_rule *rule) {
@@ -83,7 +86,7 @@ void bw_promise(const bw_outcomes *outcomes, double precision, bagwise_rule *rul
             answers++;
             wrong += 1 - bw_real_at(&table->credit, i);
         }
-        if (next < confidence && answers > 0 && DRIFT * error_bound(wrong, answers) <= allowed) {
+        if (next < confidence && answers > 0 && error_bound(wrong, answers) <= allowed) {
             rule->min_confidence = confidence;
             rule->answered = answers / (double)count;
         }

@@ -34,11 +34,13 @@ typedef struct passage {
     uint32_t terms, documents, gram;
 } passage;
 
-/* Each slot keeps the signature that most of its terms have, as in Boyer and Moore's vote. */
-static void count_level(const bw_left_out *text, unsigned level, uint64_t most, passage *slots) {
+/* Each slot keeps the signature that most of its terms have, as in Boyer and Moore's vote.
+ * Returns how many terms were rare enough to count. */
+static size_t count_level(const bw_left_out *text, unsigned level, uint64_t most, passage *slots) {
     const bw_query *query = text->query;
     const bw_level *own = &query->model->tables.level[level];
     size_t end = bw_min(query->bag.level_start[level + 1], query->bag.size - query->bag.leads);
+    size_t counted = 0;
     for (size_t gram = query->bag.level_start[level]; gram < end; gram++) {
         if (!text->values.items[gram])
             continue;
@@ -56,7 +58,9 @@ static void count_level(const bw_left_out *text, unsigned level, uint64_t most, 
             *slot = (passage){signature, 1, (uint32_t)others, (uint32_t)gram};
         else
             slot->terms += slot->signature == signature ? 1 : -1U;
+        counted++;
     }
+    return counted;
 }
 
 /* Their other terms are unknown, so they are taken to hold all the text's. */
@@ -80,13 +84,16 @@ void bw_add_near_copies(bw_left_out *text) {
     const bw_bag *bag = &text->query->bag;
     passage slots[SLOTS] = {0}, widest = {0};
     uint64_t most = most_near_copies(text);
+    size_t rare = 0;
     for (unsigned level = 0; level < bag->levels; level++)
-        count_level(text, level, most, slots);
+        rare += count_level(text, level, most, slots);
     uint32_t longest = 0;
     for (const passage *slot = slots; slot < slots + SLOTS; slot++)
         longest = slot->terms > longest ? slot->terms : longest;
-    /* The more terms a text has, the more it shares with some document by chance. */
-    if (longest < 2 + 0.4 * sqrt((double)bag->size))
+    /* The more terms a text has, and the fewer documents there are to hold its rare ones, the more
+     * it shares with some document by chance. */
+    double per_document = (double)rare / bw_at_least(text->query->model->documents, 1);
+    if (longest < 2 + 0.4 * sqrt((double)bag->size) + 4 * per_document)
         return;
     /* Where each copy changes a different word, the passage that they all share is not the longest.
      */

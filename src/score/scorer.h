@@ -49,7 +49,7 @@ bagwise_status bw_check_classes(const bagwise_model *model, bagwise_error *error
 bagwise_status bw_scorer_answer(bagwise_scorer *scorer, bagwise_answer *answer,
                                 bagwise_error *error);
 
-void bw_explanation_free(struct bw_explanation *explanation);
+void bw_explanation_free(struct bw_explanation *self);
 
 /* What terms' counts are worth in the last text, before any IDF. */
 static inline void bw_query_values(const bagwise_scorer *scorer, const uint32_t *counts,
