@@ -48,6 +48,9 @@ static void explain(bagwise_scorer *scorer, size_t classes) {
     for (size_t i = 0; i < classes; i++)
         total += best[i].probability;
     check(fabs(total - 1) < 1e-9);
+    double familiarity;
+    if (bagwise_scorer_familiarity(scorer, &familiarity, NULL) == BAGWISE_OK)
+        check(!(familiarity < 0 || familiarity > 1));
     bagwise_reasons reasons;
     const bagwise_word *words;
     size_t count;
