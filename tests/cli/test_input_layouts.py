@@ -523,6 +523,13 @@ def test_a_bad_byte_spoils_only_itself(bagwise):
     assert "not UTF-8: a.csv:3" in bagwise.log("vectorize", source)
 
 
+@pytest.mark.parametrize("gap", [0, 1200])
+def test_a_stray_byte_does_not_settle_the_encoding(bagwise, gap):
+    content = b"label,text\na,one\x81two\n" + (b"a," + b"w" * 999 + b"\n") * gap
+    source = bagwise.write("a.csv", content + "b,привет\n".encode() * (gap > 0))
+    assert documents(bagwise, source)[-1][0] == ("привет" if gap else "one two")
+
+
 def test_running_out_of_memory_is_an_error(bagwise):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (150 << 20, 150 << 20))

@@ -245,15 +245,21 @@ bool encoding_mend(bagwise_buffer *out, bagwise_text bytes) {
     return !counts.bad_bytes;
 }
 
-/* Gives NULL for UTF-8, which encoding_mend reads along with any Western lines among it. */
-static bool detect(bagwise_text bytes, const char *name, const char **charset,
+/* Gives NULL for UTF-8, which encoding_mend reads along with any Western lines among it. A stray
+ * byte or two is no ground to refuse a file, nor to settle the charset of what has yet to come. */
+static bool detect(bagwise_text bytes, bool is_all, const char *name, const char **charset,
                    bagwise_error *error) {
-    if (!charset_detect(bytes, decode_all, name, charset, error))
-        return false;
     utf8_counts counts = count_utf8(bytes);
-    if (strcmp(*charset, WESTERN_CHARSET) == 0 && 8 * counts.characters > counts.bad_bytes)
+    bool stray = counts.bad_bytes <= 2;
+    *charset = NULL;
+    if (stray && !is_all)
+        return true;
+    bool found = charset_detect(bytes, decode_all, name, charset, error);
+    /* By chance, Western text has far under one character of UTF-8 to eight bad bytes. */
+    if (strcmp(*charset, WESTERN_CHARSET) == 0 &&
+        (found ? 8 * counts.characters > counts.bad_bytes : stray))
         *charset = NULL;
-    return true;
+    return found || (stray && error->status == BAGWISE_ERROR_INPUT);
 }
 
 bool encoding_append(bagwise_buffer *out, bagwise_text bytes, const char *declared,
@@ -276,7 +282,7 @@ bool encoding_append(bagwise_buffer *out, bagwise_text bytes, const char *declar
         charset = NULL;
         if (!is_mostly_utf8(bytes))
             ok = western ? (charset = WESTERN_CHARSET) != NULL
-                         : detect(bytes, name, &charset, error);
+                         : detect(bytes, true, name, &charset, error);
         if (!charset || !decode_all(out, bytes, charset))
             encoding_mend(out, bytes);
     }
@@ -347,7 +353,7 @@ static bool detect_in_stream(stream *self, converter *state, bagwise_error *erro
                 return false;
         if (!source->drained && (lines = span_whole_lines(head, true)))
             head.size = lines;
-        if (!is_mostly_utf8(head) && !detect(head, self->name, &charset, error))
+        if (!is_mostly_utf8(head) && !detect(head, source->drained, self->name, &charset, error))
             return false;
     }
     *state->undetected = (encoding){.charset = charset, .detected = true};

@@ -338,57 +338,6 @@ static bool check_label_option(chooser *self, contest result) {
     return true;
 }
 
-static bool is_flag(const chooser *self, size_t index) {
-    const table_column *each = &self->all[index];
-    return each->form == FORM_FLAG && !each->taken && each->profile.filled &&
-           each->standing == COLUMN_ORDINARY && each->role != NAME_OURS &&
-           (*each->name || !self->table->named);
-}
-
-/* What the 0/1 columns hold, taken together. */
-typedef struct flag_counts {
-    size_t columns, used, of_model, of_label_names;
-    size_t first, last;
-    bool one_in_each_row;
-} flag_counts;
-
-static flag_counts count_flags(const chooser *self) {
-    const grid *sample = self->table->sample;
-    const read_options *options = self->options;
-    flag_counts counts = {.one_in_each_row = true};
-    size_t set_in_row[GRID_MAX_ROWS] = {0};
-    for (size_t i = 0; i < self->table->width; i++) {
-        if (!is_flag(self, i))
-            continue;
-        const table_column *each = &self->all[i];
-        bool used = false;
-        for (size_t row = self->table->first; row < grid_height(sample); row++) {
-            bool set = flag_of(bw_text_of(grid_cell(sample, row, i)), false) == FLAG_YES;
-            set_in_row[row] += set;
-            used |= set;
-        }
-        counts.first = counts.columns++ ? counts.first : i;
-        counts.last = i;
-        counts.used += used;
-        counts.of_model += options->is_class && *each->name &&
-                           options->is_class(options->model, bw_text_of(each->name));
-        counts.of_label_names += each->role >= NAME_MAYBE_LABEL && each->role <= NAME_THE_LABEL;
-    }
-    for (size_t row = self->table->first; row < grid_height(sample); row++)
-        counts.one_in_each_row &= set_in_row[row] == 1;
-    return counts;
-}
-
-/* Whether the 0/1 columns are one for each class. A "spam" beside a "verified" is not, unless they
- * exclude each other. In a sorted table, the sample may show only one class in use. */
-static bool flags_are_classes(flag_counts flags, contest named) {
-    if (flags.columns < 2 || (named.rank >= LABEL_BY_NAME && named.second == NO_COLUMN))
-        return false;
-    if (flags.of_model >= 2 || (flags.one_in_each_row && (flags.used >= 2 || flags.columns > 2)))
-        return true;
-    return flags.used >= 2 && (flags.columns > 2 || !flags.of_label_names);
-}
-
 static bool take_flags(chooser *self, flag_counts flags) {
     contest rival = hold_contest(self->table, rank_beside_flags);
     if (rival.rank >= LABEL_BY_CONTENT && flags.of_model < 2) {
@@ -410,7 +359,7 @@ static bool take_flags(chooser *self, flag_counts flags) {
            *self->all[end].name && self->all[end].role == NAME_UNKNOWN)
         end++;
     for (size_t i = flags.first; i < end; i++)
-        if (is_flag(self, i) || (blank_means_no && !self->all[i].profile.filled))
+        if (lineup_is_flag(self->table, i) || (blank_means_no && !self->all[i].profile.filled))
             take_label(self, i, true);
     return true;
 }
@@ -420,7 +369,7 @@ static bool infer_labels(chooser *self) {
     contest result = hold_contest(self->table, rank_as_label);
     if (options->label)
         return check_label_option(self, result);
-    flag_counts flags = count_flags(self);
+    flag_counts flags = count_flags(self->table, options);
     if (flags_are_classes(flags, result))
         return take_flags(self, flags);
     if (options->labels == READ_LABELS_OPTIONAL && result.rank <= LABEL_LAST_RESORT)

@@ -238,3 +238,46 @@ void lineup_profile(lineup *self, const read_options *options) {
         each->is_subject = is_subject(each, wordiest);
     }
 }
+
+bool lineup_is_flag(const lineup *self, size_t index) {
+    const table_column *each = &self->all[index];
+    return each->form == FORM_FLAG && !each->taken && each->profile.filled &&
+           each->standing == COLUMN_ORDINARY && each->role != NAME_OURS &&
+           (*each->name || !self->named);
+}
+
+flag_counts count_flags(const lineup *self, const read_options *options) {
+    const grid *sample = self->sample;
+    flag_counts counts = {.one_in_each_row = true};
+    size_t set_in_row[GRID_MAX_ROWS] = {0};
+    for (size_t i = 0; i < self->width; i++) {
+        if (!lineup_is_flag(self, i))
+            continue;
+        const table_column *each = &self->all[i];
+        bool used = false;
+        for (size_t row = self->first; row < grid_height(sample); row++) {
+            bool set = flag_of(bw_text_of(grid_cell(sample, row, i)), false) == FLAG_YES;
+            set_in_row[row] += set;
+            used |= set;
+        }
+        counts.first = counts.columns++ ? counts.first : i;
+        counts.last = i;
+        counts.used += used;
+        counts.of_model += options->is_class && *each->name &&
+                           options->is_class(options->model, bw_text_of(each->name));
+        counts.of_label_names += is_label_name(each->role);
+    }
+    for (size_t row = self->first; row < grid_height(sample); row++)
+        counts.one_in_each_row &= set_in_row[row] == 1;
+    return counts;
+}
+
+/* Whether the 0/1 columns are one for each class. A "spam" beside a "verified" is not, unless they
+ * exclude each other. In a sorted table, the sample may show only one class in use. */
+bool flags_are_classes(flag_counts flags, contest named) {
+    if (flags.columns < 2 || (named.rank >= LABEL_BY_NAME && named.second == NO_COLUMN))
+        return false;
+    if (flags.of_model >= 2 || (flags.one_in_each_row && (flags.used >= 2 || flags.columns > 2)))
+        return true;
+    return flags.used >= 2 && (flags.columns > 2 || !flags.of_label_names);
+}

@@ -84,4 +84,22 @@ double column_bulk(const table_column *candidate);
 /* Whether it holds phrases that vary, and not classes, names of one word or figures. */
 bool column_is_prose(const table_column *candidate);
 
+/* Whether it is a 0/1 column that may stand for a class. */
+bool lineup_is_flag(const lineup *self, size_t index);
+
+/* What the 0/1 columns hold, taken together. */
+typedef struct flag_counts {
+    size_t columns;
+    size_t used;           /* those that have a 1 */
+    size_t of_model;       /* those that are named for a class of the model */
+    size_t of_label_names; /* those with a usual name for a label */
+    size_t first, last;
+    bool one_in_each_row;
+} flag_counts;
+
+flag_counts count_flags(const lineup *self, const read_options *options);
+
+/* `named` is the contest for a single label column. */
+bool flags_are_classes(flag_counts flags, contest named);
+
 #endif
