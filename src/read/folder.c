@@ -262,28 +262,32 @@ static void release_parts(void *data) {
     free(state);
 }
 
+/* NULL unless the files are all parts. */
+static const char *first_of_parts(const listing *files) {
+    const char *first = NULL;
+    for (size_t i = 0; i < files->entries.count; i++) {
+        const char *name = files->entries.items[i].name;
+        if (sniff_part(name))
+            first = first ? first : name;
+        else if (!sniff_hidden(name, false))
+            return NULL;
+    }
+    return first;
+}
+
 bool folder_open_parts(input *self, bool *found, bagwise_error *error) {
     static const stream_layer layer = {pull_parts, release_parts};
     *found = false;
     if (option_is(self->options->format, "document"))
         return true;
     parts *state = bw_allocate_zeroed(1, sizeof *state);
-    SCOPED_STREAM *all = stream_new(&layer, state, self->name, error);
-    if (!all || !list(&state->files, self->path, error))
-        return false;
-    const char *first = NULL;
-    for (size_t i = 0; i < state->files.entries.count; i++) {
-        const char *name = state->files.entries.items[i].name;
-        if (sniff_part(name))
-            first = first ? first : name;
-        else if (!sniff_hidden(name, false))
-            return true;
-    }
+    stream *all = stream_new(&layer, state, self->name, error);
+    bool ok = all && list(&state->files, self->path, error);
+    const char *first = ok ? first_of_parts(&state->files) : NULL;
+    stream_close(first ? self->stream : all);
     if ((*found = first != NULL)) {
-        stream *unused = self->stream;
         self->extension = sniff_extension(first);
         self->stream = all;
-        all = unused;
     }
-    return true;
+    return ok;
 }

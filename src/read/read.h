@@ -46,7 +46,7 @@ typedef struct read_options {
     /* Whether `model` has the class, by which a renamed label column is known. May be NULL. */
     bool (*is_class)(const void *model, bagwise_text label);
     const void *model;
-    const char *text; /* this one document, in place of any path */
+    const char *text, *text_name; /* this one document in place of any path, and its "file" */
     /* With any added columns, the input is read so that it can be annotated. */
     const read_column *added;
     size_t added_count;

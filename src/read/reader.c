@@ -10,7 +10,7 @@ struct reader {
     const read_options *options;
     const char *const *paths;
     size_t count, begun;
-    input *inputs; /* one that has a format is open, or done with */
+    input *inputs; /* one that has a name is open, or done with */
     read_layout *layouts;
     input *current; /* NULL between inputs */
     uint64_t done, total;
@@ -165,19 +165,20 @@ static bool check_format(const reader *self, const input *next, bagwise_error *e
 }
 
 /* Where the input breaks off early, that is the cause, and not how little came before it. */
-static bool blame_break(const input *self, bagwise_error *error) {
+static void blame_break(const input *self, bagwise_error *error) {
     bagwise_text head;
     if (!self->stream || stream_check(self->stream, error))
-        return false;
-    bool has_lines =
-        self->format && self->format->is_text && stream_peek(self->stream, 0, 0, &head, error);
-    return has_lines && fail_at_line(error, self->name, 1 + span_count(head, '\n'));
+        return;
+    if (self->format && self->format->is_text && stream_peek(self->stream, 0, 0, &head, error))
+        fail_at_line(error, self->name, 1 + span_count(head, '\n'));
 }
 
 static bool open_input(reader *self, size_t index, bagwise_error *error) {
     input *next = &self->inputs[index];
     const char *path = path_at(self, index);
-    const char *unnamed = self->options->text ? "`text`" : "standard input";
+    const char *unnamed = !self->options->text       ? "standard input"
+                          : self->options->text_name ? self->options->text_name
+                                                     : "text";
     *next = (input){.options = self->options,
                     .path = path,
                     .name = path ? path : unnamed,
@@ -186,8 +187,10 @@ static bool open_input(reader *self, size_t index, bagwise_error *error) {
                     .alone = self->count == 1,
                     .line = 1,
                     .omitted = self->omitted};
-    if (!open_source(next, error) || !check_format(self, next, error))
-        return blame_break(next, error);
+    if (!open_source(next, error) || !check_format(self, next, error)) {
+        blame_break(next, error);
+        return false;
+    }
     const format *kind = next->format;
     next->layout.path = next->name;
     next->layout.description = kind->description;
@@ -196,7 +199,9 @@ static bool open_input(reader *self, size_t index, bagwise_error *error) {
     bool opened = !kind->open || kind->open(next, error);
     if (next->strings.failed)
         return fail_memory(error);
-    return opened || blame_break(next, error);
+    if (!opened)
+        blame_break(next, error);
+    return opened;
 }
 
 static read_status fill_from(input *source, read_batch *batch, bagwise_error *error) {
@@ -281,7 +286,7 @@ static read_status fill(reader *self, read_batch *batch, bagwise_error *error) {
     while (self->current || self->begun < self->count) {
         if (!self->current) {
             input *next = &self->inputs[self->begun];
-            if (!next->format && !open_input(self, self->begun, error))
+            if (!next->name && !open_input(self, self->begun, error))
                 return READ_FAILED;
             self->layouts[self->begun++] = next->layout;
             self->current = next;

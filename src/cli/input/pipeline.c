@@ -297,7 +297,8 @@ read_options pipeline_read_options(const invocation *call, const job *task) {
                             .split = values[OPTION_SPLIT],
                             .header = values[OPTION_HEADER] != NULL,
                             .no_header = values[OPTION_NO_HEADER] != NULL,
-                            .text = values[OPTION_TEXT]};
+                            .text = values[OPTION_TEXT],
+                            .text_name = "--text"};
     if (task->takes != TAKE_LABELLED && task->takes != TAKE_LEARNABLE)
         options.labels = task->takes == TAKE_ALL ? READ_LABELS_OPTIONAL : READ_LABELS_IGNORED;
     const bagwise_model *model = task->model;

@@ -189,6 +189,8 @@ static bool choose_fields(input *self, const fields *found, const grid *rows, co
                           bagwise_error *error) {
     json_layout *layout = self->state;
     bool keyed = layout->shape.opener == '{';
+    if (!found->all.items)
+        return fail(error, self->name, 0, "its records have no text; check `text-column`");
     layout->has_header = layout->shape.opener == '[' && header_find(rows, self->options) == 0;
     lineup all = {bw_allocate_zeroed(found->all.count, sizeof(table_column)), found->all.count,
                   rows, layout->has_header, keyed || layout->has_header};
@@ -379,7 +381,7 @@ static bool annotate_json(const input *self, read_batch *batch, const bagwise_te
         copied = span_end(open);
     }
     bw_put_text(&batch->output, span_between(copied, span_end(raw)));
-    if (!self->alone && batch->is_last && span_end(raw)[-1] != '\n')
+    if (!self->alone && batch->is_last && raw.size && raw.data[raw.size - 1] != '\n')
         bw_put(&batch->output, "\n");
     return true;
 }

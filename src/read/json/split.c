@@ -95,7 +95,7 @@ bagwise_text json_quote_long_integers(bagwise_text record, bagwise_buffer *scrat
             at = (at = string_end(start, end)) ? at + 1 : end;
         } else if (is_digit(*start) || *start == '-') {
             bool whole = true;
-            for (; at < end && (is_digit(*at) || memchr("+-.eE", *at, 5)); at++)
+            for (; at < end && (is_digit(*at) || (*at && strchr("+-.eE", *at))); at++)
                 whole &= is_digit(*at);
             if (!whole || at - start <= EXACT_DIGITS)
                 continue;

@@ -28,7 +28,8 @@ static bagwise_text take_value(bagwise_text *rest, const char *ends, text_store 
     for (at++; at < end && *at != *start; at++) {
         bool escapes = *at == '\\' && at + 1 < end;
         at += escapes;
-        bw_put_bytes(&value, escapes && memchr("nrt", *at, 3) ? (*at == 't' ? "\t" : "\n") : at, 1);
+        bw_put_bytes(&value, escapes && *at && strchr("nrt", *at) ? (*at == 't' ? "\t" : "\n") : at,
+                     1);
     }
     *rest = span_trim(span_between(at + (at < end), end));
     strings->failed |= value.failed;
@@ -99,7 +100,8 @@ static bool open_arff(input *self, bagwise_error *error) {
     SCOPED(release_row) arff_row row = {0};
     bagwise_text rest;
     self->sample_lines = GRID_MAX_ROWS;
-    if (!input_open_lines(self, error) || !input_sample(self, input_cut_lines, &rest, &rows.complete, error) ||
+    if (!input_open_lines(self, error) ||
+        !input_sample(self, input_cut_lines, &rest, &rows.complete, error) ||
         !read_attributes(self, &rest, &all, &rows, error))
         return false;
     for (uint64_t line = layout->data_line + 1; rest.size && grid_height(&rows) < GRID_MAX_ROWS;

@@ -45,7 +45,7 @@ static size_t find_untaken(const chooser *self, bagwise_text name) {
 /* Takes the first name off a list such as A,B,C. One that itself holds a comma is kept whole. */
 static bagwise_text take_name(const chooser *self, bagwise_text *list) {
     size_t matches = 0;
-    if (memchr(list->data, ',', list->size))
+    if (list->size <= LONGEST_NAME && memchr(list->data, ',', list->size))
         find_name(self, *list, &matches);
     return span_trim(span_take_until(list, matches ? '\0' : ','));
 }

@@ -11,7 +11,8 @@ static bool list_names(const char *list, const char *cell) {
     bagwise_text rest = bw_text_of(list);
     if (span_number(rest) == SIZE_MAX && (span_is(rest, cell) || names_match(rest, cell)))
         return true;
-    while (rest.size) {
+    /* A few names are enough to know a header by, and a tagger may have thousands. */
+    for (size_t tried = 0; rest.size && tried < 8; tried++) {
         bagwise_text name = span_trim(span_take_until(&rest, ','));
         if (span_number(name) == SIZE_MAX && names_match(name, cell))
             return true;

@@ -34,8 +34,6 @@ static const struct {
                     "name email split fold datum fecha annotator by count entities spans"},
 };
 
-enum { LONGEST_NAME = 255 };
-
 /* A name's words, folded and without accents, with a space between them. */
 typedef struct name_words {
     char text[2 * LONGEST_NAME + 8];

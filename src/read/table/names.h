@@ -4,6 +4,8 @@
 
 #include "read/span.h"
 
+enum { LONGEST_NAME = 255 }; /* a longer one matches only as it is spelt */
+
 typedef enum name_role {
     NAME_UNKNOWN,
     NAME_OURS,     /* a model's answer, as annotating adds it */
