@@ -72,7 +72,7 @@ static double coverage_of(const bagwise_scorer *scorer) {
     const bw_level *tokens = &model->tables.level[0];
     double covered = 0, total = 0;
     for (size_t i = 0; i < bag->level_start[1]; i++) {
-        uint32_t node = scorer->query.searched.items[bag->tokens.items[i]].token;
+        uint32_t node = bw_scorer_token_node(scorer, i);
         bw_range cells = bw_scored_cells_if_known(model, 0, node);
         double documents = cells.first < cells.end ? (double)bw_at(&tokens->documents, node) : 0;
         double weight =
@@ -97,7 +97,7 @@ bagwise_status bagwise_scorer_familiarity(bagwise_scorer *scorer, double *famili
     BW_TRY(bw_report(error, bw_model_outcomes(scorer->model, &outcomes, error)));
     double likeness = BW_NO_LIKENESS;
     if (outcomes->ranked && scorer->result.has_evidence) {
-        BW_TRY(bw_report(error, bw_query_find_tokens(&scorer->query)));
+        BW_TRY(bw_report(error, bw_scorer_find_tokens(scorer)));
         likeness = bw_likeness(coverage_of(scorer), scorer->result.spread,
                                bw_real_at(&outcomes->table.spread_weight, 0));
     }

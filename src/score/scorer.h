@@ -49,6 +49,22 @@ bagwise_status bw_check_classes(const bagwise_model *model, bagwise_error *error
 bagwise_status bw_scorer_answer(bagwise_scorer *scorer, bagwise_answer *answer,
                                 bagwise_error *error);
 
+static inline bool bw_scorer_is_indexed(const bagwise_scorer *scorer) {
+    return scorer->indexed.count == scorer->query.analyzer.lexicon.count;
+}
+
+/* Readies the last text for the next function. The index has done that already, if it was used. */
+static inline bagwise_status bw_scorer_find_tokens(bagwise_scorer *scorer) {
+    return bw_scorer_is_indexed(scorer) ? BAGWISE_OK : bw_query_find_tokens(&scorer->query);
+}
+
+/* The node of a gram that is a single token, or BW_NO_ID. */
+static inline uint32_t bw_scorer_token_node(const bagwise_scorer *scorer, size_t gram) {
+    uint32_t token = scorer->query.bag.tokens.items[gram];
+    return bw_scorer_is_indexed(scorer) ? scorer->indexed.items[token].name - 1
+                                        : scorer->query.searched.items[token].token;
+}
+
 void bw_explanation_free(struct bw_explanation *self);
 
 /* What terms' counts are worth in the last text, before any IDF. */
