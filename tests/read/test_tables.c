@@ -129,6 +129,7 @@ TEST(rows_survive_every_batch_boundary) {
 
 TEST(a_table_with_no_rows_gives_no_records) {
     assert_string_equal(csv(""), "");
+    assert_string_equal(csv("label,text\n\"label\",\"text\"\n"), "");
     assert_string_equal(csv("label,text\n"), "");
     assert_string_equal(records("t.csv", PREDICT()), "");
 }

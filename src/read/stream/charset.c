@@ -30,7 +30,7 @@ static const struct proposal {
     {"Shift_JIS", "CP932", 70, "", NULL},
     {"EUC-JP", "EUC-JP", 70, "", NULL},
     {"GB18030", "GB18030", 70, "", NULL},
-    {"Big5", "BIG5-HKSCS", 70, "", NULL},
+    {"Big5", "CP950", 70, "", NULL},
     {"EUC-KR", "CP949", 70, "", NULL},
 };
 

@@ -113,7 +113,7 @@ const char *encoding_of_label(const char *label) {
         {"GB18030", "gb2312 gb_2312 gb_2312-80 csgb2312 gbk x-gbk chinese iso-ir-58"},
         {"CP949", "euc-kr cseuckr ks_c_5601-1987 ks_c_5601-1989 ksc5601 ksc_5601 korean "
                   "windows-949"},
-        {"BIG5-HKSCS", "big5 cn-big5 csbig5 x-x-big5"},
+        {"CP950", "big5 cn-big5 csbig5 x-x-big5"},
         {"ISO-8859-6", "iso-8859-6-i iso-8859-6-e"},
         {"ISO-8859-8", "iso-8859-8-i iso-8859-8-e logical visual"},
         {"KOI8-R", "koi koi8 koi8_r"},

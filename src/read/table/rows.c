@@ -67,7 +67,8 @@ static int kind_of(const table *layout, const read_batch *batch, const csv_row *
     uint64_t offset = batch->offset + (uint64_t)(row->raw.data - batch->raw.items);
     if (offset == layout->body_at)
         return ROW_HEADER;
-    if (offset < layout->notes_end)
+    /* No columns were chosen if nothing under the header was data. */
+    if (offset < layout->notes_end || !layout->chosen.text.count)
         return OMIT_NOTE;
     /* Files that were joined end to end repeat their header, some after a byte-order mark. */
     bagwise_text header = span_trim(layout->header), raw = span_trim(row->raw);
