@@ -123,7 +123,8 @@ def test_keywords_alone_make_a_model_and_unlabelled_text_spreads_them(corpus):
 def test_suggestions_are_the_commands(model, corpus, command, tmp_path):
     texts = corpus(600, (10, 2, 33))[0][:5] + corpus(80, seed=2)[0]
     ours = model.suggest(texts, top=6)
-    output = command("suggest", tmp_path / "m.bw", "--top", "6", "--json", stdin="\n".join(texts))
+    flags = "--top", "6", "--json"
+    output = command("suggest", tmp_path / "m.bw", "-", *flags, stdin="\n".join(texts))
     theirs = [(each["document"], each["text"], int(each["label"])) for each in records(output)]
     assert [(each["document"], each["text"], each["label"]) for each in ours] == theirs
     assert len(ours) == 6
