@@ -133,6 +133,22 @@ def test_commas_in_one_column_of_prose_are_text(bagwise, model):
     assert "text in column 1" in bagwise.log("predict", model, bagwise.write("one.tsv", lines))
 
 
+@pytest.mark.parametrize("name", ["Why, exactly?", "Why,exactly", "Details, if any"])
+def test_a_comma_in_a_columns_name_does_not_part_it(bagwise, name):
+    rows = [(subject, body, f"{body} {body} {body}", team) for subject, body, team, _ in TICKETS]
+    table = bagwise.write("form.csv", as_csv((name, "Details", "Agent notes", "label"), *rows))
+    chosen = f'text in "{name}" and "Details", label'
+    assert chosen in bagwise.log("train", table, "-o", "m.bw", "--text-column", f"{name},Details")
+    assert chosen in bagwise.log("test", "m.bw", table)
+
+
+def test_a_list_of_columns_may_start_like_another_columns_name(bagwise):
+    rows = [(subject, body, body, body, team) for subject, body, team, _ in TICKETS]
+    table = bagwise.write("form.csv", as_csv(("a", "b", "c", "a,b", "label"), *rows))
+    log = bagwise.log("train", table, "-o", "m.bw", "--text-column", "a,b,c")
+    assert 'text in "a", "b" and "c", label' in log
+
+
 def test_several_labels_in_a_cell(bagwise):
     cells = ["['a', 'b']", '["a","it\'s, so"]', "[]", "\\N", "[0, 5]", "['a' and]"]
     table = bagwise.write("lists.csv", as_csv(("label", "text"), *((c, "x y") for c in cells)))

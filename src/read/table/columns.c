@@ -42,12 +42,36 @@ static size_t find_untaken(const chooser *self, bagwise_text name) {
     return matches == 1 && !self->all[index].taken ? index : NO_COLUMN;
 }
 
-/* Takes the first name off a list such as A,B,C. One that itself holds a comma is kept whole. */
+/* The size of the longest name with a comma in it that starts `list`, or 0. */
+static size_t name_with_comma(const chooser *self, bagwise_text list) {
+    size_t longest = 0;
+    for (size_t i = 0; i < self->table->width; i++) {
+        const char *name = self->all[i].name;
+        if (!strchr(name, ',') || !span_starts_caseless(list, name))
+            continue;
+        bagwise_text rest = span_trim(span_after(list, strlen(name)));
+        if (!rest.size || *rest.data == ',')
+            longest = bw_max(longest, strlen(name));
+    }
+    return longest;
+}
+
+/* Takes the first name off a list such as A,B,C. One that itself holds a comma is kept whole, but
+ * "A,B" within a longer list is two names if A is one. */
 static bagwise_text take_name(const chooser *self, bagwise_text *list) {
     size_t matches = 0;
     if (list->size <= LONGEST_NAME && memchr(list->data, ',', list->size))
         find_name(self, *list, &matches);
-    return span_trim(span_take_until(list, matches ? '\0' : ','));
+    bagwise_text all = span_trim(*list);
+    bagwise_text first = span_trim(span_take_until(list, matches ? '\0' : ','));
+    size_t size = matches ? 0 : name_with_comma(self, all);
+    if (size && !span_find((bagwise_text){all.data, size}, ", "))
+        find_name(self, first, &matches);
+    if (!size || matches)
+        return first;
+    *list = span_after(all, size);
+    span_take_until(list, ',');
+    return (bagwise_text){all.data, size};
 }
 
 /* Lists the columns of the given rank, or all if `rank_of` is NULL. */
