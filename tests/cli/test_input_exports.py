@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import pytest
 
@@ -147,6 +148,30 @@ def test_a_list_of_columns_may_start_like_another_columns_name(bagwise):
     table = bagwise.write("form.csv", as_csv(("a", "b", "c", "a,b", "label"), *rows))
     log = bagwise.log("train", table, "-o", "m.bw", "--text-column", "a,b,c")
     assert 'text in "a", "b" and "c", label' in log
+
+
+def as_jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.mark.parametrize("keys", [("label", "Label"), ("Label", "label")])
+def test_keys_of_one_record_that_differ_in_case_are_two_columns(bagwise, keys):
+    records = [{"text": body, keys[0]: team, keys[1]: status} for _, body, team, status in TICKETS]
+    records.append({"text": "with only one of them", keys[1]: "Open"})
+    table = bagwise.write("both.jsonl", as_jsonl(records))
+    assert classes(bagwise, table, "--label-column", keys[0]) == {"billing": 30, "repair": 30}
+    statuses = {"Open": 21, "Closed": 20, "Pending": 20}
+    assert classes(bagwise, table, "--label-column", keys[1]) == statuses
+
+
+@pytest.mark.parametrize("nulls", [{}, {"label": None, "Label": None}])
+def test_a_keys_case_may_change_between_records(bagwise, nulls):
+    records = [
+        {"text": body, **nulls, "Label" if i < 20 else "label": team}
+        for i, (body, team) in enumerate(PLAIN)
+    ]
+    table = bagwise.write("mixed.jsonl", as_jsonl(records))
+    assert classes(bagwise, table) == {"billing": 30, "repair": 30}
 
 
 def test_several_labels_in_a_cell(bagwise):

@@ -15,6 +15,13 @@ typedef struct position {
     bool is_detail; /* of a value that stands for it, so it is a field only if an option names it */
 } position;
 
+/* One of the keys that lead to a value. */
+typedef struct path_key {
+    json_object *object;
+    size_t start, size; /* in the path */
+    const struct path_key *outer;
+} path_key;
+
 static bool mentions(const char *option, const char *path) {
     return option && strstr(option, path);
 }
@@ -26,12 +33,27 @@ static bool is_given(const fields *self, const char *path) {
            mentions(options->remembered_label_column, path);
 }
 
+/* Whether `other`, which is the path in hand but for case, leads to a value of its own. */
+static bool is_twin(const fields *self, const char *other) {
+    for (const path_key *key = self->last_key; key; key = key->outer) {
+        char spelling[LONGEST_PATH + 1];
+        memcpy(spelling, other + key->start, key->size);
+        spelling[key->size] = '\0';
+        if (memcmp(spelling, self->path.items + key->start, key->size) != 0 &&
+            json_object_object_get(key->object, spelling))
+            return true;
+    }
+    return false;
+}
+
 /* Records mostly have their keys in one order, so the search starts after the last field found. */
 static field *find_field(fields *self) {
     bagwise_text path = bw_buffer_text(&self->path);
     for (size_t i = 0, at = self->last_found; i < self->all.count; i++) {
         at = at + 1 < self->all.count ? at + 1 : 0;
-        if (span_is_caseless(path, self->all.items[at].path))
+        const field *each = &self->all.items[at];
+        if (span_is_caseless(path, each->path) &&
+            (span_is(path, each->path) || !(each->has_twin || is_twin(self, each->path))))
             return &self->all.items[self->last_found = at];
     }
     return NULL;
@@ -47,6 +69,9 @@ static field *field_here(fields *self, position here) {
         (self->all.count > (size_t)3 * MOST_KEYS || !is_given(self, bw_buffer_string(&self->path))))
         return NULL;
     added.path = store_keep(&self->strings, bw_buffer_text(&self->path)).data;
+    for (size_t i = 0; i < self->all.count; i++)
+        if (span_is_caseless(bw_buffer_text(&self->path), self->all.items[i].path))
+            added.has_twin = self->all.items[i].has_twin = true;
     if (!BW_PUSH(self->all, added)) {
         self->strings.failed = true;
         return NULL;
@@ -127,7 +152,7 @@ static void walk_key(fields *self, const char *key, json_object *value, position
     bw_put(&self->path, outer ? "." : "");
     bw_put(&self->path, key);
     here.depth++;
-    if (self->path.count <= LONGEST_PATH)
+    if (self->path.count <= LONGEST_PATH && !self->path.failed)
         walk(self, value, here);
     self->path.count = outer;
 }
@@ -160,7 +185,11 @@ static void walk_object(fields *self, json_object *object, position here) {
         return;
     json_object_iter each;
     json_object_object_foreachC(object, each) {
+        path_key key = {object, self->path.count + (self->path.count > 0), strlen(each.key),
+                        self->last_key};
+        self->last_key = each.val ? &key : key.outer;
         walk_key(self, each.key, each.val, here);
+        self->last_key = key.outer;
     }
 }
 

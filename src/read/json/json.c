@@ -159,7 +159,8 @@ static void use_field(input *self, const fields *found, size_t *index) {
     for (*index = 0; *index < layout->used.count; ++*index)
         if (strcmp(layout->used.items[*index].path, each->path) == 0)
             return;
-    field used = {store_keep(&self->strings, bw_text_of(each->path)).data, .is_map = each->is_map};
+    field used = {store_keep(&self->strings, bw_text_of(each->path)).data, .is_map = each->is_map,
+                  .has_twin = each->has_twin};
     self->strings.failed |= !BW_PUSH(layout->used, used);
 }
 
