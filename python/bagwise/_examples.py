@@ -70,7 +70,7 @@ class Examples:
         if len(names) > 1:
             if leaked := set(names) & {getattr(labels, "name", None), *column_names(labels)}:
                 raise ValueError(f"the label column {min(leaked)!r} is among the texts; drop it")
-            if not known.text_columns and all(isinstance(n, str) and "," not in n for n in names):
+            if not known.text_columns and all(isinstance(n, str) for n in names):
                 self.schema = known._replace(text_columns=",".join(names))
 
         shape: Any = getattr(labels, "shape", ())

@@ -104,10 +104,23 @@ def _joined(columns: Mapping[Any, Any]) -> Iterator[bytes | None]:
         yield b"\n\n".join(filter(None, cells)) if cells else None
 
 
+def _split(joined: str, names: list[Any]) -> list[str]:
+    """The names in "a,b,c". One of `names` that itself holds a comma is kept whole."""
+    parts = joined.split(",")
+    if joined not in names and set(parts) <= set(names):
+        return parts
+    found = []
+    while parts:
+        size = next((n for n in range(len(parts), 1, -1) if ",".join(parts[:n]) in names), 1)
+        found.append(",".join(parts[:size]))
+        del parts[:size]
+    return found
+
+
 def _choose(names: list[Any], remembered: str | None) -> list[Any]:
     if not remembered or not names:
         return names
-    wanted = [remembered] if remembered in names else remembered.split(",")
+    wanted = _split(remembered, names)
     if set(wanted) <= set(names):
         return wanted
     if len(names) > 1:

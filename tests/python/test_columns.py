@@ -271,6 +271,13 @@ def test_a_frame_is_joined_as_the_command_joins_it(command, tmp_path, frame):
         model.predict(frame({"title": ["x"], "body": ["y"]}))
 
 
+def test_a_column_with_a_comma_in_its_name_is_remembered():
+    cells = {"Why, exactly?": CELLS["subject"], "body": CELLS["body"]}
+    model = Classifier().fit(pd.DataFrame(cells), TOPICS)
+    wider = pd.DataFrame({"notes": ["refund", "Card", "late", "never came"]} | cells)
+    assert (model.predict_proba(wider) == model.predict_proba(pd.DataFrame(cells))).all()
+
+
 def test_a_frame_may_hold_neither_the_labels_nor_a_row_of_nulls():
     frame = pd.DataFrame(CELLS | {"topic": TOPICS})
     with pytest.raises(ValueError, match="label column 'topic' is among the texts"):
