@@ -131,6 +131,13 @@ static bagwise_status gather(const sorting *job, size_t stretch, sorter *self) {
     return BAGWISE_OK;
 }
 
+BW_VECTORISED static size_t count_keys(const uint64_t *sorted, size_t count, unsigned low_bits) {
+    size_t keys = 1;
+    for (size_t i = 1; i < count; i++)
+        keys += (sorted[i] ^ sorted[i - 1]) >> low_bits != 0;
+    return keys;
+}
+
 /* A prefix's addition gets its stretch in place of its documents. */
 static void add_up(const sorting *job, size_t stretch, const uint64_t *sorted, size_t count,
                    bw_level_part *part) {
@@ -176,19 +183,22 @@ static bagwise_status sort_stretch(void *context, size_t stretch, unsigned worke
     bw_range parents = bw_stretch_at(job->parents, (size_t)1 << job->stretch_shift, stretch);
     BW_TRY(gather(job, stretch, self));
     size_t count = self->terms.count, parent_count = parents.end - parents.first;
-    BW_NEED(BW_RESERVE(part->nodes, job->level ? count : parent_count) &&
-            BW_RESERVE(part->cells, count));
     const uint64_t *sorted =
         bw_sort_by_bits(self->terms.items, self->spare.items, count, job->addition_bits,
                         job->layout.parent_shift + job->stretch_shift);
+    /* A very common word's stretch is long, but most of its terms are repeats. */
+    size_t cells =
+        count > (size_t)4 * STRETCH ? count_keys(sorted, count, job->addition_bits) : count;
+    BW_NEED(BW_RESERVE(part->nodes, job->level ? cells : parent_count) &&
+            BW_RESERVE(part->cells, cells));
     add_up(job, stretch, sorted, count, part);
     if (job->level)
         bw_find_first_children(part, job->first_children + parents.first, parent_count, 1);
     else
         add_bare_tokens(part, parent_count);
+    /* Otherwise every thread would come to hold the room for a very common word. */
     if (count > BLOCK)
-        release_sorter(
-            self); /* or every thread would come to hold the room for a very common word */
+        release_sorter(self);
     return BAGWISE_OK;
 }
 
