@@ -32,6 +32,7 @@ static bagwise_status list_terms(bw_counter *counter, unsigned level, const batc
     uint32_t value = from->values[count - 1];
     uint16_t others[STRETCH];
     for (size_t i = 0; i < count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it loses track of the count
         terms[end] = from->terms[i];
         end += from->values[i] == value;
         others[other_count] = (uint16_t)i;
@@ -96,6 +97,7 @@ static bagwise_status add_tokens(bw_counter *counter, const bw_counted *document
     }
     batch rare;
     for (rare.count = 0; rare.count < missed; rare.count++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): `missed` were written
         rare.terms[rare.count] = (uint64_t)tokens[beyond[rare.count]] << 32;
         rare.values[rare.count] = values[beyond[rare.count]];
     }

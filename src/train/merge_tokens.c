@@ -104,7 +104,7 @@ static size_t tokens_below(const bw_strings *sorted, bagwise_text text) {
 /* Each stretch ends where some source has had its share of tokens, so none is much over the size.
  */
 static bagwise_status cut_stretches(merging *job, size_t *tasks) {
-    size_t share = bw_max(4 * STRETCH / job->count, 256), total = 0, most = 1;
+    size_t share = bw_max((size_t)4 * STRETCH / job->count, 256), total = 0, most = 1;
     for (size_t source = 0; source < job->count; source++)
         total += bw_string_count(&job->sources[source].run->tables.tokens);
     most += total / share;

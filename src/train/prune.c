@@ -75,10 +75,10 @@ static bagwise_status copy_level(pruning *job, unsigned level) {
     }
     bw_level_close(&to, size);
     job->new->level[level] = to;
-    const bw_column *replaced[] = {&from.documents,  &from.last_token, &from.first_child,
-                                   &from.first_cell, &from.cell_class, &from.cell_sum};
+    const bw_column replaced[] = {from.documents,  from.last_token, from.first_child,
+                                  from.first_cell, from.cell_class, from.cell_sum};
     for (size_t i = 0; i < sizeof replaced / sizeof *replaced; i++)
-        bw_pool_drop(job->pool, replaced[i]->data);
+        bw_pool_drop(job->pool, replaced[i].data);
     return BAGWISE_OK;
 }
 

@@ -39,10 +39,11 @@ bw_sample_table bw_sample_view(const bw_sample *sample) {
 }
 
 void bw_sample_release(bw_sample *sample) {
-    bw_u64s *wide[] = {&sample->hash, &sample->copies, &sample->first_token, &sample->first_vote,
-                       &sample->vote_documents};
-    for (size_t i = 0; i < sizeof wide / sizeof *wide; i++)
-        BW_RELEASE(*wide[i]);
+    BW_RELEASE(sample->hash);
+    BW_RELEASE(sample->copies);
+    BW_RELEASE(sample->first_token);
+    BW_RELEASE(sample->first_vote);
+    BW_RELEASE(sample->vote_documents);
     BW_RELEASE(sample->tokens);
     BW_RELEASE(sample->vote_class);
 }

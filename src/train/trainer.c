@@ -135,8 +135,10 @@ static bagwise_status run_stretch(void *context, size_t task, unsigned worker,
 
 static bagwise_status run_batch(batch *job, unsigned threads, bagwise_error *error) {
     size_t bytes = 0;
-    for (size_t i = 0; threads != 1 && i < job->count; i++)
-        bytes += job->texts ? job->texts[i].size : job->documents[i].text.size;
+    for (size_t i = 0; threads != 1 && job->texts && i < job->count; i++)
+        bytes += job->texts[i].size;
+    for (size_t i = 0; threads != 1 && job->documents && i < job->count; i++)
+        bytes += job->documents[i].text.size;
     job->stretch = job->count / (bytes / TASK_BYTES + 1) + 1;
     return bw_parallel(threads, bw_stretch_count(job->count, job->stretch), run_stretch, job,
                        error);

@@ -56,7 +56,7 @@ static const section version_1[] = {
 
 enum {
     SECTIONS = sizeof sections / sizeof *sections,
-    MAX_COLUMNS = SECTIONS + sizeof(bw_tables) / sizeof(bw_column)
+    MAX_COLUMNS = SECTIONS + offsetof(bw_tables, levels) / sizeof(bw_column)
 };
 
 static bw_column *columns_of(bw_tables *tables, section which) {
