@@ -3,8 +3,6 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(bagwise_cli ${sources})
-include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-bagwise_embed_page(bagwise_cli ../report/page/page.html page_template)
 set_target_properties(bagwise_cli PROPERTIES OUTPUT_NAME bagwise
                                              RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(bagwise_cli PRIVATE . ..)

@@ -254,7 +254,7 @@ bool option_limit(invocation *call, option_id id, size_t *value) {
                       option_spec_of(id).name, text);
 }
 
-bool option_share(invocation *call, option_id id, double *value) {
+static bool option_share(invocation *call, option_id id, double *value) {
     const char *text = call->values[id];
     if (!text)
         return true;
