@@ -27,16 +27,16 @@ typedef struct place {
     char *file;
 } place;
 
-typedef struct tally {
+typedef struct occurrences {
     uint64_t count;
     place first[PLACES_SHOWN + 1]; /* in order, with room for a newcomer */
     size_t kept;
     bagwise_buffer spelt;
-} tally;
+} occurrences;
 
 struct omissions {
     bw_mutex lock;
-    tally kinds[OMISSION_KINDS];
+    occurrences kinds[OMISSION_KINDS];
     read_omission list[OMISSION_KINDS];
 };
 
@@ -63,7 +63,7 @@ static bool comes_before(size_t input, const char *file, uint64_t line, const pl
 
 void omissions_add(omissions *self, omission_kind kind, size_t input, const char *file,
                    uint64_t line) {
-    tally *each = &self->kinds[kind];
+    occurrences *each = &self->kinds[kind];
     bw_mutex_lock(&self->lock);
     each->count++;
     size_t at = each->kept;
@@ -80,7 +80,7 @@ void omissions_add(omissions *self, omission_kind kind, size_t input, const char
     bw_mutex_unlock(&self->lock);
 }
 
-static const char *spell_places(tally *each) {
+static const char *spell_places(occurrences *each) {
     bagwise_buffer *out = &each->spelt;
     out->count = 0;
     for (size_t i = 0; i < each->kept; i++) {
@@ -96,7 +96,7 @@ static const char *spell_places(tally *each) {
 const read_omission *omissions_list(omissions *self, size_t *count) {
     *count = 0;
     for (size_t kind = 0; kind < OMISSION_KINDS; kind++) {
-        tally *each = &self->kinds[kind];
+        occurrences *each = &self->kinds[kind];
         if (each->count)
             self->list[(*count)++] =
                 (read_omission){each->count, names[kind][each->count > 1], spell_places(each)};

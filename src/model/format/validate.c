@@ -1,12 +1,12 @@
 /* A checksum shows that a file is as it was written, not that its writer can be trusted. */
 #include "base/error.h"
 #include "base/sort.h"
+#include "model/format/column_stats.h"
 #include "model/format/format.h"
-#include "model/format/survey.h"
 #include "text/glyph.h"
 
 static bool all_below(const bw_column *column, uint64_t limit) {
-    return column->mask < limit || !column->count || bw_survey_column(column).highest < limit;
+    return column->mask < limit || !column->count || bw_measure_column(column).highest < limit;
 }
 
 /* Whether `starts` cuts `rows` rows into `groups` groups of from `least` to `most` rows. */
@@ -16,9 +16,9 @@ static bool partitions(const bw_column *starts, size_t groups, size_t rows, size
         return !groups && !rows;
     if (starts->count != groups + 1 || bw_at(starts, 0) != 0)
         return false;
-    bw_survey survey = bw_survey_column(starts);
-    return bw_at(starts, groups) == rows && survey.narrowest_step >= least &&
-           survey.widest_step <= most;
+    bw_column_stats stats = bw_measure_column(starts);
+    return bw_at(starts, groups) == rows && stats.narrowest_step >= least &&
+           stats.widest_step <= most;
 }
 
 static bool strings_fit(const bw_strings *strings, size_t least, size_t most) {
@@ -48,7 +48,7 @@ static bool are_names(const bw_strings *names, size_t least) {
 static bool children_ascend(const bw_column *first_child, const bw_column *last_token,
                             size_t tokens) {
     const bw_column starts = *first_child, values = *last_token;
-    bw_survey survey = bw_survey_column(&values);
+    bw_column_stats stats = bw_measure_column(&values);
     size_t allowed = 0;
     for (size_t node = 1, before = 0; node < starts.count; node++) {
         /* Most nodes of a deep level have no children. */
@@ -60,7 +60,7 @@ static bool children_ascend(const bw_column *first_child, const bw_column *last_
         allowed += bw_at(&values, first) <= bw_at(&values, first - 1);
         before = first;
     }
-    return survey.highest < tokens && survey.setbacks == allowed;
+    return stats.highest < tokens && stats.setbacks == allowed;
 }
 
 static bool are_c_strings(const bw_strings *strings, size_t least, size_t most) {

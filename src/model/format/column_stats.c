@@ -1,4 +1,4 @@
-#include "model/format/survey.h"
+#include "model/format/column_stats.h"
 
 enum { BLOCK = 1024 };
 
@@ -12,7 +12,7 @@ static inline void widen(const uint8_t *restrict bytes, size_t width, size_t cou
 }
 
 /* For values of up to 3 bytes, as nearly all are. Each block starts with the last one's end. */
-BW_VECTORISED static bw_survey survey_narrow(const bw_column *column) {
+BW_VECTORISED static bw_column_stats measure_narrow(const bw_column *column) {
     uint32_t values[BLOCK + 1], highest = (uint32_t)bw_at(column, 0), setbacks = 0;
     uint32_t narrowest = UINT32_MAX, widest = 0;
     for (size_t first = 0; first + 1 < column->count; first += BLOCK) {
@@ -32,14 +32,15 @@ BW_VECTORISED static bw_survey survey_narrow(const bw_column *column) {
             setbacks += values[i] <= values[i - 1];
         }
     }
-    return (bw_survey){highest, (uint64_t)(int32_t)narrowest, (uint64_t)(int32_t)widest, setbacks};
+    return (bw_column_stats){highest, (uint64_t)(int32_t)narrowest, (uint64_t)(int32_t)widest,
+                             setbacks};
 }
 
-bw_survey bw_survey_column(const bw_column *column) {
+bw_column_stats bw_measure_column(const bw_column *column) {
     if (column->width <= 3 && column->count && column->count <= UINT32_MAX)
-        return survey_narrow(column);
-    bw_survey found = {.highest = column->count ? bw_at(column, 0) : 0,
-                       .narrowest_step = UINT64_MAX};
+        return measure_narrow(column);
+    bw_column_stats found = {.highest = column->count ? bw_at(column, 0) : 0,
+                             .narrowest_step = UINT64_MAX};
     for (size_t i = 1; i < column->count; i++) {
         uint64_t value = bw_at(column, i), before = bw_at(column, i - 1);
         found.highest = bw_max(found.highest, value);
