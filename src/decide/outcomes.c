@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sort.h"
+#include "base/wilson.h"
 #include "methods/auto/confidence.h"
 #include "methods/auto/fit.h"
 
@@ -62,9 +63,8 @@ double bw_familiarity_of(const bw_outcomes *outcomes, double likeness) {
 /* The error rate, plus a margin for the estimate's own error, from Wilson's upper bound, and for
  * drift. The two are independent, so their squares add. */
 static double error_bound(double wrong, double answers) {
-    double z = STANDARD_ERRORS, deviation = sqrt(wrong * (1 - wrong / answers) + z * z / 4);
     double rate = wrong / answers, drift = DRIFT * rate;
-    double chance = (wrong + z * z / 2 + z * deviation) / (answers + z * z) - rate;
+    double chance = bw_wilson(wrong, answers, STANDARD_ERRORS).high - rate;
     return rate + sqrt(chance * chance + drift * drift);
 }
 

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/excerpt.h"
 #include "base/json.h"
+#include "base/wilson.h"
 #include "server/teach/sitting.h"
 
 #include <math.h>
@@ -36,7 +37,6 @@ static void put_input(const sitting *self, bagwise_buffer *out) {
     bw_json_close(out, "]");
 }
 
-/* Wilson's 95% interval: (p + z²/2n ± z √(p(1 - p)/n + z²/4n²)) / (1 + z²/n). */
 static void put_accuracy(const notebook *book, bagwise_buffer *out) {
     size_t tests = 0, right = 0;
     for (size_t i = 0; i < book->entries.count; i++) {
@@ -47,12 +47,10 @@ static void put_accuracy(const notebook *book, bagwise_buffer *out) {
     bw_json_integer(out, "tests", tests);
     bw_json_integer(out, "needed", FEWEST_TESTS);
     if (tests >= FEWEST_TESTS) {
-        double z = 1.96, n = (double)tests, p = (double)right / n;
-        double middle = p + z * z / (2 * n);
-        double margin = z * sqrt(p * (1 - p) / n + z * z / (4 * n * n));
+        bw_interval likely = bw_wilson((double)right, (double)tests, BW_Z_95);
         bw_json_integer(out, "right", right);
-        bw_json_number(out, "low", fmax(0, (middle - margin) / (1 + z * z / n)));
-        bw_json_number(out, "high", fmin(1, (middle + margin) / (1 + z * z / n)));
+        bw_json_number(out, "low", fmax(0, likely.low));
+        bw_json_number(out, "high", fmin(1, likely.high));
     }
     bw_json_close(out, "}");
 }
