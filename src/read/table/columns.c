@@ -1,7 +1,6 @@
 #include "read/table/columns.h"
 
-#include "base/utf8.h"
-#include "read/table/spelling.h"
+#include "read/table/column_names.h"
 
 typedef struct chooser {
     input *source;
@@ -14,125 +13,6 @@ typedef struct chooser {
     columns *chosen;
     bagwise_error *error;
 } chooser;
-
-/* ---- Columns by name ---- */
-
-static void append_title(bagwise_buffer *out, const chooser *self, size_t index) {
-    if (*self->all[index].name)
-        bw_format(out, "\"%s\"", self->all[index].name);
-    else
-        bw_format(out, "column %zu", index + 1);
-}
-
-/* The column of that name, spelt exactly if possible. */
-static size_t find_name(const chooser *self, bagwise_text name, size_t *matches) {
-    size_t found = NO_COLUMN;
-    *matches = 0;
-    for (int exact = 1; exact >= 0 && !*matches && name.size; exact--)
-        for (size_t i = 0; i < self->table->width; i++)
-            if (exact ? span_is(name, self->all[i].name) : names_match(name, self->all[i].name)) {
-                found = i;
-                ++*matches;
-            }
-    return found;
-}
-
-static size_t find_untaken(const chooser *self, bagwise_text name) {
-    size_t matches, index = find_name(self, name, &matches);
-    return matches == 1 && !self->all[index].taken ? index : NO_COLUMN;
-}
-
-/* The size of the longest name with a comma in it that starts `list`, or 0. */
-static size_t name_with_comma(const chooser *self, bagwise_text list) {
-    size_t longest = 0;
-    for (size_t i = 0; i < self->table->width; i++) {
-        const char *name = self->all[i].name;
-        if (!strchr(name, ',') || !span_starts_caseless(list, name))
-            continue;
-        bagwise_text rest = span_trim(span_after(list, strlen(name)));
-        if (!rest.size || *rest.data == ',')
-            longest = bw_max(longest, strlen(name));
-    }
-    return longest;
-}
-
-/* Takes the first name off a list such as A,B,C. One that itself holds a comma is kept whole, but
- * "A,B" within a longer list is two names if A is one. */
-static bagwise_text take_name(const chooser *self, bagwise_text *list) {
-    size_t matches = 0;
-    if (list->size <= LONGEST_NAME && memchr(list->data, ',', list->size))
-        find_name(self, *list, &matches);
-    bagwise_text all = span_trim(*list);
-    bagwise_text first = span_trim(span_take_until(list, matches ? '\0' : ','));
-    size_t size = matches ? 0 : name_with_comma(self, all);
-    if (size && !span_find((bagwise_text){all.data, size}, ", "))
-        find_name(self, first, &matches);
-    if (!size || matches)
-        return first;
-    *list = span_after(all, size);
-    span_take_until(list, ',');
-    return (bagwise_text){all.data, size};
-}
-
-/* Lists the columns of the given rank, or all if `rank_of` is NULL. */
-static const char *list_columns(const chooser *self, ranking *rank_of, int rank) {
-    enum { LONGEST_LIST = 400, LONGEST_EXAMPLE = 24 };
-    SCOPED_BUFFER list = {0};
-    for (size_t i = 0; i < self->table->width; i++) {
-        const table_column *each = &self->all[i];
-        if (rank_of && rank_in_contest(self->table, rank_of, each) != rank)
-            continue;
-        if (list.count > LONGEST_LIST) {
-            bw_put(&list, " and more");
-            break;
-        }
-        bw_put(&list, list.count ? ", " : "");
-        append_title(&list, self, i);
-        size_t namesakes;
-        find_name(self, bw_text_of(each->name), &namesakes);
-        if (namesakes > 1)
-            bw_format(&list, " (column %zu)", i + 1);
-        bagwise_text start = bw_text_cut(bw_text_of(each->example), LONGEST_EXAMPLE);
-        if (!*each->name && start.size)
-            bw_format(&list, " (%.*s%s)", (int)start.size, start.data,
-                      *span_end(start) ? "..." : "");
-    }
-    return store_keep(&self->source->strings, bw_buffer_text(&list)).data;
-}
-
-/* The name that is spelt most like `typed`, or else one that holds it. */
-static const char *likely_name(const chooser *self, const char *typed) {
-    suggestion nearest = {.typed = bw_text_of(typed)};
-    for (size_t i = 0; i < self->table->width; i++)
-        suggestion_offer(&nearest, self->all[i].name);
-    for (size_t i = 0; i < self->table->width && !nearest.best; i++)
-        if (name_holds(self->all[i].name, typed))
-            return self->all[i].name;
-    return nearest.best;
-}
-
-static bool find_given(const chooser *self, const char *option, bagwise_text given, size_t *index) {
-    input *source = self->source;
-    size_t matches, number = span_number(given);
-    *index = find_name(self, given, &matches);
-    if (matches == 1)
-        return true;
-    if (!matches && number >= 1 && number <= self->table->width) {
-        *index = number - 1;
-        return true;
-    }
-    const char *name = store_keep(&source->strings, given).data;
-    if (matches)
-        return fail(self->error, source->name, 0,
-                    "%zu columns are named \"%s\"; give `%s` a number instead", matches, name,
-                    option);
-    const char *likely = number == SIZE_MAX ? likely_name(self, name) : NULL;
-    return fail(self->error, source->name, 0, "there is no column \"%s\"%s; `%s` takes one of %s%s",
-                name,
-                likely ? store_format(&source->strings, " (did you mean \"%s\"?)", likely) : "",
-                option, list_columns(self, NULL, 0),
-                self->table->named ? "" : "; add `header` if the first row names them");
-}
 
 /* ---- Taking columns ---- */
 
@@ -187,14 +67,15 @@ static bool take_given(chooser *self) {
     size_t index;
     bagwise_text list = bw_text_of(options->label_column ? options->label_column : "");
     for (bool first = true; options->label_column && (first || list.size); first = false) {
-        if (find_given(self, "label-column", take_name(self, &list), &index))
+        if (lineup_find_given(self->table, self->source, "label-column",
+                              lineup_take_name(self->table, &list), &index, self->error))
             take_label(self, index, !first || list.size);
         else if (options->labels != READ_LABELS_IGNORED)
             return false;
     }
     for (list = bw_text_of(options->text_columns ? options->text_columns : ""); list.size;) {
-        bagwise_text name = take_name(self, &list);
-        if (!find_given(self, "text-column", name, &index))
+        bagwise_text name = lineup_take_name(self->table, &list);
+        if (!lineup_find_given(self->table, self->source, "text-column", name, &index, self->error))
             return false;
         for (size_t i = 0; i < self->chosen->labels.columns.count; i++)
             if (self->chosen->labels.columns.items[i].index == index)
@@ -211,15 +92,16 @@ static void take_remembered_labels(chooser *self) {
     bagwise_text all = bw_text_of(self->options->remembered_label_column);
     size_t count = 0;
     for (bagwise_text list = all; list.size; count++)
-        if (find_untaken(self, take_name(self, &list)) == NO_COLUMN)
+        if (lineup_find_untaken(self->table, lineup_take_name(self->table, &list)) == NO_COLUMN)
             return;
     for (size_t index; all.size;)
-        if ((index = find_untaken(self, take_name(self, &all))) != NO_COLUMN)
+        if ((index = lineup_find_untaken(self->table, lineup_take_name(self->table, &all))) !=
+            NO_COLUMN)
             take_label(self, index, count > 1);
 }
 
 static bool refuse(const chooser *self, const char *job, ranking *rank_of, int rank) {
-    const char *list = list_columns(self, rank ? rank_of : NULL, rank);
+    const char *list = lineup_list(self->table, self->source, rank ? rank_of : NULL, rank);
     if (rank)
         return fail(self->error, self->source->name, 0,
                     "the %s could be in any of %s; choose with `%s-column`", job, list, job);
@@ -282,13 +164,13 @@ static bool infer_text(chooser *self) {
  * for them: a "description" for the "body", a "title" for the "subject". */
 static bool take_remembered_text(chooser *self, bagwise_text all, size_t *count) {
     for (bagwise_text list = all; list.size; ++*count) {
-        size_t index = find_untaken(self, take_name(self, &list));
+        size_t index = lineup_find_untaken(self->table, lineup_take_name(self->table, &list));
         if (index != NO_COLUMN)
             take_text(self, index);
     }
     for (size_t place = 0; self->chosen->text.count && all.size;) {
-        bagwise_text name = take_name(self, &all);
-        size_t matches, index = find_name(self, name, &matches);
+        bagwise_text name = lineup_take_name(self->table, &all);
+        size_t matches, index = lineup_find(self->table, name, &matches);
         if (place < self->chosen->text.count && self->chosen->text.items[place] == index) {
             place++;
             continue;
@@ -349,7 +231,7 @@ static void join_more_text(chooser *self) {
 /* With `label`, a column is taken as the label only so that the clash can be reported. */
 static bool check_label_option(chooser *self, contest result) {
     const read_options *options = self->options;
-    size_t namesake = find_untaken(self, bw_text_of(options->label));
+    size_t namesake = lineup_find_untaken(self->table, bw_text_of(options->label));
     if (namesake != NO_COLUMN && profile_repeats(&self->all[namesake].profile))
         return fail_usage(self->error,
                           "`label` would call every row \"%s\"; to read the labels from that "
@@ -366,13 +248,14 @@ static bool take_flags(chooser *self, flag_counts flags) {
     contest rival = hold_contest(self->table, rank_beside_flags);
     if (rival.rank >= LABEL_BY_CONTENT && flags.of_model < 2) {
         SCOPED_BUFFER range = {0};
-        append_title(&range, self, flags.first);
+        lineup_put_title(&range, self->table, flags.first);
         bw_put(&range, flags.columns > 2 ? " to " : " and ");
-        append_title(&range, self, flags.last);
+        lineup_put_title(&range, self->table, flags.last);
         return fail(self->error, self->source->name, 0,
                     "the label could be in %s, or in the 0/1 columns %s; choose with "
                     "`label-column`, which takes several as A,B,C",
-                    list_columns(self, rank_beside_flags, rival.rank), bw_buffer_string(&range));
+                    lineup_list(self->table, self->source, rank_beside_flags, rival.rank),
+                    bw_buffer_string(&range));
     }
     /* Where a blank means no, a rare class's column may be blank in all of the sample. */
     size_t end = flags.last + 1;
@@ -406,7 +289,8 @@ static bool infer_labels(chooser *self) {
         return fail(self->error, self->source->name, 0,
                     "the model's labels came from \"%.200s\", and no column here looks like that; "
                     "name one of %s with `label-column`",
-                    options->remembered_label_column, list_columns(self, NULL, 0));
+                    options->remembered_label_column,
+                    lineup_list(self->table, self->source, NULL, 0));
     if (result.rank == LABEL_BY_NAME &&
         hold_contest(self->table, rank_as_rival).second != NO_COLUMN)
         return refuse(self, "label", rank_as_rival, result.rank);
@@ -426,7 +310,7 @@ static bool sample_has(const chooser *self, size_t index, flag sought) {
 
 /* Prodigy keeps every label that it offered, with the person's "answer" to it. */
 static size_t find_verdict(const chooser *self) {
-    size_t matches, index = find_name(self, bw_text_of("answer"), &matches);
+    size_t matches, index = lineup_find(self->table, bw_text_of("answer"), &matches);
     return matches == 1 && self->all[index].form == FORM_VERDICT ? index : NO_COLUMN;
 }
 
@@ -462,7 +346,7 @@ static const char *append_titles(bagwise_buffer *out, const chooser *self, bool 
         size_t index = of_labels ? chosen->labels.columns.items[i].index : chosen->text.items[i];
         if (count <= MOST_SHOWN || i == 0 || i + 1 == count) {
             bw_put(out, !i ? "" : count > MOST_SHOWN ? " to " : i + 1 < count ? ", " : " and ");
-            append_title(out, self, index);
+            lineup_put_title(out, self->table, index);
         }
         if (*self->all[index].name)
             bw_format(&names, "%s%s", names.count ? "," : "", self->all[index].name);
@@ -500,7 +384,7 @@ bool columns_refuse_added(const input *source, uint64_t line, const char *name,
 static bool choose(chooser *self) {
     const read_options *options = self->options;
     for (size_t i = 0, matches; i < options->added_count; i++) {
-        size_t index = find_name(self, bw_text_of(options->added[i].name), &matches);
+        size_t index = lineup_find(self->table, bw_text_of(options->added[i].name), &matches);
         if (matches)
             return columns_refuse_added(self->source, 0, self->all[index].name, self->error);
     }
