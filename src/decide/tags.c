@@ -18,7 +18,7 @@ void bw_tag_cutoff(const bagwise_model *model, double precision, double *confide
     double least = fmin(bw_tag_threshold(model), 1 - 4 * (1 - precision));
     *confidence = 2;
     *tagged = 0;
-    for (size_t i = 0; i<table->cutoff.count && * confidence> least; i++) {
+    for (size_t i = 0; i < table->cutoff.count && least < *confidence; i++) {
         double given = bw_real_at(&table->cutoff_given, i);
         double margin = precision + sqrt(given * precision * (1 - precision));
         if (bw_real_at(&table->cutoff_right, i) < precision * given + margin)
