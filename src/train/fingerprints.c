@@ -252,8 +252,8 @@ static bagwise_status store(bw_fingerprints *all, unsigned threads, bw_tables *t
         bool combined = at->label_set == BW_NO_ID;
         for (uint32_t copy = 0; copy < at->copies; copy++) {
             if (!combined)
-                bw_put(columns[2], written[0], SIZE_MAX, at->label_set);
-            bw_put(columns[combined], written[combined]++, SIZE_MAX, at->text);
+                bw_set(columns[2], written[0], SIZE_MAX, at->label_set);
+            bw_set(columns[combined], written[combined]++, SIZE_MAX, at->text);
         }
     }
     tables->fingerprints.text = columns[0];

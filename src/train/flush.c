@@ -76,11 +76,11 @@ static bagwise_status sort_tokens(void *context, size_t task, unsigned worker,
     BW_TRY(bw_allocate_columns(columns, 2, &own->pool));
     for (size_t rank = 0, at = 0; rank < count; rank++) {
         bagwise_text text = texts[order[rank]];
-        bw_put(columns[0], rank, SIZE_MAX, at);
+        bw_set(columns[0], rank, SIZE_MAX, at);
         memcpy((char *)columns[1].data + at, text.data, text.size);
         at += text.size;
     }
-    bw_put(columns[0], count, SIZE_MAX, bytes);
+    bw_set(columns[0], count, SIZE_MAX, bytes);
     own->tables.tokens = (bw_strings){columns[0], columns[1]};
     bw_pool_drop(&own->pool, texts);
     bw_lexicon_release(lexicon);

@@ -82,7 +82,7 @@ static bagwise_status write_stretch(void *context, size_t task, unsigned worker,
     for (size_t token = own.tokens, at = own.bytes; token < next.tokens; token++) {
         origin from = own.distinct[token - own.tokens];
         bagwise_text text = token_of(job->sources, from.source, from.token);
-        bw_put(job->merged.starts, token, next.tokens, at);
+        bw_set(job->merged.starts, token, next.tokens, at);
         memcpy((char *)job->merged.bytes.data + at, text.data, text.size);
         at += text.size;
     }
@@ -150,7 +150,7 @@ static bagwise_status merge(merging *job, unsigned threads, bw_run *merged, bagw
     bw_column columns[] = {bw_plan_column(tokens + 1, bytes), bw_plan_column(bytes, 0)};
     BW_TRY(bw_allocate_columns(columns, 2, &merged->pool));
     merged->tables.tokens = job->merged = (bw_strings){columns[0], columns[1]};
-    bw_put(job->merged.starts, tokens, 0, bytes);
+    bw_set(job->merged.starts, tokens, 0, bytes);
     return bw_parallel(threads, tasks, write_stretch, job, error);
 }
 

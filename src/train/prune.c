@@ -61,16 +61,16 @@ static bagwise_status copy_level(pruning *job, unsigned level) {
             continue;
         bw_range cells = kept_cells(job, level, node);
         size_t number = numbers[node];
-        bw_put(to.documents, number, SIZE_MAX,
+        bw_set(to.documents, number, SIZE_MAX,
                cells.first < cells.end ? bw_at(&from.documents, node) : 0);
-        bw_put(to.first_cell, number, SIZE_MAX, written);
+        bw_set(to.first_cell, number, SIZE_MAX, written);
         if (level)
-            bw_put(to.last_token, number, SIZE_MAX, tokens[bw_at(&from.last_token, node)]);
+            bw_set(to.last_token, number, SIZE_MAX, tokens[bw_at(&from.last_token, node)]);
         if (below)
-            bw_put(to.first_child, number, SIZE_MAX, below[bw_at(&from.first_child, node)]);
+            bw_set(to.first_child, number, SIZE_MAX, below[bw_at(&from.first_child, node)]);
         for (size_t cell = cells.first; cell < cells.end; cell++, written++) {
-            bw_put(to.cell_class, written, SIZE_MAX, bw_at(&from.cell_class, cell));
-            bw_put(to.cell_sum, written, SIZE_MAX, bw_at(&from.cell_sum, cell));
+            bw_set(to.cell_class, written, SIZE_MAX, bw_at(&from.cell_class, cell));
+            bw_set(to.cell_sum, written, SIZE_MAX, bw_at(&from.cell_sum, cell));
         }
     }
     bw_level_close(&to, size);
@@ -89,7 +89,7 @@ static bagwise_status copy_tokens(pruning *job) {
             continue;
         BW_TRY(bw_allocate_columns(tokens, 1, job->pool));
         for (size_t i = 0; i < from.count; i++)
-            bw_put(*tokens, i, SIZE_MAX, job->numbers[0][bw_at(&from, i)]);
+            bw_set(*tokens, i, SIZE_MAX, job->numbers[0][bw_at(&from, i)]);
     }
     bw_string_list tokens = {0};
     for (size_t token = 0; token < bw_string_count(&job->old.tokens); token++)

@@ -40,17 +40,17 @@ void bw_level_write(const bw_level *level, bw_level_size before, const bw_level_
     const bw_level to = *level;
     const bw_node *node = part->nodes.items;
     for (size_t i = before.nodes, end = i + part->nodes.count; i < end; i++, node++) {
-        bw_put(to.documents, i, end, node->documents);
-        bw_put(to.first_cell, i, end, before.cells + node->first_cell);
+        bw_set(to.documents, i, end, node->documents);
+        bw_set(to.first_cell, i, end, before.cells + node->first_cell);
         if (to.last_token.count)
-            bw_put(to.last_token, i, end, node->token);
+            bw_set(to.last_token, i, end, node->token);
         if (to.first_child.count)
-            bw_put(to.first_child, i, end, before.children + node->first_child);
+            bw_set(to.first_child, i, end, before.children + node->first_child);
     }
     const bw_cell *cell = part->cells.items;
     for (size_t i = before.cells, end = i + part->cells.count; i < end; i++, cell++) {
-        bw_put(to.cell_class, i, end, cell->class_id);
-        bw_put(to.cell_sum, i, end, cell->sum);
+        bw_set(to.cell_class, i, end, cell->class_id);
+        bw_set(to.cell_sum, i, end, cell->sum);
     }
 }
 
@@ -59,10 +59,10 @@ void bw_level_close(bw_level *level, bw_level_size size) {
     level->last_token.count = bw_min(level->last_token.count, size.nodes);
     level->first_cell.count = size.nodes + 1;
     level->cell_class.count = level->cell_sum.count = size.cells;
-    bw_put(level->first_cell, size.nodes, 0, size.cells);
+    bw_set(level->first_cell, size.nodes, 0, size.cells);
     if (level->first_child.count) {
         level->first_child.count = size.nodes + 1;
-        bw_put(level->first_child, size.nodes, 0, size.children);
+        bw_set(level->first_child, size.nodes, 0, size.children);
     }
 }
 

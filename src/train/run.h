@@ -35,7 +35,7 @@ bagwise_status bw_allocate_columns(bw_column *columns, size_t count, bw_pool *po
 
 /* Values must be put in ascending places. Those from `end` on are left alone, since another thread
  * may be writing them. */
-static inline void bw_put(bw_column column, size_t place, size_t end, uint64_t value) {
+static inline void bw_set(bw_column column, size_t place, size_t end, uint64_t value) {
     char *to = (char *)column.data + place * column.width;
     if (place + sizeof value <= end)
         memcpy(to, &value, sizeof value);

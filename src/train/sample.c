@@ -150,7 +150,7 @@ static bagwise_status store(const merging *job, bw_run *run) {
     for (size_t column = 0; column < COLUMNS; column++) {
         const bw_column wide = from[column], packed = to[column];
         for (size_t i = 0; i < wide.count; i++)
-            bw_put(packed, i, SIZE_MAX, bw_at(&wide, i));
+            bw_set(packed, i, SIZE_MAX, bw_at(&wide, i));
     }
     memcpy(bw_sample_of(&run->tables, job->kind), to, sizeof to);
     return BAGWISE_OK;

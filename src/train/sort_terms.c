@@ -261,8 +261,8 @@ static bagwise_status link_children(const sorting *job, const uint32_t *first_no
     const uint32_t *within = job->first_children;
     for (size_t parent = 0, count = job->parents, shift = job->stretch_shift; parent < count;
          parent++)
-        bw_put(first_child, parent, SIZE_MAX, first_nodes[parent >> shift] + within[parent]);
-    bw_put(first_child, job->parents, SIZE_MAX, own->documents.count);
+        bw_set(first_child, parent, SIZE_MAX, first_nodes[parent >> shift] + within[parent]);
+    bw_set(first_child, job->parents, SIZE_MAX, own->documents.count);
     return BAGWISE_OK;
 }
 
