@@ -229,13 +229,11 @@ def test_a_workbook_comes_back_with_two_more_columns_and_no_other_change(bagwise
         None,
         "sport",
     ]
-    assert (
-        new["E3"].value == "confidence" and new["E3"].font.b and 0.9 < float(new["E4"].value) <= 1
-    )
+    assert new["E3"].value == "confidence" and new["E3"].font.b and 0.9 < new["E4"].value <= 1
     assert new["G4"].fill.fgColor == old["G4"].fill.fgColor
 
 
-def test_added_cells_are_text_and_may_replace_their_input(bagwise):
+def test_added_labels_are_text_and_may_replace_their_input(bagwise):
     labels = ["=1+1", "<b>&'é\"", "_x0041_"]
     model = bagwise.textbook(zip(labels, ("apple", "saw", "cat"), strict=True))
     rows = [("id", "text"), *((i, ("apple", "saw", "cat")[i % 3] + " " * 90) for i in range(9000))]

@@ -70,6 +70,7 @@ typedef struct added_row {
 typedef struct added_cells {
     BW_ARRAY(added_row) rows; /* in any order */
     bagwise_buffer texts;
+    const read_column *columns; /* `width` of them */
     size_t width, header_row;
 } added_cells;
 

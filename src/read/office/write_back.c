@@ -1,6 +1,6 @@
 /* Copies a workbook part by part. One sheet's XML is written anew as it is parsed, with our cells
- * at the end of its rows. They are inline strings, so no other part changes and none is a formula.
- */
+ * at the end of its rows. They are inline strings or numbers, so no other part changes and none
+ * is a formula. */
 #include "read/office/sheet.h"
 
 #include "read/stream/compress.h"
@@ -109,13 +109,20 @@ static void put_cells(writer *self, const char *prefix) {
             continue;
         put_name(out, "<", prefix, "c r=\"");
         put_place(out, (cell_place){self->cursor.at.row, self->taken + i});
-        if (self->cursor.at.row == self->added->header_row)
+        bool is_header = self->cursor.at.row == self->added->header_row;
+        if (is_header)
             bw_format(out, "\" s=\"%zu", self->header_style);
-        put_name(out, "\" t=\"inlineStr\"><", prefix, "is");
-        put_name(out, "><", prefix, "t xml:space=\"preserve\">");
-        put_cell_text(out, bw_text_of(text));
-        put_name(out, "</", prefix, "t>");
-        put_name(out, "</", prefix, "is>");
+        if (!is_header && self->added->columns[i - 1].kind == READ_CELL_NUMBER) {
+            put_name(out, "\"><", prefix, "v>");
+            bw_put(out, text);
+            put_name(out, "</", prefix, "v>");
+        } else {
+            put_name(out, "\" t=\"inlineStr\"><", prefix, "is");
+            put_name(out, "><", prefix, "t xml:space=\"preserve\">");
+            put_cell_text(out, bw_text_of(text));
+            put_name(out, "</", prefix, "t>");
+            put_name(out, "</", prefix, "is>");
+        }
         put_name(out, "</", prefix, "c>");
     }
 }

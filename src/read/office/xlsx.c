@@ -162,6 +162,7 @@ static bool finish_xlsx(input *self, bagwise_buffer *out, bagwise_error *error) 
         return true;
     opened_workbook *opened = workbook_of(self);
     added_cells *added = &opened->added;
+    added->columns = options->added;
     added->width = options->added_count;
     if (!added->header_row && (added->header_row = ((const table *)self->state)->header_line)) {
         add_row(added, added->header_row);
