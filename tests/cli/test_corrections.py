@@ -65,6 +65,15 @@ def test_a_nightly_job_never_leaves_one_class(bagwise, mail):
     assert bagwise.read("mail.bw") == before
 
 
+def test_the_deleted_copy_of_a_moved_message_does_not_keep_its_label(bagwise, mail):
+    message = (mail / "spam/pills.eml").read_text()
+    (mail / "spam/pills.eml").unlink()
+    bagwise.write("mail/spam/1700000000.M1.Tom:2,ST", message)
+    bagwise.write("mail/ham/1700000001.M2.Tom:2,S", message)
+    assert "0 new, 1 moved" in bagwise.log("learn", "mail.bw", "mail")
+    assert held(bagwise, "mail.bw") == {"ham": 4, "spam": 1}
+
+
 def test_nothing_to_learn_is_no_error_but_missing_labels_are(bagwise, things):
     model = bagwise.train(things)
     for content in "", "label,text\n":

@@ -174,6 +174,13 @@ static bool is_clutter(const char *name) {
                          "_SUCCESS");
 }
 
+/* Over IMAP, a message that was moved may stay in its old folder, with the Maildir flag T, until
+ * that is compacted. It must not keep its old label. */
+static bool is_deleted_message(const char *name) {
+    const char *flags = strstr(name, ":2,");
+    return flags && is_digit(*name) && strchr(flags, 'T');
+}
+
 bool sniff_hidden(const char *path, bool is_folder) {
     for (bagwise_text rest = bw_text_of(path); rest.size;) {
         bagwise_text part = span_take_until(&rest, '/');
@@ -181,7 +188,8 @@ bool sniff_hidden(const char *path, bool is_folder) {
             span_is(part, "__MACOSX"))
             return true;
     }
-    return !is_folder && is_clutter(base_name(path).data);
+    const char *name = base_name(path).data;
+    return !is_folder && (is_clutter(name) || is_deleted_message(name));
 }
 
 /* part-00000, part-r-00000 or part-00000-5f0c9a1e-...-c000.csv; but not a book's part-00001.txt. */
