@@ -129,6 +129,7 @@ static bool read_labelled(training *self) {
 /* The input options describe the documents, and not this table. */
 static bool read_keywords(training *self, const char *path) {
     read_options how = {.labels = READ_LABELS_REQUIRED,
+                        .keywords = true,
                         .label_separator = self->call->values[OPTION_LABEL_SEPARATOR]};
     job task = {.activity = "Reading keywords",
                 .noun = "keyword",

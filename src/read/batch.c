@@ -129,7 +129,7 @@ bagwise_status read_batch_decode(read_batch *batch, const read_record **records,
     const input *source = batch->input;
     bool whole = true;
     if (source) {
-        const char *unit = source->options->split;
+        const char *unit = source->options->keywords ? "keywords" : source->options->split;
         batch->is_utf8 = source->format->is_text && encoding_is_utf8(bw_buffer_text(&batch->raw));
         whole = source->format->decode(source, batch, error);
         if (!batch_has_memory(batch, error) || !finish_records(batch, error) ||

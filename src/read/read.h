@@ -39,7 +39,8 @@ typedef struct read_options {
     const char *label, *label_separator;
     const char *language; /* of scans, as Tesseract names it */
     bool header, no_header;
-    bool tags; /* the labels are for a tagger, so a cell may well list several */
+    bool tags;     /* the labels are for a tagger, so a cell may well list several */
+    bool keywords; /* a text may list several, and each becomes a record */
     /* Names that a model remembers. They are used where the input has them and no option says
      * otherwise. */
     const char *remembered_text_columns, *remembered_label_column;

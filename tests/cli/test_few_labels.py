@@ -1,5 +1,7 @@
 """train --keywords and --unlabelled."""
 
+import csv
+
 import pytest
 
 KEYWORDS = [(f"c{topic}", f"t{topic}w{word}") for topic in range(3) for word in range(2)]
@@ -21,6 +23,26 @@ def test_keywords_need_no_labelled_input_and_promise_nothing(bagwise, pool):
     assert bagwise.answer("m.bw", "t2w9 t2w10")["label"] == "c2"  # which only the pool can tell
     done = bagwise.succeed("predict", "m.bw", "--text", "t2w0", "--precision", 0.9)
     assert done.stdout.startswith(b"\t") and b"too few labelled documents" in done.stderr
+
+
+def test_a_cell_may_list_several_keywords(bagwise):
+    listed = [("food", "rice, ice cream;bread|;)|"), ("money", "1,000\n银行、bill")]
+    single = [("food", word) for word in ("rice", "ice cream", "bread", ";)")]
+    single += [("money", word) for word in ("1,000", "银行", "bill")]
+    for name, rows in ("listed", listed), ("single", single):
+        with (bagwise.folder / "words.csv").open("w", newline="", encoding="utf-8") as table:
+            csv.writer(table).writerows([("label", "text"), *rows])
+        assert "Read 7 keywords" in bagwise.log("train", "--keywords", "words.csv", "-o", name)
+    assert bagwise.read("listed") == bagwise.read("single")
+    assert bagwise.answer("listed", "some bread")["label"] == "food"
+
+
+def test_the_summary_shows_which_classes_came_from_keywords(bagwise, things):
+    options = "--keywords", bagwise.table(KEYWORDS, "keywords.tsv"), "-o", "m.bw"
+    alone = bagwise.log("train", *options)
+    assert "only keywords: c0, c1, c2." in alone
+    assert "0 terms" not in alone and "--unlabelled" not in alone
+    assert "--unlabelled" in bagwise.log("train", bagwise.table(things), *options)
 
 
 def test_a_pool_alone_is_not_enough(bagwise, pool):

@@ -150,6 +150,12 @@ def test_keywords_alone_make_a_model_and_more_are_suggested(bagwise, sit, topics
     assert not {first, second, "t1w0"} & set(sitting.categories("suggested")["c1"])
 
 
+def test_a_cell_may_list_several_keywords(bagwise, sit):
+    words = bagwise.jsonl([("fruit", "apple, pear"), ("tool", "saw; claw hammer")])
+    found = sit(["an apple", "a saw"], "--keywords", words).categories("keywords")
+    assert found == {"fruit": ["apple", "pear"], "tool": ["saw", "claw hammer"]}
+
+
 def test_categories_can_be_renamed_merged_and_removed(bagwise, sit):
     sitting = sit(["one", "two", "three", "four"])
     sitting.add("spare", "Fruit", " FRUIT ", "tool", "rock")

@@ -19,6 +19,7 @@ static bool run(invocation *call) {
                         "To measure its accuracy, run cv with the same input and options.");
         summarize_several_labels(&call->log, model);
         summarize_similar_labels(&call->log, model);
+        summarize_keyword_classes(&call->log, model);
         summarize_weak_classes(&call->log, model);
     }
     bagwise_model_free(model);

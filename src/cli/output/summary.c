@@ -13,16 +13,18 @@ static const double weak_recall = 0.6;
 
 phrase model_dimensions(const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
+    phrase size = byte_size(bagwise_model_bytes(model).size);
+    if (summary.documents == 0 && summary.keywords > 0)
+        return phrase_of("%s, %s", counted(summary.classes, "class").text, size.text);
     return phrase_of("%s, %s, %s, %s", counted(summary.documents, "document").text,
                      counted(summary.classes, summary.tagger ? "tag" : "class").text,
-                     counted(summary.terms, "term").text,
-                     byte_size(bagwise_model_bytes(model).size).text);
+                     counted(summary.terms, "term").text, size.text);
 }
 
 void summarize_extras(screen *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     if (summary.keywords > 0 || summary.unlabelled > 0)
-        screen_line(out, STYLE_PLAIN, "It also holds %s%s%s.",
+        screen_line(out, STYLE_PLAIN, "It %sholds %s%s%s.", summary.documents > 0 ? "also " : "",
                     summary.keywords > 0 ? counted(summary.keywords, "keyword").text : "",
                     summary.keywords > 0 && summary.unlabelled > 0 ? " and " : "",
                     summary.unlabelled > 0 ? counted(summary.unlabelled, "unlabelled document").text
@@ -216,13 +218,34 @@ static void say_list(screen *log, const shortlist *list, const char *title, bool
     bagwise_buffer_release(&names);
 }
 
+/* They show a table of keywords that was misread, or texts that were taken for labelled ones. */
+void summarize_keyword_classes(screen *log, const bagwise_model *model) {
+    bagwise_summary summary = bagwise_model_summary(model);
+    bagwise_buffer names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < summary.classes && summary.keywords > 0; i++) {
+        bagwise_class each = bagwise_model_class(model, i);
+        if (each.documents == 0 && count++ < CLASSES_NAMED)
+            bw_format(&names, "%s%s", count > 1 ? ", " : "", each.label);
+    }
+    if (count > CLASSES_NAMED)
+        bw_format(&names, " and %s more", grouped(count - CLASSES_NAMED).text);
+    if (count > 0)
+        screen_line(log, STYLE_PLAIN, "Classes with only keywords: %s.", bw_buffer_string(&names));
+    if (count > 1 && summary.documents > 0 && summary.unlabelled == 0)
+        screen_line(log, STYLE_WARNING,
+                    "The input's own labels were learnt too. If only its text is meant, give it as "
+                    "--unlabelled.");
+    bagwise_buffer_release(&names);
+}
+
 void summarize_weak_classes(screen *log, const bagwise_model *model) {
     shortlist small = {0};
     shortlist weak = {0};
     for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
         bagwise_class each = bagwise_model_class(model, i);
         double recall = ratio(each.sampled_right, each.sampled);
-        if (each.documents < SMALL_CLASS)
+        if (each.documents > 0 && each.documents < SMALL_CLASS)
             offer(&small, (double)each.documents, each.label);
         else if (each.sampled >= ENOUGH_TO_JUDGE && recall < weak_recall)
             offer(&weak, recall, each.label);
@@ -232,7 +255,11 @@ void summarize_weak_classes(screen *log, const bagwise_model *model) {
                     "To improve it, label what bagwise suggest picks, and learn that.");
         return;
     }
-    say_list(log, &weak, "Weak classes, by the share of their documents found", true);
+    say_list(log, &weak,
+             phrase_of("Weak %s, by the share of their documents found",
+                       bagwise_model_summary(model).tagger ? "tags" : "classes")
+                 .text,
+             true);
     say_list(log, &small,
              phrase_of("Too small to learn well, with under %d documents", SMALL_CLASS).text,
              false);

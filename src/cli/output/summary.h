@@ -22,6 +22,9 @@ void summarize_promise(screen *log, const bagwise_model *model, double precision
 /* Says that there are taggers, if the documents call for one. */
 void summarize_several_labels(screen *log, const bagwise_model *model);
 
+/* The classes that have keywords and no documents. */
+void summarize_keyword_classes(screen *log, const bagwise_model *model);
+
 /* Labels that may be one class, and classes that are weak or too small. */
 void summarize_similar_labels(screen *log, const bagwise_model *model);
 void summarize_weak_classes(screen *log, const bagwise_model *model);

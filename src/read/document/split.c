@@ -135,6 +135,37 @@ static bool add_parts(splitter *self, const read_record *whole) {
     return !whole->unreadable || BW_PUSH(self->batch->records, *whole);
 }
 
+/* The size of the separator at `at` in the rest of a list of keywords, or 0. The comma of 1,000
+ * is none, nor is the semicolon of a wink. */
+static size_t separator_at(bagwise_text list, const char *at) {
+    static const char *const separators[] = {",", ";", "|", "\n", "\u060C", "\uFF0C", "\u3001"};
+    bagwise_text rest = span_between(at, span_end(list));
+    if (*at == ',' && at > list.data && rest.size > 1 && is_digit(at[-1]) && is_digit(at[1]))
+        return 0;
+    if (span_starts(rest, ";)") || span_starts(rest, ";-)"))
+        return 0;
+    for (size_t i = 0; i < BW_LENGTH(separators); i++)
+        if (span_starts(rest, separators[i]))
+            return strlen(separators[i]);
+    return 0;
+}
+
+/* A record with no keyword stays, since it still names its label. */
+static bool add_keywords(read_batch *batch, const read_record *whole) {
+    size_t before = batch->records.count;
+    for (bagwise_text rest = whole->text; rest.size;) {
+        size_t size = 0, separator = 0;
+        while (size < rest.size && !(separator = separator_at(rest, rest.data + size)))
+            size++;
+        read_record part = *whole;
+        part.text = span_trim((bagwise_text){rest.data, size});
+        if (part.text.size && !BW_PUSH(batch->records, part))
+            return false;
+        rest = span_after(rest, size + separator);
+    }
+    return batch->records.count > before || BW_PUSH(batch->records, *whole);
+}
+
 bool split_records(read_batch *batch, const char *unit, bagwise_error *error) {
     splitter self = {.batch = batch};
     if (strcmp(unit, "sentences") == 0 && !(self.module = formats_load(error)))
@@ -144,7 +175,8 @@ bool split_records(read_batch *batch, const char *unit, bagwise_error *error) {
     memset(&batch->records, 0, sizeof batch->records);
     bool ok = !self.module || (self.sentences = self.module->sentences_open());
     for (size_t i = 0; ok && i < count; i++)
-        ok = add_parts(&self, &wholes[i]);
+        ok = option_is(unit, "keywords") ? add_keywords(batch, &wholes[i])
+                                         : add_parts(&self, &wholes[i]);
     if (self.module)
         self.module->sentences_close(self.sentences);
     free(wholes);

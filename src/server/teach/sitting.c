@@ -206,8 +206,8 @@ static bagwise_status take_first_notes(sitting *self, const teach_options *teach
     bagwise_status status = BAGWISE_OK;
     bool fresh = book->categories.count == 0;
     if (teaching->keywords && fresh)
-        status =
-            read_each_record(teaching->keywords, &(read_options){0}, take_keyword, book, error);
+        status = read_each_record(teaching->keywords, &(read_options){.keywords = true},
+                                  take_keyword, book, error);
     if (teaching->reading->label_column && fresh && status == BAGWISE_OK)
         status = read_each_record(teaching->input, teaching->reading, take_label, book, error);
     if (!fresh && (teaching->keywords || teaching->reading->label_column))
