@@ -88,7 +88,7 @@ static const char *likely_name(const lineup *table, const char *typed) {
     for (size_t i = 0; i < table->width; i++)
         suggestion_offer(&nearest, table->all[i].name);
     for (size_t i = 0; i < table->width && !nearest.best; i++)
-        if (name_holds(table->all[i].name, typed))
+        if (*table->all[i].name && name_holds(table->all[i].name, typed))
             return table->all[i].name;
     return nearest.best;
 }
