@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "base/wilson.h"
 #include "models.h"
 #include "output/numbers.h"
 #include "output/text.h"
@@ -48,7 +49,7 @@ void summarize_saved(screen *log, const char *verb, const char *path, const bagw
         summarize_accuracy(log, model);
 }
 
-/* The margin is half the 95% Wilson interval: z sqrt(n p (1 - p) + z^2 / 4) / (n + z^2). */
+/* The margin is half the 95% Wilson interval. */
 void summarize_accuracy(screen *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     if (summary.sampled < ENOUGH_TO_JUDGE) {
@@ -67,10 +68,10 @@ void summarize_accuracy(screen *out, const bagwise_model *model) {
                     counted(summary.sampled, "held-out document").text, usual.min_confidence);
         return;
     }
-    double z = 1.96;
     double n = (double)summary.sampled;
     double p = summary.expected_accuracy;
-    double margin = z * sqrt(n * p * (1 - p) + z * z / 4) / (n + z * z);
+    bw_interval likely = bw_wilson(p * n, n, BW_Z_95);
+    double margin = (likely.high - likely.low) / 2;
     screen_say(
         out, STYLE_BOLD,
         bw_text_of(phrase_of("Expected accuracy on similar text: %s", percent(p).text).text));

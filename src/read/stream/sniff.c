@@ -66,7 +66,7 @@ bool sniff_html(bagwise_text head, const char *extension) {
            span_starts_caseless(head, "<html");
 }
 
-bool sniff_header_field(bagwise_text line) {
+static bool is_header_field(bagwise_text line) {
     size_t size = 0;
     while (size < line.size && (signed char)line.data[size] > ' ' && line.data[size] != ':')
         size++;
@@ -83,7 +83,7 @@ bool sniff_mail(bagwise_text head) {
         span_take_line(&head, true);
     for (bool first = true; head.size; first = false) {
         bagwise_text line = span_take_line(&head, true);
-        if (!line.size || (!sniff_header_field(line) && (first || !is_space(*line.data))))
+        if (!line.size || (!is_header_field(line) && (first || !is_space(*line.data))))
             break;
         for (size_t i = 0; i < BW_LENGTH(usual); i++)
             seen |= (unsigned)span_starts_caseless(line, usual[i]) << i;
@@ -109,7 +109,7 @@ bool sniff_mbox(bagwise_text head) {
     if (!timed)
         return !date.size && sniff_mail(head);
     date = span_trim(date);
-    return sniff_header_field(span_take_line(&head, true)) ||
+    return is_header_field(span_take_line(&head, true)) ||
            (span_in(span_take_until(&date, ' '), "mon tue wed thu fri sat sun") &&
             span_in(span_take_until(&date, ' '),
                     "jan feb mar apr may jun jul aug sep oct nov dec"));

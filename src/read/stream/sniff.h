@@ -26,7 +26,6 @@ const char *sniff_refusal(bagwise_text head);
 
 bool sniff_html(bagwise_text head, const char *extension);
 bool sniff_mail(bagwise_text head);
-bool sniff_header_field(bagwise_text line);
 bool sniff_json(bagwise_text head);
 bool sniff_fasttext(bagwise_text head);
 bool sniff_arff(bagwise_text head);
