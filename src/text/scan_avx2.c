@@ -35,5 +35,31 @@ static inline bw_block_masks classify(const char *block, char *lowered, bw_token
     return masks;
 }
 
+/* OFFSETS_n(list, at) is each list of offsets that the next n bits can put before `list`. */
+#define OFFSETS_1(list, at) list, (list) << 8 | (at)
+#define OFFSETS_2(list, at) OFFSETS_1(list, at), OFFSETS_1((list) << 8 | ((at) + 1), at)
+#define OFFSETS_3(list, at) OFFSETS_2(list, at), OFFSETS_2((list) << 8 | ((at) + 2), at)
+#define OFFSETS_4(list, at) OFFSETS_3(list, at), OFFSETS_3((list) << 8 | ((at) + 3), at)
+#define OFFSETS_5(list, at) OFFSETS_4(list, at), OFFSETS_4((list) << 8 | ((at) + 4), at)
+#define OFFSETS_6(list, at) OFFSETS_5(list, at), OFFSETS_5((list) << 8 | ((at) + 5), at)
+#define OFFSETS_7(list, at) OFFSETS_6(list, at), OFFSETS_6((list) << 8 | ((at) + 6), at)
+#define OFFSETS_8(list, at) OFFSETS_7(list, at), OFFSETS_7((list) << 8 | ((at) + 7), at)
+
+#define SCAN_LISTS_POSITIONS
+static inline size_t list_positions(uint64_t mask, uint32_t base, uint32_t *positions) {
+    static const uint64_t set_bits[256] = {OFFSETS_8(UINT64_C(0), 0)};
+    __m256i first = _mm256_set1_epi32((int)base);
+    size_t count = 0;
+#pragma GCC unroll 8
+    for (unsigned at = 0; at < BW_SCAN_BLOCK; at += 8) {
+        unsigned byte = mask >> at & 0xFF;
+        __m256i offsets = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&set_bits[byte]));
+        _mm256_storeu_si256((__m256i *)(positions + count), _mm256_add_epi32(offsets, first));
+        first = _mm256_add_epi32(first, _mm256_set1_epi32(8));
+        count += (size_t)__builtin_popcount(byte);
+    }
+    return count;
+}
+
 #define SCAN_KERNEL bw_scan_avx2
 #include "text/scan_body.h"
