@@ -122,7 +122,6 @@ static bagwise_status add_run(bw_lexicon *lexicon, const char *bytes, const uint
     const bw_seed seed = lexicon->seed;
     const bw_token_key *held = lexicon->keys.items;
     const uint32_t *scratch = lexicon->scratch.items;
-    const uint64_t *stable_hashes = lexicon->hashes.items;
     bw_token_key keys[RUN];
     uint64_t hashes[RUN];
 #pragma GCC unroll 4
@@ -140,9 +139,7 @@ static bagwise_status add_run(bw_lexicon *lexicon, const char *bytes, const uint
     }
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        /* The bag wants these two next. */
-        __builtin_prefetch(&stable_hashes[ids[i]]);
-        __builtin_prefetch(&scratch[ids[i]]);
+        __builtin_prefetch(&scratch[ids[i]]); /* for the bag */
         missed[misses] = (uint8_t)i;
         misses += !same_key(held[ids[i]], keys[i]);
     }
