@@ -63,8 +63,10 @@ def table(names: list[str], seeds: int) -> Iterator[list[str | float]]:
     for name in names:
         runs = [list(curves(name, seed)) for seed in range(seeds)]
         found.append(mean_of(runs))
-        yield from ([name, str(size), *row] for size, row in zip(SIZES, found[-1], strict=True))
-    yield from (["mean", str(size), *row] for size, row in zip(SIZES, mean_of(found), strict=True))
+        for size, row in zip(SIZES, found[-1], strict=True):
+            yield [name, str(size), *row]
+    for size, row in zip(SIZES, mean_of(found), strict=True):
+        yield ["mean", str(size), *row]
 
 
 def mean_of(tables: list[list[list[float]]]) -> list[list[float]]:

@@ -147,6 +147,7 @@ WRAP(int, openat64, int folder, const char *path, int flags, ...) {
     bool unnamed = (flags & O_TMPFILE) == O_TMPFILE;
     va_list arguments;
     va_start(arguments, flags);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it was started just above
     mode_t mode = unnamed || flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
     if (unnamed && plan.no_unnamed_file) {

@@ -64,10 +64,11 @@ static bool read_file(const GString *content, read_options options, GString *bac
         const read_record *records;
         size_t count;
         ok = !read_batch_decode(batch, &records, &count, &error);
-        g_autofree bagwise_text *cells = g_new(bagwise_text, count);
+        bagwise_text *cells = g_new(bagwise_text, count);
         for (size_t i = 0; i < count; i++)
             require(encoding_is_utf8(cells[i] = records[i].text));
         ok = ok && (!back || !read_batch_annotate(batch, cells, &output, &error));
+        g_free(cells);
     }
     if (ok && back && (ok = !reader_finish_annotating(source, &output, &error)))
         g_string_append_len(back, output.data, (gssize)output.size);
