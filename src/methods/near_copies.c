@@ -63,6 +63,12 @@ static size_t count_level(const bw_left_out *text, unsigned level, uint64_t most
     return counted;
 }
 
+/* Taking out many documents for a small shared part would strip the class of the text's other
+ * words. So a passage must be a 240th of the text's terms for each document, up to a sixth. */
+static bool is_footer(const passage *shared, size_t terms) {
+    return (size_t)240 * shared->terms < bw_min(shared->documents, 40) * terms;
+}
+
 /* Their other terms are unknown, so they are taken to hold all the text's. */
 static void take_along(bw_left_out *text, size_t gram) {
     const bw_query *query = text->query;
@@ -88,8 +94,11 @@ void bw_add_near_copies(bw_left_out *text) {
     for (unsigned level = 0; level < bag->levels; level++)
         rare += count_level(text, level, most, slots);
     uint32_t longest = 0;
-    for (const passage *slot = slots; slot < slots + SLOTS; slot++)
+    for (passage *slot = slots; slot < slots + SLOTS; slot++) {
+        if (is_footer(slot, bag->size))
+            slot->terms = 0;
         longest = slot->terms > longest ? slot->terms : longest;
+    }
     /* The more terms a text has, and the fewer documents there are to hold its rare ones, the more
      * it shares with some document by chance. */
     double per_document = (double)rare / bw_at_least(text->query->model->documents, 1);

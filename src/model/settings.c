@@ -150,8 +150,8 @@ bagwise_status bw_settings_match(const bw_settings *ours, const bw_settings *the
         if (strcmp(one, other) != 0)
             return BW_FAIL(
                 error, BAGWISE_ERROR_MISMATCH,
-                "the models differ in `%s` (%s and %s); train them with the same options", name,
-                *one ? one : "unset", *other ? other : "unset");
+                "the models differ in `%s` (%s and %s); train one again with the other's value",
+                name, *one ? one : "unset", *other ? other : "unset");
         if (bw_compare_texts(list_of(&ours->options, option), list_of(&theirs->options, option)))
             return BW_FAIL(error, BAGWISE_ERROR_MISMATCH,
                            "the models differ in their `%s` list; train them with the same one",

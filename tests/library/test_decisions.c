@@ -191,6 +191,29 @@ TEST(a_template_that_fills_a_class_is_no_near_copy) {
     assert_true(promise_of(model, 0.95).answered > 0.9);
 }
 
+/* Two classes lean to different words. Each run of 50 texts of a class ends alike, as on a list. */
+static corpus with_footers(uint64_t seed, size_t count) {
+    enum { WORDS = 200, FOOTER = 20, LIST = 50 };
+    char *lines = zeroed(count, (size_t)12 * (WORDS + FOOTER)), *end = lines;
+    for (size_t text = 0; text < count; text++) {
+        size_t list = text / LIST;
+        end += sprintf(end, "c%zu|", list % 2);
+        for (size_t i = 0; i < WORDS; i++)
+            end += sprintf(end, "%zu ", list % 2 * 100 + random_below(&seed, 3000));
+        for (size_t i = 0; i < FOOTER; i++)
+            end += sprintf(end, "f%zu ", list * FOOTER + i);
+        *end++ = '\n';
+    }
+    return rows(lines);
+}
+
+TEST(a_shared_footer_makes_no_near_copies) {
+    const bagwise_model *model = train("", with_footers(1, 1200));
+    bagwise_rule rule = rule_of(model, (bagwise_policy){.guess = true});
+    assert_near(bagwise_model_summary(model).expected_accuracy,
+                decide_all(model, rule, with_footers(2, 1200)).right, 0.05);
+}
+
 TEST(thousands_of_classes_are_calibrated) {
     const bagwise_model *model = train("", on_topics((topics){1, 12000, 0, 1500, 30, 20000}));
     corpus test = on_topics((topics){2, 3000, 0, 1500, 30, 20000});
@@ -222,6 +245,7 @@ int main(void) {
         CASE(familiarity_is_a_rank_among_ordinary_texts),
         CASE(near_copies_do_not_vouch_for_each_other),
         CASE(a_template_that_fills_a_class_is_no_near_copy),
+        CASE(a_shared_footer_makes_no_near_copies),
         CASE(thousands_of_classes_are_calibrated),
         CASE(a_model_of_format_1_is_judged_afresh_from_its_sample),
     };
