@@ -6,17 +6,23 @@
 
 typedef struct golden {
     const char *name, *recipe;
-    bool exported;
+    bool exported, hinted;
 } golden;
 
 static const golden goldens[] = {
-    {"auto", "", false},
-    {"auto-export", "", true},
-    {"auto-stems", "stem=english stop-words=english prior=uniform ngrams=2", false},
-    {"multinomial", "method=multinomial", false},
-    {"multinomial-tfidf", "method=multinomial weight=tfidf unseen=smooth ngrams=3", false},
-    {"complement", "method=complement alpha=0.5 ngrams=2 max-terms=40 tokens=whitespace", false},
-    {"bernoulli", "method=bernoulli vocabulary=[card,parcel,refund,not arrived,password]", false},
+    {"auto", "", false, false},
+    {"auto-export", "", true, false},
+    {"auto-stems", "stem=english stop-words=english prior=uniform ngrams=2", false, false},
+    {"multinomial", "method=multinomial", false, false},
+    {"multinomial-tfidf", "method=multinomial weight=tfidf unseen=smooth ngrams=3", false, false},
+    {"complement", "method=complement alpha=0.5 ngrams=2 max-terms=40 tokens=whitespace", false,
+     false},
+    {"bernoulli", "method=bernoulli vocabulary=[card,parcel,refund,not arrived,password]", false,
+     false},
+    {"auto-tags", "tags=true", false, false},
+    {"multinomial-tags", "method=multinomial tags=true", false, false},
+    {"auto-hints", "", false, true},
+    {"auto-hints-export", "", true, true},
 };
 
 static inline corpus golden_rows(const char *name) {
@@ -28,6 +34,13 @@ static inline bagwise_model *train_golden(const golden *which, const char *token
     corpus documents = golden_rows("corpus");
     assert_ok(bagwise_trainer_set_note(trainer, "text-column", "body", &error));
     assert_ok(bagwise_trainer_add(trainer, documents.documents, documents.count, 1, &error));
+    if (which->hinted) {
+        corpus keywords = rows("billing|refund\nbilling|charged twice\npress|interview");
+        assert_ok(
+            bagwise_trainer_add_keywords(trainer, keywords.documents, keywords.count, &error));
+        assert_ok(bagwise_trainer_add_unlabelled(trainer, texts_of(documents), documents.count, 1,
+                                                 &error));
+    }
     bagwise_model *model = finish(trainer, 1);
     return which->exported ? export_of(model, 2, 0) : model;
 }

@@ -1,7 +1,7 @@
 """A second reader, written from docs/model-format.md and run on the golden models.
 
 It shares no code with the library. Its tokeniser covers only the scripts in the golden texts, and
-it has no stemmer.
+it has no stemmer. It leaves out taggers, keywords and the pool.
 """
 
 import ctypes
@@ -17,7 +17,32 @@ from pathlib import Path
 import pytest
 
 GOLDEN = Path(__file__).parent / "golden"
-MODELS = [path for path in sorted(GOLDEN.glob("1/*.bw")) if "stems" not in path.name]
+MODELS = [
+    path
+    for path in sorted(GOLDEN.glob("*/*.bw"))
+    if not any(word in path.name for word in ("stems", "tags", "hints"))
+]
+SAMPLE = "hash copies first_token first_vote tokens vote_class vote_documents"
+LEVEL = "documents last_token first_child first_cell cell_class cell_sum"
+SECTIONS = {
+    "Settings": "option_starts option_bytes stop_words vocabulary exported",
+    "notes": "note_starts note_bytes",
+    "Counts": "counts",
+    "Classes": "class_hash first_spelling spelling_starts spelling_bytes spelling_documents "
+    "spelling_keywords",
+    "prints": "text label_set first_member member_class combined",
+    "sample": SAMPLE,
+    "Derived": "bounds view_terms totals biases parameters confidence credit class_texts "
+    "class_right likeness spread_weight sharpness",
+    "Tokens": "token_starts token_bytes",
+    "Families": "family_starts family_bytes",
+} | {f"Level{n}": " ".join(f"{name}{n}" for name in LEVEL.split()) for n in range(9)}
+VERSION_1 = (
+    "stamps option_starts option_bytes note_starts note_bytes stop_words vocabulary counts "
+    "class_hash first_spelling spelling_starts spelling_bytes spelling_documents combined "
+    f"{SAMPLE} bounds view_terms totals biases parameters confidence credit class_texts "
+    "class_right token_starts token_bytes family_starts family_bytes"
+)
 UNSPACED = "[\u3041-\u30ff\u4e00-\u9fff]"
 TOKEN = f"{UNSPACED}|(?:(?!{UNSPACED})[^\\W_])+|[!?$€]|👍🏽?"
 EDGE = ""
@@ -43,16 +68,28 @@ def chain(a, b):
 
 
 def read_columns(data):
+    """The count of levels, and each column by name."""
     magic, checksum, version, levels, size = struct.unpack_from("<8sQIIQ", data)
-    assert (magic, checksum, version, size) == (b"\x89BAGWISE", xxh3(data[16:]), 1, len(data))
+    assert (magic, checksum, size) == (b"\x89BAGWISE", xxh3(data[16:]), len(data))
     columns, at = [], 32
     while at < size:
         width, count = data[at], int.from_bytes(data[at + 1 : at + 8], "little")
         places = range(at + 8, at + 8 + count * width, width)
         columns.append([int.from_bytes(data[i : i + width], "little") for i in places])
         at += 8 + math.ceil(count * width / 8) * 8 + 8
-    assert (at, len(columns)) == (size, 34 + 6 * (levels + 1))
-    return levels, columns
+    assert at == size
+    named = defaultdict(list)
+    if version == 1:
+        names = " ".join([VERSION_1, *(SECTIONS[f"Level{n}"] for n in range(levels + 1))])
+        named.update(zip(names.split(), columns, strict=True))
+        named["exported"] = [1] * named["stamps"][1]
+        return levels, named
+    while columns:
+        (name, count), *columns = columns
+        names = SECTIONS[name.to_bytes(8, "little").rstrip(b"\0").decode()].split()
+        named.update(zip(names[:count], columns[:count], strict=True))
+        columns = columns[count:]
+    return levels, named
 
 
 def groups(starts, values):
@@ -75,21 +112,26 @@ def reals(column):
 class Model:
     def __init__(self, path):
         self.levels, self.columns = levels, columns = read_columns(path.read_bytes())
-        self.options = mapping(*columns[1:3])
+        self.options = mapping(columns["option_starts"], columns["option_bytes"])
         self.method = self.options["method"]
         self.weight = "binary" if self.method == "bernoulli" else self.options.get("weight")
-        self.documents, tokens, norms = columns[7]
+        self.documents, tokens, norms = columns["counts"]
         self.mean_length = tokens / self.documents
         self.auto_unit = norms / self.documents / 2**32
-        self.labels = [names[0] for names in groups(columns[9], strings(*columns[10:12]))]
-        self.sizes = [sum(group) for group in groups(columns[9], columns[12])]
+        spellings = strings(columns["spelling_starts"], columns["spelling_bytes"])
+        self.labels = [names[0] for names in groups(columns["first_spelling"], spellings)]
+        self.sizes = [
+            sum(group) for group in groups(columns["first_spelling"], columns["spelling_documents"])
+        ]
         classes = len(self.labels)
-        self.totals = groups(range(0, len(columns[23]) + 1, classes), reals(columns[23]))
-        self.biases, self.parameters = reals(columns[24]), reals(columns[25])
-        self.tokens = strings(*columns[30:32])
+        self.totals = groups(
+            range(0, len(columns["totals"]) + 1, classes), reals(columns["totals"])
+        )
+        self.biases, self.parameters = reals(columns["biases"]), reals(columns["parameters"])
+        self.tokens = strings(columns["token_starts"], columns["token_bytes"])
 
         self.all_terms, self.scored = {}, {}
-        least, most, tie = columns[21]
+        least, most, tie = columns["bounds"]
         names = [(token,) for token in self.tokens]
         for level in range(levels):
             for node, (documents, sums) in enumerate(self.nodes(level)):
@@ -97,12 +139,15 @@ class Model:
                     self.all_terms[names[node]] = documents, sums
                     if least + (level * 2**32 + node > tie) <= documents <= most:
                         self.scored[names[node]] = documents, sums
-            children = groups(columns[36 + 6 * level], columns[35 + 6 * (level + 1)])
+            children = groups(columns[f"first_child{level}"], columns[f"last_token{level + 1}"])
             names = [(*names[i], self.tokens[t]) for i, last in enumerate(children) for t in last]
-        self.families = dict(zip(strings(*columns[32:34]), self.nodes(levels), strict=True))
+        families = strings(columns["family_starts"], columns["family_bytes"])
+        self.families = dict(zip(families, self.nodes(levels), strict=True))
 
     def nodes(self, level):
-        documents, _, _, first_cell, classes, sums = self.columns[34 + 6 * level :][:6]
+        documents, _, _, first_cell, classes, sums = (
+            self.columns[f"{name}{level}"] for name in LEVEL.split()
+        )
         cells = groups(first_cell, list(zip(classes, sums, strict=True)))
         for count, own in zip(documents, cells, strict=True):
             yield count, [dict(own).get(c, 0) for c in range(len(self.labels))]
@@ -124,13 +169,16 @@ class Model:
                 unspaced = all(re.match(UNSPACED, token) for token in term)
                 if term != (EDGE,) and (not selective or size < 3 or start < 8 or unspaced):
                     terms[term] += 1
-        listed = {tuple(self.split(line)) for line in bytes(self.columns[6]).decode().splitlines()}
+        listed = {
+            tuple(self.split(line))
+            for line in bytes(self.columns["vocabulary"]).decode().splitlines()
+        }
         return {term: count for term, count in terms.items() if not listed or term in listed}
 
     def named_scores(self, text):
         alpha, classes = float(self.options["alpha"]), len(self.labels)
         totals = [sum(views) for views in zip(*self.totals, strict=True)]
-        smoothing = alpha * max(sum(self.columns[22]), 1)
+        smoothing = alpha * max(sum(self.columns["view_terms"]), 1)
         scores = list(self.biases)
         for c, size in enumerate(self.sizes):
             priors = {"data": size / sum(self.sizes), "uniform": 1 / classes, None: 1}
@@ -158,7 +206,7 @@ class Model:
         """A term's weight for each class, and its Gini emphasis."""
         sums = [s * self.auto_unit for s in cell_sums]
         totals = [max(total, 0.001) for total in self.totals[view]]
-        classes, smoothing = len(sums), 0.3 * max(self.columns[22][view], 1)
+        classes, smoothing = len(sums), 0.3 * max(self.columns["view_terms"][view], 1)
         even = [s * sum(totals) / classes / total for s, total in zip(sums, totals, strict=True)]
         spread = max(classes * sum(u * u for u in even) - sum(even) ** 2, 0)
         gini = spread / ((classes - 1) * (sum(even) + 5) ** 2)
@@ -196,12 +244,19 @@ class Model:
         if not evidence:
             sizes = [1] * len(self.sizes) if uniform else self.sizes
             return [math.log(size / sum(sizes)) for size in sizes]
-        prior_weight = self.parameters[15] - uniform
-        return [
+        plain = [
             self.biases[c]
-            + prior_weight * math.log(size / sum(self.sizes))
+            + self.parameters[15] * math.log(size / sum(self.sizes))
             + sum(value * weights[c] for value, weights in evidence) / (0.5 + math.sqrt(squares))
             for c, size in enumerate(self.sizes)
+        ]
+        known = len(self.terms(text).keys() & self.scored.keys())
+        features = 1, math.log1p(max(plain) - sum(plain) / len(plain)), (1 + known) ** -0.5
+        powers = zip(reals(self.columns["sharpness"]), features, strict=False)
+        sharpness = math.exp(sum(weight * feature for weight, feature in powers))
+        return [
+            sharpness * score - uniform * math.log(size / sum(self.sizes))
+            for score, size in zip(plain, self.sizes, strict=True)
         ]
 
 
@@ -210,10 +265,12 @@ def rows(name):
     return [(labels.split(","), text) for labels, text in (line.split("|") for line in lines)]
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_the_page_is_enough_to_predict(path):
     model = Model(path)
-    assert mapping(*model.columns[3:5]) == {"text-column": "body"}
+    assert mapping(model.columns["note_starts"], model.columns["note_bytes"]) == {
+        "text-column": "body"
+    }
     answers = path.with_suffix(".tsv").read_text(encoding="utf-8").splitlines()
     for (_, text), answer in zip(rows("queries"), answers, strict=True):
         label, known, *wanted = answer.split("\t")
@@ -225,10 +282,11 @@ def test_the_page_is_enough_to_predict(path):
 
 
 @pytest.mark.parametrize("name", ["auto", "bernoulli", "complement", "multinomial-tfidf"])
-def test_the_page_accounts_for_every_sum_and_hash(name):
-    model = Model(GOLDEN / "1" / f"{name}.bw")
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_the_page_accounts_for_every_sum_and_hash(version, name):
+    model = Model(GOLDEN / version / f"{name}.bw")
     keys = [label.casefold() for label in model.labels]
-    assert model.columns[8] == [xxh3(key.encode()) for key in keys]
+    assert model.columns["class_hash"] == [xxh3(key.encode()) for key in keys]
     sums, documents = defaultdict(lambda: [0] * len(keys)), Counter()
     fingerprints, sample, norms = [], {}, 0
     for labels, text in rows("corpus"):
@@ -249,21 +307,28 @@ def test_the_page_accounts_for_every_sum_and_hash(name):
         content = 0
         for token in tokens:
             content = chain(content, xxh3(token.encode()))
-        class_hashes = sum(model.columns[8][c] for c in classes) % 2**64
-        fingerprints.append(chain(chain(content, len(tokens)), class_hashes))
+        class_hashes = sum(model.columns["class_hash"][c] for c in classes) % 2**64
+        fingerprints.append((chain(content, len(tokens)), class_hashes, sorted(classes)))
         if tokens and name == "auto":
             sample[content] = [model.tokens.index(token) for token in tokens]
     assert model.all_terms == {term: (documents[term], sums[term]) for term in sums}
-    assert model.columns[7][2] == (norms if name == "auto" else 0)
-    assert model.columns[13] == sorted(fingerprints)
-    texts = groups(model.columns[16], model.columns[18])
-    assert list(zip(model.columns[14], texts, strict=True)) == sorted(sample.items())
+    assert model.columns["counts"][2] == (norms if name == "auto" else 0)
+    if version == "1":
+        assert model.columns["combined"] == sorted(chain(*each[:2]) for each in fingerprints)
+    else:
+        sets = groups(model.columns["first_member"], model.columns["member_class"])
+        held = zip(model.columns["text"], model.columns["label_set"], strict=True)
+        wanted = [(text, classes) for text, _, classes in sorted(fingerprints)]
+        assert [(text, sets[place]) for text, place in held] == wanted
+    texts = groups(model.columns["first_token"], model.columns["tokens"])
+    assert list(zip(model.columns["hash"], texts, strict=True)) == sorted(sample.items())
 
 
-def test_an_export_has_no_fingerprints_sample_or_rare_terms():
-    model = Model(GOLDEN / "1" / "auto-export.bw")
-    assert model.columns[0] == [1, 1]
-    assert model.columns[13:21] == [[], [], [], [0], [0], [], [], []]
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_an_export_has_no_fingerprints_sample_or_rare_terms(version):
+    model = Model(GOLDEN / version / "auto-export.bw")
+    assert model.columns["exported"] == [1]
+    assert not any(any(model.columns[name]) for name in f"{SECTIONS['prints']} {SAMPLE}".split())
     assert min(documents for documents, _ in model.all_terms.values()) == 2
     assert set(model.tokens) == {token for term in model.all_terms for token in term}
     assert set(model.families) == {token[:4] for token in model.tokens[1:]}

@@ -1,4 +1,4 @@
-/* Writes the golden models and their answers into the folder for the present format version. An
+/* Writes the golden models that the present format version's folder lacks, with their answers. An
  * answer is a line: the label, the count of known terms, and each class's log probability. */
 #include "golden.h"
 
@@ -21,16 +21,13 @@ int main(void) {
     const bagwise_model *latest = train("", rows("a|b"));
     unsigned version = bagwise_model_summary(latest).format_version;
     const char *folder = format("%s/%u", GOLDEN_FOLDER, version);
-    if (mkdir(folder, 0777) != 0) {
-        perror(folder);
-        fputs("A released version's models must never change. To write an unreleased version's "
-              "again, remove its folder.\n",
-              stderr);
-        return EXIT_FAILURE;
-    }
+    (void)mkdir(folder, 0777);
     for (const golden *which = goldens; which < goldens + COUNT(goldens); which++) {
+        const char *path = format("%s/%s.bw", folder, which->name);
+        if (stat(path, &(struct stat){0}) == 0)
+            continue; /* a released model must never change */
         const bagwise_model *model = train_golden(which, bagwise_model_option(latest, "tokenizer"));
-        write_file(format("%s/%s.bw", folder, which->name), bagwise_model_bytes(model));
+        write_file(path, bagwise_model_bytes(model));
         FILE *out = fopen(format("%s/%s.tsv", folder, which->name), "w");
         require(out, "cannot write the answers");
         write_answers(model, out);
