@@ -20,8 +20,10 @@ static inline bool end_addition(bw_counter *counter, bw_term_list *list, bw_addi
 
 /* Terms come in order of first appearance, so the last most likely has the commonest value. */
 static bagwise_status list_terms(bw_counter *counter, unsigned level, const batch *from,
-                                 uint32_t key, uint32_t documents) {
+                                 const bw_counted *document, size_t label) {
     bw_term_list *list = &counter->level[level];
+    const uint64_t copies = document->copies;
+    const uint32_t key = document->keys[label], documents = label ? 0 : document->copies;
     size_t count = from->count, first = list->terms.count, end = first, other_count = 0;
     while (count && !from->values[count - 1])
         count--;
@@ -41,12 +43,12 @@ static bagwise_status list_terms(bw_counter *counter, unsigned level, const batc
     list->terms.count = end;
     for (size_t i = 0; i < other_count; i++) {
         if (from->values[others[i]] != value)
-            BW_NEED(end_addition(counter, list, (bw_addition){value, documents, key}));
+            BW_NEED(end_addition(counter, list, (bw_addition){value * copies, documents, key}));
         value = from->values[others[i]];
         terms[list->terms.count++] = from->terms[others[i]];
     }
     counter->bytes += (list->terms.count - first) * sizeof *terms;
-    BW_NEED(end_addition(counter, list, (bw_addition){value, documents, key}));
+    BW_NEED(end_addition(counter, list, (bw_addition){value * copies, documents, key}));
     return BAGWISE_OK;
 }
 
@@ -83,14 +85,16 @@ static bagwise_status add_tokens(bw_counter *counter, const bw_counted *document
     BW_NEED(found);
     const bw_dense_row row = *found;
     const uint32_t *tokens = document->bag->tokens.items + grams.first;
-    const uint32_t *values = document->values + grams.first, documents = label == 0;
+    const uint32_t *values = document->values + grams.first;
+    const uint64_t copies = document->copies;
+    const uint32_t documents = label ? 0 : document->copies;
     size_t count = grams.end - grams.first, missed = 0;
     uint16_t beyond[STRETCH];
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&row.items[bw_min(tokens[i], row.count)]);
     for (size_t i = 0; i < count; i++) {
         size_t place = bw_min(tokens[i], row.count);
-        row.items[place].sum += values[i];
+        row.items[place].sum += values[i] * copies;
         row.items[place].documents += values[i] ? documents : 0;
         beyond[missed] = (uint16_t)i;
         missed += place == row.count;
@@ -101,7 +105,7 @@ static bagwise_status add_tokens(bw_counter *counter, const bw_counted *document
         rare.terms[rare.count] = (uint64_t)tokens[beyond[rare.count]] << 32;
         rare.values[rare.count] = values[beyond[rare.count]];
     }
-    return list_terms(counter, 0, &rare, document->keys[label], documents);
+    return list_terms(counter, 0, &rare, document, label);
 }
 
 /* Gives the number by which a gram's children know it. */
@@ -133,7 +137,7 @@ static bagwise_status add_phrases(bw_counter *counter, const bw_counted *documen
         phrases.terms[i] = (uint64_t)parent << 32 | tokens[gram];
     }
     for (size_t label = 0; label < document->key_count; label++)
-        BW_TRY(list_terms(counter, level, &phrases, document->keys[label], label == 0));
+        BW_TRY(list_terms(counter, level, &phrases, document, label));
     return BAGWISE_OK;
 }
 

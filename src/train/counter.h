@@ -47,6 +47,7 @@ typedef struct bw_counted {
     const bw_bag *bag;
     const uint32_t *values, *keys;
     size_t key_count;
+    uint32_t copies;
     size_t tokens; /* in the lexicon */
     size_t reach;  /* the class with key n has dense sums for reach / (n + 4) tokens */
 } bw_counted;

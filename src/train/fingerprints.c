@@ -171,16 +171,15 @@ bagwise_status bw_fingerprints_find(bw_fingerprints *all, uint64_t text,
     return BAGWISE_OK;
 }
 
-bagwise_status bw_fingerprints_remove(bw_fingerprints *all, uint64_t text, uint32_t label_set,
-                                      bool *held) {
+bagwise_status bw_fingerprints_remove(bw_fingerprints *all, bw_fingerprint gone, bool *held) {
     BW_TRY(update_index(all));
     bw_probe probe;
-    bw_fingerprint *found = look_up(all, text, label_set, &probe);
+    bw_fingerprint *found = look_up(all, gone.text, gone.label_set, &probe);
     if (!found || !found->copies)
-        found = look_up_combined(all, text, label_set);
-    *held = found && found->copies;
+        found = look_up_combined(all, gone.text, gone.label_set);
+    *held = found && found->copies >= gone.copies;
     if (*held)
-        found->copies--;
+        found->copies -= gone.copies;
     return BAGWISE_OK;
 }
 

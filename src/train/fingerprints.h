@@ -53,9 +53,8 @@ bagwise_status bw_fingerprints_load(bw_fingerprints *all, const bw_tables *table
 bagwise_status bw_fingerprints_find(bw_fingerprints *all, uint64_t text,
                                     bw_fingerprint_list *found);
 
-/* Takes one copy out, if it is `held`. */
-bagwise_status bw_fingerprints_remove(bw_fingerprints *all, uint64_t text, uint32_t label_set,
-                                      bool *held);
+/* Takes some copies out, if that many are `held`. */
+bagwise_status bw_fingerprints_remove(bw_fingerprints *all, bw_fingerprint gone, bool *held);
 
 /* Fills in the fingerprints of tables that have their classes. Then `all` can only be released. */
 bagwise_status bw_fingerprints_store(bw_fingerprints *all, unsigned threads, bw_tables *tables,

@@ -12,6 +12,7 @@ typedef struct bw_run {
     bool withdrawn;                          /* its documents are to be taken out */
     size_t bare_nodes;                       /* those with no cells */
     bool keeps_bare_nodes;                   /* which change no answer */
+    bool needs_votes;                        /* each labelled text of its sample must have one */
     uint64_t sum_bounds[BAGWISE_MAX_NGRAMS]; /* by level: no cell's sum is higher */
 } bw_run;
 

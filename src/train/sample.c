@@ -13,6 +13,7 @@ typedef struct merging {
     const bw_source *sources;
     size_t count;
     bw_sample_kind kind;
+    bool needs_votes;
     BW_ARRAY(sampled) texts;
     bw_pool scratch;
     bw_class_sums votes;
@@ -103,7 +104,8 @@ static bagwise_status copy_tokens(merging *job, sampled text) {
     return BAGWISE_OK;
 }
 
-/* Adds up the entries [first, end), which are of one text, and keeps it if any copies are left. */
+/* Adds up the entries [first, end), which are of one text, and keeps it if any copies are left.
+ * A sample with gaps may have missed a copy that is withdrawn, which takes the votes of others. */
 static bagwise_status merge_text(merging *job, const sampled *first, const sampled *end,
                                  size_t classes) {
     sampled spelt = *first;
@@ -128,7 +130,7 @@ static bagwise_status merge_text(merging *job, const sampled *first, const sampl
         copies = documents > copies ? documents : copies;
         voted = true;
     }
-    if (!voted && copies <= 0)
+    if (!voted && (copies <= 0 || job->needs_votes))
         return BAGWISE_OK;
     BW_TRY(copy_tokens(job, spelt));
     return bw_sample_end_text(&job->merged, first->hash, (uint64_t)copies);
@@ -178,7 +180,10 @@ static bagwise_status merge(merging *job, bw_run *run, bagwise_error *error) {
 
 bagwise_status bw_merge_samples(const bw_source *sources, size_t count, bw_sample_kind kind,
                                 bw_run *run, bagwise_error *error) {
-    merging job = {.sources = sources, .count = count, .kind = kind};
+    merging job = {.sources = sources,
+                   .count = count,
+                   .kind = kind,
+                   .needs_votes = kind == BW_LABELLED && run->needs_votes};
     bagwise_status status = merge(&job, run, error);
     BW_RELEASE(job.texts);
     bw_sample_release(&job.merged);

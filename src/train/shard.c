@@ -130,7 +130,7 @@ bagwise_status bw_shard_fingerprint(bw_shard *shard, bw_fingerprint *fingerprint
 /* ---- Counting it ---- */
 
 /* Offers the text last read to a sample, with a vote for each of its labels. */
-static bagwise_status offer(bw_shard *shard, bw_sample_kind kind, uint64_t hash) {
+static bagwise_status offer(bw_shard *shard, bw_sample_kind kind, uint64_t hash, uint32_t copies) {
     size_t length = bw_analyzer_kept(&shard->analyzer);
     bw_sample *sample = &shard->samples[kind];
     bw_sample_gate *gate = &shard->commons->gates[kind];
@@ -149,30 +149,32 @@ static bagwise_status offer(bw_shard *shard, bw_sample_kind kind, uint64_t hash)
         sample->tokens.count += length;
     }
     for (size_t i = 0; i < shard->spellings.count; i++)
-        BW_NEED(bw_sample_vote(sample, key_of(shard->spellings.items[i]), 1));
-    return bw_sample_end_text(sample, hash, 1);
+        BW_NEED(bw_sample_vote(sample, key_of(shard->spellings.items[i]), copies));
+    return bw_sample_end_text(sample, hash, copies);
 }
 
-bagwise_status bw_shard_count(bw_shard *shard) {
+bagwise_status bw_shard_count(bw_shard *shard, uint32_t copies) {
     shard->keys.count = 0;
     BW_NEED(!shard->commons->settings->tags || BW_PUSH(shard->keys, BW_ALL_DOCUMENTS));
     for (size_t i = 0; i < shard->spellings.count; i++) {
-        use_of(shard, i)->documents++;
+        use_of(shard, i)->documents += copies;
         BW_NEED(BW_PUSH(shard->keys, key_of(shard->spellings.items[i])));
     }
     if (shard->commons->settings->method == BW_AUTO)
-        BW_TRY(offer(shard, BW_LABELLED, shard->bag.content_hash));
+        BW_TRY(offer(shard, BW_LABELLED, shard->bag.content_hash, copies));
     BW_NEED(BW_RESERVE(shard->values, shard->bag.size));
-    shard->counts[BW_COUNT_DOCUMENTS]++;
-    shard->counts[BW_COUNT_TOKENS] += shard->analyzer.length;
-    shard->counts[BW_COUNT_NORM] += bw_document_values(shard->commons->settings, &shard->bag,
-                                                       shard->analyzer.length, shard->values.items);
+    shard->counts[BW_COUNT_DOCUMENTS] += copies;
+    shard->counts[BW_COUNT_TOKENS] += (uint64_t)copies * shard->analyzer.length;
+    shard->counts[BW_COUNT_NORM] +=
+        copies * bw_document_values(shard->commons->settings, &shard->bag, shard->analyzer.length,
+                                    shard->values.items);
     /* All shards' dense sums together are the same size, however many there are. */
     enum { REACH = 1 << 19 };
     bw_counted document = {&shard->bag,
                            shard->values.items,
                            shard->keys.items,
                            shard->keys.count,
+                           copies,
                            shard->analyzer.lexicon.count,
                            REACH / bw_max(shard->commons->shards, 2)};
     shard->has_news = true;
@@ -189,11 +191,11 @@ bagwise_status bw_shard_add_keyword(bw_shard *shard, const bagwise_document *key
                        "a keyword must be a word or a phrase, and not a stop word; take it out");
     for (size_t i = 0; i < shard->spellings.count; i++)
         use_of(shard, i)->keywords++;
-    return offer(shard, BW_KEYWORDS, shard->bag.content_hash);
+    return offer(shard, BW_KEYWORDS, shard->bag.content_hash, 1);
 }
 
 bagwise_status bw_shard_add_unlabelled(bw_shard *shard, bagwise_text text, bagwise_error *error) {
     BW_TRY(bw_analyzer_read(&shard->analyzer, text, error));
     shard->spellings.count = 0;
-    return offer(shard, BW_UNLABELLED, bw_analyzer_hash(&shard->analyzer));
+    return offer(shard, BW_UNLABELLED, bw_analyzer_hash(&shard->analyzer), 1);
 }

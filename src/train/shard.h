@@ -61,7 +61,7 @@ void bw_shard_free(bw_shard *shard);
 bagwise_status bw_shard_read(bw_shard *shard, const bagwise_document *document,
                              bagwise_error *error);
 bagwise_status bw_shard_fingerprint(bw_shard *shard, bw_fingerprint *fingerprint);
-bagwise_status bw_shard_count(bw_shard *shard);
+bagwise_status bw_shard_count(bw_shard *shard, uint32_t copies);
 
 bagwise_status bw_shard_add_keyword(bw_shard *shard, const bagwise_document *keyword,
                                     bagwise_error *error);

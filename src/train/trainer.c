@@ -107,6 +107,7 @@ struct batch {
     const bagwise_document *documents;
     const bagwise_text *texts; /* in place of the documents */
     size_t count, stretch;
+    uint32_t copies; /* of each document, for forgetting */
 
     /* For correcting. */
     bagwise_corrections *corrections;
@@ -152,7 +153,7 @@ static bagwise_status add_document(batch *job, bw_shard *shard, size_t index,
         BW_TRY(bw_shard_fingerprint(shard, &fingerprint));
         BW_NEED(BW_PUSH(shard->fingerprints, fingerprint));
     }
-    return bw_shard_count(shard);
+    return bw_shard_count(shard, 1);
 }
 
 bagwise_status bagwise_trainer_add(bagwise_trainer *trainer, const bagwise_document *documents,
@@ -228,14 +229,14 @@ static bagwise_status forget_document(batch *job, bw_shard *shard, size_t index,
     bool held;
     BW_TRY(bw_shard_read(shard, &job->documents[index], error));
     BW_TRY(bw_shard_fingerprint(shard, &fingerprint));
-    BW_TRY(bw_fingerprints_remove(&trainer->commons.fingerprints, fingerprint.text,
-                                  fingerprint.label_set, &held));
+    fingerprint.copies = job->copies;
+    BW_TRY(bw_fingerprints_remove(&trainer->commons.fingerprints, fingerprint, &held));
     if (!held)
         return BW_FAIL(error, BAGWISE_ERROR_NOT_LEARNT,
                        "the model does not hold this document under this label; give the text and "
                        "the label that it was learnt with");
-    trainer->documents--;
-    return bw_shard_count(shard);
+    trainer->documents -= job->copies;
+    return bw_shard_count(shard, job->copies);
 }
 
 bagwise_status bagwise_trainer_forget(bagwise_trainer *trainer, const bagwise_document *documents,
@@ -244,11 +245,13 @@ bagwise_status bagwise_trainer_forget(bagwise_trainer *trainer, const bagwise_do
                  .step = forget_document,
                  .set = &trainer->withdrawals,
                  .documents = documents,
-                 .count = count};
+                 .count = count,
+                 .copies = 1};
     bagwise_error cause;
     return end(trainer, change(&job, &cause), &cause, error);
 }
 
+/* A text's copies move in one step, since each of many records may move them all. */
 static bagwise_status correct_document(batch *job, bw_shard *shard, size_t index,
                                        bagwise_error *error) {
     bagwise_trainer *trainer = job->trainer;
@@ -264,16 +267,18 @@ static bagwise_status correct_document(batch *job, bw_shard *shard, size_t index
             continue;
         BW_TRY(bw_list_label_set(all, held.label_set, &job->labels));
         bagwise_document old = {job->documents[index].text, job->labels.items, job->labels.count};
-        batch withdrawal = {trainer, forget_document, &trainer->withdrawals, &old, .count = 1};
-        for (uint32_t copy = 0; copy < held.copies; copy++, moved++)
-            BW_TRY(run_batch(&withdrawal, 1, error));
+        batch withdrawal = {trainer, forget_document, &trainer->withdrawals,
+                            &old,    .count = 1,      .copies = held.copies};
+        BW_TRY(run_batch(&withdrawal, 1, error));
+        moved += held.copies;
     }
     bagwise_corrections *done = job->corrections;
     ++*(moved ? &done->moved : job->held.count ? &done->known : &done->added);
     wanted.copies = job->held.count ? moved : 1;
+    if (!wanted.copies)
+        return BAGWISE_OK;
     BW_TRY(begin(trainer, wanted.copies, error));
-    for (uint32_t copy = 0; copy < wanted.copies; copy++)
-        BW_TRY(bw_shard_count(shard));
+    BW_TRY(bw_shard_count(shard, wanted.copies));
     BW_NEED(BW_PUSH(all->list, wanted));
     return BAGWISE_OK;
 }
@@ -350,6 +355,7 @@ static bagwise_status finish(bagwise_trainer *trainer, unsigned threads, bw_run 
     BW_TRY(bw_shard_set_flush(&trainer->withdrawals, threads, error));
     bw_shard_set_release(&trainer->additions);
     bw_shard_set_release(&trainer->withdrawals);
+    sums->needs_votes = !trainer->settings.tags;
     sums->keeps_bare_nodes = trainer->sample_limit != 0;
     BW_TRY(bw_backlog_finish(&trainer->backlog, threads, sums, error));
     if (!sums->tables.class_hash.count)

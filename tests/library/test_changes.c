@@ -166,6 +166,33 @@ TEST(correcting_a_full_sample_is_exact) {
     assert_same_model(corrected(train("", wrong), fixes, counts), train("", all));
 }
 
+/* Moving the copies one by one would take 400 million steps. */
+TEST(many_copies_can_be_moved_many_times) {
+    corpus mixed = rows(repeated("a|thanks a lot lot\nb,c|thanks a lot lot\n", 10000));
+    corpus settled = rows(repeated("b,c|thanks a lot lot\n", 20000));
+    const char *const kinds[] = {"", "method=multinomial weight=tfidf ngrams=4", "tags=true"};
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        trying(kinds[i]);
+        assert_same_model(corrected(train(kinds[i], mixed), mixed, "0 new, 20000 moved, 0 known"),
+                          train(kinds[i], settled));
+    }
+}
+
+/* Some of the texts miss the full sample, and get in through its gaps under other labels. */
+TEST(a_copy_that_missed_the_sample_can_be_forgotten) {
+    corpus all = invent((shape){9, 6000, 3, 5000, 30, false});
+    const char *both = "", *apart = "";
+    for (int i = 0; i < 20; i++) {
+        both = format("%sa,b|text %d\n", both, i);
+        apart = format("%sa|text %d\nb|text %d\n", apart, i, i);
+    }
+    const bagwise_model *model = forget(learn(train("", all), rows(both)), slice(all, 100, 6000));
+    model = forget(learn(model, rows(apart)), rows(both));
+    const bagwise_model *wanted = learn(train("", slice(all, 0, 100)), rows(apart));
+    assert_true(strcmp(terms_of(model), terms_of(wanted)) == 0);
+    assert_int_equal(bagwise_model_class(model, class_of(model, "a")).documents, 20);
+}
+
 TEST(a_model_of_format_1_can_be_corrected) {
     const bagwise_model *old = load(GOLDEN_FOLDER "/1/multinomial.bw");
     corpus first = slice(rows(read_file(GOLDEN_FOLDER "/corpus.txt").data), 0, 1);
@@ -328,6 +355,8 @@ int main(void) {
         CASE(a_document_is_forgotten_as_often_as_it_was_learnt),
         CASE(correcting_gives_the_model_of_the_right_labels),
         CASE(correcting_a_full_sample_is_exact),
+        CASE(many_copies_can_be_moved_many_times),
+        CASE(a_copy_that_missed_the_sample_can_be_forgotten),
         CASE(a_model_of_format_1_can_be_corrected),
         CASE(a_trainer_keeps_the_models_that_it_was_given),
         CASE(a_vast_document_is_learnt_and_forgotten_exactly),
