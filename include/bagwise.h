@@ -365,6 +365,9 @@ BAGWISE_API bagwise_text bagwise_model_list(const bagwise_model *model, const ch
 #define BAGWISE_NOTE_LABEL_COLUMN "label-column"
 #define BAGWISE_NOTE_LABEL_SEPARATOR "label-separator"
 
+/* Names a program that can make this very model again. Resuming or merging drops this note. */
+#define BAGWISE_NOTE_MADE_BY "made-by"
+
 /* NULL if there is no such note. */
 BAGWISE_API const char *bagwise_model_note(const bagwise_model *model, const char *key);
 

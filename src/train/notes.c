@@ -38,9 +38,11 @@ bagwise_status bw_notes_set(bw_notes *notes, const char *key, const char *value,
 }
 
 bagwise_status bw_notes_merge(bw_notes *notes, const bw_strings *pairs, bagwise_error *error) {
-    for (size_t i = 0; i < bw_string_count(pairs); i += 2)
-        BW_TRY(
-            put(notes, bw_string_at(pairs, i).data, bw_string_at(pairs, i + 1).data, false, error));
+    for (size_t i = 0; i < bw_string_count(pairs); i += 2) {
+        const char *key = bw_string_at(pairs, i).data;
+        if (strcmp(key, BAGWISE_NOTE_MADE_BY) != 0)
+            BW_TRY(put(notes, key, bw_string_at(pairs, i + 1).data, false, error));
+    }
     return BAGWISE_OK;
 }
 

@@ -238,9 +238,17 @@ def test_labels_that_the_input_has_can_be_taken_over(bagwise, sit):
     ]
 
 
+def test_rows_that_disagree_on_a_text_are_reported(bagwise, sit):
+    rows = "category,text\nfruit,apple\nFruit,apple\ntool,saw\nfirm,apple\n"
+    (bagwise.path / "pool.csv").write_text(rows)
+    sitting = sit(None, "--label-column", "category")
+    assert saved(bagwise) == [("fruit", "apple"), ("tool", "saw")]
+    assert "another label: 1, from line 5." in " ".join(sitting.server.log().split())
+
+
 def test_a_folder_comes_back_as_a_list(bagwise, sit):
     (bagwise.path / "notes").mkdir()
-    for name, text in [("a.txt", "an apple"), ("b.txt", "a saw")]:
+    for name, text in [("a.txt", "an apple"), ("b.txt", " =a saw")]:
         (bagwise.path / "notes" / name).write_text(text)
     sitting = sit(source="notes/")
     sitting.do("add", name="=fruit", accept=["apple"])
@@ -250,6 +258,7 @@ def test_a_folder_comes_back_as_a_list(bagwise, sit):
         ("a.txt", "'=fruit"),
         ("b.txt", "tool"),
     ]
+    assert sitting.download()[1]["text"] == "' =a saw"
 
 
 def test_it_overwrites_nothing_that_it_did_not_make(bagwise, things):
@@ -266,6 +275,29 @@ def test_it_overwrites_nothing_that_it_did_not_make(bagwise, things):
         done = bagwise.attempt("teach", *args, "--no-browser")
         assert done.returncode in (1, 2) and words in done.stderr
     assert {path: path.read_bytes() for path in bagwise.path.iterdir()} == before
+
+
+def test_it_keeps_what_another_command_taught_the_model(bagwise, sit, eventually):
+    sitting = sit([f"text number {i}" for i in range(9)])
+    sitting.add("a", "b")
+    sitting.label("a"), sitting.label("b")
+    sitting.settle()
+    model = bagwise.path / "pool.bw"
+    server = bagwise.serve(model, "--allow-changes")
+    assert server.learn("a correction", "c") == 3
+    server.stop()
+    corrected = model.read_bytes()
+
+    sitting.label("a")
+    eventually(lambda: "left as it is" in (sitting.server.ask("/view")["problem"] or ""))
+    again = bagwise.attempt("teach", "pool.csv", "-o", "pool.bw", "--no-browser")
+    assert again.returncode == 1 and "left as it is" in again.stderr
+    assert model.read_bytes() == corrected and len(saved(bagwise)) == 3
+
+    model.rename(bagwise.path / "corrected.bw")
+    sitting.label("b")
+    sitting.settle()
+    assert bagwise.held(model) == {"a": 2, "b": 2}
 
 
 def test_it_opens_the_browser(bagwise, things, eventually):

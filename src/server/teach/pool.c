@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/utf8.h"
+#include "read/table/csv.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -249,12 +250,9 @@ static bagwise_status annotate_table(annotation *self, const text_pool *pool,
     return status;
 }
 
-/* The apostrophe stops a spreadsheet from taking it for a formula. */
 static void put_csv_cell(bagwise_buffer *out, bagwise_text text, const char *after) {
-    bw_put(out, text.size > 0 && strchr("=+-@\t\r", *text.data) ? "\"'" : "\"");
-    for (size_t i = 0; i < text.size; i++)
-        bw_put_bytes(out, text.data[i] == '"' ? "\"\"" : &text.data[i], 1 + (text.data[i] == '"'));
-    bw_put(out, "\"");
+    if (text.size > 0)
+        csv_append_guarded(out, text, ',');
     bw_put(out, after);
 }
 

@@ -88,6 +88,7 @@ static bagwise_status feed(const teach_round *self, unsigned fold, bagwise_train
         if (!round_tests(label, fold))
             BW_TRY(bagwise_trainer_add(trainer, &document, 1, 1, error));
     }
+    BW_TRY(bagwise_trainer_set_note(trainer, BAGWISE_NOTE_MADE_BY, ROUND_MAKER, error));
     if (pool->text_columns)
         BW_TRY(
             bagwise_trainer_set_note(trainer, BAGWISE_NOTE_TEXT_COLUMN, pool->text_columns, error));

@@ -7,6 +7,8 @@
 
 enum { ROUND_BATCH = 24, ROUND_FOLDS = 4 };
 
+#define ROUND_MAKER "teach" /* each model's BAGWISE_NOTE_MADE_BY */
+
 typedef struct round_class {
     size_t rows; /* of the sample, that the model gives it */
     BW_ARRAY(char *) suggested;

@@ -8,6 +8,39 @@
 /* Texts that are chosen for being hard are no fair test, so one in this many is drawn at random. */
 enum { RANDOM_EVERY = 4 };
 
+/* ---- The model's file ---- */
+
+/* What another command put in the model is not in the notebook, so a new model would lose it. */
+static bagwise_status check_model_is_ours(sitting *self, bagwise_error *error) {
+    const char *path = self->options->model_path;
+    uint64_t checksum;
+    BW_TRY(bagwise_file_checksum(path, &checksum, error));
+    if (checksum == 0 || checksum == self->own_checksum)
+        return BAGWISE_OK;
+    bagwise_model *model;
+    BW_TRY(bagwise_model_load(path, &model, error));
+    const char *maker = bagwise_model_note(model, BAGWISE_NOTE_MADE_BY);
+    bool ours = maker && strcmp(maker, ROUND_MAKER) == 0;
+    bagwise_model_free(model);
+    if (!ours)
+        return BW_FAIL(error, BAGWISE_ERROR_CONFLICT,
+                       "another command has changed this model, so it was left as it is; move it "
+                       "to another name, and teach will make its own again from your labels");
+    self->own_checksum = checksum;
+    return BAGWISE_OK;
+}
+
+static bagwise_status save_model(sitting *self, const bagwise_model *model, bagwise_error *error) {
+    const char *path = self->options->model_path;
+    bagwise_lock *lock = NULL;
+    bagwise_status status = bagwise_lock_new(path, &lock, error);
+    if (status == BAGWISE_OK && (status = check_model_is_ours(self, error)) == BAGWISE_OK &&
+        (status = bagwise_lock_save(lock, model, error)) == BAGWISE_OK)
+        self->own_checksum = bagwise_model_checksum(model);
+    bagwise_lock_free(lock);
+    return bw_locate(error, status, path);
+}
+
 /* ---- The learner. Each step is entered with the lock, and works without it. ---- */
 
 static void retrain(sitting *self) {
@@ -20,8 +53,7 @@ static void retrain(sitting *self) {
     bool trained = status == BAGWISE_OK &&
                    (status = round_train(next, options->threads, &error)) == BAGWISE_OK;
     if (trained && next->model)
-        status = bw_locate(&error, bagwise_model_save(next->model, options->model_path, &error),
-                           options->model_path);
+        status = save_model(self, next->model, &error);
     bw_mutex_lock(&self->lock);
     round_free(trained ? self->round : next);
     if (trained)
@@ -182,10 +214,17 @@ static bagwise_status take_keyword(void *context, const read_record *record, bag
     return BAGWISE_OK;
 }
 
+typedef struct given_labels {
+    notebook *book;
+    size_t overruled; /* rows whose text an earlier row labels otherwise */
+    uint64_t first_line;
+} given_labels;
+
 static bagwise_status take_label(void *context, const read_record *record, bagwise_error *error) {
-    notebook *book = context;
+    given_labels *given = context;
+    notebook *book = given->book;
     size_t item = pool_find(book->pool, record->text);
-    if (record->label_count == 0 || item == BAGWISE_NONE || notebook_entry(book, item))
+    if (record->label_count == 0 || item == BAGWISE_NONE)
         return BAGWISE_OK;
     if (record->label_count > 1)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
@@ -194,7 +233,25 @@ static bagwise_status take_label(void *context, const read_record *record, bagwi
     entry added = {.text = book->pool->texts[item]};
     BW_TRY(bw_locate(error, notebook_add_category(book, record->labels[0], &added.category, error),
                      record->file));
-    return notebook_add_entry(book, added);
+    const entry *earlier = notebook_entry(book, item);
+    if (earlier && earlier->category != added.category && given->overruled++ == 0)
+        given->first_line = record->line;
+    return earlier ? BAGWISE_OK : notebook_add_entry(book, added);
+}
+
+static bagwise_status take_labels(sitting *self, const teach_options *teaching,
+                                  bagwise_error *error) {
+    given_labels given = {.book = &self->book};
+    BW_TRY(read_each_record(teaching->input, teaching->reading, take_label, &given, error));
+    if (given.overruled > 0) {
+        char line[200];
+        (void)snprintf(line, sizeof line,
+                       "Each text keeps its first label. Rows that repeat a text with another "
+                       "label: %zu, from line %llu.",
+                       given.overruled, (unsigned long long)given.first_line);
+        self->options->log(self->options->context, line);
+    }
+    return BAGWISE_OK;
 }
 
 /* Only a new notebook takes them, or each start would bring back what was renamed or undone. */
@@ -209,7 +266,7 @@ static bagwise_status take_first_notes(sitting *self, const teach_options *teach
         status = read_each_record(teaching->keywords, &(read_options){.keywords = true},
                                   take_keyword, book, error);
     if (teaching->reading->label_column && fresh && status == BAGWISE_OK)
-        status = read_each_record(teaching->input, teaching->reading, take_label, book, error);
+        status = take_labels(self, teaching, error);
     if (!fresh && (teaching->keywords || teaching->reading->label_column))
         self->options->log(self->options->context,
                            "`keywords` and `label-column` are read only at the first start; the "
@@ -228,6 +285,7 @@ bagwise_status sitting_open(sitting *self, const server_options *options,
     BW_TRY(bw_locate(error, bagwise_check_destination(path, error), path));
     BW_TRY(pool_open(&self->pool, teaching->input, teaching->reading, error));
     BW_TRY(notebook_open(&self->book, &self->pool, path, error));
+    BW_TRY(bw_locate(error, check_model_is_ours(self, error), path));
     return take_first_notes(self, teaching, error);
 }
 

@@ -11,6 +11,7 @@ typedef struct sitting {
     text_pool pool;
     bw_thread learner;
     bool has_learner;
+    uint64_t own_checksum; /* of the last model in the file that was ours; for the learner alone */
 
     bw_mutex lock; /* for all that follows; the functions below need it, but for open and close */
     bw_condition changed;
