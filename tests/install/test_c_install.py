@@ -103,22 +103,30 @@ int main(void) {
     bagwise_options *options; bagwise_trainer *trainer; bagwise_model *model, *old;
     bagwise_scorer *scorer; bagwise_lock *lock;
     bagwise_answer answer; bagwise_reasons why; bagwise_error error;
+    bagwise_rule rule; bagwise_decision decision;
     bool failed;
     %s
     if (failed || bagwise_model_save(model, path, &error)) return 1;
     %s
-    if (failed) return 2;
+    if (failed || bagwise_options_new(&options, &error) || /* only `auto` can promise */
+        bagwise_trainer_new(options, &trainer, &error) ||
+        bagwise_trainer_add(trainer, documents, count, 0, &error) ||
+        bagwise_trainer_finish(trainer, 0, &model, &error) ||
+        bagwise_scorer_new(model, &scorer, &error)) return 2;
+    { %s }
+    if (failed) return 3;
     %s
     return failed;
 }
 """
 
 
-def test_the_manuals_fragments_train_explain_and_learn(prefix, libdir, tmp_path):
+def test_the_manuals_fragments_train_explain_decide_and_learn(prefix, libdir, tmp_path):
     (tmp_path / "manual.c").write_text(AROUND_FRAGMENTS % tuple(blocks("docs/library.md", "c")))
     flags = f"-I{prefix}/include", f"-L{libdir}", "-lbagwise"
     run("cc", "-Wall", "-Werror", "manual.c", *flags, cwd=tmp_path)
-    assert run("./a.out", cwd=tmp_path, LD_LIBRARY_PATH=libdir) == "up -0.405\n"  # ln(2/3)
+    printed = run("./a.out", cwd=tmp_path, LD_LIBRARY_PATH=libdir)
+    assert printed == "up -0.405\nunsure\n"  # ln(2/3); two documents can promise nothing
     summary = json.loads(run(prefix / "bin/bagwise", "inspect", tmp_path / "m.bw", "--json"))
     assert summary["documents"] == 4
 

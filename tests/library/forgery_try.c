@@ -23,10 +23,10 @@ static void visit(void *context, size_t class_index, const bagwise_term *term) {
 
 static void describe(const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
-    check(summary.documents && summary.classes);
+    check(summary.classes);
     for (size_t i = 0; i < summary.classes; i++) {
         bagwise_class about = bagwise_model_class(model, i);
-        check(*about.label && about.documents && about.sampled_right <= about.sampled);
+        check(*about.label && about.sampled_right <= about.sampled);
         size_t found;
         bagwise_text name = {about.label, strlen(about.label)};
         check(bagwise_model_find_class(model, name, &found, NULL) == BAGWISE_OK && found == i);
@@ -42,12 +42,15 @@ static void describe(const bagwise_model *model) {
     (void)bagwise_model_telling_terms(model, 2, visit, &sum, NULL);
 }
 
-static void explain(bagwise_scorer *scorer, size_t classes) {
+static void explain(bagwise_scorer *scorer, bagwise_summary summary) {
+    size_t classes = summary.classes;
     const bagwise_guess *best = bagwise_scorer_rank(scorer, classes);
     double total = 0;
-    for (size_t i = 0; i < classes; i++)
+    for (size_t i = 0; i < classes; i++) {
+        check(best[i].probability >= 0 && best[i].probability <= 1);
         total += best[i].probability;
-    check(fabs(total - 1) < 1e-9);
+    }
+    check(summary.tagger || fabs(total - 1) < 1e-9);
     double familiarity;
     if (bagwise_scorer_familiarity(scorer, &familiarity, NULL) == BAGWISE_OK)
         check(!(familiarity < 0 || familiarity > 1));
@@ -65,12 +68,16 @@ static void score(const bagwise_model *model) {
     bagwise_answer searched, indexed;
     bagwise_status status = bagwise_score(scorer, document.text, &searched, NULL);
     if (status == BAGWISE_OK)
-        explain(scorer, bagwise_model_summary(model).classes);
+        explain(scorer, bagwise_model_summary(model));
     check(bagwise_model_expect(model, UINT64_MAX, 1, NULL) == BAGWISE_OK);
     check(bagwise_score(scorer, document.text, &indexed, NULL) == status);
     check(status != BAGWISE_OK ||
           (indexed.class_index == searched.class_index && indexed.known == searched.known &&
            indexed.confidence == searched.confidence));
+    bagwise_rule rule;
+    bagwise_policy policy = {.has_precision = true, .precision = 0.5};
+    if (bagwise_model_rule(model, &policy, &rule, NULL) == BAGWISE_OK)
+        (void)bagwise_decide(scorer, document.text, &rule, &(bagwise_decision){0}, NULL);
     (void)bagwise_score_left_out(scorer, &document, 1, &searched, NULL);
     bagwise_scorer_free(scorer);
 }
