@@ -52,7 +52,7 @@ def message() -> None:
     def rows() -> Rows:
         for job, ours, theirs, runs in (
             ("Label it", ["predict"], [], 51),
-            ("Learn it", ["learn", "--label", "ham"], ["-n"], 11),
+            ("Learn it", ["learn", "--again", "--label", "ham"], ["-n"], 11),
         ):
             mine = milliseconds([PROGRAM, *ours, model, "-", "--format", "mail"], runs)
             # bogofilter gives its verdict as a status of 0, 1 or 2.
