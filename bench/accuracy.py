@@ -4,7 +4,6 @@ import argparse
 import json
 import math
 import random
-import re
 import sys
 import unicodedata
 from collections.abc import Callable
@@ -20,11 +19,13 @@ from harness import (
     PROGRAM,
     SCIKIT_LEARN,
     SCRATCH,
+    VOWPAL_WABBIT,
     corpus,
     print_setting,
     print_table,
     read_rows,
     run,
+    spaced_words,
     write_lines,
 )
 from sklearn.metrics import accuracy_score, f1_score
@@ -35,9 +36,7 @@ FASTTEXT_OPTIONS = "-epoch 25 -lr 1 -wordNgrams 2 -dim 50 -thread 1"  # one thre
 SPACED_PUNCTUATION = {
     code: f" {chr(code)} " for code in range(0x10000) if unicodedata.category(chr(code))[0] == "P"
 }
-VOWPAL_WABBIT = "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()"
 VOWPAL_WABBIT_OPTIONS = "--loss_function logistic --ngram 2 -b 24 --passes 5 --holdout_off"
-WORD = r"\w+"
 BINS = 15
 PRECISION = 0.95
 STRANGER_SHARE = 0.15
@@ -104,14 +103,13 @@ def vowpal_wabbit(training: Path, test: Path) -> Answers:
 
     def converted(data: Path, *, shuffle: bool) -> Path:
         rows = [
-            f"{numbers.get(label, 1)} | {' '.join(re.findall(WORD, text.lower()))}"
-            for label, text in read_rows(data)
+            f"{numbers.get(label, 1)} | {spaced_words(text)}" for label, text in read_rows(data)
         ]
         if shuffle:  # it learns online, so a file sorted by label would ruin it
             random.Random(1).shuffle(rows)
         return write_lines(f"{data.stem}.vw", rows)
 
-    program = sys.executable, "-c", VOWPAL_WABBIT, "--quiet", "--probabilities"
+    program = *VOWPAL_WABBIT, "--probabilities"
     with TemporaryDirectory(dir=SCRATCH) as folder:
         model, output = Path(folder, "model"), Path(folder, "output")
         files = "-d", converted(training, shuffle=True), "-f", model, "--cache_file", f"{model}.in"

@@ -19,6 +19,12 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("BAGWISE", ROOT / "build/bagwise")).resolve()
 SCIKIT_LEARN = [sys.executable, str(ROOT / "bench/scikit_learn.py")]
+VOWPAL_WABBIT = [
+    sys.executable,
+    "-c",
+    "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()",
+    "--quiet",
+]
 CORES = len(os.sched_getaffinity(0))
 
 _scratch = tempfile.TemporaryDirectory(prefix="bagwise-bench-")
@@ -47,6 +53,11 @@ def read_rows(path: Path) -> Iterator[Row]:
         for line in lines:
             label, _, rest = line.removesuffix("\n").partition("\t")
             yield label, rest
+
+
+def spaced_words(text: str) -> str:
+    """The text as Vowpal Wabbit is given it."""
+    return " ".join(re.findall(r"\w+", text.lower()))
 
 
 def write_lines(name: str, lines: Iterable[str]) -> Path:

@@ -1,8 +1,6 @@
 """bagwise against scikit-learn, fastText and Vowpal Wabbit, whole process against whole process."""
 
 import random
-import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -13,6 +11,7 @@ from harness import (
     OUTPUT,
     SCIKIT_LEARN,
     SCRATCH,
+    VOWPAL_WABBIT,
     Job,
     corpus,
     measure,
@@ -20,12 +19,11 @@ from harness import (
     megabytes,
     print_table,
     read_rows,
+    spaced_words,
     write_lines,
 )
 
 RUNS = 7
-WORD = r"\w+"
-VOWPAL_WABBIT = "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()"
 
 # A corpus, our method, and the peers that do the like.
 RACES = (
@@ -70,13 +68,12 @@ def vowpal_wabbit(data: Path, *, bigrams: bool) -> Job:
     """One pass over two classes. Its input is shuffled and tokenised beforehand, at no charge."""
     labels = sorted({label for label, _ in read_rows(data)})
     rows = [
-        f"{2 * labels.index(label) - 1} | {' '.join(re.findall(WORD, text.lower()))}"
-        for label, text in read_rows(data)
+        f"{2 * labels.index(label) - 1} | {spaced_words(text)}" for label, text in read_rows(data)
     ]
     in_order = write_lines("data.vw", rows)
     random.Random(1).shuffle(rows)
     shuffled, model = write_lines("shuffled.vw", rows), SCRATCH / "model.vw"
-    program = [sys.executable, "-c", VOWPAL_WABBIT, "--quiet", "--binary"]
+    program = [*VOWPAL_WABBIT, "--binary"]
     options = ["-b", "22", "--ngram", "2"] if bigrams else ["-b", "20"]
     job = Job(
         measure([*program, "-d", shuffled, *options, "-f", model], RUNS),
