@@ -3,14 +3,11 @@
 #define READ_SPAN_H
 
 #include "base/buffer.h"
+#include "base/scope.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 #define HEXADECIMAL_DIGITS "0123456789abcdefABCDEF"
-
-/* Declares a variable that `release` is called on as it goes out of scope. */
-#define SCOPED(release) __attribute__((cleanup(release)))
-#define SCOPED_BUFFER SCOPED(bagwise_buffer_release) bagwise_buffer
 
 /* Unlike those of ctype.h, these do not follow the locale. */
 static inline bool is_space(char byte) {

@@ -1,0 +1,33 @@
+/* Variables that free what they hold as they go out of scope, so that a function can return at its
+ * first failure. Each must be given a value where it is declared. */
+#ifndef BW_BASE_SCOPE_H
+#define BW_BASE_SCOPE_H
+
+#include "bagwise.h"
+
+#include <stdlib.h>
+
+/* `release` is given the variable's address. */
+#define SCOPED(release) __attribute__((cleanup(release)))
+#define SCOPED_BUFFER SCOPED(bagwise_buffer_release) bagwise_buffer
+
+/* For a pointer to a block, as in `SCOPED_BLOCK double *sums = bw_allocate(...)`. */
+#define SCOPED_BLOCK SCOPED(bw_free_at)
+static inline void bw_free_at(void *pointer) {
+    free(*(void **)pointer);
+}
+
+/* For one of the library's objects, as in `OWNED(bagwise_model) *model = NULL`. */
+#define OWNED(type) SCOPED(type##_free_at) type
+#define BW_OWNABLE(type)                                                                           \
+    static inline void type##_free_at(__typeof__(type) **object) {                                 \
+        type##_free(*object);                                                                      \
+    }
+BW_OWNABLE(bagwise_lock)
+BW_OWNABLE(bagwise_model)
+BW_OWNABLE(bagwise_options)
+BW_OWNABLE(bagwise_output)
+BW_OWNABLE(bagwise_scorer)
+BW_OWNABLE(bagwise_trainer)
+
+#endif
