@@ -196,22 +196,22 @@ static double error_bound(const trial *self, double wrong, double answers) {
     return rate + sqrt(chance * chance + drift * drift);
 }
 
-/* Repeats are exempt, since their probabilities are calibrated for new texts. A low precision is
+/* A low precision is
  * asked of a label that stands alone so that long shots are given too. The odds of a stranger are
  * too rough to rule out as much. */
 static double least_probability(const trial *self, double precision) {
     bool alone = self->tagger || self->rule->finds;
     double least = alone ? precision / WORST_ANSWER : fmin(precision, 0.5);
     double worst = self->traffic && self->traffic->strangers > 0 ? 2 * WORST_ANSWER : WORST_ANSWER;
-    return self->kind == BW_REPEAT ? 0 : bw_at_least(1 - worst * (1 - precision), least);
+    return bw_at_least(1 - worst * (1 - precision), least);
 }
 
 /* The lowest threshold that keeps the precision, or would with `growth` times as many outcomes.
  * Where one mistake would weigh as much as several answers, the outcomes are worth that much less.
- */
+ * Repeats go by their record alone. */
 static const candidate *lowest_precise(const trial *self, double precision, double growth) {
     const candidate *found = NULL, *end = self->totals.items + self->totals.count;
-    double least = least_probability(self, precision);
+    double least = self->kind == BW_REPEAT ? 0 : least_probability(self, precision);
     for (const candidate *sum = self->totals.items; sum < end && sum->probability >= least; sum++) {
         double worth = growth * sum->doubt / sum->doubt_squares, answers = sum->right + sum->wrong;
         /* Outcomes that are yet to come will not all be as lucky as the best stretch of these. */
@@ -296,6 +296,11 @@ static bagwise_status judge_repeats(trial *self, const bagwise_policy *policy,
     bool enough = policy->has_precision && self->texts * (1 - policy->precision) >= 10;
     yield own = yield_of(self, policy->has_precision ? lowest_precise(self, policy->precision, 1)
                                                      : highest_complete(self, policy->recall));
+    /* If no repeat had to be refused, the least sure of them marks no limit. They may all have come
+     * many times, while a text that was learnt just twice is less sure. */
+    if (policy->has_precision && own.threshold <= 1 &&
+        own.threshold <= self->totals.items[self->totals.count - 1].probability)
+        own.threshold = fmin(own.threshold, least_probability(self, policy->precision));
     rule->min_repeat_confidence = own.threshold;
     bool better =
         own.threshold <= 1 && (policy->has_recall || own.threshold <= rule->min_confidence);

@@ -17,6 +17,7 @@ typedef struct bw_weights {
     double *backgrounds; /* [view x classes + class] */
     void *state;         /* the method's own */
     bool reads_bag;      /* to conclude */
+    bool tells_repeats;  /* other than copies, so it asks whether a text is renumbered */
 } bw_weights;
 
 /* One text's standing with every class. */
@@ -27,6 +28,7 @@ typedef struct bw_scores {
     size_t known;      /* its scored terms */
     size_t unknown;    /* the occurrences of its other terms */
     bool has_evidence; /* some term or family is scored */
+    bool renumbered;   /* see bw_is_renumbered */
 
     /* What the method makes of that. */
     double divisor;

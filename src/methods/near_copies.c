@@ -172,6 +172,34 @@ static bool has_digit(bagwise_text token) {
     return false;
 }
 
+bool bw_may_be_renumbered(const bw_query *query) {
+    return query->analyzer.length <= LONGEST_TWIN && has_digit(query->text);
+}
+
+static bool ends_in_number(const bw_query *query, size_t gram) {
+    return has_digit(bw_lexicon_text(&query->analyzer.lexicon, query->bag.tokens.items[gram]));
+}
+
+bool bw_is_renumbered(const bw_query *query, double left_out) {
+    const bw_bag *bag = &query->bag;
+    size_t words = 0, numbers = 0;
+    for (unsigned level = 0; level < bw_min(bag->levels, 2); level++)
+        for (size_t gram = bag->level_start[level]; gram < bag->level_start[level + 1]; gram++) {
+            uint32_t node = query->nodes.items[gram];
+            if (ends_in_number(query, gram) ||
+                (level && ends_in_number(query, bag->parents.items[gram])))
+                numbers++;
+            else if (!bag->counts.items[gram])
+                continue;
+            else if (node != BW_NO_ID &&
+                     (double)bw_at(&query->model->tables.level[level].documents, node) > left_out)
+                words++;
+            else
+                return false;
+        }
+    return words && numbers && query->analyzer.length <= LONGEST_TWIN;
+}
+
 /* A hash of what twins share; 0 if that is too little of the text. */
 static uint64_t outline_of(const bw_tables *tables, size_t text) {
     const bw_sample_table *sample = &tables->sample;

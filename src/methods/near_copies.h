@@ -19,4 +19,11 @@ void bw_add_near_copies(bw_left_out *text, bool takes_template);
  * sampled text, this gives bounds on the documents among it and its twins, or 0 if it has none. */
 bagwise_status bw_count_twins(const bagwise_model *model, bw_arena *arena, const bw_range **twins);
 
+/* Whether the query's text is worth asking about below. It needs no bag. */
+bool bw_may_be_renumbered(const bw_query *query);
+
+/* Whether a short text is new only in its numbers, as a payee is with another date or reference.
+ * Its nodes have been found, and that many of the documents that hold it do not count. */
+bool bw_is_renumbered(const bw_query *query, double left_out);
+
 #endif

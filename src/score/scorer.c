@@ -1,6 +1,7 @@
 #include "score/scorer.h"
 
 #include "base/error.h"
+#include "methods/near_copies.h"
 
 /* The analyzer remembers tokens that the model lacks. Past this much it starts afresh, so that an
  * endless stream runs in constant memory. */
@@ -98,10 +99,21 @@ static bagwise_status add_terms(bagwise_scorer *scorer, bagwise_text text, bagwi
     return bw_add_bag(scorer, index);
 }
 
+static bagwise_status look_past_numbers(bagwise_scorer *scorer) {
+    scorer->result.renumbered = false;
+    if (!scorer->weights->tells_repeats || !bw_may_be_renumbered(&scorer->query))
+        return BAGWISE_OK;
+    BW_TRY(bw_scorer_fill_bag(scorer));
+    BW_TRY(bw_query_find_nodes(&scorer->query));
+    scorer->result.renumbered = bw_is_renumbered(&scorer->query, 0);
+    return BAGWISE_OK;
+}
+
 bagwise_status bagwise_score(bagwise_scorer *scorer, bagwise_text text, bagwise_answer *answer,
                              bagwise_error *error) {
     const bw_weights *weights = scorer->weights;
     BW_TRY(bw_report(error, add_terms(scorer, text, error)));
+    BW_TRY(bw_report(error, look_past_numbers(scorer)));
     BW_TRY(bw_report(error,
                      weights->method->conclude(weights, &scorer->query, &scorer->result, error)));
     BW_TRY(bw_scorer_answer(scorer, answer, error));

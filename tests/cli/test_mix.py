@@ -166,6 +166,30 @@ def test_repeats_have_a_figure_of_their_own(bagwise):
     assert "Accuracy on new texts" in bagwise.run("test", "m.bw", source)
 
 
+def payee(number):
+    return "".join("bdfgklmnpr"[int(digit)] + "a" for digit in f"{number:03}")
+
+
+@pytest.mark.parametrize("earlier", ["pos {name} ref {number}", "pos {name}"])
+def test_a_new_payee_is_answered_whatever_its_number(bagwise, earlier):
+    rows = [(f"c{i % 4}", earlier.format(name=payee(i % 40), number=1000 + i)) for i in range(480)]
+    model = bagwise.train(rows)
+    for number in 71, 72:
+        bagwise.run("learn", model, "--label", "c1", "--text", f"pos bakery ref {number}")
+    texts = ["pos bakery ref 90210", "pos grocer ref 71"]
+    ask = ("predict", model, "--precision", 0.95)
+    for times in 1, 20000:  # a large job scores through an index
+        answers = bagwise.records(*ask, bagwise.table([("c1", text) for text in texts] * times))
+        assert [answer["label"] for answer in answers[-2:]] == ["c1", None]
+
+
+def test_a_new_number_is_no_repeat_where_the_number_decides(bagwise):
+    model = bagwise.train([(f"c{i % 4}", f"transfer to {7000 + i}") for i in range(40)] * 12)
+    source = bagwise.table([("c1", "transfer to 7001"), ("c1", "transfer to 9999")])
+    answers = bagwise.records("predict", model, source, "--precision", 0.95)
+    assert [answer["label"] for answer in answers] == ["c1", None]
+
+
 def test_cv_does_not_test_on_chosen_documents(bagwise, topics):
     rows = [f"{a},{b},{'chosen' if i < 20 else 'person'}\n" for i, (a, b) in enumerate(topics(90))]
     source = bagwise.write("in.csv", "label,text,labelled_by\n" + "".join(rows))

@@ -264,7 +264,12 @@ class Model:
         least, scale, _ = reals(self.columns["repeats"]) or (2, 1, 0)
         unknown = sum(n for term, n in self.terms(text).items() if term not in self.scored)
         best = 1 / sum(math.exp(score - max(scores)) for score in scores)
-        is_repeat = known / (known + unknown * (9 - 8 * best)) >= least
+        short = [term for term in self.terms(text) if len(term) <= 2]
+        words = [term for term in short if not re.search("[0-9]", "".join(term))]
+        renumbered = unknown and 0 < len(words) < len(short) and set(words) <= self.all_terms.keys()
+        is_repeat = (
+            0.999999 if renumbered else known / (known + unknown * (9 - 8 * best))
+        ) >= least
         return [score * scale for score in scores] if is_repeat else scores
 
 

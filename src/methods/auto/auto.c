@@ -83,6 +83,7 @@ static bagwise_status prepare(bw_weights *weights, bw_arena *arena, bagwise_erro
     BW_TRY(self->blend.head->panel->prepare(model, arena, &self->panel, error));
     self->blend.head->panel->count(self->panel, NULL);
     weights->backgrounds = self->panel->backgrounds;
+    weights->tells_repeats = self->blend.repeats_from < 1;
     for (size_t i = 0; i < BW_EXPERTS; i++) {
         const bw_expert *expert = bw_experts[i];
         if (!(self->blend.experts[expert->id] > 0))
@@ -151,7 +152,7 @@ static bagwise_status run_stages(const prepared *self, const bw_panel *panel, bw
     const bw_blend *blend = &self->blend;
     const bagwise_model *model = blend->model;
     double *bases = ((scratch *)scores->scratch)->bases;
-    double known_share = bw_known_share(scores->known, scores->unknown);
+    double known_share = bw_known_share(scores->known, scores->unknown, scores->renumbered);
     scores->bases = bases;
     scores->divisor = bw_evidence_length(scores->squares);
     scores->spread = scores->closeness = 0;
@@ -236,6 +237,7 @@ static bagwise_status score_left_out(const bw_weights *weights, bw_left_out *tex
         scores->sums[class_id] += job.shift;
     scores->known = text->known;
     scores->unknown = text->unknown;
+    scores->renumbered = false;
     scores->has_evidence = text->has_evidence;
     return run_stages(self, own->panel, text->query, scores, error);
 }

@@ -53,15 +53,21 @@ static inline const bw_head *bw_head_of(const bagwise_model *model) {
 bagwise_status bw_blend_load(bw_blend *blend, const bagwise_model *model, bw_arena *arena,
                              bagwise_error *error);
 
+/* A text that is new only in its numbers ranks just below a copy, so that the fit can tell the two
+ * apart where the numbers matter. */
+#define BW_RENUMBERED 0.999999
+
 /* Of a text's terms. */
-static inline double bw_known_share(size_t known, size_t unknown) {
-    return (double)known / (double)bw_max(known + unknown, 1);
+static inline double bw_known_share(size_t known, size_t unknown, bool renumbered) {
+    return renumbered && unknown ? BW_RENUMBERED
+                                 : (double)known / (double)bw_max(known + unknown, 1);
 }
 
 /* What tells a repeat from a new text, at no cost: its known share, with the unknown terms counting
  * for more the less certain the second stage is. It is 1 for a text that the model holds. */
 static inline double bw_recognition(double known_share, double certainty) {
-    return known_share / (1 + 8 * (1 - known_share) * (1 - certainty));
+    double doubt = known_share < BW_RENUMBERED ? 1 - certainty : 0;
+    return known_share / (1 + 8 * (1 - known_share) * doubt);
 }
 
 /* The blend is fitted to the classes' real shares. A uniform prior then takes those out again. */

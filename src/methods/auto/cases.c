@@ -186,7 +186,8 @@ static void describe_case(const bw_fit *fit, const gatherer *self, bw_case *item
     item->documents = text->documents;
     item->tokens = (double)bw_analyzer_kept(&self->query.analyzer);
     item->known = (double)text->known;
-    item->known_share = bw_known_share(text->known, text->unknown);
+    item->known_share =
+        bw_known_share(text->known, text->unknown, bw_is_renumbered(&self->query, text->documents));
     item->divisor = bw_evidence_length(self->panel->squares);
     item->has_evidence = text->has_evidence;
     for (bw_candidate *each = item->candidates; each < item->candidates + item->count; each++) {

@@ -79,14 +79,15 @@ static double recognition_of(const bw_fit *fit, const bw_case *item) {
 }
 
 /* Finds the recognition that best parts the two kinds of case, and drops the repeats that fall
- * short of it. Exact copies cannot vouch for near-copies, which must be common themselves. */
+ * short of it. Copies, even with other numbers, cannot vouch for near-copies, which must be
+ * common themselves. */
 static bagwise_status tell_kinds_apart(bw_fit *fit) {
     size_t count = fit->cases.count;
     struct {
         uint64_t novelty, index;
     } *order = bw_arena_allocate(&fit->arena, count, sizeof *order);
     BW_NEED(order);
-    double totals[BW_TEXT_KINDS] = {0}, passed[BW_TEXT_KINDS] = {0}, best = 0, cost = 0, exact = 0;
+    double totals[BW_TEXT_KINDS] = {0}, passed[BW_TEXT_KINDS] = {0}, best = 0, cost = 0, copies = 0;
     for (size_t i = 0; i < count; i++) {
         order[i].novelty = ~bw_bits_of(recognition_of(fit, &fit->cases.items[i]));
         order[i].index = i;
@@ -102,14 +103,17 @@ static bagwise_status tell_kinds_apart(bw_fit *fit) {
             cost += item->weight * (1 + WRONG_COST * (1 - certainty_of(fit, item))) /
                     bw_at_least(totals[BW_NEW_TEXT], 1);
         double merit = passed[BW_REPEAT] / bw_at_least(totals[BW_REPEAT], 1) - cost;
+        bool is_copy = own >= BW_RENUMBERED;
         if (next == own ||
             passed[BW_NEW_TEXT] >
                 MOST_MISTAKEN * totals[BW_NEW_TEXT] * passed[BW_REPEAT] / fit->documents ||
-            merit <= best || !bw_are_common(fit, passed[BW_REPEAT] - exact))
+            merit <= best || !bw_are_common(fit, passed[BW_REPEAT] - (is_copy ? 0 : copies)))
             continue;
         best = merit;
-        exact = own == 1 ? passed[BW_REPEAT] : exact;
-        fit->blend.repeats_from = own == 1 ? 1 : (own + next) / 2;
+        copies = is_copy ? passed[BW_REPEAT] : copies;
+        fit->blend.repeats_from = !is_copy               ? (own + next) / 2
+                                  : next < BW_RENUMBERED ? BW_RENUMBERED
+                                                         : 1;
         fit->repeat_share = passed[BW_REPEAT] / fit->documents;
     }
     for (bw_case *item = fit->cases.items; item < fit->cases.items + count; item++)
