@@ -23,11 +23,14 @@ static inline void bw_free_at(void *pointer) {
     static inline void type##_free_at(__typeof__(type) **object) {                                 \
         type##_free(*object);                                                                      \
     }
+BW_OWNABLE(bagwise_encoder)
 BW_OWNABLE(bagwise_lock)
 BW_OWNABLE(bagwise_model)
 BW_OWNABLE(bagwise_options)
 BW_OWNABLE(bagwise_output)
 BW_OWNABLE(bagwise_scorer)
+BW_OWNABLE(bagwise_shares)
+BW_OWNABLE(bagwise_topics)
 BW_OWNABLE(bagwise_trainer)
 
 #endif

@@ -46,13 +46,12 @@ static bool refuse_misplaced(invocation *call, option_spec spec) {
         return FAIL_USAGE(&call->why,
                           "%s writes to standard output; in place of -o FILE, add > FILE",
                           chosen->name);
-    bagwise_buffer owners = {0};
+    SCOPED_BUFFER owners = {0};
     for (const command *const *each = commands; *each; each++)
         if (option_find(bw_text_of(spec.name), (*each)->options) != OPTION_NONE)
             bw_format(&owners, "%s%s", owners.count > 0 ? ", " : "", (*each)->name);
     bw_describe(&call->why, BAGWISE_ERROR_OPTION, "%s does not take --%s, which is for %s",
                 chosen->name, spec.name, bw_buffer_string(&owners));
-    bagwise_buffer_release(&owners);
     return false;
 }
 

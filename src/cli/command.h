@@ -3,7 +3,6 @@
 #define CLI_COMMAND_H
 
 #include "options.h"
-#include "output/progress.h"
 #include "output/screen.h"
 
 /* In the order of --help. X(name) stands for `name_command`, which is in commands/. */
@@ -62,7 +61,6 @@ struct invocation {
     size_t input_count;
     unsigned threads;
     screen out, log;
-    progress progress;
     bagwise_error why;
 };
 
@@ -76,6 +74,12 @@ extern const size_t common_command_count;
 
 static inline option_set command_options(const command *chosen) {
     return chosen->options | COMMON_OPTIONS;
+}
+
+/* A blank line parts results from each other and, on a terminal, from the summary above them. */
+static inline void begin_paragraph(invocation *call, size_t index) {
+    if (index > 0 || (call->out.terminal && !call->log.muted))
+        screen_newline(&call->out);
 }
 
 #endif

@@ -38,11 +38,9 @@ static bool survey(invocation *call, selection takes, const decider *self) {
                 .model = self->model,
                 .context = self->policy.mix,
                 .work = survey_batch};
-    screen_show(&call->log);
     bool muted = call->log.muted;
     call->log.muted = true;
     bool done = pipeline_run(call, &task) || call->why.status != BAGWISE_ERROR_MEMORY;
-    screen_show(&call->log);
     call->log.muted = muted;
     return done;
 }
@@ -161,7 +159,6 @@ bool decider_open(invocation *call, selection takes, decider *self) {
     if (promises &&
         (call->input_count > 0 || self->rule.min_confidence > 1 || self->rule.labels_needed))
         say_promise(&call->log, self);
-    screen_show(&call->log);
     return true;
 }
 

@@ -1,8 +1,7 @@
 #include "destination.h"
 
-#include <stdlib.h>
-
 #include "arguments.h"
+#include "mapping.h"
 #include "os/paths.h"
 #include "read/support/span.h"
 
@@ -30,6 +29,12 @@ bool destination_open(invocation *call, const char *path, const char *extensions
             path, call->command->options & ONLY(OPTION_ANNOTATE) ? "add --annotate, or " : "");
     return read_check_name(path, extensions, &call->why) == BAGWISE_OK &&
            screen_redirect(out, path, NULL, &call->why);
+}
+
+bool destination_save_page(invocation *call, const bagwise_buffer *page) {
+    const char *path = call->values[OPTION_OUTPUT];
+    return mapping_check() &&
+           succeeded(bagwise_report_save(page, path, &call->why), path, &call->why);
 }
 
 /* The reader knows what an input comes back as, and whether whole, so it has its say too. */
@@ -81,7 +86,7 @@ static bool add_input(invocation *call, const read_options *how, const char *inp
         return FAIL_USAGE(&call->why, "standard input has no name; give -o the name of a file");
     if (!bw_path_is(input, BW_FOLDER))
         return add_shard(call, all, input, slash ? slash : input);
-    bagwise_buffer tables = {0};
+    SCOPED_BUFFER tables = {0};
     bool done = read_list_tables(input, how, &tables, &call->why) == BAGWISE_OK &&
                 (tables.count || FAIL(&call->why,
                                       "%s: it is not a folder of tables alone; move any other "
@@ -89,7 +94,6 @@ static bool add_input(invocation *call, const read_options *how, const char *inp
                                       input));
     for (size_t at = 0; done && at < tables.count; at += strlen(tables.items + at) + 1)
         done = add_shard(call, all, tables.items + at, tables.items + at + strlen(input));
-    bagwise_buffer_release(&tables);
     return done;
 }
 

@@ -8,6 +8,9 @@
 /* Sends `out` to a file with one of those extensions, for output that holds none of the input. */
 bool destination_open(invocation *call, const char *path, const char *extensions, screen *out);
 
+/* Saves an HTML page as -o or, with a `page` of NULL, sees that it could. */
+bool destination_save_page(invocation *call, const bagwise_buffer *page);
+
 /* Runs predict's job into what -o names. `how` is the job's, and is told of each destination. */
 bool destination_run(invocation *call, job *task, read_options *how);
 

@@ -26,7 +26,7 @@ typedef struct remote {
     bw_helper helper;
     uint64_t sent, answered;
     bagwise_error failure; /* which all who are waiting get */
-    progress shown;
+    screen shown;          /* not the command's log, which other threads draw on */
 } remote;
 
 static unsigned seconds_allowed(void) {
@@ -142,7 +142,9 @@ static bagwise_status encoder_new(const invocation *call, const char *name, cons
     remote *self = bw_allocate(1, sizeof *self);
     if (!self)
         return bw_report(why, BAGWISE_ERROR_MEMORY);
-    *self = (remote){.lock = BW_MUTEX_INIT, .turn = BW_CONDITION_INIT, .shown.log = &call->log};
+    *self = (remote){.lock = BW_MUTEX_INIT, .turn = BW_CONDITION_INIT, .shown = screen_open_log()};
+    self->shown.muted = call->values[OPTION_QUIET] != NULL;
+    self->shown.progress_due = 0;
     (void)snprintf(self->name, sizeof(field), "%s", name);
     (void)snprintf(self->identity, sizeof(field), "%s", identity);
     (void)snprintf(self->threads, sizeof(field), "%u", bw_thread_count(call->threads));
@@ -161,22 +163,19 @@ static bagwise_status encoder_new(const invocation *call, const char *name, cons
 
 bool encoder_start_for_options(invocation *call, bagwise_options *options) {
     const char *name = option_setting(call, "encoder");
-    bagwise_encoder *encoder = NULL;
-    bool done = !name || (encoder_new(call, name, "", &encoder, &call->why) == BAGWISE_OK &&
-                          bagwise_options_set_encoder(options, encoder, &call->why) == BAGWISE_OK);
-    bagwise_encoder_free(encoder);
-    return done;
+    OWNED(bagwise_encoder) *encoder = NULL;
+    return !name || (encoder_new(call, name, "", &encoder, &call->why) == BAGWISE_OK &&
+                     bagwise_options_set_encoder(options, encoder, &call->why) == BAGWISE_OK);
 }
 
 bagwise_status encoder_start_for_model(void *call, bagwise_model *model,
                                        const bagwise_model *earlier, bagwise_error *why) {
-    bagwise_encoder *wanted = bagwise_model_encoder(model), *encoder = NULL;
+    bagwise_encoder *wanted = bagwise_model_encoder(model);
+    OWNED(bagwise_encoder) *encoder = NULL;
     bagwise_encoder *running = earlier ? bagwise_model_encoder(earlier) : NULL;
     if (!wanted || (running && bagwise_model_set_encoder(model, running, NULL) == BAGWISE_OK))
         return BAGWISE_OK;
     const bagwise_encoder_spec *spec = bagwise_encoder_spec_of(wanted);
     BW_TRY(encoder_new(call, spec->name, spec->identity, &encoder, why));
-    bagwise_status status = bagwise_model_set_encoder(model, encoder, why);
-    bagwise_encoder_free(encoder);
-    return status;
+    return bagwise_model_set_encoder(model, encoder, why);
 }

@@ -13,48 +13,35 @@ typedef struct testing {
 } testing;
 
 /* A report is for sending on. Of a path, the file and its label's folder say enough. */
-static bagwise_text shortened(bagwise_text place, const read_record *record) {
-    size_t start = place.size;
+static bagwise_text source_of(const read_record *record, bw_arena *memory) {
+    record_place whole = place_of(record);
+    size_t end = strlen(whole.text), start = end;
     for (int names = record->source ? 2 : 1; start > 0; start--)
-        if (place.data[start - 1] == '/' && --names == 0)
+        if (whole.text[start - 1] == '/' && --names == 0)
             break;
-    return (bagwise_text){place.data + start, place.size - start};
+    return (bagwise_text){bw_arena_keep(memory, bw_copy_text(whole.text + start, end - start)),
+                          end - start};
 }
 
-static bagwise_text *list_sources(const worker *self, bagwise_buffer *places) {
-    bagwise_text *sources = bw_allocate(self->count, sizeof *sources);
-    for (size_t i = 0; sources && i < self->count; i++) {
-        size_t before = places->count;
-        record_place(places, &self->records[i]);
-        sources[i].size = places->count - before;
-    }
-    const char *next = bw_buffer_text(places).data;
-    for (size_t i = 0, taken = 0; sources && !places->failed && i < self->count; i++) {
-        bagwise_text place = {next, sources[i].size};
-        next += place.size;
-        if (selection_takes(self->takes, &self->records[i]))
-            sources[taken++] = shortened(place, &self->records[i]);
-    }
-    return sources;
-}
-
-static bool test_batch(void *context, worker *self) {
+static bool test_batch(void *context, worker *from) {
     const testing *task = context;
     size_t count = 0;
-    const bagwise_document *documents = worker_documents(self, &count);
-    bagwise_buffer places = {0};
-    bagwise_text *sources = task->sources ? list_sources(self, &places) : NULL;
-    bool done = documents && allocated(!task->sources || (sources && !places.failed), &self->why) &&
-                (bagwise_evaluation_add(task->results, documents, sources, count, 1, &self->why) ==
-                     BAGWISE_OK ||
-                 worker_blame(self));
-    free(sources);
-    bagwise_buffer_release(&places);
-    return done;
+    const bagwise_document *documents = worker_documents(from, &count);
+    SCOPED(bw_arena_release) bw_arena memory = {0};
+    bagwise_text *sources =
+        task->sources ? bw_extend(&from->scratch, count * sizeof *sources) : NULL;
+    bool enough = documents && !from->scratch.failed;
+    for (size_t i = 0, taken = 0; sources && enough && i < from->count; i++)
+        if (selection_takes(from->takes, &from->records[i]))
+            enough = (sources[taken++] = source_of(&from->records[i], &memory)).data;
+    return allocated(enough, &from->why) &&
+           (bagwise_evaluation_add(task->results, documents, sources, count, 1, &from->why) ==
+                BAGWISE_OK ||
+            worker_blame(from));
 }
 
 static void say_strangers(screen *log, const bagwise_metrics *metrics) {
-    bagwise_buffer names = {0};
+    SCOPED_BUFFER names = {0};
     size_t labels = 0;
     uint64_t uses = 0;
     for (size_t i = 0; i < metrics->class_count; i++) {
@@ -63,8 +50,7 @@ static void say_strangers(screen *log, const bagwise_metrics *metrics) {
         if (!each->learnt && labels++ < STRANGERS_NAMED)
             bw_format(&names, "%s\"%s\"", labels > 1 ? ", " : "", each->label);
     }
-    if (labels > STRANGERS_NAMED)
-        bw_format(&names, " and %s more", grouped(labels - STRANGERS_NAMED).text);
+    bw_put(&names, and_more(labels, STRANGERS_NAMED).text);
     if (labels > 0 && (metrics->tagger || metrics->multi_labelled > 0))
         screen_line(log, STYLE_WARNING,
                     "Counted as missed: %s of labels that the model lacks (%s).",
@@ -73,7 +59,6 @@ static void say_strangers(screen *log, const bagwise_metrics *metrics) {
         screen_line(log, STYLE_WARNING, "%s: %s whose label the model lacks (%s).",
                     metrics->selective ? "Right only if left empty" : "Counted as wrong",
                     counted(uses, "document").text, bw_buffer_string(&names));
-    bagwise_buffer_release(&names);
 }
 
 static void say_how_it_counts(screen *log, const bagwise_metrics *metrics) {
@@ -112,7 +97,6 @@ bool evaluation_test(invocation *call, bool sources, evaluation *self) {
                     "This is far above the %s that the model expects. If it learnt from these "
                     "documents, test it on others, or run cv.",
                     percent(bagwise_model_summary(self->decider.model).expected_accuracy).text);
-    screen_show(&call->log);
     return true;
 }
 
@@ -126,25 +110,24 @@ bool evaluation_hold_out(invocation *call, bool audit, evaluation *self) {
     const corpus *all = &self->corpus;
     size_t folds = 0;
     bagwise_policy policy;
-    bagwise_options *options = NULL;
-    bagwise_job run = {call->threads, show_progress, &call->progress};
-    bool done = option_integer(call, OPTION_FOLDS, 2, BAGWISE_MAX_DOCUMENTS, &folds) &&
-                option_policy(call, &policy) && model_options(call, &options) &&
-                corpus_read(call, TAKE_LEARNABLE, &self->corpus) &&
-                (!all->tags || bagwise_options_set(options, "tags", "true", why) == BAGWISE_OK) &&
-                corpus_succeeded(all,
-                                 audit ? bagwise_audit(options, all->documents, all->count, folds,
-                                                       &run, &self->results, why)
-                                       : bagwise_cross_validate(options, &policy, all->documents,
-                                                                all->count, folds, &run,
-                                                                &self->results, why),
-                                 why) &&
-                bagwise_evaluation_metrics(self->results, &self->metrics, why) == BAGWISE_OK;
-    bagwise_options_free(options);
-    progress_erase(&call->progress);
-    if (done && !audit)
+    OWNED(bagwise_options) *options = NULL;
+    bagwise_job run = {call->threads, show_progress, &call->log};
+    if (!option_integer(call, OPTION_FOLDS, 2, BAGWISE_MAX_DOCUMENTS, &folds) ||
+        !option_policy(call, &policy) || !model_options(call, &options) ||
+        !corpus_read(call, TAKE_LEARNABLE, &self->corpus) ||
+        (all->tags && bagwise_options_set(options, "tags", "true", why) != BAGWISE_OK))
+        return false;
+    const bagwise_document *documents = all->documents.items;
+    bagwise_status status =
+        audit ? bagwise_audit(options, documents, all->count, folds, &run, &self->results, why)
+              : bagwise_cross_validate(options, &policy, documents, all->count, folds, &run,
+                                       &self->results, why);
+    if (!corpus_succeeded(all, status, why) ||
+        bagwise_evaluation_metrics(self->results, &self->metrics, why) != BAGWISE_OK)
+        return false;
+    if (!audit)
         say_how_it_counts(&call->log, self->metrics);
-    return done;
+    return true;
 }
 
 void evaluation_free(evaluation *self) {

@@ -7,13 +7,14 @@
 
 #define SELECTIVE_OPTIONS SPAN(OPTION_PRECISION, OPTION_RECALL)
 
-/* Zero it first, and free it even after a failure. */
 typedef struct evaluation {
     bagwise_evaluation *results;
     const bagwise_metrics *metrics;
     decider decider; /* that was tested */
     corpus corpus;   /* that was held out */
 } evaluation;
+
+#define SCOPED_EVALUATION SCOPED(evaluation_free) evaluation
 
 /* Tests the command's MODEL on its input, as that streams by. A report wants `sources`. */
 bool evaluation_test(invocation *call, bool sources, evaluation *self);

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/scope.h"
 
 /* These are always false. A usage error ends in exit status 2, and any other in 1. */
 #define FAIL(why, ...) (bw_describe(why, BAGWISE_ERROR_INPUT, __VA_ARGS__), false)

@@ -73,7 +73,7 @@ static void list_options(screen *out, const command *chosen, option_group group)
 
 void help_command(screen *out, const command *chosen) {
     out->width = bw_min(out->width, HELP_WIDTH);
-    screen_say(out, STYLE_BOLD, bw_text_of("Usage: "));
+    screen_say(out, STYLE_BOLD, "Usage: ");
     screen_line(out, STYLE_PLAIN, "bagwise %s %s [OPTION...]", chosen->name, chosen->usage);
     screen_newline(out);
     screen_line(out, STYLE_PLAIN, "%s", chosen->about);
@@ -84,7 +84,7 @@ void help_command(screen *out, const command *chosen) {
 
 void help_overview(screen *out) {
     out->width = bw_min(out->width, HELP_WIDTH);
-    screen_say(out, STYLE_BOLD, bw_text_of("Usage: "));
+    screen_say(out, STYLE_BOLD, "Usage: ");
     screen_line(out, STYLE_PLAIN, "bagwise COMMAND [ARGUMENT...]");
     screen_newline(out);
     screen_line(out, STYLE_PLAIN, "%s", help_purpose);

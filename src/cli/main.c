@@ -53,14 +53,13 @@ int main(int argc, char **argv) {
     bw_map_large_blocks();
     occupy_closed_descriptors();
     (void)signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error like a full disk */
-    invocation call = {.out = screen_open(STDOUT_FILENO), .log = screen_open(STDERR_FILENO)};
-    call.progress = progress_start(&call.log);
+    invocation call = {.out = screen_open(STDOUT_FILENO), .log = screen_open_log()};
     int status = EXIT_USAGE;
     if (argc < 2) {
         help_overview(&call.log);
     } else {
         bool done = dispatch(&call, argc - 1, argv + 1);
-        progress_erase(&call.progress);
+        progress_erase(&call.log);
         done = done && screen_commit(&call.out, &call.why);
         if (!done)
             screen_failure(&call.log, &call.why);
@@ -68,7 +67,6 @@ int main(int argc, char **argv) {
                  : call.why.status == BAGWISE_ERROR_OPTION ? EXIT_USAGE
                                                            : EXIT_FAILURE;
     }
-    screen_show(&call.log);
     free(call.inputs);
     screen_close(&call.out);
     screen_close(&call.log);

@@ -1,7 +1,7 @@
 #include "training.h"
 
-#include "base/error.h"
 #include "input/pipeline.h"
+#include "mapping.h"
 
 /* Only the input can say whether a new model is a tagger. */
 static bool start_trainer(void *context, bool tags, bagwise_error *why) {
@@ -68,7 +68,7 @@ static bagwise_status change(training *self, const read_record *record, bagwise_
         return bagwise_trainer_correct(self->trainer, documents, count, &self->counts, why);
     }
     if (record->correction && self->kind != LESSON_FORGET)
-        return bw_report(why, corpus_hold(&self->corrections, record, bw_text_of(record->file), 0)
+        return bw_report(why, corpus_hold(&self->corrections, record, record->file, 0)
                                   ? BAGWISE_OK
                                   : BAGWISE_ERROR_MEMORY);
     self->counts.added += count;
@@ -150,15 +150,14 @@ static bool read_labelled(training *self) {
                 .finish = self->earlier ? NULL : note_columns};
     const corpus *held = &self->corrections;
     bagwise_error *why = &self->call->why;
-    bool done =
-        pipeline_run(self->call, &task) &&
-        (!held->count || corpus_succeeded(held,
-                                          bagwise_trainer_correct(self->trainer, held->documents,
-                                                                  held->count, &self->counts, why),
-                                          why));
+    if (!pipeline_run(self->call, &task))
+        return false;
     self->corrected |= held->count > 0;
-    corpus_free(&self->corrections);
-    return done;
+    return !held->count ||
+           corpus_succeeded(held,
+                            bagwise_trainer_correct(self->trainer, held->documents.items,
+                                                    held->count, &self->counts, why),
+                            why);
 }
 
 /* The input options describe the documents, and not this table. */
@@ -225,17 +224,36 @@ bool training_read(training *self) {
     const char *keywords = call->values[OPTION_KEYWORDS], *pool = call->values[OPTION_UNLABELLED];
     const char *corrections = call->values[OPTION_CORRECTIONS];
     bool labelled = call->input_count > 0 || call->values[OPTION_TEXT] || !(keywords || pool);
-    bool done = (!labelled || read_labelled(self)) &&
-                (!keywords || read_keywords(self, keywords)) &&
-                (!corrections || read_corrections(self, corrections)) &&
-                (!pool || read_unlabelled(self, pool, !labelled));
-    free(self->text_columns);
-    self->text_columns = NULL;
-    return done;
+    return (!labelled || read_labelled(self)) && (!keywords || read_keywords(self, keywords)) &&
+           (!corrections || read_corrections(self, corrections)) &&
+           (!pool || read_unlabelled(self, pool, !labelled));
 }
 
-bool training_finish(invocation *call, bagwise_trainer *trainer, bagwise_model **model) {
-    progress_step(&call->progress, "Building the model");
-    return succeeded(bagwise_trainer_finish(trainer, call->threads, model, &call->why),
+bool training_lock(training *self, const char *path) {
+    self->path = path;
+    return succeeded(bagwise_lock_new(path, &self->lock, &self->call->why), path, &self->call->why);
+}
+
+bool training_finish(training *self) {
+    invocation *call = self->call;
+    progress_step(&call->log, "Building the model");
+    return succeeded(bagwise_trainer_finish(self->trainer, call->threads, &self->made, &call->why),
                      call->model_path, &call->why);
+}
+
+bool training_save(training *self) {
+    OWNED(bagwise_lock) *lock = self->lock;
+    self->lock = NULL;
+    return mapping_check() && succeeded(bagwise_lock_save(lock, self->made, &self->call->why),
+                                        self->path, &self->call->why);
+}
+
+void training_free(training *self) {
+    bagwise_lock_free(self->lock);
+    bagwise_model_free(self->made);
+    bagwise_trainer_free(self->trainer);
+    bagwise_model_free(self->earlier);
+    bagwise_options_free(self->options);
+    corpus_free(&self->corrections);
+    free(self->text_columns);
 }

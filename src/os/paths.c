@@ -46,6 +46,19 @@ bool bw_file_peek(bw_file file, void *bytes, size_t size) {
     return pread((int)file, bytes, size, 0) >= 0;
 }
 
+int bw_file_write(bw_file file, const char *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write((int)file, bytes + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = (int)file, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
 bool bw_is_within(const char *path, bw_facts folder) {
     char known[PATH_MAX], real[PATH_MAX];
     (void)snprintf(known, sizeof known, "%s%s", *path == '/' ? "" : "./", path);

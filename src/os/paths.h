@@ -30,6 +30,9 @@ static inline bool bw_path_is(const char *path, bw_file_kind kind) {
  */
 bool bw_file_peek(bw_file file, void *bytes, size_t size);
 
+/* Writes all the bytes, waiting for room if need be. */
+int bw_file_write(bw_file file, const char *bytes, size_t size);
+
 /* Whether `path`, which need not exist, is at any depth in the folder. */
 bool bw_is_within(const char *path, bw_facts folder);
 

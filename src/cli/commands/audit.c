@@ -8,62 +8,54 @@ enum { SHOWN_TO_PEOPLE = 20 };
 
 static void print_json(bagwise_buffer *out, const corpus *all, const bagwise_suspect *suspect) {
     bw_json_object(out, NULL);
-    bw_json_integer(out, "document", all->origins[suspect->document].number);
-    bw_json_string(out, "source", all->origins[suspect->document].place);
+    bw_json_integer(out, "document", all->numbers.items[suspect->document]);
+    bw_json_string(out, "source", all->places.items[suspect->document]);
     bw_json_string(out, "label", suspect->label);
     bw_json_string(out, "suggested", suspect->suggested);
     bw_json_number(out, "confidence", suspect->confidence);
-    bw_json_text(out, "text", all->documents[suspect->document].text);
+    bw_json_text(out, "text", all->documents.items[suspect->document].text);
     bw_json_close(out, "}\n");
 }
 
 static void print_for_people(screen *out, const corpus *all, const bagwise_suspect *suspect) {
-    screen_say(out, STYLE_BOLD, bw_text_of(all->origins[suspect->document].place));
+    screen_say(out, STYLE_BOLD, all->places.items[suspect->document]);
     if (suspect->label) {
-        screen_say(
-            out, STYLE_FAINT,
-            bw_text_of(suspect->suggested ? " is labelled " : " does not look like its tag "));
-        screen_say(out, STYLE_AGAINST, bw_text_of(suspect->label));
+        screen_say(out, STYLE_FAINT,
+                   suspect->suggested ? " is labelled " : " does not look like its tag ");
+        screen_say(out, STYLE_AGAINST, suspect->label);
     }
     if (suspect->suggested) {
         screen_say(out, STYLE_FAINT,
-                   bw_text_of(suspect->label ? " but looks like " : " seems to lack the tag "));
-        screen_say(out, STYLE_FOR, bw_text_of(suspect->suggested));
+                   suspect->label ? " but looks like " : " seems to lack the tag ");
+        screen_say(out, STYLE_FOR, suspect->suggested);
     }
     screen_line(out, STYLE_PLAIN, " (%s)", percent(suspect->confidence).text);
-    quote_print(out, all->documents[suspect->document].text);
-}
-
-static void list_suspects(invocation *call, const evaluation *judged, size_t top) {
-    size_t count = judged->metrics->suspect_count;
-    const char *noun = judged->metrics->tagger ? "tag" : "document";
-    screen_line(
-        &call->log, STYLE_PLAIN, "Judged by all the others, %s would %s%s.",
-        count > 0 ? counted(count, noun).text : phrase_of("no %s", noun).text,
-        judged->metrics->tagger ? "be added or removed" : "get another label",
-        count > top
-            ? phrase_of("; here are the %s most suspect (see --top)", grouped(top).text).text
-            : "");
-    screen_show(&call->log);
-    for (size_t i = 0; i < bw_min(count, top); i++) {
-        if (call->values[OPTION_JSON]) {
-            print_json(&call->out.text, &judged->corpus, &judged->metrics->suspects[i]);
-            continue;
-        }
-        if (i > 0 || (call->out.terminal && !call->log.muted))
-            screen_newline(&call->out);
-        print_for_people(&call->out, &judged->corpus, &judged->metrics->suspects[i]);
-    }
+    quote_print(out, all->documents.items[suspect->document].text);
 }
 
 static bool run(invocation *call) {
     size_t top = call->values[OPTION_JSON] ? SIZE_MAX : SHOWN_TO_PEOPLE;
-    evaluation judged = {0};
-    bool done = option_limit(call, OPTION_TOP, &top) && evaluation_hold_out(call, true, &judged);
-    if (done)
-        list_suspects(call, &judged, top);
-    evaluation_free(&judged);
-    return done;
+    SCOPED_EVALUATION judged = {0};
+    if (!option_limit(call, OPTION_TOP, &top) || !evaluation_hold_out(call, true, &judged))
+        return false;
+    size_t count = judged.metrics->suspect_count;
+    const char *noun = judged.metrics->tagger ? "tag" : "document";
+    screen_line(
+        &call->log, STYLE_PLAIN, "Judged by all the others, %s would %s%s.",
+        count > 0 ? counted(count, noun).text : phrase_of("no %s", noun).text,
+        judged.metrics->tagger ? "be added or removed" : "get another label",
+        count > top
+            ? phrase_of("; here are the %s most suspect (see --top)", grouped(top).text).text
+            : "");
+    for (size_t i = 0; i < bw_min(count, top); i++) {
+        if (call->values[OPTION_JSON]) {
+            print_json(&call->out.text, &judged.corpus, &judged.metrics->suspects[i]);
+            continue;
+        }
+        begin_paragraph(call, i);
+        print_for_people(&call->out, &judged.corpus, &judged.metrics->suspects[i]);
+    }
+    return true;
 }
 
 const command audit_command = {

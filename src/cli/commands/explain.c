@@ -47,19 +47,19 @@ static bool print_shaded(const explanation *self, worker *from, bagwise_scorer *
         bagwise_explain_words(scorer, best, rival, &words, &count, &from->why) != BAGWISE_OK)
         return false;
     bw_excerpt shown = bw_excerpt_of(text, words, count, EXCERPT_BYTES);
-    screen_say(&from->out, STYLE_FAINT, bw_text_of(shown.cut_before ? "… " : ""));
+    screen_say(&from->out, STYLE_FAINT, shown.cut_before ? "… " : "");
     for (bw_shaded next; bw_excerpt_next(&shown, &next);)
-        screen_say(&from->out, shade(next.pull), next.text);
-    screen_say(&from->out, STYLE_FAINT, bw_text_of(shown.cut_after ? " …" : ""));
-    screen_say(&from->out, STYLE_FAINT, bw_text_of(text_is_blank(text) ? "(no text)" : ""));
+        screen_quote(&from->out, shade(next.pull), next.text);
+    screen_say(&from->out, STYLE_FAINT, shown.cut_after ? " …" : "");
+    screen_say(&from->out, STYLE_FAINT, text_is_blank(text) ? "(no text)" : "");
     screen_newline(&from->out);
     if (from->out.colour && shown.strongest > 0) {
         screen_newline(&from->out);
-        screen_say(&from->out, STYLE_FAINT, bw_text_of("Shaded for "));
-        screen_say(&from->out, shade(0.5), bw_text_of(model_label(self->model, best)));
-        screen_say(&from->out, STYLE_FAINT, bw_text_of(self->tagger ? " or " : " or for "));
+        screen_say(&from->out, STYLE_FAINT, "Shaded for ");
+        screen_say(&from->out, shade(0.5), model_label(self->model, best));
+        screen_say(&from->out, STYLE_FAINT, self->tagger ? " or " : " or for ");
         screen_say(&from->out, shade(-0.5),
-                   bw_text_of(self->tagger ? "against it" : model_label(self->model, rival)));
+                   self->tagger ? "against it" : model_label(self->model, rival));
         screen_newline(&from->out);
     }
     return true;
@@ -80,31 +80,24 @@ static bool print_unknown_words(const explanation *self, worker *from, bagwise_s
             break; /* the words are over, and runs of them follow */
         if (each->documents > 0 || unknown++ >= UNKNOWN_WORDS_SHOWN)
             continue;
-        screen_say(&from->out, STYLE_FAINT, bw_text_of(unknown == 1 ? "New to the model: " : ", "));
-        screen_say(&from->out, STYLE_PLAIN, each->text);
+        screen_say(&from->out, STYLE_FAINT, unknown == 1 ? "New to the model: " : ", ");
+        screen_quote(&from->out, STYLE_PLAIN, each->text);
     }
-    if (unknown > UNKNOWN_WORDS_SHOWN)
-        screen_say(
-            &from->out, STYLE_FAINT,
-            bw_text_of(
-                phrase_of(" and %s more", grouped(unknown - UNKNOWN_WORDS_SHOWN).text).text));
     if (unknown > 0)
-        screen_line(&from->out, STYLE_FAINT, "%s",
+        screen_line(&from->out, STYLE_FAINT, "%s.%s", and_more(unknown, UNKNOWN_WORDS_SHOWN).text,
                     model_is_method(self->model, "auto")
-                        ? ". These count only through known words that start alike."
-                        : ".");
+                        ? " These count only through known words that start alike."
+                        : "");
     return true;
 }
 
 static void print_tags(const explanation *self, screen *out, const bagwise_decision *decision) {
-    screen_say(out, STYLE_BOLD,
-               bw_text_of(decision->label_count ? "Verdict: " : "Verdict: no tag"));
+    screen_say(out, STYLE_BOLD, decision->label_count ? "Verdict: " : "Verdict: no tag");
     for (size_t i = 0; i < decision->label_count; i++) {
         const bagwise_guess *tag = &decision->labels[i];
-        screen_say(out, STYLE_BOLD, bw_text_of(i > 0 ? ", " : ""));
-        screen_say(out, STYLE_BOLD, bw_text_of(model_label(self->model, tag->class_index)));
-        screen_say(out, STYLE_BOLD,
-                   bw_text_of(phrase_of(" (%s)", percent(tag->probability).text).text));
+        screen_say(out, STYLE_BOLD, i > 0 ? ", " : "");
+        screen_say(out, STYLE_BOLD, model_label(self->model, tag->class_index));
+        screen_say(out, STYLE_BOLD, phrase_of(" (%s)", percent(tag->probability).text).text);
     }
     screen_newline(out);
 }
@@ -142,11 +135,8 @@ static bool print_for_people(const explanation *self, worker *from, bagwise_scor
         screen_newline(out);
         screen_newline(out);
     }
-    if (record->source || record->line > 1 || from->count > 1) {
-        from->scratch.count = 0;
-        record_place(&from->scratch, record);
-        screen_line(out, STYLE_FAINT, "%s", bw_buffer_string(&from->scratch));
-    }
+    if (record->source || record->line > 1 || from->count > 1)
+        screen_line(out, STYLE_FAINT, "%s", place_of(record).text);
     size_t shown = bw_max(self->top, decision->label_count);
     const bagwise_guess *ranked = bagwise_scorer_rank(from->scorer, bw_max(shown, 2));
     size_t rival = self->tagger ? BAGWISE_NONE : ranked[1].class_index;
@@ -156,12 +146,12 @@ static bool print_for_people(const explanation *self, worker *from, bagwise_scor
         !print_unknown_words(self, from, wordwise, record->text))
         return record_failure(record, &from->why);
     print_verdict(self, out, decision);
-    return allocated(!from->scratch.failed, &from->why);
+    return true;
 }
 
 static bool explain_batch(void *context, worker *from) {
     explanation *self = context;
-    bagwise_scorer *wordwise = NULL;
+    OWNED(bagwise_scorer) *wordwise = NULL;
     bool done = self->json || bagwise_scorer_new(self->model, &wordwise, &from->why) == BAGWISE_OK;
     for (size_t i = 0; done && i < from->count; i++) {
         const read_record *record = &from->records[i];
@@ -171,7 +161,6 @@ static bool explain_batch(void *context, worker *from) {
                            : print_for_people(self, from, wordwise, record, &decision)) &&
                worker_answered(from);
     }
-    bagwise_scorer_free(wordwise);
     return done;
 }
 

@@ -16,17 +16,14 @@ static bool run(invocation *call) {
                     "%s: the copy cannot learn, so it must not replace the model; give -o "
                     "another name",
                     path);
-    bagwise_model *model = NULL;
-    bagwise_model *copy = NULL;
-    bool done = model_check_destination(call) && model_open(call, call->model_path, &model) &&
-                succeeded(bagwise_model_export(model, min_df, max_terms, call->threads, &copy, why),
-                          call->model_path, why) &&
-                mapping_check() && succeeded(bagwise_model_save(copy, path, why), path, why);
-    if (done)
-        summarize_saved(&call->log, "Wrote", path, copy);
-    bagwise_model_free(copy);
-    bagwise_model_free(model);
-    return done;
+    OWNED(bagwise_model) *model = NULL, *copy = NULL;
+    if (!model_check_destination(call) || !model_open(call, call->model_path, &model) ||
+        !succeeded(bagwise_model_export(model, min_df, max_terms, call->threads, &copy, why),
+                   call->model_path, why) ||
+        !mapping_check() || !succeeded(bagwise_model_save(copy, path, why), path, why))
+        return false;
+    summarize_saved(&call->log, "Wrote", path, copy);
+    return true;
 }
 
 const command export_command = {

@@ -28,9 +28,8 @@ static void print_settings(screen *out, const bagwise_model *model) {
     if (model_is_method(model, "auto") && model_has_a_choice(model))
         summarize_accuracy(out, model);
     screen_newline(out);
-    table facts = {0};
-    table_column(&facts, COLUMN_TEXT, "");
-    table_column(&facts, COLUMN_TEXT, "");
+    table facts = table_of("");
+    TABLE_COLUMNS(&facts, COLUMN_TEXT, "");
     const bagwise_option_info *option;
     for (size_t i = 0; (option = bagwise_option_at(i)); i++) {
         const char *value = bagwise_model_option(model, option->name);
@@ -42,11 +41,10 @@ static void print_settings(screen *out, const bagwise_model *model) {
         }
         put_fact(&facts, option->name, value);
     }
-    put_fact(&facts, BAGWISE_NOTE_TEXT_COLUMN, bagwise_model_note(model, BAGWISE_NOTE_TEXT_COLUMN));
-    put_fact(&facts, BAGWISE_NOTE_LABEL_COLUMN,
-             bagwise_model_note(model, BAGWISE_NOTE_LABEL_COLUMN));
-    put_fact(&facts, BAGWISE_NOTE_LABEL_SEPARATOR,
-             bagwise_model_note(model, BAGWISE_NOTE_LABEL_SEPARATOR));
+    const char *notes[] = {BAGWISE_NOTE_TEXT_COLUMN, BAGWISE_NOTE_LABEL_COLUMN,
+                           BAGWISE_NOTE_LABEL_SEPARATOR};
+    for (size_t i = 0; i < BW_LENGTH(notes); i++)
+        put_fact(&facts, notes[i], bagwise_model_note(model, notes[i]));
     table_print(&facts, out);
     screen_newline(out);
 }
@@ -83,11 +81,11 @@ static bagwise_status print_classes(screen *out, const bagwise_model *model, siz
                                     bagwise_error *why) {
     bagwise_summary summary = bagwise_model_summary(model);
     listing self = {.model = model, .with_recall = summary.sampled > 0};
-    table_column(&self.rows, COLUMN_TEXT, summary.tagger ? "Tag" : "Class");
-    table_column(&self.rows, COLUMN_NUMBER, "Documents");
+    self.rows = table_of(summary.tagger ? "Tag" : "Class");
+    TABLE_COLUMNS(&self.rows, COLUMN_NUMBER, "Documents");
     if (self.with_recall)
-        table_column(&self.rows, COLUMN_NUMBER, "Recall");
-    table_column(&self.rows, COLUMN_TEXT, "Most telling terms");
+        TABLE_COLUMNS(&self.rows, COLUMN_NUMBER, "Recall");
+    TABLE_COLUMNS(&self.rows, COLUMN_TEXT, "Most telling terms");
     bagwise_status status = bagwise_model_top_terms(model, top, list_term, &self, why);
     list_classes(&self, summary.classes);
     table_print(&self.rows, out);
@@ -97,19 +95,17 @@ static bagwise_status print_classes(screen *out, const bagwise_model *model, siz
 }
 
 static bool run(invocation *call) {
-    bagwise_error *why = &call->why;
     size_t top = 8;
-    bagwise_model *model = NULL;
-    bool done = option_limit(call, OPTION_TOP, &top) && model_open(call, call->model_path, &model);
-    if (done && call->values[OPTION_JSON]) {
-        done = succeeded(bagwise_model_json(model, top, &call->out.text, why), NULL, why);
-        screen_newline(&call->out);
-    } else if (done) {
+    OWNED(bagwise_model) *model = NULL;
+    if (!option_limit(call, OPTION_TOP, &top) || !model_open(call, call->model_path, &model))
+        return false;
+    if (!call->values[OPTION_JSON]) {
         print_settings(&call->out, model);
-        done = succeeded(print_classes(&call->out, model, top, why), NULL, why);
+        return print_classes(&call->out, model, top, &call->why) == BAGWISE_OK;
     }
-    bagwise_model_free(model);
-    return done;
+    bagwise_status status = bagwise_model_json(model, top, &call->out.text, &call->why);
+    screen_newline(&call->out);
+    return status == BAGWISE_OK;
 }
 
 const command inspect_command = {

@@ -1,7 +1,6 @@
 /* learn and forget, which differ only in the direction of the change. */
 #include "arguments.h"
 #include "base/spelling.h"
-#include "mapping.h"
 #include "models.h"
 #include "output/summary.h"
 #include "training.h"
@@ -87,32 +86,22 @@ static void count_net_moves(training *lessons, const bagwise_model *after) {
 }
 
 static bool change(invocation *call, lesson kind) {
-    bagwise_error *why = &call->why;
     const char *path = call->model_path;
-    bagwise_lock *lock = NULL;
-    bagwise_model *before = NULL;
-    bagwise_model *after = NULL;
-    training lessons = {.call = call, .kind = kind};
-    bool done = succeeded(bagwise_lock_new(path, &lock, why), path, why) &&
-                model_open_for_input(call, &before) &&
-                succeeded(bagwise_trainer_resume(before, &lessons.trainer, why), path, why);
-    if (done && kind == LESSON_CORRECT_MAIL &&
-        strcmp(bagwise_model_option(before, "forget"), "false") == 0)
+    SCOPED_TRAINING lessons = {.call = call, .kind = kind};
+    if (!training_lock(&lessons, path) || !model_open_for_input(call, &lessons.earlier) ||
+        !succeeded(bagwise_trainer_resume(lessons.earlier, &lessons.trainer, &call->why), path,
+                   &call->why))
+        return false;
+    if (kind == LESSON_CORRECT_MAIL &&
+        strcmp(bagwise_model_option(lessons.earlier, "forget"), "false") == 0)
         lessons.kind = LESSON_ADD;
-    lessons.earlier = before;
-    done = done && training_read(&lessons);
-    if (done && has_news(&lessons) && (done = training_finish(call, lessons.trainer, &after)))
-        count_net_moves(&lessons, after);
-    if (done && has_news(&lessons))
-        done = stays_usable(&lessons, after) && mapping_check() &&
-               succeeded(bagwise_lock_save(lock, after, why), path, why);
-    bagwise_lock_free(lock);
-    if (done)
-        summarize_change(&lessons, has_news(&lessons) ? after : NULL);
-    bagwise_model_free(after);
-    bagwise_trainer_free(lessons.trainer);
-    bagwise_model_free(before);
-    return done;
+    if (!training_read(&lessons) || (has_news(&lessons) && !training_finish(&lessons)))
+        return false;
+    count_net_moves(&lessons, lessons.made);
+    if (has_news(&lessons) && !(stays_usable(&lessons, lessons.made) && training_save(&lessons)))
+        return false;
+    summarize_change(&lessons, has_news(&lessons) ? lessons.made : NULL);
+    return true;
 }
 
 static bool learn(invocation *call) {

@@ -1,6 +1,5 @@
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "arguments.h"
 #include "base/spelling.h"
@@ -303,7 +302,7 @@ static bool prepare_labels(prediction *self) {
 
 static void summarize_decisions(const prediction *self) {
     invocation *call = self->call;
-    bagwise_buffer reasons = {0};
+    SCOPED_BUFFER reasons = {0};
     uint64_t empty = 0;
     for (bagwise_abstention reason = BAGWISE_ANSWERED + 1; reason < BAGWISE_ABSTENTIONS; reason++) {
         uint64_t count = self->decisions[reason];
@@ -324,7 +323,6 @@ static void summarize_decisions(const prediction *self) {
     if (self->kept)
         screen_line(&call->log, STYLE_PLAIN, "Kept %s of %s.", grouped(self->records_kept).text,
                     counted(self->decisions[BAGWISE_ANSWERED] + empty, "record").text);
-    bagwise_buffer_release(&reasons);
 }
 
 static bool run(invocation *call) {

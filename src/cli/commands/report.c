@@ -1,35 +1,25 @@
+#include "destination.h"
 #include "evaluation.h"
-#include "failure.h"
-#include "mapping.h"
 #include "output/numbers.h"
-
-static void say_written(invocation *call, const bagwise_metrics *metrics, size_t bytes) {
-    screen_line(
-        &call->log, STYLE_PLAIN, "Wrote %s (%s): %s %s.", call->values[OPTION_OUTPUT],
-        byte_size(bytes).text, metrics->tagger ? "micro-F1" : "accuracy",
-        percent(metrics->tagger ? metrics->micro_f1 : ratio(metrics->right, metrics->documents))
-            .text);
-    if (!call->values[OPTION_NO_TEXT] && metrics->quoted > 0)
-        screen_line(&call->log, STYLE_PLAIN, "It quotes %s; --no-text leaves them out.",
-                    counted(metrics->quoted, "document").text);
-}
 
 static bool run(invocation *call) {
     const char *path = call->values[OPTION_OUTPUT];
-    bagwise_error *why = &call->why;
     bagwise_report_options options = {call->model_path, call->inputs, call->input_count,
                                       call->values[OPTION_NO_TEXT] != NULL};
-    evaluation tested = {0};
-    bagwise_buffer page = {0};
-    bool done = succeeded(bagwise_report_save(NULL, path, why), path, why) &&
-                evaluation_test(call, true, &tested) &&
-                bagwise_report(tested.results, &options, &page, why) == BAGWISE_OK &&
-                mapping_check() && succeeded(bagwise_report_save(&page, path, why), path, why);
-    if (done)
-        say_written(call, tested.metrics, page.count);
-    bagwise_buffer_release(&page);
-    evaluation_free(&tested);
-    return done;
+    SCOPED_EVALUATION tested = {0};
+    SCOPED_BUFFER page = {0};
+    if (!destination_save_page(call, NULL) || !evaluation_test(call, true, &tested) ||
+        bagwise_report(tested.results, &options, &page, &call->why) != BAGWISE_OK ||
+        !destination_save_page(call, &page))
+        return false;
+    const bagwise_metrics *metrics = tested.metrics;
+    double score = metrics->tagger ? metrics->micro_f1 : ratio(metrics->right, metrics->documents);
+    screen_line(&call->log, STYLE_PLAIN, "Wrote %s (%s): %s %s.", path, byte_size(page.count).text,
+                metrics->tagger ? "micro-F1" : "accuracy", percent(score).text);
+    if (!options.no_text && metrics->quoted > 0)
+        screen_line(&call->log, STYLE_PLAIN, "It quotes %s; --no-text leaves them out.",
+                    counted(metrics->quoted, "document").text);
+    return true;
 }
 
 const command report_command = {

@@ -10,13 +10,11 @@ static void announce(void *context, const char *url) {
     screen_show(&call->out);
     screen_line(&call->log, STYLE_PLAIN, "Serving %s%s. Stop with Ctrl-C.", call->model_path,
                 call->values[OPTION_ALLOW_CHANGES] ? ", which requests may change" : ", read-only");
-    screen_show(&call->log);
 }
 
 static void log_line(void *context, const char *line) {
     invocation *call = context;
     screen_line(&call->log, STYLE_PLAIN, "%s: %s", call->model_path, line);
-    screen_show(&call->log);
 }
 
 /* An empty one is a script's mistake, and must not quietly mean that there is no guard. */

@@ -1,11 +1,9 @@
 #include <math.h>
-#include <stdlib.h>
 
 #include "arguments.h"
 #include "base/utf8.h"
 #include "destination.h"
 #include "input/pipeline.h"
-#include "mapping.h"
 #include "models.h"
 #include "output/numbers.h"
 #include "output/table.h"
@@ -19,7 +17,7 @@ static const double wanted_margin = 0.05;
 
 typedef struct counting {
     invocation *call;
-    bagwise_model *model;
+    const bagwise_model *model;
     bagwise_shares *shares;
     const bagwise_share *list;
     size_t count, classes;
@@ -83,9 +81,7 @@ static bool count_input(counting *self) {
         how.label_column = call->values[OPTION_CHECKED];
     }
     task.how = &how;
-    self->classes = bagwise_model_summary(self->model).classes;
-    if (bagwise_shares_new(self->model, &self->shares, &call->why) != BAGWISE_OK ||
-        !pipeline_run(call, &task) ||
+    if (!pipeline_run(call, &task) ||
         bagwise_shares_estimate(self->shares, &self->list, &self->count, &call->why) != BAGWISE_OK)
         return false;
     return !call->values[OPTION_CHECKED] || self->list->checked > 0 ||
@@ -120,7 +116,6 @@ static void say_basis(screen *log, const counting *self) {
         screen_line(log, STYLE_PLAIN, "For ±%g points, label about %s %srows drawn at random%s.",
                     100 * wanted_margin, grouped(more).text, widest->checked ? "more " : "",
                     widest->checked ? "" : ", and name their column with --checked");
-    screen_show(log);
 }
 
 /* Solid as far as the interval, and shaded across it: darker up to the share itself. */
@@ -143,7 +138,7 @@ static int largest_first(const void *left, const void *right) {
 
 /* Each label, with its groups beneath it. */
 static bool print_bars(screen *out, const counting *self, size_t top) {
-    const bagwise_share **order = bw_allocate(self->classes, sizeof(bagwise_share *));
+    SCOPED_BLOCK const bagwise_share **order = bw_allocate(self->classes, sizeof(bagwise_share *));
     if (!order)
         return false;
     double scale = 0.01;
@@ -155,11 +150,9 @@ static bool print_bars(screen *out, const counting *self, size_t top) {
     size_t columns = bw_min(
         bw_max(out->width, ROOM_FOR_FIGURES + LEAST_BAR_COLUMNS) - ROOM_FOR_FIGURES, BAR_COLUMNS);
     bool grouping = self->count > self->classes;
-    table rows = {0};
-    table_column(&rows, COLUMN_TEXT, "Label");
-    table_column(&rows, COLUMN_NUMBER, "Share");
-    table_column(&rows, COLUMN_NUMBER, "95% interval");
-    table_column(&rows, COLUMN_TEXT, "");
+    table rows = table_of("Label");
+    TABLE_COLUMNS(&rows, COLUMN_NUMBER, "Share", "95% interval");
+    TABLE_COLUMNS(&rows, COLUMN_TEXT, "");
     for (size_t place = 0; place < bw_min(top, self->classes); place++)
         for (size_t i = (size_t)(order[place] - self->list); i < self->count; i += self->classes) {
             const bagwise_share *each = &self->list[i];
@@ -176,7 +169,6 @@ static bool print_bars(screen *out, const counting *self, size_t top) {
     if (self->classes > top)
         screen_line(out, STYLE_FAINT, "These are the largest; --top all lists all %s.",
                     counted(self->classes, "label").text);
-    free((void *)order);
     return true;
 }
 
@@ -206,33 +198,18 @@ static bool print_records(invocation *call, const counting *self) {
     return allocated(!out->failed, &call->why);
 }
 
-static bool save_page(invocation *call, const counting *self, const char *path) {
-    bagwise_report_options names = {call->model_path, call->inputs, call->input_count, false};
-    bagwise_buffer page = {0};
-    bool done =
-        bagwise_shares_report(self->list, self->count, &names, &page, &call->why) == BAGWISE_OK &&
-        mapping_check() &&
-        succeeded(bagwise_report_save(&page, path, &call->why), path, &call->why);
-    if (done)
-        screen_line(&call->log, STYLE_PLAIN, "Wrote %s.", path);
-    bagwise_buffer_release(&page);
-    return done;
-}
-
 /* ---- The command ---------------------------------------------------------------------------- */
 
-static bool ends_in(const char *path, const char *extension) {
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    return dot && span_is_caseless(bw_text_of(dot), extension);
+static bool is_page(const char *path) {
+    return path && read_name_is(path, "html") && !read_name_is_packed(path);
 }
 
 static bool open_output(invocation *call, const char *path) {
     if (!path || strcmp(path, "-") == 0)
         return true;
-    if (ends_in(path, ".html"))
-        return options_apart(call, OPTION_JSON, OPTION_OUTPUT) &&
-               succeeded(bagwise_report_save(NULL, path, &call->why), path, &call->why);
-    if (!call->values[OPTION_JSON] && !ends_in(path, ".csv"))
+    if (is_page(path))
+        return options_apart(call, OPTION_JSON, OPTION_OUTPUT) && destination_save_page(call, NULL);
+    if (!call->values[OPTION_JSON] && !read_name_is(path, "csv"))
         return FAIL_USAGE(&call->why, "%s: give -o a name that ends in .csv or .html", path);
     return destination_open(call, path, call->values[OPTION_JSON] ? JSON_LINES_NAMES : "csv",
                             &call->out);
@@ -240,22 +217,27 @@ static bool open_output(invocation *call, const char *path) {
 
 static bool run(invocation *call) {
     const char *path = call->values[OPTION_OUTPUT];
-    counting self = {.call = call};
     size_t top = DEFAULT_TOP;
-    bool done = option_limit(call, OPTION_TOP, &top) && model_open_to_score(call, &self.model) &&
-                open_output(call, path) && count_input(&self);
-    if (done) {
-        say_basis(&call->log, &self);
-        if (ends_in(path, ".html"))
-            done = save_page(call, &self, path);
-        else if (path || call->values[OPTION_JSON])
-            done = print_records(call, &self);
-        else
-            done = allocated(print_bars(&call->out, &self, top), &call->why);
-    }
-    bagwise_shares_free(self.shares);
-    bagwise_model_free(self.model);
-    return done;
+    OWNED(bagwise_model) *model = NULL;
+    OWNED(bagwise_shares) *shares = NULL;
+    if (!option_limit(call, OPTION_TOP, &top) || !model_open_to_score(call, &model) ||
+        !open_output(call, path) || bagwise_shares_new(model, &shares, &call->why) != BAGWISE_OK)
+        return false;
+    counting self = {call, model, shares, .classes = bagwise_model_summary(model).classes};
+    if (!count_input(&self))
+        return false;
+    say_basis(&call->log, &self);
+    if (!is_page(path))
+        return path || call->values[OPTION_JSON]
+                   ? print_records(call, &self)
+                   : allocated(print_bars(&call->out, &self, top), &call->why);
+    bagwise_report_options names = {call->model_path, call->inputs, call->input_count, false};
+    SCOPED_BUFFER page = {0};
+    if (bagwise_shares_report(self.list, self.count, &names, &page, &call->why) != BAGWISE_OK ||
+        !destination_save_page(call, &page))
+        return false;
+    screen_line(&call->log, STYLE_PLAIN, "Wrote %s.", path);
+    return true;
 }
 
 const command shares_command = {

@@ -9,29 +9,43 @@ enum { DEFAULT_TOP = 20 };
 
 static void print_json(bagwise_buffer *out, const corpus *all, bagwise_suggestion each) {
     bw_json_object(out, NULL);
-    bw_json_integer(out, "document", all->origins[each.document].number);
-    bw_json_string(out, "source", all->origins[each.document].place);
-    bw_json_text(out, "text", all->documents[each.document].text);
+    bw_json_integer(out, "document", all->numbers.items[each.document]);
+    bw_json_string(out, "source", all->places.items[each.document]);
+    bw_json_text(out, "text", all->documents.items[each.document].text);
     bw_json_string(out, "label", model_label(all->model, each.answer.class_index));
     bw_json_number(out, "confidence", each.answer.confidence);
     bw_json_close(out, "}\n");
 }
 
 static void print_for_people(screen *out, const corpus *all, bagwise_suggestion each) {
-    screen_say(out, STYLE_BOLD, bw_text_of(all->origins[each.document].place));
+    screen_say(out, STYLE_BOLD, all->places.items[each.document]);
     if (model_has_a_choice(all->model)) {
-        screen_say(out, STYLE_FAINT, bw_text_of(" may be "));
-        screen_say(out, STYLE_FOR, bw_text_of(model_label(all->model, each.answer.class_index)));
+        screen_say(out, STYLE_FAINT, " may be ");
+        screen_say(out, STYLE_FOR, model_label(all->model, each.answer.class_index));
         screen_line(out, STYLE_PLAIN, " (%s)", percent(each.answer.confidence).text);
     } else {
         screen_newline(out);
     }
-    quote_print(out, all->documents[each.document].text);
+    quote_print(out, all->documents.items[each.document].text);
 }
 
-static void print_all(invocation *call, const corpus *all, const bagwise_suggestion *picked,
-                      size_t count) {
-    progress_erase(&call->progress);
+static bool run(invocation *call) {
+    size_t top = DEFAULT_TOP, count = 0;
+    OWNED(bagwise_model) *model = NULL;
+    if (!option_limit(call, OPTION_TOP, &top) || !model_open_for_input(call, &model))
+        return false;
+    SCOPED(corpus_free) corpus all = {.model = model};
+    if (!corpus_read(call, TAKE_TEXT, &all))
+        return false;
+    top = bw_min(top, all.count);
+    SCOPED_BLOCK bagwise_suggestion *picked = bw_allocate(top, sizeof *picked);
+    progress_step(&call->log, "Choosing");
+    if (!allocated(picked, &call->why) ||
+        !corpus_succeeded(&all,
+                          bagwise_suggest(model, all.texts.items, all.count, top, call->threads,
+                                          picked, &count, &call->why),
+                          &call->why))
+        return false;
     if (count == 0)
         screen_line(&call->log, STYLE_PLAIN,
                     "Nothing is left to label: the model holds every text.");
@@ -39,47 +53,15 @@ static void print_all(invocation *call, const corpus *all, const bagwise_suggest
         screen_line(&call->log, STYLE_PLAIN,
                     "Chose %s to label next. Give the answers to bagwise learn, and ask again.",
                     counted(count, "document").text);
-    screen_show(&call->log);
     for (size_t i = 0; i < count; i++) {
         if (call->values[OPTION_JSON]) {
-            print_json(&call->out.text, all, picked[i]);
+            print_json(&call->out.text, &all, picked[i]);
             continue;
         }
-        if (i > 0 || (call->out.terminal && !call->log.muted))
-            screen_newline(&call->out);
-        print_for_people(&call->out, all, picked[i]);
+        begin_paragraph(call, i);
+        print_for_people(&call->out, &all, picked[i]);
     }
-}
-
-static bool suggest(invocation *call, const corpus *all, size_t top) {
-    size_t count = 0;
-    bagwise_text *texts = bw_allocate(all->count, sizeof *texts);
-    bagwise_suggestion *picked = bw_allocate(top, sizeof *picked);
-    for (size_t i = 0; texts && i < all->count; i++)
-        texts[i] = all->documents[i].text;
-    progress_step(&call->progress, "Choosing");
-    bool done = allocated(texts && picked, &call->why) &&
-                corpus_succeeded(all,
-                                 bagwise_suggest(all->model, texts, all->count, top, call->threads,
-                                                 picked, &count, &call->why),
-                                 &call->why);
-    if (done)
-        print_all(call, all, picked, count);
-    free(texts);
-    free(picked);
-    return done;
-}
-
-static bool run(invocation *call) {
-    size_t top = DEFAULT_TOP;
-    bagwise_model *model = NULL;
-    bool done = option_limit(call, OPTION_TOP, &top) && model_open_for_input(call, &model);
-    corpus all = {.model = model};
-    done =
-        done && corpus_read(call, TAKE_TEXT, &all) && suggest(call, &all, bw_min(top, all.count));
-    corpus_free(&all);
-    bagwise_model_free(model);
-    return done;
+    return true;
 }
 
 const command suggest_command = {

@@ -12,18 +12,13 @@ typedef struct teaching {
 } teaching;
 
 static void log_line(void *context, const char *line) {
-    invocation *call = ((teaching *)context)->call;
-    bagwise_buffer spelt = {0};
-    options_respell(&spelt, line);
-    screen_line(&call->log, STYLE_PLAIN, "%s", bw_buffer_string(&spelt));
-    screen_show(&call->log);
-    bagwise_buffer_release(&spelt);
+    screen_relay(&((teaching *)context)->call->log, STYLE_PLAIN, "%s", line);
 }
 
 /* Anyone can read a browser's command line, so the token goes in a page that only its owner can. It
  * is beside the model, since a confined browser has a /tmp of its own. */
 static bool write_redirect(teaching *self, const char *url) {
-    bagwise_buffer name = {0}, page = {0};
+    SCOPED_BUFFER name = {0}, page = {0};
     bw_format(&name, "%s.XXXXXX.html", self->call->values[OPTION_OUTPUT]);
     bw_format(&page,
               "<!DOCTYPE html>\n<meta http-equiv=\"refresh\" content=\"0; url=%s\">\n"
@@ -32,8 +27,6 @@ static bool write_redirect(teaching *self, const char *url) {
     if (*bw_buffer_string(&name) && !page.failed &&
         bw_write_unique_file(name.items, bw_buffer_text(&page)) == 0)
         self->redirect = realpath(name.items, NULL);
-    bagwise_buffer_release(&name);
-    bagwise_buffer_release(&page);
     return self->redirect != NULL;
 }
 
@@ -49,14 +42,13 @@ static bool open_in_browser(teaching *self, const char *url) {
     if (!opener || !write_redirect(self, url))
         return false;
     const char *script = "command -v \"$0\" && { \"$0\" \"$1\" >/dev/null 2>&1 & }";
-    bagwise_buffer ignored = {0};
+    SCOPED_BUFFER ignored = {0};
     bw_process shell = {.command =
                             (const char *const[]){"sh", "-c", script, opener, self->redirect, NULL},
                         .seconds = 5,
                         .most_bytes = 4096,
                         .output = &ignored};
     bool opened = bw_process_run(&shell) == 0 && shell.succeeded;
-    bagwise_buffer_release(&ignored);
     return opened;
 }
 

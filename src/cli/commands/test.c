@@ -1,14 +1,22 @@
+/* test and cv, which print the same figures. */
 #include "arguments.h"
-#include "evaluation.h"
 #include "output/scorecard.h"
 
-static bool run(invocation *call) {
-    evaluation tested = {0};
+static bool test(invocation *call) {
+    SCOPED_EVALUATION tested = {0};
     size_t top = SCORECARD_CLASSES;
-    bool done = option_limit(call, OPTION_TOP, &top) && evaluation_test(call, false, &tested) &&
-                scorecard_print(call, tested.results, top);
-    evaluation_free(&tested);
-    return done;
+    return option_limit(call, OPTION_TOP, &top) && evaluation_test(call, false, &tested) &&
+           scorecard_print(call, &tested, top);
+}
+
+static bool cross_validate(invocation *call) {
+    SCOPED_EVALUATION tested = {0};
+    size_t top = SCORECARD_CLASSES;
+    if (!option_limit(call, OPTION_TOP, &top) || !evaluation_hold_out(call, false, &tested))
+        return false;
+    screen_line(&call->log, STYLE_PLAIN, "Held out each of %zu folds in turn.",
+                tested.metrics->folds);
+    return scorecard_print(call, &tested, top);
 }
 
 const command test_command = {
@@ -24,5 +32,21 @@ const command test_command = {
     .top = SCORECARD_TOP,
     .operands = MODEL_AND_INPUTS,
     .options = SELECTIVE_OPTIONS | ONLY(OPTION_TOP) | ONLY(OPTION_JSON) | LABELLED_INPUT_OPTIONS,
-    .run = run,
+    .run = test,
+};
+
+const command cv_command = {
+    .name = "cv",
+    .usage = "INPUT...",
+    .summary = "Cross-validate: test with no separate test set",
+    .about = "Deals the documents into folds, labels each fold with a model trained on the rest, "
+             "and prints what test prints. The folds are stratified and repeatable, and copies and "
+             "near-copies of a text stay together.",
+    .examples = "bagwise cv tickets.csv\n"
+                "bagwise cv reviews.tsv --folds 5 --method multinomial --ngrams 2",
+    .top = SCORECARD_TOP,
+    .operands = INPUTS,
+    .options = SELECTIVE_OPTIONS | ONLY(OPTION_TOP) | ONLY(OPTION_FOLDS) | ONLY(OPTION_JSON) |
+               LABELLED_INPUT_OPTIONS | MODEL_OPTIONS,
+    .run = cross_validate,
 };

@@ -7,48 +7,23 @@ static bool save(invocation *call, const bagwise_model *model) {
     /* An emptied folder must not ruin a live filter, but --label asks for one class. */
     bagwise_save_conditions conditions = {.keep_usable = !call->values[OPTION_LABEL],
                                           .keep_corrections = true};
-    bagwise_error cause = {0};
-    bagwise_status status = bagwise_model_save_if(
-        model, path, call->values[OPTION_REPLACE] ? NULL : &conditions, &cause);
-    call->why = cause;
+    bagwise_error *why = &call->why;
+    bagwise_status status =
+        bagwise_model_save_if(model, path, call->values[OPTION_REPLACE] ? NULL : &conditions, why);
+    bagwise_error cause = *why;
     return status == BAGWISE_ERROR_CONFLICT
-               ? FAIL(&call->why, "%s: %s, or give --replace", path, cause.message)
-               : succeeded(status, path, &call->why);
-}
-
-/* With few labels an encoder gains most, and costs least. */
-static void mention_encoder(screen *log, const bagwise_model *model) {
-    enum { FEW_LABELS = 1000, FEW_FOR_A_CLASS = 20 };
-    bagwise_summary summary = bagwise_model_summary(model);
-    if (model_is_method(model, "auto") && !bagwise_model_encoder(model) &&
-        model_has_a_choice(model) && !(summary.expected_accuracy > 0.95) &&
-        summary.documents < bw_max(FEW_LABELS, FEW_FOR_A_CLASS * summary.classes))
-        screen_line(log, STYLE_FAINT,
-                    "With few labels, --encoder english (or multilingual) is often more accurate.");
+               ? FAIL(why, "%s: %s, or give --replace", path, cause.message)
+               : succeeded(status, path, why);
 }
 
 static bool run(invocation *call) {
-    const char *path = call->values[OPTION_OUTPUT];
-    training lessons = {.call = call, .kind = LESSON_ADD};
-    bagwise_model *model = NULL;
-    bool done = model_options(call, &lessons.options) && model_check_destination(call) &&
-                training_read(&lessons) && training_finish(call, lessons.trainer, &model) &&
-                save(call, model);
-    if (done) {
-        summarize_saved(&call->log, "Wrote", path, model);
-        if (!model_is_method(model, "auto"))
-            screen_line(&call->log, STYLE_PLAIN,
-                        "To measure its accuracy, run cv with the same input and options.");
-        summarize_several_labels(&call->log, model);
-        summarize_similar_labels(&call->log, model);
-        summarize_keyword_classes(&call->log, model);
-        summarize_weak_classes(&call->log, model);
-        mention_encoder(&call->log, model);
-    }
-    bagwise_model_free(model);
-    bagwise_trainer_free(lessons.trainer);
-    bagwise_options_free(lessons.options);
-    return done;
+    SCOPED_TRAINING lessons = {.call = call, .kind = LESSON_ADD};
+    if (!model_options(call, &lessons.options) || !model_check_destination(call) ||
+        !training_read(&lessons) || !training_finish(&lessons) || !save(call, lessons.made))
+        return false;
+    summarize_saved(&call->log, "Wrote", call->values[OPTION_OUTPUT], lessons.made);
+    summarize_advice(&call->log, lessons.made);
+    return true;
 }
 
 const command train_command = {

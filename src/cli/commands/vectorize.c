@@ -30,8 +30,8 @@ typedef struct vectors {
     invocation *call;
     weight chosen;    /* for JSON */
     unsigned columns; /* for people: a bit for each weight */
-    corpus corpus;
-    bagwise_model *model;
+    const corpus *all;
+    const bagwise_model *model;
     uint64_t documents; /* that have text */
     table frequencies;
     bool written;
@@ -87,19 +87,14 @@ static void tabulate_term(void *context, size_t class_index, const bagwise_term 
     table_cell(&self->frequencies, STYLE_PLAIN, "%.6f", idf(self, term));
 }
 
-static bool print_terms(vectors *self, bool json) {
-    bagwise_error *why = &self->call->why;
-    if (!json) {
-        table_column(&self->frequencies, COLUMN_TEXT, "All documents");
-        table_column(&self->frequencies, COLUMN_NUMBER, "Count");
-        table_column(&self->frequencies, COLUMN_NUMBER, "Documents");
-        table_column(&self->frequencies, COLUMN_NUMBER, "IDF");
-    }
-    bagwise_status status =
-        bagwise_model_terms(self->model, json ? json_term : tabulate_term, self, why);
-    if (!json)
-        table_print(&self->frequencies, &self->call->out);
-    return succeeded(status, NULL, why);
+static bagwise_status print_terms(vectors *self, bool json) {
+    if (json)
+        return bagwise_model_terms(self->model, json_term, self, &self->call->why);
+    self->frequencies = table_of("All documents");
+    TABLE_COLUMNS(&self->frequencies, COLUMN_NUMBER, "Count", "Documents", "IDF");
+    bagwise_status status = bagwise_model_terms(self->model, tabulate_term, self, &self->call->why);
+    table_print(&self->frequencies, &self->call->out);
+    return status;
 }
 
 static void json_document(const vectors *self, size_t index, const char *label,
@@ -107,13 +102,13 @@ static void json_document(const vectors *self, size_t index, const char *label,
     bagwise_buffer *out = &self->call->out.text;
     bw_json_object(out, NULL);
     bw_json_string(out, "label", label);
-    if (self->corpus.documents[index].label_count > 1) {
+    if (self->all->documents.items[index].label_count > 1) {
         bw_json_array(out, "labels");
-        for (size_t i = 0; i < self->corpus.documents[index].label_count; i++)
-            bw_json_text(out, NULL, self->corpus.documents[index].labels[i]);
+        for (size_t i = 0; i < self->all->documents.items[index].label_count; i++)
+            bw_json_text(out, NULL, self->all->documents.items[index].labels[i]);
         bw_json_close(out, "]");
     }
-    bw_json_string(out, "source", self->corpus.origins[index].place);
+    bw_json_string(out, "source", self->all->places.items[index]);
     bw_json_object(out, "terms");
     for (size_t i = 0; i < found.count; i++) {
         if (found.terms[i].documents == 0)
@@ -132,14 +127,13 @@ static void tabulate_document(const vectors *self, size_t index, const char *lab
                               bagwise_terms found) {
     screen *out = &self->call->out;
     screen_newline(out);
-    screen_line(out, STYLE_BOLD, "%s: %s%s%s", self->corpus.origins[index].place,
-                label ? label : "", label ? ", " : "", counted(found.length, "token").text);
-    table rows = {0};
+    screen_line(out, STYLE_BOLD, "%s: %s%s%s", self->all->places.items[index], label ? label : "",
+                label ? ", " : "", counted(found.length, "token").text);
+    table rows = table_of("Term");
     double sums[WEIGHTS] = {0};
-    table_column(&rows, COLUMN_TEXT, "Term");
     for (weight kind = 0; kind < WEIGHTS; kind++)
         if (shows(self, kind))
-            table_column(&rows, COLUMN_NUMBER, weights[kind].title);
+            TABLE_COLUMNS(&rows, COLUMN_NUMBER, weights[kind].title);
     for (size_t i = 0; i < found.count; i++) {
         if (found.terms[i].documents == 0)
             continue;
@@ -161,60 +155,47 @@ static void tabulate_document(const vectors *self, size_t index, const char *lab
     table_print(&rows, out);
 }
 
-static bagwise_status print_document(vectors *self, size_t index, bagwise_scorer *scorer,
-                                     bool json) {
-    bagwise_error *error = &self->call->why;
-    const bagwise_document *document = &self->corpus.documents[index];
-    bagwise_terms found = {0};
-    bagwise_status status = bagwise_analyze(scorer, document->text, &found, error);
-    const char *label = document->label_count > 0 ? document->labels[0].data : NULL;
-    size_t class_index = BAGWISE_NONE;
-    if (status == BAGWISE_OK && label)
-        status = bagwise_model_find_class(self->model, document->labels[0], &class_index, error);
-    if (status != BAGWISE_OK)
-        return status;
-    if (class_index != BAGWISE_NONE)
-        label = model_label(self->model, class_index);
-    (json ? json_document : tabulate_document)(self, index, label, found);
-    drain(self);
+static bagwise_status print_documents(vectors *self, bool json) {
+    bagwise_error *why = &self->call->why;
+    OWNED(bagwise_scorer) *scorer = NULL;
+    BW_TRY(bagwise_scorer_new(self->model, &scorer, why));
+    for (size_t i = 0; self->written && i < self->all->count; i++) {
+        const bagwise_document *document = &self->all->documents.items[i];
+        bagwise_terms found = {0};
+        BW_TRY(bagwise_analyze(scorer, document->text, &found, why));
+        const char *label = document->label_count > 0 ? document->labels[0].data : NULL;
+        size_t class_index = BAGWISE_NONE;
+        if (label)
+            BW_TRY(bagwise_model_find_class(self->model, document->labels[0], &class_index, why));
+        if (class_index != BAGWISE_NONE)
+            label = model_label(self->model, class_index);
+        (json ? json_document : tabulate_document)(self, i, label, found);
+        drain(self);
+    }
     return BAGWISE_OK;
 }
 
-static bool print_documents(vectors *self, bool json) {
-    bagwise_error *why = &self->call->why;
-    bagwise_scorer *scorer = NULL;
-    bagwise_status status = bagwise_scorer_new(self->model, &scorer, why);
-    for (size_t i = 0; status == BAGWISE_OK && self->written && i < self->corpus.count; i++)
-        status = print_document(self, i, scorer, json);
-    bagwise_scorer_free(scorer);
-    return succeeded(status, NULL, why);
-}
-
 /* The model is only a table of counts, in which each document must count exactly once. */
-static bool count_terms(vectors *self, const bagwise_options *options) {
+static bagwise_status count_terms(vectors *self, bagwise_options *options, bagwise_model **model) {
     static const bagwise_text unlabelled = {"(no label)", sizeof "(no label)" - 1};
     bagwise_error *why = &self->call->why;
-    bagwise_trainer *trainer = NULL;
-    bool done = bagwise_trainer_new(options, &trainer, why) == BAGWISE_OK;
-    for (size_t i = 0; done && i < self->corpus.count; i++) {
-        const bagwise_document *each = &self->corpus.documents[i];
-        bagwise_document once = {each->text, each->label_count > 0 ? each->labels : &unlabelled, 1,
-                                 false};
-        done = text_is_blank(once.text) || succeeded(bagwise_trainer_add(trainer, &once, 1, 1, why),
-                                                     self->corpus.origins[i].place, why);
+    OWNED(bagwise_trainer) *trainer = NULL;
+    BW_TRY(bagwise_options_set(options, "method", "multinomial", why));
+    BW_TRY(bagwise_trainer_new(options, &trainer, why));
+    for (size_t i = 0; i < self->all->count; i++) {
+        const bagwise_document *each = &self->all->documents.items[i];
+        bagwise_document once = {each->text, each->label_count ? each->labels : &unlabelled, 1};
+        if (text_is_blank(once.text))
+            continue;
+        BW_TRY(bw_locate(why, bagwise_trainer_add(trainer, &once, 1, 1, why),
+                         self->all->places.items[i]));
+        self->documents++;
     }
-    done = done &&
-           bagwise_trainer_finish(trainer, self->call->threads, &self->model, why) == BAGWISE_OK;
-    bagwise_trainer_free(trainer);
-    return done;
-}
-
-static bool has_text(const vectors *self) {
-    for (size_t i = 0; i < self->corpus.count; i++)
-        if (!text_is_blank(self->corpus.documents[i].text))
-            return true;
-    return FAIL(&self->call->why, "%s: this text is empty, as are all; give --text-column",
-                self->corpus.origins->place);
+    if (!self->documents)
+        return BW_FAIL(why, BAGWISE_ERROR_INPUT,
+                       "%s: this text is empty, as are all; give --text-column",
+                       self->all->places.items[0]);
+    return bagwise_trainer_finish(trainer, self->call->threads, model, why);
 }
 
 static bool choose_weight(vectors *self) {
@@ -235,21 +216,16 @@ static bool run(invocation *call) {
     bool json = call->values[OPTION_JSON] != NULL;
     bool by_term = call->values[OPTION_BY_TERM] != NULL;
     bool terms = by_term || (!json && !call->values[OPTION_SHOWN_WEIGHT]);
-    vectors self = {.call = call, .written = true};
-    bagwise_options *options = NULL;
-    bool done = choose_weight(&self) && model_options(call, &options) &&
-                succeeded(bagwise_options_set(options, "method", "multinomial", &call->why), NULL,
-                          &call->why) &&
-                corpus_read(call, TAKE_ALL, &self.corpus) && has_text(&self) &&
-                count_terms(&self, options);
-    if (done)
-        self.documents = bagwise_model_summary(self.model).documents;
-    done = done && (!terms || print_terms(&self, json)) &&
-           (by_term || print_documents(&self, json)) && self.written;
-    bagwise_model_free(self.model);
-    corpus_free(&self.corpus);
-    bagwise_options_free(options);
-    return done;
+    SCOPED(corpus_free) corpus all = {0};
+    OWNED(bagwise_options) *options = NULL;
+    OWNED(bagwise_model) *model = NULL;
+    vectors self = {.call = call, .all = &all, .written = true};
+    if (!choose_weight(&self) || !model_options(call, &options) ||
+        !corpus_read(call, TAKE_ALL, &all) || count_terms(&self, options, &model) != BAGWISE_OK)
+        return false;
+    self.model = model;
+    return (!terms || print_terms(&self, json) == BAGWISE_OK) &&
+           (by_term || print_documents(&self, json) == BAGWISE_OK) && self.written;
 }
 
 const command vectorize_command = {

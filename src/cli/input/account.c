@@ -1,5 +1,7 @@
 #include "input/account.h"
 
+#include <stdio.h>
+
 #include "base/json.h"
 #include "output/numbers.h"
 #include "output/text.h"
@@ -31,19 +33,15 @@ bool selection_takes_all(selection takes, const read_record *records, size_t cou
     return true;
 }
 
-void record_place(bagwise_buffer *out, const read_record *record) {
-    bw_put(out, record->source ? record->source : record->file);
-    if (!record->source && record->line > 0) {
-        bw_put(out, ":");
-        bw_put_integer(out, record->line);
-    }
+record_place place_of(const read_record *record) {
+    record_place found;
+    (void)snprintf(found.text, sizeof found.text, !record->source && record->line ? "%s:%zu" : "%s",
+                   record->source ? record->source : record->file, (size_t)record->line);
+    return found;
 }
 
 bool record_failure(const read_record *record, bagwise_error *why) {
-    bagwise_buffer place = {0};
-    record_place(&place, record);
-    blame(why, bw_buffer_string(&place));
-    bagwise_buffer_release(&place);
+    blame(why, place_of(record).text);
     return false;
 }
 
@@ -54,43 +52,17 @@ void record_finish_json(bagwise_buffer *out, const read_record *record, bool wit
     if (with_text)
         bw_json_text(out, "text", record->text);
     if (record->unreadable) {
-        bagwise_buffer reason = {0};
+        SCOPED_BUFFER reason = {0};
         options_respell(&reason, record->unreadable);
         bw_json_text(out, "unreadable", bw_buffer_text(&reason));
         out->failed |= reason.failed;
-        bagwise_buffer_release(&reason);
     }
     bw_json_close(out, "}\n");
 }
 
-/* A line that passes on a reader's words, in which options are in backticks. */
-BW_PRINTF(3) static void relay(screen *log, style look, const char *format, ...) {
-    bagwise_buffer raw = {0}, respelt = {0};
-    va_list values;
-    va_start(values, format);
-    bw_vformat(&raw, format, values);
-    va_end(values);
-    options_respell(&respelt, bw_buffer_string(&raw));
-    screen_line(log, look, "%s", bw_buffer_string(&respelt));
-    bagwise_buffer_release(&raw);
-    bagwise_buffer_release(&respelt);
-}
-
 static void skip(skipped *self, const read_record *record) {
-    if (self->count++ >= PLACES_SHOWN)
-        return;
-    bw_put(&self->places, self->count > 1 ? ", " : "");
-    record_place(&self->places, record);
-}
-
-static void name_unreadable(invocation *call, const read_record *record) {
-    bagwise_buffer place = {0};
-    record_place(&place, record);
-    progress_erase(&call->progress);
-    relay(&call->log, STYLE_WARNING, "No text from %s: %s", bw_buffer_string(&place),
-          record->unreadable);
-    screen_show(&call->log);
-    bagwise_buffer_release(&place);
+    if (self->count++ < PLACES_SHOWN)
+        bw_format(&self->places, "%s%s", self->count > 1 ? ", " : "", place_of(record).text);
 }
 
 void account_count(account *self, invocation *call, const read_record *records, size_t count) {
@@ -98,7 +70,8 @@ void account_count(account *self, invocation *call, const read_record *records, 
     for (const read_record *record = records; record < records + count; record++) {
         if (record->unreadable) {
             self->unreadable++;
-            name_unreadable(call, record);
+            screen_relay(&call->log, STYLE_WARNING, "No text from %s: %s", place_of(record).text,
+                         record->unreadable);
         } else if (selection_takes(self->takes, record)) {
             self->taken++;
         } else {
@@ -114,14 +87,10 @@ void account_count_taken(account *self, size_t count) {
 }
 
 static void say_skipped(skipped *self, const char *lack, screen *log) {
-    if (self->count == 0)
-        return;
-    phrase more = {{0}};
-    if (self->count > PLACES_SHOWN)
-        more = phrase_of(" and %s more", grouped(self->count - PLACES_SHOWN).text);
-    screen_line(log, STYLE_WARNING, "Skipped %s with no %s: %s%s.",
-                counted(self->count, "record").text, lack, bw_buffer_string(&self->places),
-                more.text);
+    if (self->count > 0)
+        screen_line(log, STYLE_WARNING, "Skipped %s with no %s: %s%s.",
+                    counted(self->count, "record").text, lack, bw_buffer_string(&self->places),
+                    and_more(self->count, PLACES_SHOWN).text);
 }
 
 static const char *input_name(const char *path) {
@@ -133,13 +102,14 @@ static void say_read(const account *self, const reader *input, screen *log) {
     const read_layout *layouts = reader_layouts(input, &count);
     phrase documents = counted(self->taken, self->noun);
     if (count == 1) {
-        relay(log, STYLE_PLAIN, "Read %s from %s (%s).", documents.text, input_name(layouts->path),
-              layouts->description);
+        screen_relay(log, STYLE_PLAIN, "Read %s from %s (%s).", documents.text,
+                     input_name(layouts->path), layouts->description);
         return;
     }
     screen_line(log, STYLE_PLAIN, "Read %s from %s:", documents.text, counted(count, "input").text);
     for (size_t i = 0; i < bw_min(count, INPUTS_SHOWN); i++)
-        relay(log, STYLE_PLAIN, "  %s (%s)", input_name(layouts[i].path), layouts[i].description);
+        screen_relay(log, STYLE_PLAIN, "  %s (%s)", input_name(layouts[i].path),
+                     layouts[i].description);
     if (count > INPUTS_SHOWN)
         screen_line(log, STYLE_PLAIN, "  and %s more", grouped(count - INPUTS_SHOWN).text);
 }
@@ -149,16 +119,16 @@ static void say_doubts(const reader *input, screen *log) {
     const read_layout *layouts = reader_layouts(input, &count);
     for (size_t i = 0; i < count; i++)
         if (layouts[i].doubt)
-            relay(log, STYLE_WARNING, "Each line of %s was a document, but %s.",
-                  input_name(layouts[i].path), layouts[i].doubt);
+            screen_relay(log, STYLE_WARNING, "Each line of %s was a document, but %s.",
+                         input_name(layouts[i].path), layouts[i].doubt);
 }
 
 static void say_omissions(reader *input, screen *log) {
     size_t count = 0;
     const read_omission *omissions = reader_omissions(input, &count);
     for (size_t i = 0; i < count; i++)
-        relay(log, STYLE_PLAIN, "%s %s %s: %s.", omissions[i].action,
-              grouped(omissions[i].count).text, omissions[i].what, omissions[i].places);
+        screen_relay(log, STYLE_PLAIN, "%s %s %s: %s.", omissions[i].action,
+                     grouped(omissions[i].count).text, omissions[i].what, omissions[i].places);
 }
 
 static bool refuse_empty(const account *self, invocation *call) {
@@ -191,7 +161,6 @@ bool account_conclude(account *self, invocation *call, reader *input) {
     if (self->unreadable > 0)
         screen_line(&call->log, STYLE_WARNING, "%s gave no text.",
                     counted(self->unreadable, "file").text);
-    screen_show(&call->log);
     return true;
 }
 

@@ -5,6 +5,8 @@
 #include "command.h"
 #include "read/read.h"
 
+#include <limits.h>
+
 typedef enum selection {
     TAKE_ANY,       /* labels are not read */
     TAKE_ALL,       /* with their labels, if they have any */
@@ -35,8 +37,12 @@ bool selection_takes(selection takes, const read_record *record);
 /* Whether an account would have nothing to say of these records, so account_count_taken will do. */
 bool selection_takes_all(selection takes, const read_record *records, size_t count);
 
-/* Adds where a record came from, such as tickets.csv:17. */
-void record_place(bagwise_buffer *out, const read_record *record);
+/* Where a record came from, such as tickets.csv:17. */
+typedef struct record_place {
+    char text[PATH_MAX + 64];
+} record_place;
+
+record_place place_of(const read_record *record);
 
 /* Puts the record's place before the message in `why`. Always false. */
 bool record_failure(const read_record *record, bagwise_error *why);

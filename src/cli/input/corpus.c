@@ -1,7 +1,5 @@
 #include "input/corpus.h"
 
-#include <stdlib.h>
-
 #include "input/pipeline.h"
 
 static bagwise_text copy_text(char **room, bagwise_text text) {
@@ -13,35 +11,29 @@ static bagwise_text copy_text(char **room, bagwise_text text) {
 }
 
 /* One allocation holds a document's labels, then all its strings. */
-bool corpus_hold(corpus *self, const read_record *record, bagwise_text place, uint64_t number) {
-    size_t size = record->text.size + place.size + 2;
+bool corpus_hold(corpus *self, const read_record *record, const char *where, uint64_t number) {
+    size_t size = record->text.size + strlen(where) + 2;
     for (size_t i = 0; i < record->label_count; i++)
         size += sizeof(bagwise_text) + record->labels[i].size + 1;
-    bagwise_document *document = bw_extend(&self->document_storage, sizeof *document);
-    origin *from = bw_extend(&self->origin_storage, sizeof *from);
-    self->documents = (void *)self->document_storage.items;
-    self->origins = (void *)self->origin_storage.items;
-    bagwise_text *labels = document && from ? malloc(size) : NULL;
+    bagwise_text *labels = bw_arena_allocate(&self->memory, size, 1);
     if (!labels)
         return false;
     char *room = (char *)(labels + record->label_count);
     for (size_t i = 0; i < record->label_count; i++)
         labels[i] = copy_text(&room, record->labels[i]);
-    *from = (origin){copy_text(&room, place).data, number};
-    *document = (bagwise_document){copy_text(&room, record->text), labels, record->label_count,
-                                   record->chosen};
+    bagwise_document copy = {copy_text(&room, record->text), labels, record->label_count,
+                             record->chosen};
     self->count++;
-    return true;
+    return BW_PUSH(self->documents, copy) && BW_PUSH(self->texts, copy.text) &&
+           BW_PUSH(self->places, copy_text(&room, bw_text_of(where)).data) &&
+           BW_PUSH(self->numbers, number);
 }
 
 static bool hold_batch(void *context, worker *from) {
     for (size_t i = 0; i < from->count; i++) {
-        if (!selection_takes(from->takes, &from->records[i]))
-            continue;
-        from->scratch.count = 0;
-        record_place(&from->scratch, &from->records[i]);
-        if (!corpus_hold(context, &from->records[i], bw_buffer_text(&from->scratch),
-                         from->records_before + i + 1))
+        const read_record *record = &from->records[i];
+        if (selection_takes(from->takes, record) &&
+            !corpus_hold(context, record, place_of(record).text, from->records_before + i + 1))
             return allocated(false, &from->why);
     }
     return true;
@@ -64,13 +56,14 @@ bool corpus_read(invocation *call, selection takes, corpus *self) {
 }
 
 void corpus_free(corpus *self) {
-    for (size_t i = 0; i < self->count; i++)
-        free((void *)self->documents[i].labels);
-    bagwise_buffer_release(&self->document_storage);
-    bagwise_buffer_release(&self->origin_storage);
+    BW_RELEASE(self->documents);
+    BW_RELEASE(self->texts);
+    BW_RELEASE(self->places);
+    BW_RELEASE(self->numbers);
+    bw_arena_release(&self->memory);
 }
 
 bool corpus_succeeded(const corpus *self, bagwise_status status, bagwise_error *why) {
     bool blamed = status != BAGWISE_OK && why->document < self->count;
-    return succeeded(status, blamed ? self->origins[why->document].place : NULL, why);
+    return succeeded(status, blamed ? self->places.items[why->document] : NULL, why);
 }

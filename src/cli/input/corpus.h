@@ -4,18 +4,16 @@
 
 #include "input/account.h"
 
-typedef struct origin {
-    const char *place;
-    uint64_t number; /* among all the input's records, from 1 */
-} origin;
-
+/* Each array has an item for each document. */
 typedef struct corpus {
     const bagwise_model *model; /* may be set before reading, for the columns that it remembers */
-    const bagwise_document *documents;
-    const origin *origins;
+    bool tags;                  /* it is for a tagger */
     size_t count;
-    bool tags; /* it is for a tagger */
-    bagwise_buffer document_storage, origin_storage;
+    BW_ARRAY(bagwise_document) documents;
+    BW_ARRAY(bagwise_text) texts;
+    BW_ARRAY(const char *) places;
+    bw_u64s numbers; /* among all the input's records, from 1 */
+    bw_arena memory;
 } corpus;
 
 /* The caller frees the corpus even after a failure. */
@@ -23,7 +21,7 @@ bool corpus_read(invocation *call, selection takes, corpus *self);
 void corpus_free(corpus *self);
 
 /* Adds a copy of a record. False if memory ran out. */
-bool corpus_hold(corpus *self, const read_record *record, bagwise_text place, uint64_t number);
+bool corpus_hold(corpus *self, const read_record *record, const char *where, uint64_t number);
 
 /* Wraps a library call that was given the documents, and names the one that it blames. */
 bool corpus_succeeded(const corpus *self, bagwise_status status, bagwise_error *why);

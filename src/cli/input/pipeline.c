@@ -176,7 +176,7 @@ bool worker_blame(worker *self) {
 
 static bool write_output(worker *self, bagwise_error *why) {
     if (self->out.text.count > 0 && self->out.terminal)
-        progress_erase(&self->owner->call->progress);
+        progress_erase(&self->owner->call->log);
     return screen_flush(&self->out, why);
 }
 
@@ -215,7 +215,6 @@ static bool emit_batch(worker *self) {
     if (!self->worked || (task->emit && !task->emit(task->context, self)) ||
         !write_output(self, &self->why)) {
         emit_failure(self);
-        progress_erase(&line->call->progress);
         return false;
     }
     if (self->all_taken)
@@ -224,7 +223,7 @@ static bool emit_batch(worker *self) {
         account_count(&line->account, line->call, self->records, self->count);
     /* Answers show their own progress, on the terminal or in a pager at the end of a pipe. */
     if (task->takes != TAKE_ANY || self->out.file || !task->scores)
-        progress_update(&line->call->progress, self->bytes_read, self->input_bytes, task->activity,
+        progress_update(&line->call->log, self->bytes_read, self->input_bytes, task->activity,
                         line->account.records);
     return true;
 }
@@ -367,7 +366,7 @@ static bool run_workers(pipeline *line) {
         line->idle = added;
     }
     bw_team_run(call->threads, work_until_done, line);
-    progress_erase(&call->progress);
+    progress_erase(&call->log);
     return !line->failed;
 }
 
@@ -379,7 +378,7 @@ static bagwise_text list_classes(const bagwise_model *model, bagwise_buffer *lis
 
 bool pipeline_run(invocation *call, const job *task) {
     read_options options = task->how ? *task->how : pipeline_read_options(call, task);
-    bagwise_buffer classes = {0};
+    SCOPED_BUFFER classes = {0};
     options.expected_labels = list_classes(task->model, &classes);
     pipeline line = {.call = call,
                      .task = task,
@@ -393,10 +392,8 @@ bool pipeline_run(invocation *call, const job *task) {
                                  .is_argument = options.text != NULL,
                                  .may_be_empty = task->may_be_empty}};
     const account *named = &line.account;
-    if (named->path_count == 0 && !options.text && isatty(STDIN_FILENO)) {
+    if (named->path_count == 0 && !options.text && isatty(STDIN_FILENO))
         screen_line(&call->log, STYLE_FAINT, "Reading what you type. Ctrl-D ends it.");
-        screen_show(&call->log);
-    }
     bool done = allocated(!classes.failed, &call->why) &&
                 reader_open(named->paths, named->path_count, &options, &line.input, &call->why) ==
                     BAGWISE_OK &&
@@ -410,6 +407,5 @@ bool pipeline_run(invocation *call, const job *task) {
     if (line.input)
         reader_close(line.input);
     account_free(&line.account);
-    bagwise_buffer_release(&classes);
     return done;
 }

@@ -11,14 +11,17 @@
 enum { CLASSES_PER_TABLE = 3, BAR_COLUMNS = 8, ROOM_FOR_ALL_CLASSES = 64, ROOM_FOR_BARS = 76 };
 
 typedef struct row {
+    uint64_t order; /* lower for a harder pull */
     size_t term;
     double pull; /* its contribution to the best class, less that to the runner-up */
 } row;
 
+typedef enum sum { BASE, REST, SCORE, FROM_KEYWORDS, FROM_POOL, SUMS } sum;
+
 /* One class's figures. Only the rows that are shown are kept, as a text may have millions. */
 typedef struct column {
     bagwise_reason *reasons;
-    double base, rest, from_keywords, from_pool;
+    double sums[SUMS];
 } column;
 
 /* One table: some classes side by side. */
@@ -74,11 +77,13 @@ static void begin_row(sheet *self, style look, const char *title) {
 }
 
 /* A row that stands for a sum of logs, one for each class. */
-static void add_sum_row(sheet *self, const char *title, const double *sums, double pull) {
-    begin_row(self, STYLE_FAINT, title);
-    for (size_t c = 0; c < self->class_count; c++)
+static void add_sum_row(sheet *self, const char *title, sum kind, double pull) {
+    begin_row(self, kind == SCORE ? STYLE_PLAIN : STYLE_FAINT, title);
+    for (size_t c = 0; c < self->class_count; c++) {
+        double value = self->columns[c].sums[kind];
         table_put(&self->cells,
-                  (self->multiplies ? exponential(sums[c]) : phrase_of("%+.3f", sums[c])).text);
+                  (self->multiplies ? exponential(value) : phrase_of("%+.3f", value)).text);
+    }
     end_row(self, pull, true);
 }
 
@@ -93,16 +98,12 @@ static const char *origin_of(const sheet *self, size_t rank) {
 }
 
 /* How much of the scores came from keywords, or from the pool, if any did. */
-static void add_source_row(sheet *self, bool keywords) {
-    double sums[CLASSES_PER_TABLE] = {0};
+static void add_source_row(sheet *self, const char *title, sum kind) {
     bool any = false;
-    for (size_t c = 0; c < self->class_count; c++) {
-        sums[c] = keywords ? self->columns[c].from_keywords : self->columns[c].from_pool;
-        any |= sums[c] != 0;
-    }
+    for (size_t c = 0; c < self->class_count; c++)
+        any |= self->columns[c].sums[kind] != 0;
     if (any)
-        add_sum_row(self, keywords ? "  from keywords" : "  from unlabelled", sums,
-                    sums[0] - sums[1]);
+        add_sum_row(self, title, kind, self->columns[0].sums[kind] - self->columns[1].sums[kind]);
 }
 
 static void add_term_row(sheet *self, size_t rank) {
@@ -129,18 +130,11 @@ static void add_term_row(sheet *self, size_t rank) {
 static void add_totals(sheet *self) {
     table_rule(&self->cells);
     self->strongest = 0;
-    begin_row(self, STYLE_PLAIN,
-              self->multiplies     ? "Joint"
-              : self->work->tagger ? "Log odds"
-                                   : "Score");
-    for (size_t c = 0; c < self->class_count; c++) {
-        double score = self->guesses[c].score;
-        table_put(&self->cells,
-                  (self->multiplies ? exponential(score) : phrase_of("%+.3f", score)).text);
-    }
-    end_row(self, self->pulls ? self->guesses[0].score - self->work->ranked[1].score : 0, true);
-    add_source_row(self, true);
-    add_source_row(self, false);
+    const char *title = self->work->tagger ? "Log odds" : self->multiplies ? "Joint" : "Score";
+    add_sum_row(self, title, SCORE,
+                self->pulls ? self->guesses[0].score - self->work->ranked[1].score : 0);
+    add_source_row(self, "  from keywords", FROM_KEYWORDS);
+    add_source_row(self, "  from unlabelled", FROM_POOL);
     begin_row(self, STYLE_BOLD, "Probability");
     for (size_t c = 0; c < self->class_count; c++)
         table_cell(&self->cells, STYLE_BOLD, "%s", percent(self->guesses[c].probability).text);
@@ -150,25 +144,21 @@ static void add_totals(sheet *self) {
 static void print_sheet(sheet *self, screen *out) {
     const bagwise_model *model = self->work->model;
     bool counts = !self->multiplies || strcmp(bagwise_model_option(model, "weight"), "count") == 0;
-    table_column(&self->cells, COLUMN_TEXT, "Term");
-    table_column(&self->cells, COLUMN_NUMBER, counts ? "Count" : "Value");
+    self->cells = table_of("Term");
+    TABLE_COLUMNS(&self->cells, COLUMN_NUMBER, counts ? "Count" : "Value");
     for (size_t c = 0; c < self->class_count; c++)
-        table_column(&self->cells, COLUMN_NUMBER, model_label(model, self->guesses[c].class_index));
+        TABLE_COLUMNS(&self->cells, COLUMN_NUMBER,
+                      model_label(model, self->guesses[c].class_index));
     if (self->pulls)
-        table_column(&self->cells, COLUMN_NUMBER, "Pull");
+        TABLE_COLUMNS(&self->cells, COLUMN_NUMBER, "Pull");
     if (self->bars)
-        table_column(&self->cells, COLUMN_TEXT, "");
+        TABLE_COLUMNS(&self->cells, COLUMN_TEXT, "");
     self->strongest = fmax(fabs(self->base_pull), self->shown > 0 ? fabs(self->rows[0].pull) : 0);
-    double bases[CLASSES_PER_TABLE] = {0}, rests[CLASSES_PER_TABLE] = {0};
-    for (size_t c = 0; c < self->class_count; c++) {
-        bases[c] = self->columns[c].base;
-        rests[c] = self->columns[c].rest;
-    }
-    add_sum_row(self, self->multiplies ? "Prior" : "Base", bases, self->base_pull);
+    add_sum_row(self, self->multiplies ? "Prior" : "Base", BASE, self->base_pull);
     for (size_t rank = 0; rank < self->shown; rank++)
         add_term_row(self, rank);
     if (self->shown < self->term_count)
-        add_sum_row(self, counted(self->term_count - self->shown, "other term").text, rests,
+        add_sum_row(self, counted(self->term_count - self->shown, "other term").text, REST,
                     self->rest_pull);
     add_totals(self);
     screen_newline(out);
@@ -181,8 +171,8 @@ size_t calculation_columns(const screen *out) {
 
 static bool fetch(const calculation *work, size_t rank, bagwise_reasons *reasons,
                   bagwise_error *why) {
-    return succeeded(bagwise_explain(work->scorer, work->ranked[rank].class_index, reasons, why),
-                     NULL, why);
+    return bagwise_explain(work->scorer, work->ranked[rank].class_index, reasons, why) ==
+           BAGWISE_OK;
 }
 
 static bool fill_column(const sheet *self, size_t rank, column *filled, bagwise_error *why) {
@@ -190,15 +180,16 @@ static bool fill_column(const sheet *self, size_t rank, column *filled, bagwise_
     filled->reasons = calloc(self->shown + 1, sizeof *filled->reasons);
     if (!allocated(filled->reasons, why) || !fetch(self->work, rank, &found, why))
         return false;
-    filled->base = found.base;
+    filled->sums[BASE] = found.base;
+    filled->sums[SCORE] = self->work->ranked[rank].score;
     for (size_t i = 0; i < found.count; i++) {
-        filled->rest += found.reasons[i].contribution;
-        filled->from_keywords += found.reasons[i].from_keyword;
-        filled->from_pool += found.reasons[i].from_pool;
+        filled->sums[REST] += found.reasons[i].contribution;
+        filled->sums[FROM_KEYWORDS] += found.reasons[i].from_keyword;
+        filled->sums[FROM_POOL] += found.reasons[i].from_pool;
     }
     for (size_t i = 0; i < self->shown; i++) {
         filled->reasons[i] = found.reasons[self->rows[i].term];
-        filled->rest -= filled->reasons[i].contribution;
+        filled->sums[REST] -= filled->reasons[i].contribution;
     }
     return true;
 }
@@ -218,35 +209,6 @@ static bool print_classes(sheet self, size_t first, size_t count, screen *out, b
     return done;
 }
 
-static int by_pull(const void *left, const void *right) {
-    const row *a = left;
-    const row *b = right;
-    double gap = fabs(b->pull) - fabs(a->pull);
-    return gap != 0 ? BW_ORDER(gap, 0) : BW_ORDER(a->term, b->term);
-}
-
-/* Keeps the rows that pull hardest, sorting them whenever twice as many have gathered. */
-static bool keep_hardest(sheet *self, const double *pulls, bagwise_error *why) {
-    size_t room = bw_min(2 * self->shown, self->term_count), kept = 0;
-    free(self->rows);
-    self->rows = calloc(room + 1, sizeof *self->rows);
-    if (!allocated(self->rows, why))
-        return false;
-    self->rest_pull = 0;
-    for (size_t i = 0; i < self->term_count; i++) {
-        self->rest_pull += pulls[i];
-        if (i < room || fabs(pulls[i]) > fabs(self->rows[self->shown - 1].pull))
-            self->rows[kept++] = (row){i, pulls[i]};
-        if (kept == room || i + 1 == self->term_count) {
-            qsort(self->rows, kept, sizeof *self->rows, by_pull);
-            kept = self->shown;
-        }
-    }
-    for (size_t i = 0; i < self->shown; i++)
-        self->rest_pull -= self->rows[i].pull;
-    return true;
-}
-
 /* For the class of that rank over the next or, for a tagger, over nothing. */
 static bool choose_rows(sheet *self, size_t rank, bagwise_error *why) {
     bagwise_reasons found;
@@ -255,18 +217,26 @@ static bool choose_rows(sheet *self, size_t rank, bagwise_error *why) {
     self->term_count = found.count;
     self->shown = bw_min(found.count, self->work->terms_shown);
     self->base_pull = found.base;
-    double *pulls = calloc(found.count + 1, sizeof *pulls);
-    bool done = allocated(pulls, why);
-    for (size_t i = 0; done && i < found.count; i++)
-        pulls[i] = found.reasons[i].contribution;
-    if (done && !self->work->tagger && (done = fetch(self->work, rank + 1, &found, why))) {
-        self->base_pull -= found.base;
-        for (size_t i = 0; i < self->term_count; i++)
-            pulls[i] -= found.reasons[i].contribution;
+    free(self->rows);
+    row *rows = self->rows = bw_allocate(found.count, sizeof *rows);
+    if (!allocated(rows, why))
+        return false;
+    for (size_t i = 0; i < found.count; i++)
+        rows[i] = (row){.term = i, .pull = found.reasons[i].contribution};
+    bool has_rival = !self->work->tagger;
+    if (has_rival && !fetch(self->work, rank + 1, &found, why))
+        return false;
+    self->base_pull -= has_rival ? found.base : 0;
+    for (size_t i = 0; i < self->term_count; i++) {
+        rows[i].pull -= has_rival ? found.reasons[i].contribution : 0;
+        rows[i].order = ~bw_load64(&(double){fabs(rows[i].pull)});
     }
-    done = done && keep_hardest(self, pulls, why);
-    free(pulls);
-    return done;
+    if (!allocated(bw_sort(rows, self->term_count, sizeof *rows, 1) == BAGWISE_OK, why))
+        return false;
+    self->rest_pull = 0;
+    for (size_t i = self->shown; i < self->term_count; i++)
+        self->rest_pull += rows[i].pull;
+    return true;
 }
 
 static void print_legend(const sheet *self, screen *out) {

@@ -30,6 +30,10 @@ phrase counted(uint64_t number, const char *noun) {
     return phrase_of("%s %s%s", grouped(number).text, noun, number == 1 ? "" : plural);
 }
 
+phrase and_more(uint64_t count, uint64_t named) {
+    return count > named ? phrase_of(" and %s more", grouped(count - named).text) : (phrase){{0}};
+}
+
 phrase percent(double share) {
     if (share >= 0.9995 && share < 1)
         return phrase_of(">99.9%%");

@@ -16,6 +16,9 @@ phrase percent(double share);                      /* 93.1%, and 0% or 100% only
 phrase byte_size(uint64_t bytes);                  /* 1.4 MB */
 phrase bar(double share, size_t columns);          /* up to 24 columns of blocks */
 
+/* What ends a list that names only some: " and 7 more", or nothing. */
+phrase and_more(uint64_t count, uint64_t named);
+
 static inline double ratio(uint64_t part, uint64_t whole) {
     return whole > 0 ? (double)part / (double)whole : 0;
 }

@@ -10,8 +10,8 @@ void quote_print(screen *out, bagwise_text text) {
     bagwise_text quote = text_fit(bw_text_cut(text, QUOTE_BYTES), QUOTE_COLUMNS);
     bw_repeat(&out->text, " ", INDENT);
     out->column = out->indent = INDENT;
-    screen_say(out, STYLE_PLAIN, quote);
-    screen_say(out, STYLE_FAINT, bw_text_of(quote.size < text.size ? "…" : ""));
+    screen_quote(out, STYLE_PLAIN, quote);
+    screen_say(out, STYLE_FAINT, quote.size < text.size ? "…" : "");
     out->indent = 0;
     screen_newline(out);
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "failure.h"
 #include "output/numbers.h"
 #include "output/table.h"
 #include "output/text.h"
@@ -16,10 +15,9 @@ enum {
 };
 
 static table figure_table(void) {
-    table lines = {0};
-    table_column(&lines, COLUMN_TEXT, "");
-    table_column(&lines, COLUMN_NUMBER, "");
-    table_column(&lines, COLUMN_TEXT, "");
+    table lines = table_of("");
+    TABLE_COLUMNS(&lines, COLUMN_NUMBER, "");
+    TABLE_COLUMNS(&lines, COLUMN_TEXT, "");
     return lines;
 }
 
@@ -122,22 +120,17 @@ static int most_mistakes_first(const void *left, const void *right) {
 static void print_class_rows(screen *out, const bagwise_metrics *m,
                              const bagwise_class_metrics *classes, size_t count) {
     bool delivered = m->selective && !m->tagger;
-    table rows = {0};
-    table_column(&rows, COLUMN_TEXT, m->tagger ? "Tag" : "Class");
-    table_column(&rows, COLUMN_NUMBER, "Documents");
-    table_column(&rows, COLUMN_NUMBER, "Precision");
-    table_column(&rows, COLUMN_NUMBER, "Recall");
-    table_column(&rows, COLUMN_NUMBER, "F1");
+    table rows = table_of(m->tagger ? "Tag" : "Class");
+    TABLE_COLUMNS(&rows, COLUMN_NUMBER, "Documents", "Precision", "Recall", "F1");
     if (delivered) {
-        table_column(&rows, COLUMN_NUMBER, "Delivered");
-        table_column(&rows, COLUMN_NUMBER, "Caught");
+        TABLE_COLUMNS(&rows, COLUMN_NUMBER, "Delivered", "Caught");
     }
     size_t widest = 0;
     for (size_t i = 0; i < count; i++)
         widest = bw_max(widest, text_width(bw_text_of(classes[i].label)));
     bool bars = !delivered && out->width >= widest + ROOM_FOR_FIGURES + BAR_COLUMNS;
     if (bars)
-        table_column(&rows, COLUMN_TEXT, "");
+        TABLE_COLUMNS(&rows, COLUMN_TEXT, "");
     for (const bagwise_class_metrics *each = classes; each < classes + count; each++) {
         table_cell(&rows, STYLE_PLAIN, "%s%s", each->label,
                    each->learnt ? "" : " (not in the model)");
@@ -159,7 +152,7 @@ static void print_class_rows(screen *out, const bagwise_metrics *m,
 }
 
 static bool print_classes(screen *out, const bagwise_metrics *m, size_t top) {
-    bagwise_class_metrics *classes = bw_allocate(m->class_count, sizeof *classes);
+    SCOPED_BLOCK bagwise_class_metrics *classes = bw_allocate(m->class_count, sizeof *classes);
     if (!classes)
         return false;
     size_t count = 0;
@@ -173,16 +166,13 @@ static bool print_classes(screen *out, const bagwise_metrics *m, size_t top) {
         screen_line(out, STYLE_FAINT, "These have the most mistakes; --top all lists all %s.",
                     counted(count, m->tagger ? "tag" : "class").text);
     screen_newline(out);
-    free(classes);
     return true;
 }
 
 static void print_confusions(screen *out, const bagwise_metrics *m) {
-    table rows = {0};
-    table_column(&rows, COLUMN_TEXT, m->tagger ? "Missed" : "Commonest confusions");
-    table_column(&rows, COLUMN_TEXT, m->tagger ? "Given instead" : "Taken for");
-    table_column(&rows, COLUMN_NUMBER, "Documents");
-    table_column(&rows, COLUMN_NUMBER, m->tagger ? "Of its tag" : "Of its class");
+    table rows = table_of(m->tagger ? "Missed" : "Commonest confusions");
+    TABLE_COLUMNS(&rows, COLUMN_TEXT, m->tagger ? "Given instead" : "Taken for");
+    TABLE_COLUMNS(&rows, COLUMN_NUMBER, "Documents", m->tagger ? "Of its tag" : "Of its class");
     for (size_t i = 0; i < bw_min(m->confusion_count, CONFUSIONS_SHOWN); i++) {
         const bagwise_confusion *each = &m->confusions[i];
         table_put(&rows, m->classes[each->truth].label);
@@ -195,11 +185,8 @@ static void print_confusions(screen *out, const bagwise_metrics *m) {
 }
 
 static void print_calibration(screen *out, const bagwise_metrics *m) {
-    table rows = {0};
-    table_column(&rows, COLUMN_TEXT, "Confidence");
-    table_column(&rows, COLUMN_NUMBER, m->tagger ? "Tags" : "Documents");
-    table_column(&rows, COLUMN_NUMBER, "Claimed");
-    table_column(&rows, COLUMN_NUMBER, "Right");
+    table rows = table_of("Confidence");
+    TABLE_COLUMNS(&rows, COLUMN_NUMBER, m->tagger ? "Tags" : "Documents", "Claimed", "Right");
     for (size_t first = 0; first < BAGWISE_BINS; first += BINS_PER_ROW) {
         bagwise_bin row = {0};
         for (const bagwise_bin *bin = m->bins + first; bin < m->bins + first + BINS_PER_ROW; bin++)
@@ -220,10 +207,9 @@ static void print_calibration(screen *out, const bagwise_metrics *m) {
 }
 
 static void print_goals(screen *out, const bagwise_metrics *m) {
-    table rows = {0};
-    table_column(&rows, COLUMN_TEXT, "Precision");
-    table_column(&rows, COLUMN_NUMBER, m->tagger ? "Recall" : "Answered");
-    table_column(&rows, COLUMN_TEXT, "With");
+    table rows = table_of("Precision");
+    TABLE_COLUMNS(&rows, COLUMN_NUMBER, m->tagger ? "Recall" : "Answered");
+    TABLE_COLUMNS(&rows, COLUMN_TEXT, "With");
     for (const bagwise_goal *goal = m->goals; goal < m->goals + BAGWISE_GOALS; goal++) {
         table_cell(&rows, STYLE_PLAIN, "%.0f%%", 100 * goal->precision);
         put_share(&rows, m->tagger ? goal->cutoff.right : goal->cutoff.answers,
@@ -236,18 +222,15 @@ static void print_goals(screen *out, const bagwise_metrics *m) {
     table_print(&rows, out);
 }
 
-bool scorecard_print(invocation *call, bagwise_evaluation *results, size_t top) {
+bool scorecard_print(invocation *call, const evaluation *tested, size_t top) {
     screen *out = &call->out;
-    const bagwise_metrics *metrics;
+    const bagwise_metrics *metrics = tested->metrics;
     if (call->values[OPTION_JSON]) {
-        bool done = bagwise_evaluation_json(results, &out->text, &call->why) == BAGWISE_OK;
+        bool done = bagwise_evaluation_json(tested->results, &out->text, &call->why) == BAGWISE_OK;
         bw_put(&out->text, done ? "\n" : "");
         return done;
     }
-    if (bagwise_evaluation_metrics(results, &metrics, &call->why) != BAGWISE_OK)
-        return false;
-    if (out->terminal && !call->log.muted)
-        screen_newline(out);
+    begin_paragraph(call, 0);
     if (metrics->found != BAGWISE_NONE) {
         print_finding(out, metrics);
         return true;

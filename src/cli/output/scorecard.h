@@ -2,12 +2,12 @@
 #ifndef CLI_OUTPUT_SCORECARD_H
 #define CLI_OUTPUT_SCORECARD_H
 
-#include "command.h"
+#include "evaluation.h"
 
 #define SCORECARD_TOP "How many classes to list (20)"
 enum { SCORECARD_CLASSES = 20 };
 
 /* It lists `top` classes. With --json it prints all that the library says. */
-bool scorecard_print(invocation *call, bagwise_evaluation *results, size_t top);
+bool scorecard_print(invocation *call, const evaluation *tested, size_t top);
 
 #endif

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "mapping.h"
 #include "options.h"
 #include "os/paths.h"
+#include "os/program.h"
 #include "os/system.h"
 #include "output/text.h"
 #include "read/read.h"
@@ -46,6 +46,13 @@ screen screen_open(int descriptor) {
         const char *kind = getenv("TERM");
         self.colour = !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0);
     }
+    return self;
+}
+
+screen screen_open_log(void) {
+    screen self = screen_open(STDERR_FILENO);
+    self.is_log = true;
+    self.progress_due = bw_seconds() + 0.4; /* short work shows none */
     return self;
 }
 
@@ -155,40 +162,43 @@ static void wrap(screen *self, style look, bagwise_text text) {
     }
 }
 
-void screen_say(screen *self, style look, bagwise_text text) {
-    bagwise_buffer flat = {0};
+void screen_quote(screen *self, style look, bagwise_text text) {
+    SCOPED_BUFFER flat = {0};
     text_flatten(&flat, text);
     wrap(self, look, bw_buffer_text(&flat));
     self->text.failed |= flat.failed;
-    bagwise_buffer_release(&flat);
+}
+
+void screen_say(screen *self, style look, const char *text) {
+    screen_quote(self, look, bw_text_of(text));
+}
+
+static void add_paragraph(screen *self, style look, bool respells, const char *format,
+                          va_list values) {
+    SCOPED_BUFFER raw = {0}, respelt = {0}, escaped = {0};
+    bw_vformat(&raw, format, values);
+    if (respells)
+        options_respell(&respelt, bw_buffer_string(&raw));
+    text_escape(&escaped, bw_buffer_text(respells ? &respelt : &raw));
+    wrap(self, look, bw_buffer_text(&escaped));
+    screen_newline(self);
+    self->text.failed |= raw.failed || respelt.failed || escaped.failed;
+    if (self->is_log)
+        screen_show(self);
 }
 
 void screen_line(screen *self, style look, const char *format, ...) {
-    bagwise_buffer raw = {0};
-    bagwise_buffer escaped = {0};
     va_list values;
     va_start(values, format);
-    bw_vformat(&raw, format, values);
+    add_paragraph(self, look, false, format, values);
     va_end(values);
-    text_escape(&escaped, bw_buffer_text(&raw));
-    wrap(self, look, bw_buffer_text(&escaped));
-    screen_newline(self);
-    self->text.failed |= raw.failed || escaped.failed;
-    bagwise_buffer_release(&raw);
-    bagwise_buffer_release(&escaped);
 }
 
-bool write_all(int descriptor, bagwise_text bytes) {
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
+void screen_relay(screen *self, style look, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    add_paragraph(self, look, true, format, values);
+    va_end(values);
 }
 
 bool screen_flush(screen *self, bagwise_error *why) {
@@ -198,29 +208,23 @@ bool screen_flush(screen *self, bagwise_error *why) {
     if (!ready)
         return false;
     mapping_check(); /* even with no text, as records may have been left out wrongly */
+    progress_erase(self);
     if (self->replacement)
         self->broken =
             !succeeded(bagwise_output_write(self->replacement, text, why), self->name, why);
-    else if (!self->muted && !write_all(self->descriptor, text))
+    else if (!self->muted && (errno = bw_file_write(self->descriptor, text.data, text.size)))
         self->broken = !FAIL(why, "cannot write to %s: %s", self->name, strerror(errno));
     return !self->broken;
 }
 
 void screen_show(screen *self) {
-    bagwise_error ignored;
-    screen_flush(self, &ignored);
+    (void)screen_flush(self, &(bagwise_error){0});
 }
 
 void screen_failure(screen *self, const bagwise_error *why) {
-    screen_show(self);
     self->muted = false;
-    screen_say(self, STYLE_ERROR, bw_text_of("bagwise: "));
-    bagwise_buffer message = {0};
-    options_respell(&message, why->message);
-    screen_line(self, STYLE_PLAIN, "%s", bw_buffer_string(&message));
-    self->text.failed |= message.failed;
-    bagwise_buffer_release(&message);
+    screen_say(self, STYLE_ERROR, "bagwise: ");
+    screen_relay(self, STYLE_PLAIN, "%s", why->message);
     if (self->text.failed)
-        write_all(self->descriptor, bw_text_of("bagwise: out of memory\n"));
-    screen_show(self);
+        bw_complain("bagwise: out of memory\n");
 }

@@ -27,6 +27,9 @@ typedef struct screen {
     size_t compressed;           /* how much of `text` already is */
     bool broken;                 /* a write has failed */
     bool muted;                  /* what is flushed is dropped */
+    bool is_log;                 /* each paragraph is flushed as it ends */
+    bool shows_progress;         /* on a line that the next flush erases */
+    double progress_due;         /* when to draw that next, in seconds */
     size_t width;                /* SIZE_MAX for a file or pipe, where nothing is wrapped or cut */
     size_t column;               /* where screen_say has got to */
     size_t word_column;          /* where its last word starts, if that follows a space; else 0 */
@@ -35,6 +38,7 @@ typedef struct screen {
 } screen;
 
 screen screen_open(int descriptor);
+screen screen_open_log(void);
 
 /* Sends all that follows to a file, which only screen_commit replaces. */
 bool screen_redirect(screen *self, const char *path, const bagwise_output_rules *rules,
@@ -48,22 +52,32 @@ void screen_close(screen *self);
 void screen_styled(screen *self, style look, bagwise_text text);
 
 /* Adds running text to a paragraph, escaped and wrapped. */
-void screen_say(screen *self, style look, bagwise_text text);
+void screen_say(screen *self, style look, const char *text);
+void screen_quote(screen *self, style look, bagwise_text text);
 void screen_newline(screen *self);
 
-/* Adds a paragraph, escaped and wrapped. */
+/* Adds a paragraph, escaped and wrapped. The second passes on the words of the library or a reader,
+ * with the options that they name in backticks spelt as flags. */
 void screen_line(screen *self, style look, const char *format, ...) BW_PRINTF(3);
+void screen_relay(screen *self, style look, const char *format, ...) BW_PRINTF(3);
 
 /* Flushing does this too, but threads can do it side by side beforehand. */
 bool screen_compress(screen *self, bagwise_error *why);
 bool screen_flush(screen *self, bagwise_error *why);
 
-/* Flushes standard error, whose own failure there is nowhere to report. */
+/* Flushes, where there is nowhere to report a failure. */
 void screen_show(screen *self);
 
 void screen_failure(screen *self, const bagwise_error *why);
 
-/* Sets errno on failure. */
-bool write_all(int descriptor, bagwise_text bytes);
+/* A line on the terminal shows how far long work has got. `total` is 0 if unknown. */
+void progress_update(screen *log, uint64_t done, uint64_t total, const char *activity,
+                     uint64_t documents);
+
+/* Names a step of unknown length, if the work so far was long. */
+void progress_step(screen *log, const char *activity);
+
+/* Call this before another screen writes to the terminal. */
+void progress_erase(screen *log);
 
 #endif

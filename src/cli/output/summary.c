@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "base/sort.h"
 #include "base/wilson.h"
 #include "models.h"
 #include "output/numbers.h"
@@ -49,22 +50,22 @@ void summarize_saved(screen *log, const char *verb, const char *path, const bagw
         summarize_accuracy(log, model);
 }
 
-static void summarize_repeats(screen *out, bagwise_summary summary) {
-    screen_say(
-        out, STYLE_BOLD,
-        bw_text_of(phrase_of("Expected %s on repeats: %s", summary.tagger ? "micro-F1" : "accuracy",
-                             percent(summary.expected_repeat_accuracy).text)
-                       .text));
-    screen_line(out, STYLE_PLAIN, " (%s of the documents are copies or near-copies of another).",
-                percent(summary.repeat_share).text);
+static void say_expected(screen *out, bool tagger, const char *kind, double share) {
+    const char *measure = tagger ? "micro-F1" : "accuracy";
+    screen_say(out, STYLE_BOLD,
+               phrase_of("Expected %s on %s: %s", measure, kind, percent(share).text).text);
 }
 
 /* The margin is half the 95% Wilson interval. */
 void summarize_accuracy(screen *out, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     bool repeats = summary.repeat_share > 0;
-    if (repeats)
-        summarize_repeats(out, summary);
+    if (repeats) {
+        say_expected(out, summary.tagger, "repeats", summary.expected_repeat_accuracy);
+        screen_line(out, STYLE_PLAIN,
+                    " (%s of the documents are copies or near-copies of another).",
+                    percent(summary.repeat_share).text);
+    }
     if (summary.sampled < ENOUGH_TO_JUDGE) {
         bool others = summary.keywords > 0 || summary.unlabelled > 0;
         screen_line(out, STYLE_PLAIN, "There are too few %s to say how accurate it will be%s.",
@@ -75,11 +76,7 @@ void summarize_accuracy(screen *out, const bagwise_model *model) {
         return;
     }
     double n = (double)summary.sampled, p = summary.expected_accuracy;
-    screen_say(
-        out, STYLE_BOLD,
-        bw_text_of(phrase_of("Expected %s on %s text: %s", summary.tagger ? "micro-F1" : "accuracy",
-                             repeats ? "new" : "similar", percent(p).text)
-                       .text));
+    say_expected(out, summary.tagger, repeats ? "new text" : "similar text", p);
     bagwise_rule usual;
     bw_interval likely = bw_wilson(p * n, n, BW_Z_95);
     if (summary.tagger && bagwise_model_rule(model, NULL, &usual, NULL) == BAGWISE_OK)
@@ -90,7 +87,7 @@ void summarize_accuracy(screen *out, const bagwise_model *model) {
                     counted(summary.sampled, "held-out document").text);
 }
 
-void summarize_several_labels(screen *log, const bagwise_model *model) {
+static void summarize_several_labels(screen *log, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
     uint64_t labels = 0;
     for (size_t i = 0; i < summary.classes; i++)
@@ -125,15 +122,11 @@ static void strip_punctuation(bare_label *self, bool fold_case) {
 }
 
 static int compare_letters(const bare_label *a, const bare_label *b) {
-    bagwise_text left = bw_buffer_text(&a->letters);
-    bagwise_text right = bw_buffer_text(&b->letters);
-    return left.size != right.size ? BW_ORDER(left.size, right.size)
-                                   : memcmp(left.data, right.data, left.size);
+    return bw_compare_texts(bw_buffer_text(&a->letters), bw_buffer_text(&b->letters));
 }
 
 static int compare_bare(const void *left, const void *right) {
-    const bare_label *a = left;
-    const bare_label *b = right;
+    const bare_label *a = left, *b = right;
     int order = compare_letters(a, b);
     return order != 0 ? order : strcmp(a->label, b->label);
 }
@@ -201,38 +194,34 @@ static void offer(shortlist *self, double figure, const char *label) {
 static void say_list(screen *log, const shortlist *list, const char *title, bool shares) {
     if (list->offered == 0)
         return;
-    bagwise_buffer names = {0};
+    SCOPED_BUFFER names = {0};
     for (size_t i = 0; i < bw_min(list->offered, CLASSES_NAMED); i++)
         bw_format(&names, "%s%s (%.0f%s)", i > 0 ? ", " : "", list->lowest[i].label,
                   list->lowest[i].figure * (shares ? 100 : 1), shares ? "%" : "");
-    if (list->offered > CLASSES_NAMED)
-        bw_format(&names, " and %s more", grouped(list->offered - CLASSES_NAMED).text);
-    screen_line(log, STYLE_WARNING, "%s: %s.", title, bw_buffer_string(&names));
-    bagwise_buffer_release(&names);
+    screen_line(log, STYLE_WARNING, "%s: %s%s.", title, bw_buffer_string(&names),
+                and_more(list->offered, CLASSES_NAMED).text);
 }
 
 /* They show a table of keywords that was misread, or texts that were taken for labelled ones. */
-void summarize_keyword_classes(screen *log, const bagwise_model *model) {
+static void summarize_keyword_classes(screen *log, const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
-    bagwise_buffer names = {0};
+    SCOPED_BUFFER names = {0};
     size_t count = 0;
     for (size_t i = 0; i < summary.classes && summary.keywords > 0; i++) {
         bagwise_class each = bagwise_model_class(model, i);
         if (each.documents == 0 && count++ < CLASSES_NAMED)
             bw_format(&names, "%s%s", count > 1 ? ", " : "", each.label);
     }
-    if (count > CLASSES_NAMED)
-        bw_format(&names, " and %s more", grouped(count - CLASSES_NAMED).text);
     if (count > 0)
-        screen_line(log, STYLE_PLAIN, "Classes with only keywords: %s.", bw_buffer_string(&names));
+        screen_line(log, STYLE_PLAIN, "Classes with only keywords: %s%s.", bw_buffer_string(&names),
+                    and_more(count, CLASSES_NAMED).text);
     if (count > 1 && summary.documents > 0 && summary.unlabelled == 0)
         screen_line(log, STYLE_WARNING,
                     "The input's own labels were learnt too. If only its text is meant, give it as "
                     "--unlabelled.");
-    bagwise_buffer_release(&names);
 }
 
-void summarize_weak_classes(screen *log, const bagwise_model *model) {
+static void summarize_weak_classes(screen *log, const bagwise_model *model) {
     shortlist small = {0};
     shortlist weak = {0};
     for (size_t i = 0, count = bagwise_model_summary(model).classes; i < count; i++) {
@@ -257,4 +246,26 @@ void summarize_weak_classes(screen *log, const bagwise_model *model) {
     say_list(log, &small,
              phrase_of("Too small to learn well, with under %d documents", SMALL_CLASS).text,
              false);
+}
+
+/* With few labels an encoder gains most, and costs least. */
+static void mention_encoder(screen *log, const bagwise_model *model) {
+    enum { FEW_LABELS = 1000, FEW_FOR_A_CLASS = 20 };
+    bagwise_summary summary = bagwise_model_summary(model);
+    if (model_is_method(model, "auto") && !bagwise_model_encoder(model) &&
+        model_has_a_choice(model) && !(summary.expected_accuracy > 0.95) &&
+        summary.documents < bw_max(FEW_LABELS, FEW_FOR_A_CLASS * summary.classes))
+        screen_line(log, STYLE_FAINT,
+                    "With few labels, --encoder english (or multilingual) is often more accurate.");
+}
+
+void summarize_advice(screen *log, const bagwise_model *model) {
+    if (!model_is_method(model, "auto"))
+        screen_line(log, STYLE_PLAIN,
+                    "To measure its accuracy, run cv with the same input and options.");
+    summarize_several_labels(log, model);
+    summarize_similar_labels(log, model);
+    summarize_keyword_classes(log, model);
+    summarize_weak_classes(log, model);
+    mention_encoder(log, model);
 }

@@ -15,14 +15,10 @@ void summarize_extras(screen *out, const bagwise_model *model);
 void summarize_saved(screen *log, const char *verb, const char *path, const bagwise_model *model);
 void summarize_accuracy(screen *out, const bagwise_model *model);
 
-/* Says that there are taggers, if the documents call for one. */
-void summarize_several_labels(screen *log, const bagwise_model *model);
-
-/* The classes that have keywords and no documents. */
-void summarize_keyword_classes(screen *log, const bagwise_model *model);
-
-/* Labels that may be one class, and classes that are weak or too small. */
+/* Labels that may be one class. */
 void summarize_similar_labels(screen *log, const bagwise_model *model);
-void summarize_weak_classes(screen *log, const bagwise_model *model);
+
+/* That, and all else that might make a new model better. */
+void summarize_advice(screen *log, const bagwise_model *model);
 
 #endif

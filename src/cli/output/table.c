@@ -13,9 +13,17 @@ static size_t cell_count(const table *self) {
     return self->cells.count / sizeof(cell);
 }
 
-void table_column(table *self, column_kind kind, const char *title) {
-    self->kinds[self->columns++] = kind;
-    table_text(self, STYLE_BOLD, bw_text_of(title));
+void table_columns(table *self, column_kind kind, const char **titles) {
+    for (; *titles; titles++) {
+        self->kinds[self->columns++] = kind;
+        table_text(self, STYLE_BOLD, bw_text_of(*titles));
+    }
+}
+
+table table_of(const char *title) {
+    table self = {0};
+    TABLE_COLUMNS(&self, COLUMN_TEXT, title);
+    return self;
 }
 
 void table_text(table *self, style look, bagwise_text text) {
@@ -28,14 +36,13 @@ void table_text(table *self, style look, bagwise_text text) {
 }
 
 void table_cell(table *self, style look, const char *format, ...) {
-    bagwise_buffer text = {0};
+    SCOPED_BUFFER text = {0};
     va_list values;
     va_start(values, format);
     bw_vformat(&text, format, values);
     va_end(values);
     table_text(self, look, bw_buffer_text(&text));
     self->text.failed |= text.failed;
-    bagwise_buffer_release(&text);
 }
 
 void table_rule(table *self) {
@@ -130,12 +137,11 @@ static size_t count_lines(bagwise_text text, size_t width) {
 }
 
 static void print_rule(const table *self, const size_t *widths, screen *out) {
-    bagwise_buffer rule = {0};
+    SCOPED_BUFFER rule = {0};
     for (size_t column = 0; column < self->columns; column++)
         bw_repeat(&rule, "─", widths[column] + (column > 0 ? GAP : 0));
     screen_styled(out, STYLE_FAINT, bw_buffer_text(&rule));
     screen_newline(out);
-    bagwise_buffer_release(&rule);
 }
 
 static void print_line(const table *self, const cell *row, const bagwise_text *parts,

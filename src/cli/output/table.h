@@ -1,4 +1,4 @@
-/* Aligned columns. Zero a table, name its columns, add cells row by row, and print it. */
+/* Aligned columns. Name a table's columns, add cells row by row, and print it. */
 #ifndef CLI_OUTPUT_TABLE_H
 #define CLI_OUTPUT_TABLE_H
 
@@ -16,8 +16,13 @@ typedef struct table {
     bagwise_buffer cells, text;
 } table;
 
-/* If every title is empty, the table has no heading. */
-void table_column(table *self, column_kind kind, const char *title);
+/* A table starts with one column of text. If every title is empty, it has no heading. */
+table table_of(const char *title);
+
+/* Adds a column of that kind for each title. */
+#define TABLE_COLUMNS(self, kind, ...)                                                             \
+    table_columns(self, kind, (const char *[]){__VA_ARGS__, NULL})
+void table_columns(table *self, column_kind kind, const char **titles);
 
 /* These escape what they are given. */
 void table_text(table *self, style look, bagwise_text text);
