@@ -3,6 +3,14 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
                "bagwise needs a little-endian, 64-bit processor");
 
+void (*bw_on_no_memory)(void);
+
+static void *noted(void *block) {
+    if (!block && bw_on_no_memory)
+        bw_on_no_memory();
+    return block;
+}
+
 static bool padded_size(size_t count, size_t size, size_t *bytes) {
     return !__builtin_mul_overflow(count, size, bytes) &&
            !__builtin_add_overflow(*bytes, BW_SLACK, bytes);
@@ -18,13 +26,14 @@ void *bw_allocate(size_t count, size_t size) {
     size_t bytes;
     if (!padded_size(count, size, &bytes))
         return NULL;
-    return wants_alignment(bytes, 16) ? bw_allocate_huge(bytes)
-                                      : bw_prefer_huge_pages(malloc(bytes), bytes);
+    return noted(wants_alignment(bytes, 16) ? bw_allocate_huge(bytes)
+                                            : bw_prefer_huge_pages(malloc(bytes), bytes));
 }
 
 void *bw_allocate_zeroed(size_t count, size_t size) {
     size_t bytes;
-    return padded_size(count, size, &bytes) ? bw_prefer_huge_pages(calloc(bytes, 1), bytes) : NULL;
+    return padded_size(count, size, &bytes) ? noted(bw_prefer_huge_pages(calloc(bytes, 1), bytes))
+                                            : NULL;
 }
 
 char *bw_copy_text(const char *data, size_t size) {
@@ -43,7 +52,7 @@ void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
     bool aligned = wants_alignment(bytes, 2);
     bool copies = aligned || (bytes >= BW_LARGE_BLOCK && *capacity * size < 2 * BW_HUGE_PAGE);
     void *moved = aligned ? bw_allocate_huge(bytes) : realloc(copies ? NULL : items, bytes);
-    if (!moved)
+    if (!noted(moved))
         return items;
     if (!aligned)
         bw_prefer_huge_pages(moved, bytes);

@@ -19,6 +19,9 @@
 void *bw_allocate(size_t count, size_t size);
 void *bw_allocate_zeroed(size_t count, size_t size);
 
+/* If a program sets this as it starts, it is called on each thread that is refused memory here. */
+extern void (*bw_on_no_memory)(void);
+
 /* A copy that ends in a NUL. */
 char *bw_copy_text(const char *data, size_t size);
 
