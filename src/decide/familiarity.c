@@ -37,9 +37,8 @@ bagwise_status bagwise_scorer_familiarity(bagwise_scorer *scorer, double *famili
     BW_TRY(bw_report(error, bw_model_outcomes(scorer->model, false, &outcomes, error)));
     double likeness = BW_NO_LIKENESS;
     if (outcomes->ranked && scorer->result.has_evidence)
-        likeness =
-            bw_likeness(coverage_of(scorer), scorer->result.spread, outcomes->spread_weight) +
-            bw_likeness_in_meaning(scorer->model, scorer->result.closeness);
+        likeness = bw_likeness(coverage_of(scorer), scorer->result.spread, outcomes->spread_weight,
+                               scorer->result.closeness);
     *familiarity = bw_familiarity_of(outcomes, likeness);
     return BAGWISE_OK;
 }

@@ -235,21 +235,6 @@ bagwise_status bagwise_suggest(const bagwise_model *model, const bagwise_text *t
 
 /* ---- Keywords ---- */
 
-/* How much likelier the pool's profiles make the class than any other, times the fourth root of how
- * often the word occurs, so that it would be of use. */
-static double pool_merit(const bagwise_model *model, uint64_t hash, size_t class_id) {
-    const bw_hint_table *table = &model->tables.hints;
-    uint32_t feature = bw_find_feature(table, hash);
-    if (feature == BW_NO_ID)
-        return 0;
-    double rival = -INFINITY;
-    for (size_t other = 0; other < model->classes; other++)
-        if (other != class_id)
-            rival = bw_at_least(rival, bw_profile(model, feature, other));
-    return (bw_profile(model, feature, class_id) - rival) *
-           bw_exp(-0.25 * (double)bw_at(&table->rarity, feature) / BW_POOL_UNITS);
-}
-
 /* With no pool: its sum in the class, times the square of the class's share of it. */
 static double labelled_merit(const bagwise_model *model, size_t token, size_t class_id) {
     const bw_level *level = &model->tables.level[0];
@@ -276,13 +261,13 @@ bagwise_status bagwise_suggest_keywords(const bagwise_model *model, size_t class
     struct ranked {
         uint64_t demerit, token;
     };
+    const bw_profiles *pool = bw_profiles_of(model);
     BW_ARRAY(struct ranked) words = {0};
     bool ok = BW_RESERVE(words, 0);
     for (size_t token = 1; ok && token < bw_string_count(&tables->tokens); token++) {
         bagwise_text text = bw_string_at(&tables->tokens, token);
-        uint64_t hash = bw_hash_bytes(text.data, text.size, 0);
-        double merit = tables->hints.feature.count ? pool_merit(model, hash, class_index)
-                                                   : labelled_merit(model, token, class_index);
+        double merit = pool ? bw_keyword_merit(pool, model->classes, text, class_index)
+                            : labelled_merit(model, token, class_index);
         if (merit > 0 && text.size > 1 && !bw_is_keyword(model, text))
             ok = BW_PUSH(words, (struct ranked){~bw_bits_of(merit), token});
     }

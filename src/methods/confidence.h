@@ -3,7 +3,6 @@
 #ifndef BW_METHODS_CONFIDENCE_H
 #define BW_METHODS_CONFIDENCE_H
 
-#include "bagwise.h"
 #include "base/maths.h"
 
 /* A class's coverage of a text is the mean, over the text's tokens, of how well the class knows
@@ -18,15 +17,10 @@ static inline double bw_token_coverage(double class_sum) {
 
 /* A text's familiarity is the rank of this among the training texts'. The coverage is its best
  * class's, or in a tagger that of all documents. The spread is how far its best score stands above
- * the mean score. */
-static inline double bw_likeness(double coverage, double spread, double spread_weight) {
-    return coverage + spread_weight * bw_log(1 + spread);
-}
-
-/* What an encoder adds to that. A text's closeness to the nearest class is in standard deviations
- * from the usual, and counts as 0 where the encoder is not asked. */
-static inline double bw_likeness_in_meaning(const bagwise_model *model, double closeness) {
-    return bagwise_model_encoder(model) ? 0.2 * bw_at_least(closeness + 5, 0) : 0;
+ * the mean score. Each expert that is asked late adds its closeness, or 1 where it is not asked. */
+static inline double bw_likeness(double coverage, double spread, double spread_weight,
+                                 double closeness) {
+    return coverage + spread_weight * bw_log(1 + spread) + closeness;
 }
 
 /* The likeness of a text with no evidence. All others have at least 0. */

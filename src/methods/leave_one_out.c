@@ -130,23 +130,15 @@ static void visit_own(bw_left_out *text, const own_terms *own, bw_terms_visitor 
     }
 }
 
-static bool is_common(const bagwise_model *model, unsigned level, uint32_t node) {
-    return node != BW_NO_ID &&
-           (double)bw_at(&model->tables.level[level].documents, node) > 100 + model->documents / 8;
-}
-
 /* Tokens of one family come out of it together. */
-static bagwise_status visit_families(bw_left_out *text, bool hastily, bw_terms_visitor *visit,
-                                     void *context) {
+static bagwise_status visit_families(bw_left_out *text, bw_terms_visitor *visit, void *context) {
     const bw_query *query = text->query;
     const bw_method_functions *method = bw_method_of(&query->model->settings);
     size_t count = query->bag.level_start[1];
     BW_NEED(BW_RESERVE(text->relatives, 2 * count));
     uint64_t *relatives = text->relatives.items;
-    for (size_t i = 0; i < count; i++) {
-        bool passed_over = hastily && is_common(query->model, 0, query->nodes.items[i]);
-        relatives[i] = (uint64_t)(passed_over ? BW_NO_ID : query->families.items[i]) << 32 | i;
-    }
+    for (size_t i = 0; i < count; i++)
+        relatives[i] = (uint64_t)query->families.items[i] << 32 | i;
     bw_sort_with(relatives, relatives + count, count, sizeof *relatives);
     own_terms own;
     own.level = query->bag.levels;
@@ -169,8 +161,7 @@ static bagwise_status visit_families(bw_left_out *text, bool hastily, bw_terms_v
     return BAGWISE_OK;
 }
 
-bagwise_status bw_left_out_visit(bw_left_out *text, bool hastily, bw_terms_visitor *visit,
-                                 void *context) {
+bagwise_status bw_left_out_visit(bw_left_out *text, bw_terms_visitor *visit, void *context) {
     const bw_query *query = text->query;
     const bw_method_functions *method = bw_method_of(&query->model->settings);
     double tokens = 0, documents = bw_at_least(query->model->documents - text->documents, 0);
@@ -193,10 +184,8 @@ bagwise_status bw_left_out_visit(bw_left_out *text, bool hastily, bw_terms_visit
                 own.units[i] = units;
                 text->unknown += own.counts[i];
                 own.nodes[i] = units ? query->nodes.items[grams.first + i] : BW_NO_ID;
-                if (hastily && is_common(query->model, own.level, own.nodes[i]))
-                    own.nodes[i] = BW_NO_ID;
             }
             visit_own(text, &own, visit, context);
         }
-    return method->has_families ? visit_families(text, hastily, visit, context) : BAGWISE_OK;
+    return visit_families(text, visit, context);
 }

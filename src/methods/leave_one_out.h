@@ -42,18 +42,10 @@ typedef enum bw_company { BW_ALONE, BW_WITH_NEAR_COPIES, BW_WITH_TEMPLATE } bw_c
 void bw_left_out_reset(bw_left_out *text, double copies);
 bagwise_status bw_left_out_begin(bw_left_out *text, bw_company company);
 
-/* `text` may be NULL. */
-static inline double bw_class_documents_left(const bagwise_model *model, const bw_left_out *text,
-                                             size_t class_id) {
-    return model->class_documents[class_id] - (text ? text->class_documents[class_id] : 0);
-}
-
 /* `values` is by term: its worth in the text, or 0 if it would not be scored without the text. */
 typedef void bw_terms_visitor(void *context, bw_terms *terms, const double *values);
 
-/* Visits all the text's terms, and then its families. `hastily` passes over the commonest
- * terms, which have most of the cells and say least. */
-bagwise_status bw_left_out_visit(bw_left_out *text, bool hastily, bw_terms_visitor *visit,
-                                 void *context);
+/* Visits all the text's terms, and then its families. */
+bagwise_status bw_left_out_visit(bw_left_out *text, bw_terms_visitor *visit, void *context);
 
 #endif

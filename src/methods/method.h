@@ -37,9 +37,8 @@ typedef struct bw_scores {
     double log_total; /* ln probability = score - log_total, unless the model is a tagger */
 
     /* auto */
-    double spread; /* see confidence.h */
+    double spread, closeness; /* see confidence.h */
     bw_text_kind kind;
-    double closeness;
     bw_opinion opinions[BW_EXPERTS]; /* which are part of the sums */
 
     void *scratch; /* the method's own, from `arena`; NULL at first */

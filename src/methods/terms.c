@@ -11,7 +11,7 @@ bagwise_status bw_terms_new(const bagwise_model *model, bw_arena *arena, bw_term
     BW_NEED(made);
     made->capacity = capacity;
     made->classes = bw_arena_zeroed(arena, 2 * capacity, sizeof *made->classes);
-    made->sums = bw_arena_zeroed(arena, (2 + BW_CELL_SCRATCH) * capacity + BW_RUN, sizeof(double));
+    made->sums = bw_arena_zeroed(arena, (2 + BW_CELL_SCRATCH) * capacity, sizeof(double));
     BW_NEED(made->classes && made->sums);
     made->owners = made->classes + capacity;
     made->weights = made->sums + capacity;

@@ -8,8 +8,8 @@
 /* The most terms in a run. */
 #define BW_RUN 256
 
-/* The scratch has this many values for each cell, and then one for each term. */
-#define BW_CELL_SCRATCH 3
+/* The scratch has this many values for each cell. */
+#define BW_CELL_SCRATCH 7
 
 /* Only scored terms are in a run, and all are of one level and view. */
 typedef struct bw_terms {
@@ -21,7 +21,7 @@ typedef struct bw_terms {
     uint32_t nodes[BW_RUN];
     uint32_t first_cell[BW_RUN + 1];
     double documents[BW_RUN];
-    double overall[BW_RUN]; /* a tagger's: its sum over all documents */
+    double overall[BW_RUN]; /* its sum over all documents; only a tagger's is read */
 
     /* By cell. */
     uint32_t *classes, *owners;

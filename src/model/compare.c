@@ -40,9 +40,7 @@ uint64_t bagwise_model_lacks(const bagwise_model *model, const bagwise_model *ot
         last = row;
     }
     const bw_column *combined = &model->tables.fingerprints.combined;
-    for (size_t i = 0; !only_chosen && i < wanted->combined.count; i++) {
-        size_t row = bw_column_lower_bound(combined, bw_at(&wanted->combined, i));
-        lacking += row == combined->count || bw_at(combined, row) != bw_at(&wanted->combined, i);
-    }
+    for (size_t i = 0; !only_chosen && i < wanted->combined.count; i++)
+        lacking += bw_column_find(combined, bw_at(&wanted->combined, i)) == BW_NO_ID;
     return lacking;
 }

@@ -9,6 +9,14 @@ const char *bagwise_version(void) {
     return BAGWISE_VERSION;
 }
 
+bagwise_status bw_store_reals(bw_column *column, const double *reals, size_t count,
+                              bw_arena *arena) {
+    BW_NEED(BW_START(*column, count, arena));
+    for (size_t i = 0; i < count; i++)
+        bw_push(column, bw_bits_of(reals[i]));
+    return BAGWISE_OK;
+}
+
 bagwise_status bw_model_new(bagwise_model **draft) {
     struct {
         bagwise_model model;
@@ -101,6 +109,12 @@ bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **mo
         *model = NULL;
     }
     return status;
+}
+
+void bw_centre(const bagwise_model *model, double *scores) {
+    double mean = bw_centring(model) * bw_total(scores, model->classes);
+    for (size_t class_id = 0; class_id < model->classes; class_id++)
+        scores[class_id] -= mean;
 }
 
 double bw_class_total(const bagwise_model *model, size_t class_id) {

@@ -101,6 +101,13 @@ static inline double bw_sum_idf(const bagwise_model *model, double documents) {
     return bw_log(model->documents / bw_at_least(documents, 1)) / BW_LN10;
 }
 
+/* Scores that average 0 change no softmax, and read as "for" and "against". So each gives up this
+ * part of their total over the classes. A tagger's stand alone. */
+static inline double bw_centring(const bagwise_model *model) {
+    return model->settings.tags ? 0 : 1 / (double)model->classes;
+}
+void bw_centre(const bagwise_model *model, double *scores);
+
 double bw_class_total(const bagwise_model *model, size_t class_id);
 size_t bw_term_count(const bagwise_model *model);
 

@@ -9,6 +9,11 @@ size_t bw_column_lower_bound(const bw_column *sorted, uint64_t value) {
     return first + (sorted->count && bw_at(sorted, first) < value);
 }
 
+uint32_t bw_column_find(const bw_column *sorted, uint64_t value) {
+    size_t place = bw_column_lower_bound(sorted, value);
+    return place < sorted->count && bw_at(sorted, place) == value ? (uint32_t)place : BW_NO_ID;
+}
+
 size_t bw_strings_lower_bound(const bw_strings *sorted, bagwise_text text) {
     size_t low = 0;
     for (size_t high = bw_string_count(sorted); low < high;) {

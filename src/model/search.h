@@ -8,7 +8,8 @@
 size_t bw_column_lower_bound(const bw_column *sorted, uint64_t value);
 size_t bw_strings_lower_bound(const bw_strings *sorted, bagwise_text text);
 
-/* BW_NO_ID if it is absent. */
+/* The first place that has it, or BW_NO_ID. */
+uint32_t bw_column_find(const bw_column *sorted, uint64_t value);
 uint32_t bw_find_string(const bw_strings *sorted, bagwise_text text);
 
 /* The most nodes that the next two take. They work on all at once, so that the misses overlap. */

@@ -49,16 +49,10 @@ bagwise_summary bagwise_model_summary(const bagwise_model *model) {
                              .chosen = tables->fingerprints.chosen.count};
 }
 
-static bagwise_text class_name(const bw_tables *tables, size_t class_id) {
-    bagwise_text name = bw_string_at(&tables->spellings, bw_at(&tables->first_spelling, class_id));
-    name.size--;
-    return name;
-}
-
 bagwise_class bagwise_model_class(const bagwise_model *model, size_t class_index) {
     const bw_derived_table *derived = &model->tables.derived;
     bool tried = derived->class_texts.count;
-    return (bagwise_class){.label = class_name(&model->tables, class_index).data,
+    return (bagwise_class){.label = bw_class_name(&model->tables, class_index).data,
                            .documents = (uint64_t)model->class_documents[class_index],
                            .total = bw_class_total(model, class_index),
                            .sampled = tried ? bw_at(&derived->class_texts, class_index) : 0,
@@ -68,7 +62,7 @@ bagwise_class bagwise_model_class(const bagwise_model *model, size_t class_index
 static size_t find_by_name(const bagwise_model *model, bagwise_text label) {
     for (size_t low = 0, high = model->classes; low < high;) {
         size_t middle = low + (high - low) / 2;
-        int order = bw_compare_texts(class_name(&model->tables, middle), label);
+        int order = bw_compare_texts(bw_class_name(&model->tables, middle), label);
         if (order == 0)
             return middle;
         if (order < 0)

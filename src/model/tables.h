@@ -41,6 +41,25 @@ static inline float bw_float_at(const bw_column *column, size_t i) {
     return value;
 }
 
+/* Gives each of some columns room for `most` values. BW_START takes one, or a table of them. */
+static inline bool bw_start_columns(bw_column *columns, size_t count, size_t most,
+                                    bw_arena *arena) {
+    for (bw_column *each = columns; each < columns + count; each++)
+        if (!(*each = bw_column_of(bw_arena_allocate(arena, most, 8), 0, 8)).data)
+            return false;
+    return true;
+}
+
+#define BW_START(table, most, arena)                                                               \
+    bw_start_columns((bw_column *)&(table), sizeof(table) / sizeof(bw_column), most, arena)
+
+static inline void bw_push(bw_column *started, uint64_t value) {
+    ((uint64_t *)started->data)[started->count++] = value;
+}
+
+bagwise_status bw_store_reals(bw_column *column, const double *reals, size_t count,
+                              bw_arena *arena);
+
 /* The rows of group i of some other column. */
 static inline bw_range bw_range_at(const bw_column *starts, size_t i) {
     return (bw_range){bw_at(starts, i), bw_at(starts, i + 1)};
@@ -165,7 +184,7 @@ typedef struct bw_derived_table {
     bw_column terms;      /* scored, by view: each level is one, and the leads are one more */
     bw_column totals;     /* reals, by view and then class: the sum of the scored terms' values */
     bw_column biases;     /* reals, by class */
-    bw_column parameters; /* auto: reals, the experts' weights by their ids */
+    bw_column parameters; /* auto: reals, the weights of the experts on terms */
     bw_column confidence, credit;           /* reals: the outcomes of formats 1 and 2 */
     bw_column class_texts, class_right;     /* auto: of the outcomes for new texts */
     bw_column likeness;                     /* reals: the outcomes' in format 2 */
@@ -184,29 +203,32 @@ typedef enum bw_tag_figure {
 #define BW_LINK_ZERO 32768
 #define BW_LINK_UNITS 4096
 
+typedef struct bw_link_table {
+    bw_column first; /* by the class that links come from */
+    bw_column class_id, weight;
+} bw_link_table;
+
 /* What is fitted for a tagger of method auto: see methods/auto/sigmoid.c. */
 typedef struct bw_tag_table {
     bw_column weights, figures; /* reals; only format 2 has the weights here */
-    bw_column first_link;       /* by the class that links come from */
-    bw_column link_class, link_weight;
+    bw_link_table links;
     /* Format 2's outcomes: reals. From each cutoff up, the highest first: the sample's left-out
      * tags, those that were right, and the share of its texts that got any. */
     bw_column cutoff, cutoff_given, cutoff_right, cutoff_tagged;
 } bw_tag_table;
 
-/* auto: what follows from the keywords and the pool. See methods/experts/. */
-typedef struct bw_hint_table {
-    bw_column phrase, phrase_class; /* hashes of the keywords and their starts; sorted by both */
-    bw_column feature, rarity;      /* sorted hashes, and each one's IDF */
-    bw_column profile;              /* by feature and then class */
-    bw_column prefix_size;          /* the sizes of the prefixes in which keywords end; ascending */
-} bw_hint_table;
+/* What auto has derived for one expert on whole texts. Only the expert knows what its columns hold,
+ * and it checks them. */
+typedef struct bw_expert_table {
+    bw_column weights; /* reals; see methods/auto/blend.h */
+    bw_column columns[5];
+} bw_expert_table;
 
-/* See methods/experts/meaning.c. */
+#define BW_EXPERT_IDS 8
+
 typedef struct bw_encoder_table {
     bw_column identity; /* with its NUL */
     bw_column dimensions;
-    bw_column weights; /* the bits of floats: see methods/experts/gaussians.h */
 } bw_encoder_table;
 
 static inline size_t bw_dimensions(const bw_encoder_table *encoder) {
@@ -224,7 +246,8 @@ typedef struct bw_tables {
     bw_strings options; /* keys and values in turn, each with its NUL */
     bw_column stop_words, vocabulary;
     bw_column exported; /* a single 1 in an export, else empty */
-    bw_strings notes;   /* like the options */
+    bw_encoder_table encoder;
+    bw_strings notes; /* like the options */
     bw_column counts;
     bw_column class_hash, first_spelling;
     bw_strings spellings; /* with their NULs; a class's commonest comes first */
@@ -236,9 +259,8 @@ typedef struct bw_tables {
     bw_sample_table keywords;
     bw_derived_table derived;
     bw_outcome_table outcomes;
-    bw_hint_table hints;
     bw_tag_table tags;
-    bw_encoder_table encoder;
+    bw_expert_table experts[BW_EXPERT_IDS];
     bw_vector_table vectors[BW_SAMPLE_KINDS];
     bw_column index; /* an export's: see score/index.h */
     bw_strings tokens, families;
@@ -248,6 +270,19 @@ typedef struct bw_tables {
     unsigned version;          /* of the file that they were read from */
     bool has_unknown_sections; /* which a change would lose */
 } bw_tables;
+
+static inline size_t bw_expert_count(const bw_tables *tables) {
+    size_t count = 0;
+    for (size_t id = 0; id < BW_EXPERT_IDS; id++)
+        count += tables->experts[id].weights.count != 0;
+    return count;
+}
+
+/* It is followed by a NUL. */
+static inline bagwise_text bw_class_name(const bw_tables *tables, size_t class_id) {
+    bagwise_text name = bw_string_at(&tables->spellings, bw_at(&tables->first_spelling, class_id));
+    return (bagwise_text){name.data, name.size - 1};
+}
 
 /* The strings that a level's nodes stand for, or NULL where they stand for runs of tokens. */
 static inline const bw_strings *bw_level_names(const bw_tables *tables, unsigned level) {

@@ -17,18 +17,11 @@ typedef struct weighed_cell {
     double sum, weight;
 } weighed_cell;
 
-/* What the experts on whole texts add through one token. */
-typedef struct token_parts {
-    double by_expert[BW_EXPERTS];
-    bool counts; /* for some class */
-} token_parts;
-
 typedef struct bw_explanation {
     BW_ARRAY(weighed_term) weighed; /* in the bag's order, and then the families */
     BW_ARRAY(weighed_cell) cells;
     BW_ARRAY(double) parts;         /* by gram */
-    BW_ARRAY(token_parts) tokens;   /* by gram, for single tokens */
-    BW_ARRAY(bw_token_part) shares; /* of one opinion, by the analyzer's numbers */
+    BW_ARRAY(bw_token_part) shares; /* of each expert's opinion; see share_of */
 
     /* What is handed out. */
     bw_bytes spellings;
@@ -43,7 +36,6 @@ void bw_explanation_free(bw_explanation *self) {
     free(self->weighed.items);
     free(self->cells.items);
     free(self->parts.items);
-    free(self->tokens.items);
     free(self->shares.items);
     free(self->spellings.items);
     free(self->terms.items);
@@ -192,22 +184,27 @@ static double value_of(const bagwise_scorer *scorer, size_t gram) {
     return value;
 }
 
-/* Adds sign x an expert's opinion of a class to its tokens' parts. */
-static void share_opinion(bagwise_scorer *scorer, size_t expert, size_t class_id, double sign) {
-    const bw_bag *bag = &scorer->query.bag;
-    bw_explanation *self = scorer->explanation;
-    double weight = sign * scorer->result.opinions[expert].weight / scorer->result.divisor;
-    if (weight == 0 || !bw_experts[expert]->explain || class_id == BAGWISE_NONE)
+/* What an expert on whole texts adds through a gram that is one token. */
+static bw_token_part *share_of(const bagwise_scorer *scorer, size_t expert, size_t gram) {
+    return scorer->explanation->shares.items + expert * scorer->query.analyzer.lexicon.count +
+           scorer->query.bag.tokens.items[gram];
+}
+
+static void share_opinion(bagwise_scorer *scorer, size_t expert, size_t class_id, size_t rival) {
+    const bw_query *query = &scorer->query;
+    const bw_opinion *opinion = &scorer->result.opinions[expert];
+    double scale = opinion->weight / scorer->result.divisor;
+    bw_token_part *shares =
+        scorer->explanation->shares.items + expert * query->analyzer.lexicon.count;
+    for (size_t gram = 0; gram < query->bag.level_start[1]; gram++)
+        *share_of(scorer, expert, gram) = (bw_token_part){0};
+    if (scale == 0 || !bw_experts[expert]->explain)
         return;
-    for (size_t gram = 0; gram < bag->level_start[1]; gram++)
-        self->shares.items[bag->tokens.items[gram]] = (bw_token_part){0};
-    bw_experts[expert]->explain(&scorer->query, class_id, self->shares.items);
-    for (size_t gram = 0; gram < bag->level_start[1]; gram++) {
-        bw_token_part share = self->shares.items[bag->tokens.items[gram]];
-        self->parts.items[gram] += weight * share.part;
-        self->tokens.items[gram].by_expert[expert] += weight * share.part;
-        self->tokens.items[gram].counts |= share.counts;
-    }
+    bw_experts[expert]->explain(query, opinion, class_id, scale, shares);
+    if (rival != BAGWISE_NONE)
+        bw_experts[expert]->explain(query, opinion, rival, -scale, shares);
+    for (size_t gram = 0; gram < query->bag.level_start[1]; gram++)
+        scorer->explanation->parts.items[gram] += share_of(scorer, expert, gram)->part;
 }
 
 /* What each gram adds to a class beyond its rival, which may be BAGWISE_NONE. People think in
@@ -235,13 +232,9 @@ static bagwise_status find_parts(bagwise_scorer *scorer, size_t class_id, size_t
     /* Leads and tokens are both in order of first appearance. */
     for (size_t i = 0; i < bag->leads; i++)
         parts[i] += parts[bag->size - bag->leads + i];
-    BW_NEED(BW_RESERVE(self->tokens, bag->level_start[1]) &&
-            BW_RESERVE(self->shares, scorer->query.analyzer.lexicon.count));
-    memset(self->tokens.items, 0, bag->level_start[1] * sizeof(token_parts));
-    for (size_t expert = 0; expert < BW_EXPERTS; expert++) {
-        share_opinion(scorer, expert, class_id, 1);
-        share_opinion(scorer, expert, rival, -1);
-    }
+    BW_NEED(BW_RESERVE(self->shares, BW_EXPERTS * scorer->query.analyzer.lexicon.count));
+    for (size_t expert = 0; expert < BW_EXPERTS; expert++)
+        share_opinion(scorer, expert, class_id, rival);
     return BAGWISE_OK;
 }
 
@@ -257,7 +250,7 @@ static bagwise_status add_reason(bagwise_scorer *scorer, unsigned level, size_t 
     for (size_t expert = 0; !level && expert < BW_EXPERTS; expert++)
         if (bw_experts[expert]->explain)
             memcpy((char *)&reason + bw_experts[expert]->reason_offset,
-                   &scorer->explanation->tokens.items[gram].by_expert[expert], sizeof(double));
+                   &share_of(scorer, expert, gram)->part, sizeof(double));
     BW_TRY(describe_gram(scorer, level, gram, &reason.term));
     reason.value = value_of(scorer, gram) * bw_sum_idf(model, (double)reason.term.documents);
     BW_NEED(BW_PUSH(scorer->explanation->reasons, reason));
@@ -270,8 +263,10 @@ static bool counts_anyway(const bagwise_scorer *scorer, unsigned level, size_t g
     const bw_bag *bag = &query->bag;
     if (scorer->model->settings.smooths_unseen || level)
         return scorer->model->settings.smooths_unseen;
+    for (size_t expert = 0; expert < BW_EXPERTS; expert++)
+        if (share_of(scorer, expert, gram)->counts)
+            return true;
     return query->families.items[gram] != BW_NO_ID ||
-           scorer->explanation->tokens.items[gram].counts ||
            (gram < bag->leads && documents_with(scorer->model, bag->levels - 1,
                                                 query->nodes.items[bag->size - bag->leads + gram]));
 }

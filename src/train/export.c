@@ -26,8 +26,7 @@ static bagwise_status export(const bagwise_model *model, bagwise_model *draft, u
     bw_tables *tables = &draft->tables;
     *tables = model->tables;
     BW_TRY(bw_derive(draft, threads, error));
-    if (!bw_term_count(draft) && !tables->hints.feature.count && !tables->hints.phrase.count &&
-        !tables->encoder.weights.count)
+    if (!bw_term_count(draft) && !bw_expert_count(tables))
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
                        "no term is in enough documents to be exported; ask for a lower `min-df`");
     tables->fingerprints = (bw_fingerprint_table){0};

@@ -26,7 +26,7 @@ SAMPLE = "hash copies first_token first_vote tokens vote_class vote_documents"
 LEVEL = "documents last_token first_child first_cell cell_class cell_sum"
 SECTIONS = {
     "index": "index",
-    "Settings": "option_starts option_bytes stop_words vocabulary exported",
+    "Settings": "option_starts option_bytes stop_words vocabulary exported identity dimensions",
     "notes": "note_starts note_bytes",
     "Counts": "counts",
     "Classes": "class_hash first_spelling spelling_starts spelling_bytes spelling_documents "

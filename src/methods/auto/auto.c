@@ -41,13 +41,8 @@ static void read_reals(const bw_column *column, size_t first, size_t count, doub
 bagwise_status bw_blend_load(bw_blend *blend, const bagwise_model *model, bw_arena *arena,
                              bagwise_error *error) {
     const bw_derived_table *derived = &model->tables.derived;
-    const bw_tag_table *tags = &model->tables.tags;
     const bw_head *head = bw_head_of(model);
-    for (size_t id = BW_EXPERT_IDS; id < derived->parameters.count; id++)
-        if (bw_real_at(&derived->parameters, id) != 0)
-            return BW_FAIL(error, BAGWISE_ERROR_VERSION,
-                           "the model uses an expert that this release lacks; upgrade bagwise");
-    if (model->settings.tags && !tags->first_link.count)
+    if (model->settings.tags && !model->tables.tags.links.first.count)
         return BW_FAIL_DAMAGED(error, "its totals are impossible");
     *blend = (bw_blend){.model = model, .head = head, .repeats_from = INFINITY};
     BW_NEED(blend->biases = bw_arena_zeroed(arena, 2 * model->classes, sizeof(double)));
@@ -55,74 +50,77 @@ bagwise_status bw_blend_load(bw_blend *blend, const bagwise_model *model, bw_are
     for (size_t class_id = 0; class_id < model->classes; class_id++)
         blend->prior_shifts[class_id] = bw_prior_shift(model, class_id);
     read_reals(&derived->biases, 0, model->classes, blend->biases);
-    read_reals(&derived->parameters, 0, BW_EXPERT_IDS, blend->experts);
+    read_reals(&derived->parameters, 0, head->panel->opinions, blend->panel);
     read_reals(&derived->head, 0, head->weights, blend->head_weights);
     read_reals(&derived->repeats, 0, 1, &blend->repeats_from);
     read_reals(&derived->repeats, 1, 2, blend->repeats + BW_SCALE);
-    /* In format 2, a tagger had its panel's weights and its head's in one column. */
-    read_reals(&tags->weights, 0, head->panel->opinions, blend->experts + head->panel->id);
-    read_reals(&tags->weights, head->panel->opinions, head->weights, blend->head_weights);
+    size_t unknown = bw_expert_count(&model->tables);
+    for (size_t i = 0; i < BW_EXPERTS; i++) {
+        const bw_column *weights = &model->tables.experts[bw_experts[i]->id].weights;
+        read_reals(weights, 0, BW_EXPERT_WEIGHTS, blend->experts[i]);
+        unknown -= weights->count != 0;
+    }
+    if (unknown || derived->parameters.count > head->panel->opinions)
+        return BW_FAIL(error, BAGWISE_ERROR_VERSION,
+                       "the model uses an expert that this release lacks; upgrade bagwise");
     return BAGWISE_OK;
 }
 
 typedef struct prepared {
     bw_blend blend;
-    bw_panel *panel;
-    const void *states[BW_EXPERTS];
+    bw_panel panel;
+    const void *states[BW_EXPERTS]; /* of those that have a weight */
 } prepared;
-
-static const double *panel_weights(const bw_blend *blend) {
-    return blend->experts + blend->head->panel->id;
-}
 
 static bagwise_status prepare(bw_weights *weights, bw_arena *arena, bagwise_error *error) {
     const bagwise_model *model = weights->model;
     prepared *self = weights->state = bw_arena_zeroed(arena, 1, sizeof *self);
     BW_NEED(self);
     BW_TRY(bw_blend_load(&self->blend, model, arena, error));
-    BW_TRY(self->blend.head->panel->prepare(model, arena, &self->panel, error));
-    self->blend.head->panel->count(self->panel, NULL);
-    weights->backgrounds = self->panel->backgrounds;
+    BW_TRY(bw_panel_init(&self->panel, self->blend.head->panel, model, arena, error));
+    bw_count_classes(&self->panel.classes, NULL);
+    weights->backgrounds = self->panel.classes.backgrounds;
     weights->tells_repeats = self->blend.repeats_from < 1;
     for (size_t i = 0; i < BW_EXPERTS; i++) {
-        const bw_expert *expert = bw_experts[i];
-        if (!(self->blend.experts[expert->id] > 0))
+        if (!(self->blend.experts[i][BW_OPINION] > 0))
             continue;
-        weights->reads_bag |= expert->doubt == 0;
-        if (expert->prepare)
-            BW_TRY(expert->prepare(model, arena, &self->states[i], error));
+        weights->reads_bag |= bw_experts[i]->doubt == 0;
+        BW_TRY(bw_experts[i]->prepare(model, arena, &self->states[i]));
+        if (!self->states[i])
+            return BW_FAIL_DAMAGED(error, "an expert's table is impossible");
     }
     return BAGWISE_OK;
 }
 
 static void weigh(const bw_weights *weights, bw_terms *terms) {
     const prepared *self = weights->state;
-    self->blend.head->panel->weigh(self->panel, panel_weights(&self->blend), terms);
+    bw_panel_weigh(&self->panel, self->blend.panel, terms);
 }
 
 /* ---- A text's scores ---- */
 
 /* What auto keeps in a scorer. */
 typedef struct scratch {
-    bw_panel *panel; /* for texts that are left out; made on first use */
-    double bases[];  /* by class; the experts' opinions follow */
+    bw_panel panel; /* for texts that are left out; made on first use */
+    double bases[]; /* by class; the experts' opinions follow */
 } scratch;
 
-static bagwise_status make_scratch(bw_scores *scores, size_t classes) {
+static bagwise_status make_scratch(const prepared *self, bw_scores *scores) {
+    size_t classes = self->blend.model->classes;
     if (scores->scratch)
         return BAGWISE_OK;
     scratch *own = scores->scratch = bw_arena_zeroed(
         scores->arena, 1, sizeof *own + (1 + BW_EXPERTS) * classes * sizeof(double));
     BW_NEED(own);
     for (size_t i = 0; i < BW_EXPERTS; i++)
-        scores->opinions[i].of_class = own->bases + (1 + i) * classes;
+        scores->opinions[i] =
+            (bw_opinion){self->states[i], .of_class = own->bases + (1 + i) * classes};
     return BAGWISE_OK;
 }
 
 /* Only the fit can hold a text out of an expert that has learnt from it. */
 static bool is_heard(const prepared *self, const bw_panel *panel, size_t expert) {
-    return self->blend.experts[bw_experts[expert]->id] > 0 &&
-           !(panel->text && bw_experts[expert]->opine_left_out);
+    return self->states[expert] && (panel == &self->panel || !bw_experts[expert]->opine_left_out);
 }
 
 /* An opinion has its own scale, so it is added as if it were already divided. */
@@ -130,12 +128,12 @@ static bagwise_status hear(const prepared *self, size_t expert, bw_query *query,
                            bagwise_error *error) {
     bw_opinion *opinion = &scores->opinions[expert];
     bw_clear_opinion(opinion, query->model->classes);
-    BW_TRY(bw_experts[expert]->opine(self->states[expert], query, opinion, error));
-    opinion->weight = self->blend.experts[bw_experts[expert]->id] * scores->divisor;
+    BW_TRY(bw_experts[expert]->opine(query, opinion, error));
+    opinion->weight = self->blend.experts[expert][BW_OPINION] * scores->divisor;
     bw_add_scaled(scores->sums, opinion->of_class, opinion->weight, query->model->classes);
     scores->known = bw_max(scores->known, opinion->known); /* which need be in no labelled text */
     scores->has_evidence |= opinion->has_evidence;
-    scores->closeness += opinion->closeness;
+    scores->closeness += opinion->closeness - 1;
     return BAGWISE_OK;
 }
 
@@ -158,11 +156,12 @@ static bagwise_status run_stages(const prepared *self, const bw_panel *panel, bw
     scores->spread = scores->closeness = 0;
     for (size_t i = 0; i < BW_EXPERTS; i++) {
         scores->opinions[i].weight = 0;
+        scores->closeness += blend->experts[i][BW_DOUBT] > 0;
         if (bw_experts[i]->doubt == 0 && is_heard(self, panel, i))
             BW_TRY(hear(self, i, query, scores, error));
     }
     if (scores->has_evidence) {
-        blend->head->panel->find_bases(panel, panel_weights(blend), scores->divisor, bases);
+        bw_panel_bases(panel, blend->panel, scores->divisor, bases);
         blend->head->calibrate(blend, query, bases, scores);
     } else {
         for (size_t class_id = 0; class_id < model->classes; class_id++)
@@ -180,9 +179,9 @@ static bagwise_status run_stages(const prepared *self, const bw_panel *panel, bw
     for (size_t i = 0; i < BW_EXPERTS; i++) {
         if (bw_experts[i]->doubt == 0 || !is_heard(self, panel, i) ||
             bw_certainty(model, scores->probabilities, model->classes) >=
-                blend->experts[bw_experts[i]->id + BW_DOUBT])
+                blend->experts[i][BW_DOUBT])
             continue;
-        rescale(blend->experts + bw_experts[i]->id, model->classes, bases, scores);
+        rescale(blend->experts[i], model->classes, bases, scores);
         BW_TRY(hear(self, i, query, scores, error));
         bw_settle(model, scores);
     }
@@ -192,54 +191,24 @@ static bagwise_status run_stages(const prepared *self, const bw_panel *panel, bw
 static bagwise_status conclude(const bw_weights *weights, bw_query *query, bw_scores *scores,
                                bagwise_error *error) {
     const prepared *self = weights->state;
-    BW_TRY(make_scratch(scores, weights->model->classes));
-    return run_stages(self, self->panel, query, scores, error);
-}
-
-/* ---- A text that is left out ---- */
-
-typedef struct adding {
-    const bw_blend *blend;
-    const bw_panel *panel;
-    bw_scores *scores;
-    double shift;
-} adding;
-
-static void add_terms(void *context, bw_terms *terms, const double *values) {
-    adding *job = context;
-    size_t classes = job->blend->model->classes;
-    double *sums = job->scores->sums;
-    job->blend->head->panel->weigh(job->panel, panel_weights(job->blend), terms);
-    for (size_t cell = 0; cell < terms->cells; cell++)
-        sums[terms->classes[cell]] += values[terms->owners[cell]] * terms->weights[cell];
-    bw_add_scaled(sums, job->panel->backgrounds + terms->view * classes,
-                  bw_dot(values, terms->factors, terms->count), classes);
-    job->shift += bw_dot(values, terms->shifts, terms->count);
-    for (size_t term = 0; term < terms->count; term++)
-        job->scores->squares += values[term] * values[term] * terms->norms[term];
+    BW_TRY(make_scratch(self, scores));
+    return run_stages(self, &self->panel, query, scores, error);
 }
 
 static bagwise_status score_left_out(const bw_weights *weights, bw_left_out *text,
                                      bw_scores *scores, bagwise_error *error) {
     const prepared *self = weights->state;
-    const bw_panel_functions *functions = self->blend.head->panel;
-    size_t classes = weights->model->classes;
-    BW_TRY(make_scratch(scores, classes));
-    scratch *own = scores->scratch;
-    if (!own->panel)
-        BW_TRY(functions->prepare(weights->model, scores->arena, &own->panel, error));
-    functions->count(own->panel, text);
-    memset(scores->sums, 0, classes * sizeof(double));
-    scores->squares = 0;
-    adding job = {&self->blend, own->panel, scores, 0};
-    BW_TRY(bw_left_out_visit(text, false, add_terms, &job));
-    for (size_t class_id = 0; class_id < classes; class_id++)
-        scores->sums[class_id] += job.shift;
+    BW_TRY(make_scratch(self, scores));
+    bw_panel *panel = &((scratch *)scores->scratch)->panel;
+    if (!panel->members)
+        BW_TRY(bw_panel_init(panel, self->panel.members, weights->model, scores->arena, error));
+    BW_TRY(bw_panel_ask(panel, text, self->blend.panel, scores->sums));
+    scores->squares = panel->squares;
     scores->known = text->known;
     scores->unknown = text->unknown;
     scores->renumbered = false;
     scores->has_evidence = text->has_evidence;
-    return run_stages(self, own->panel, text->query, scores, error);
+    return run_stages(self, panel, text->query, scores, error);
 }
 
 const bw_method_functions bw_auto = {.has_families = true,

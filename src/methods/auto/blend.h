@@ -7,6 +7,7 @@
 #ifndef BW_METHODS_AUTO_BLEND_H
 #define BW_METHODS_AUTO_BLEND_H
 
+#include "methods/experts/panel.h"
 #include "methods/method.h"
 
 enum { BW_HEAD_WEIGHTS = 12 };
@@ -15,12 +16,12 @@ enum { BW_HEAD_WEIGHTS = 12 };
 enum { BW_OPINION, BW_SCALE, BW_SHIFT, BW_REVISION_WEIGHTS };
 
 /* After a late expert's weights comes the certainty below which it is asked. */
-enum { BW_DOUBT = BW_REVISION_WEIGHTS };
+enum { BW_DOUBT = BW_REVISION_WEIGHTS, BW_EXPERT_WEIGHTS };
 
 typedef struct bw_blend {
     const bagwise_model *model;
     const struct bw_head *head;
-    double experts[BW_EXPERT_IDS];
+    double panel[BW_MAX_OPINIONS], experts[BW_EXPERTS][BW_EXPERT_WEIGHTS];
     double head_weights[BW_HEAD_WEIGHTS];
     double *biases, *prior_shifts; /* by class */
     double repeats[BW_REVISION_WEIGHTS];
@@ -31,7 +32,7 @@ struct bw_fit;
 
 /* All that differs between a classifier and a tagger. */
 typedef struct bw_head {
-    const bw_panel_functions *panel;
+    const bw_panel_members *panel;
     size_t weights;
 
     /* Fits the first two stages, and leaves their scores in the cases. */
@@ -77,8 +78,9 @@ static inline double bw_prior_shift(const bagwise_model *model, size_t class_id)
 
 /* The score of a text that has no evidence. */
 static inline double bw_prior_score(const bw_panel *panel, size_t class_id) {
-    return panel->model->settings.uniform_prior ? bw_log_prior(panel->model, class_id)
-                                                : panel->priors[class_id];
+    return panel->classes.model->settings.uniform_prior
+               ? bw_log_prior(panel->classes.model, class_id)
+               : panel->classes.priors[class_id];
 }
 
 /* A classifier's confidence in its best class, and a tagger's in its least certain yes or no. */

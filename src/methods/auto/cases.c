@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "methods/auto/fit.h"
 #include "methods/near_copies.h"
@@ -19,6 +20,7 @@ enum {
     MAX_WORKER_CLASSES = 1 << 18,
     MAX_WORKERS = 8,
     MAX_CANDIDATES = 1 << 18, /* of all the cases of a kind */
+    RIVALS = 32,              /* the classes that a case keeps besides its own */
     LEADERS = 16,             /* the rivals that are kept for being the likeliest */
     TASK_CASES = 16
 };
@@ -27,7 +29,7 @@ typedef struct gatherer {
     bw_arena arena;
     bw_query query;
     bw_left_out text;
-    bw_panel *panel;
+    bw_panel panel;
     double *scores, *chances; /* by class */
     bw_opinion opinions[BW_EXPERTS];
 } gatherer;
@@ -57,7 +59,7 @@ static void add_own_classes(const gathering *job, const gatherer *self, bw_case 
     double copies = bw_at_least((double)bw_at(&job->sample->copies, item->text), 1);
     bool is_fair = model->settings.tags;
     for (bw_range votes = bw_range_at(&job->sample->first_vote, item->text);
-         votes.first < votes.end && item->own < BW_MAX_CANDIDATES - BW_RIVALS; votes.first++) {
+         votes.first < votes.end && item->own < BW_MAX_CANDIDATES - RIVALS; votes.first++) {
         size_t class_id = bw_at(&job->sample->vote_class, votes.first);
         if (self->scores[class_id] == TAKEN)
             continue;
@@ -88,9 +90,8 @@ static void add_leaders(bw_case *item, double *scores, size_t classes) {
 static void add_drawn(bw_case *item, const gatherer *self, size_t classes, uint64_t hash) {
     double next = (double)(hash * BW_GOLDEN_RATIO >> 11) * 0x1p-53, passed = 0;
     bw_softmax(self->scores, self->chances, classes);
-    for (size_t class_id = 0; class_id < classes && item->count < item->own + BW_RIVALS;
-         class_id++) {
-        double chance = (BW_RIVALS - LEADERS) * self->chances[class_id];
+    for (size_t class_id = 0; class_id < classes && item->count < item->own + RIVALS; class_id++) {
+        double chance = (RIVALS - LEADERS) * self->chances[class_id];
         chance = chance < 1 ? chance : 1;
         passed += chance;
         if (passed > next) {
@@ -103,7 +104,7 @@ static void add_drawn(bw_case *item, const gatherer *self, size_t classes, uint6
 static void choose_candidates(const gathering *job, const gatherer *self, bw_case *item) {
     size_t classes = job->fit->draft->classes;
     add_own_classes(job, self, item);
-    if (classes > item->own + BW_RIVALS) {
+    if (classes > item->own + RIVALS) {
         add_leaders(item, self->scores, classes);
         add_drawn(item, self, classes, bw_at(&job->sample->hash, item->text));
         return;
@@ -125,8 +126,11 @@ static bagwise_status start_worker(const bw_fit *fit, gatherer *self, bagwise_er
                 bw_arena_allocate(&self->arena, (2 + BW_EXPERTS) * classes, sizeof(double)));
     self->chances = self->scores + classes;
     for (size_t i = 0; i < BW_EXPERTS; i++)
-        self->opinions[i].of_class = self->chances + (1 + i) * classes;
-    return fit->blend.head->panel->prepare(fit->draft, &self->arena, &self->panel, error);
+        self->opinions[i] =
+            (bw_opinion){fit->states[i], .of_class = self->chances + (1 + i) * classes};
+    BW_TRY(bw_panel_init(&self->panel, fit->blend.head->panel, fit->draft, &self->arena, error));
+    self->panel.classes.is_rough = true;
+    return BAGWISE_OK;
 }
 
 /* As a new text, all its copies come out. As a repeat only one does: one with its commonest label,
@@ -158,21 +162,18 @@ static bagwise_status leave_out(const gathering *job, gatherer *self, size_t pla
     return bw_left_out_begin(text, company);
 }
 
-/* A softmax is blind to what all classes share, so there each opinion is less its mean. */
 static bagwise_status hear_expert(const bw_fit *fit, gatherer *self, size_t index,
                                   bagwise_error *error) {
     const bw_expert *expert = bw_experts[index];
     bw_opinion *opinion = &self->opinions[index];
     size_t classes = fit->draft->classes;
     bw_clear_opinion(opinion, classes);
-    BW_TRY(expert->opine_left_out ? expert->opine_left_out(fit->learnt[index], &self->text, opinion)
-                                  : expert->opine(NULL, &self->query, opinion, error));
-    double mean = 0;
-    for (size_t class_id = 0; !fit->draft->settings.tags && class_id < classes; class_id++)
-        mean += opinion->of_class[class_id] / (double)classes;
-    for (size_t class_id = 0; class_id < classes; class_id++)
-        opinion->of_class[class_id] -= mean;
-    bw_add_scaled(self->scores, opinion->of_class, fit->blend.experts[expert->id], classes);
+    if (expert->opine_left_out)
+        expert->opine_left_out(&self->text, opinion);
+    else
+        BW_TRY(expert->opine(&self->query, opinion, error));
+    bw_centre(fit->draft, opinion->of_class);
+    bw_add_scaled(self->scores, opinion->of_class, fit->blend.experts[index][BW_OPINION], classes);
     return BAGWISE_OK;
 }
 
@@ -188,19 +189,22 @@ static void describe_case(const bw_fit *fit, const gatherer *self, bw_case *item
     item->known = (double)text->known;
     item->known_share =
         bw_known_share(text->known, text->unknown, bw_is_renumbered(&self->query, text->documents));
-    item->divisor = bw_evidence_length(self->panel->squares);
+    item->divisor = bw_evidence_length(self->panel.squares);
     item->has_evidence = text->has_evidence;
     for (bw_candidate *each = item->candidates; each < item->candidates + item->count; each++) {
         size_t covering = fit->draft->settings.tags ? fit->draft->classes : each->class_id;
         each->coverage = (float)(text->coverage[covering] / text->rarity);
-        each->score = bw_prior_score(self->panel, each->class_id);
+        each->score = bw_prior_score(&self->panel, each->class_id);
+        bw_panel_opinions(&self->panel, each->class_id,
+                          item->features + (each - item->candidates) * fit->stride +
+                              fit->early_experts);
     }
     for (size_t expert = 0, feature = 0; expert < BW_EXPERTS; expert++) {
         const bw_opinion *opinion = &self->opinions[expert];
         bool is_early = bw_is_early(fit, expert);
-        *(is_early ? &item->has_evidence : &item->has_late_evidence) |= opinion->has_evidence;
-        item->closeness += opinion->closeness;
-        for (size_t i = 0; fit->learnt[expert] && i < item->count; i++)
+        item->opinions[expert] = *opinion;
+        item->has_evidence |= is_early && opinion->has_evidence;
+        for (size_t i = 0; fit->states[expert] && i < item->count; i++)
             *(is_early ? &item->features[i * fit->stride + feature]
                        : &item->candidates[i].opinions[expert]) =
                 (float)opinion->of_class[item->candidates[i].class_id];
@@ -214,22 +218,18 @@ static void describe_case(const bw_fit *fit, const gatherer *self, bw_case *item
 static bagwise_status fill_case(const gathering *job, gatherer *self, bw_case *item,
                                 bagwise_error *error) {
     const bw_fit *fit = job->fit;
-    const bw_panel_functions *panel = fit->blend.head->panel;
     bw_company company = fit->is_frozen ? BW_WITH_NEAR_COPIES : BW_WITH_TEMPLATE;
     BW_TRY(
         leave_out(job, self, item->text, item->kind, item->kind == BW_REPEAT ? BW_ALONE : company));
-    panel->count(self->panel, &self->text);
-    BW_TRY(panel->survey(self->panel, fit->blend.experts + panel->id, self->scores));
+    BW_TRY(bw_panel_ask(&self->panel, &self->text, fit->blend.panel, self->chances));
+    double divisor = bw_evidence_length(self->panel.squares);
+    bw_panel_bases(&self->panel, fit->blend.panel, divisor, self->scores);
+    bw_add_scaled(self->scores, self->chances, 1 / divisor, fit->draft->classes);
     for (size_t expert = 0; expert < BW_EXPERTS; expert++)
-        if (fit->learnt[expert])
+        if (fit->states[expert])
             BW_TRY(hear_expert(fit, self, expert, error));
     choose_candidates(job, self, item);
-    uint32_t classes[BW_MAX_CANDIDATES];
-    for (size_t i = 0; i < item->count; i++)
-        classes[i] = item->candidates[i].class_id;
     memset(item->features, 0, item->count * fit->stride * sizeof(float));
-    BW_TRY(panel->opine(self->panel, classes, item->count, item->features + fit->early_experts,
-                        fit->stride));
     describe_case(fit, self, item);
     return BAGWISE_OK;
 }
@@ -251,7 +251,7 @@ static bagwise_status fill_stretch(void *context, size_t task, unsigned worker,
 
 static size_t room_for(const gathering *job, size_t text) {
     bw_range votes = bw_range_at(&job->sample->first_vote, text);
-    return bw_min(bw_min(votes.end - votes.first + BW_RIVALS, job->fit->draft->classes),
+    return bw_min(bw_min(votes.end - votes.first + RIVALS, job->fit->draft->classes),
                   BW_MAX_CANDIDATES);
 }
 
@@ -262,8 +262,8 @@ static bagwise_status fill_cases(gathering *job) {
     size_t room = 0;
     for (size_t i = job->cases.first; i < job->cases.end; i++)
         room += room_for(job, fit->cases.items[i].text);
-    bw_candidate *candidates = bw_arena_allocate(&fit->arena, room, sizeof *candidates);
-    float *features = bw_arena_allocate(&fit->arena, room * fit->stride, sizeof *features);
+    bw_candidate *candidates = bw_arena_allocate(fit->arena, room, sizeof *candidates);
+    float *features = bw_arena_allocate(fit->arena, room * fit->stride, sizeof *features);
     BW_NEED(candidates && features);
     for (size_t i = job->cases.first, at = 0; i < job->cases.end; i++) {
         fit->cases.items[i].candidates = candidates + at;
@@ -305,21 +305,19 @@ static bool is_worth_leaving_out(const gathering *job, size_t text) {
     return is_worth && !bw_is_chosen(job->sample, text);
 }
 
-static bagwise_status list_new_texts(gathering *job) {
+static void list_new_texts(gathering *job) {
     budget spent = {0};
     for (size_t text = 0; text < job->sample->hash.count; text++) {
         if (!is_worth_leaving_out(job, text))
             continue;
         if (!can_afford(job, &spent, text, 1))
             break;
-        BW_NEED(
-            BW_PUSH(job->fit->cases, (bw_case){.text = text, .kind = BW_NEW_TEXT, .weight = 1}));
+        job->fit->cases.items[job->fit->cases.count++] = (bw_case){text, BW_NEW_TEXT, 1};
     }
-    return BAGWISE_OK;
 }
 
 /* Each text that had copies or near-copies stands for its own documents. */
-static bagwise_status list_repeats(gathering *job) {
+static void list_repeats(gathering *job) {
     bw_fit *fit = job->fit;
     budget spent = {0};
     double repeats = 0;
@@ -330,15 +328,13 @@ static bagwise_status list_repeats(gathering *job) {
         if (fit->cases.items[i].documents > 1) {
             if (!can_afford(job, &spent, text, LESSER_PARTS))
                 break;
-            BW_NEED(
-                BW_PUSH(fit->cases, (bw_case){.text = text, .kind = BW_REPEAT, .weight = copies}));
+            fit->cases.items[fit->cases.count++] = (bw_case){text, BW_REPEAT, copies};
             repeats += copies;
         }
         fit->documents += copies;
     }
     if (!bw_are_common(fit, repeats))
         fit->cases.count = job->cases.end;
-    return BAGWISE_OK;
 }
 
 static bagwise_status measure_selection(gathering *job) {
@@ -348,7 +344,7 @@ static bagwise_status measure_selection(gathering *job) {
         if (!bw_chosen_copies(job->sample, text))
             continue;
         BW_TRY(leave_out(job, self, text, BW_NEW_TEXT, BW_ALONE));
-        BW_TRY(bw_selection_add(&job->selection, &self->text, &job->fit->arena));
+        BW_TRY(bw_selection_add(&job->selection, &self->text, job->fit->arena));
     }
     budget spent[2] = {0};
     for (size_t text = 0; job->selection.chosen[0] && text < job->sample->hash.count; text++) {
@@ -363,28 +359,24 @@ static bagwise_status measure_selection(gathering *job) {
     return BAGWISE_OK;
 }
 
-static bagwise_status gather(gathering *job) {
-    BW_TRY(bw_count_twins(job->fit->draft, &job->fit->arena, &job->twins));
-    if (job->sample->chosen.count)
-        BW_TRY(measure_selection(job));
-    BW_NEED(BW_RESERVE(job->fit->cases, 0));
-    BW_TRY(list_new_texts(job));
-    BW_TRY(fill_cases(job));
-    if (!job->fit->is_frozen)
-        BW_TRY(list_repeats(job));
-    return fill_cases(job);
-}
-
-bagwise_status bw_gather_cases(bw_fit *fit) {
-    gathering *job = bw_arena_zeroed(&fit->arena, 1, sizeof *job);
-    BW_NEED(job);
-    job->fit = fit;
-    job->sample = &fit->draft->tables.sample;
-    bagwise_status status = gather(job);
+static void release(gathering *job) {
     for (gatherer *each = job->workers; each < job->workers + MAX_WORKERS; each++) {
         bw_left_out_release(&each->text);
         bw_query_release(&each->query);
         bw_arena_release(&each->arena);
     }
-    return status;
+}
+
+bagwise_status bw_gather_cases(bw_fit *fit) {
+    SCOPED(release) gathering job = {fit, &fit->draft->tables.sample};
+    size_t most = BW_TEXT_KINDS * bw_min(job.sample->hash.count, BW_SAMPLE_TEXTS);
+    BW_NEED(fit->cases.items = bw_arena_allocate(fit->arena, most, sizeof(bw_case)));
+    BW_TRY(bw_count_twins(fit->draft, fit->arena, &job.twins));
+    if (job.sample->chosen.count)
+        BW_TRY(measure_selection(&job));
+    list_new_texts(&job);
+    BW_TRY(fill_cases(&job));
+    if (!fit->is_frozen)
+        list_repeats(&job);
+    return fill_cases(&job);
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
 
 /* Where new texts cannot be classified, they alone would bring all the weights to 0, and the model
@@ -22,35 +23,22 @@
 #define WIDER_DOUBT 0.99
 #define ABOVE_ALL_CERTAINTY 2.0
 
-bagwise_status bw_store_column(const bw_fit *fit, const void *values, size_t count, size_t width,
-                               bw_column *column) {
-    void *copy = bw_arena_zeroed(&fit->draft->arena, count, width);
-    BW_NEED(copy);
-    if (count)
-        memcpy(copy, values, count * width);
-    *column = bw_column_of(copy, count, width);
-    return BAGWISE_OK;
-}
-
 bagwise_status bw_fit_experts(bw_fit *fit, bw_stage stage) {
-    const bw_panel_functions *panel = fit->blend.head->panel;
-    double weights[BW_MAX_FEATURES];
-    size_t ids[BW_MAX_FEATURES], count = 0;
+    const bw_panel_members *panel = fit->blend.head->panel;
+    double weights[BW_MAX_FEATURES], *homes[BW_MAX_FEATURES];
     for (size_t expert = 0; expert < BW_EXPERTS; expert++)
         if (bw_is_early(fit, expert))
-            ids[count++] = bw_experts[expert]->id;
+            homes[stage.features++] = &fit->blend.experts[expert][BW_OPINION];
     for (size_t opinion = 0; opinion < panel->opinions; opinion++)
-        ids[count++] = panel->id + opinion;
-    for (size_t i = 0; i < count; i++)
-        weights[i] = fit->blend.experts[ids[i]];
+        homes[stage.features++] = &fit->blend.panel[opinion];
+    for (size_t i = 0; i < stage.features; i++)
+        weights[i] = *homes[i];
     stage.weights = weights;
-    stage.features = count;
     stage.repeats_say = REPEATS_SAY;
-    stage.bounded = fit->early_experts + panel->bounded;
+    stage.bounded = fit->early_experts + panel->prior + 1;
     BW_TRY(bw_fit_stage(fit, &stage));
-    bw_apply_stage(fit, &stage);
-    for (size_t i = 0; i < count; i++)
-        fit->blend.experts[ids[i]] = weights[i];
+    for (size_t i = 0; i < stage.features; i++)
+        *homes[i] = weights[i];
     return BAGWISE_OK;
 }
 
@@ -85,7 +73,7 @@ static bagwise_status tell_kinds_apart(bw_fit *fit) {
     size_t count = fit->cases.count;
     struct {
         uint64_t novelty, index;
-    } *order = bw_arena_allocate(&fit->arena, count, sizeof *order);
+    } *order = bw_arena_allocate(fit->arena, count, sizeof *order);
     BW_NEED(order);
     double totals[BW_TEXT_KINDS] = {0}, passed[BW_TEXT_KINDS] = {0}, best = 0, cost = 0, copies = 0;
     for (size_t i = 0; i < count; i++) {
@@ -135,9 +123,8 @@ static bagwise_status fit_repeats(bw_fit *fit) {
     bw_stage stage = {fit->blend.repeats, BW_REVISION_WEIGHTS, BW_SHIFT, .kind = BW_REPEAT,
                       .penalty = REPEAT_PENALTY};
     BW_TRY(bw_fit_stage(fit, &stage));
-    bw_apply_stage(fit, &stage);
     double stored[] = {fit->blend.repeats_from, stage.weights[BW_SCALE], stage.weights[BW_SHIFT]};
-    return BW_STORE(fit, stored, 3, &fit->draft->tables.derived.repeats);
+    return bw_store_reals(&fit->draft->tables.derived.repeats, stored, 3, &fit->draft->arena);
 }
 
 /* With only a handful of labels the others' confidence means little, so a late expert is always
@@ -153,7 +140,7 @@ static double choose_doubt(const bw_fit *fit, double usual) {
 }
 
 static bagwise_status fit_late_expert(bw_fit *fit, size_t expert) {
-    double texts = 1, *weights = fit->blend.experts + bw_experts[expert]->id;
+    double texts = 1, *weights = fit->blend.experts[expert];
     weights[BW_DOUBT] = choose_doubt(fit, bw_experts[expert]->doubt);
     for (bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count; item++) {
         item->is_staged = false;
@@ -165,68 +152,69 @@ static bagwise_status fit_late_expert(bw_fit *fit, size_t expert) {
     double caution = fit->cases.count ? 1 : 0.4;
     weights[BW_SCALE] = 0.5 * caution;
     weights[BW_OPINION] *= caution;
-    bw_stage stage = {weights, BW_REVISION_WEIGHTS, BW_SHIFT,
+    bw_stage stage = {weights, BW_REVISION_WEIGHTS, BW_SHIFT, .is_optional = true,
                       .penalty = LATE_PENALTY + 3000 / (texts * texts)};
     BW_TRY(bw_fit_stage(fit, &stage));
     for (bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count; item++) {
         item->is_staged &= weights[BW_OPINION] > 0;
-        item->has_evidence |= item->is_staged && item->has_late_evidence;
-        item->closeness *= item->is_staged;
+        item->has_evidence |= item->is_staged && item->opinions[expert].has_evidence;
+        item->closeness += item->is_staged ? item->opinions[expert].closeness : 1;
     }
-    bw_apply_stage(fit, &stage);
     return BAGWISE_OK;
 }
 
 static bagwise_status derive_experts(bw_fit *fit) {
     bagwise_model *draft = fit->draft;
-    const bw_panel_functions *panel = fit->blend.head->panel;
+    const bw_panel_members *panel = fit->blend.head->panel;
     draft->tables.tags = (bw_tag_table){0};
+    memset(draft->tables.experts, 0, sizeof draft->tables.experts);
     for (size_t i = 0; i < BW_EXPERTS; i++) {
-        BW_TRY(bw_experts[i]->derive(draft, fit->threads, &fit->learnt[i], fit->error));
+        const bw_expert *expert = bw_experts[i];
+        BW_TRY(expert->derive ? expert->derive(draft, fit->threads, &fit->states[i], fit->error)
+                              : expert->prepare(draft, fit->arena, &fit->states[i]));
         fit->early_experts += bw_is_early(fit, i);
-        if (fit->learnt[i] && !fit->is_frozen)
-            fit->blend.experts[bw_experts[i]->id] = bw_experts[i]->starts[draft->settings.tags];
+        if (fit->states[i] && !fit->is_frozen)
+            fit->blend.experts[i][BW_OPINION] = expert->starts[draft->settings.tags];
     }
-    if (!fit->is_frozen)
-        panel->start(fit->blend.experts + panel->id);
+    for (size_t i = 0; !fit->is_frozen && i < panel->opinions; i++)
+        fit->blend.panel[i] = panel->experts[i].start;
     fit->stride = bw_stretch_count(fit->early_experts + panel->opinions, BW_LANES) * BW_LANES;
     return BAGWISE_OK;
 }
 
 static bagwise_status run(bw_fit *fit) {
-    bw_derived_table *derived = &fit->draft->tables.derived;
+    const bw_blend *blend = &fit->blend;
+    bw_tables *tables = &fit->draft->tables;
+    bw_arena *arena = &fit->draft->arena;
     BW_TRY(derive_experts(fit));
     BW_TRY(bw_gather_cases(fit));
-    BW_TRY(fit->blend.head->fit(fit));
+    BW_TRY(blend->head->fit(fit));
     if (fit->cases.count && fit->cases.items[fit->cases.count - 1].kind == BW_REPEAT)
         BW_TRY(fit_repeats(fit));
-    for (size_t expert = 0; expert < BW_EXPERTS; expert++)
-        if (fit->learnt[expert] && !bw_is_early(fit, expert))
-            BW_TRY(fit_late_expert(fit, expert));
-    size_t ids = BW_EXPERT_IDS;
-    while (ids > BW_TAG_PANEL_ID && fit->blend.experts[ids - 1] == 0)
-        ids--;
-    BW_TRY(BW_STORE(fit, fit->blend.experts, ids, &derived->parameters));
-    BW_TRY(BW_STORE(fit, fit->blend.head_weights, fit->blend.head->weights, &derived->head));
+    for (size_t i = 0; i < BW_EXPERTS; i++) {
+        if (fit->states[i] && !bw_is_early(fit, i))
+            BW_TRY(fit_late_expert(fit, i));
+        size_t weights = !fit->states[i] ? 0 : bw_is_early(fit, i) ? 1 : BW_EXPERT_WEIGHTS;
+        BW_TRY(bw_store_reals(&tables->experts[bw_experts[i]->id].weights, blend->experts[i],
+                              weights, arena));
+    }
+    BW_TRY(bw_store_reals(&tables->derived.parameters, blend->panel, blend->head->panel->opinions,
+                          arena));
+    BW_TRY(bw_store_reals(&tables->derived.head, blend->head_weights, blend->head->weights, arena));
     return bw_record_outcomes(fit);
-}
-
-static bagwise_status finish(bw_fit *fit, bagwise_status status) {
-    free(fit->cases.items);
-    bw_arena_release(&fit->arena);
-    return status;
 }
 
 bagwise_status bw_auto_fit(bagwise_model *draft, double *biases, unsigned threads,
                            bagwise_error *error) {
-    bw_fit fit = {draft, threads, error,
+    SCOPED(bw_arena_release) bw_arena scratch = {0};
+    bw_fit fit = {draft, threads, error, &scratch,
                   .blend = {draft, bw_head_of(draft), .repeats_from = INFINITY}};
     fit.blend.biases = biases;
-    return finish(&fit, run(&fit));
+    return run(&fit);
 }
 
 bagwise_status bw_find_outcomes(bagwise_model *copy, bagwise_error *error) {
-    bw_fit fit = {copy, 1, error, .is_frozen = true};
-    bagwise_status status = bw_blend_load(&fit.blend, copy, &fit.arena, error);
-    return finish(&fit, status == BAGWISE_OK ? run(&fit) : status);
+    bw_fit fit = {copy, 1, error, &copy->arena, .is_frozen = true};
+    BW_TRY(bw_blend_load(&fit.blend, copy, fit.arena, error));
+    return run(&fit);
 }

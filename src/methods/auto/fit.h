@@ -26,21 +26,25 @@ typedef struct bw_case {
     float *features;          /* [candidate x stride + feature], for the stage in hand */
     double documents;         /* that came out */
     double tokens, known, known_share, divisor, spread, closeness;
-    bool has_evidence, has_late_evidence;
-    bool is_staged; /* the stage in hand applies to it */
+    bool has_evidence;
+    bw_opinion opinions[BW_EXPERTS]; /* but for their classes', which the candidates have */
+    bool is_staged;                  /* the stage in hand applies to it */
 } bw_case;
 
 typedef struct bw_fit {
     bagwise_model *draft;
     unsigned threads;
     bagwise_error *error;
-    bool is_frozen; /* the weights are a released model's, and only the outcomes are wanted */
-    bw_arena arena;
+    bw_arena *arena; /* for scratch */
+    bool is_frozen;  /* the weights are a released model's, and only the outcomes are wanted */
     bw_blend blend;
-    const void *learnt[BW_EXPERTS]; /* see bw_expert */
+    const void *states[BW_EXPERTS]; /* NULL for an expert with nothing to say */
     size_t early_experts; /* that have a say in the first stage, where they come before the panel */
     size_t stride;
-    BW_ARRAY(bw_case) cases;
+    struct {
+        bw_case *items;
+        size_t count;
+    } cases;
     double documents;    /* among which repeats were looked for */
     double repeat_share; /* of those */
 } bw_fit;
@@ -63,7 +67,7 @@ static inline bool bw_are_common(const bw_fit *fit, double repeats) {
 }
 
 static inline bool bw_is_early(const bw_fit *fit, size_t expert) {
-    return fit->learnt[expert] && bw_experts[expert]->doubt == 0;
+    return fit->states[expert] && bw_experts[expert]->doubt == 0;
 }
 
 /* The later stages have at most BW_LANES features. */
@@ -79,7 +83,8 @@ typedef struct bw_stage {
     double *weights;
     size_t features, bounded; /* the first have weights of at least 0 */
     double *biases;           /* by class, or NULL */
-    bool scales; /* instead, e^that for the first candidate multiplies all the case's scores */
+    bool scales;      /* instead, e^that for the first candidate multiplies all the case's scores */
+    bool is_optional; /* it is not applied if the first weight comes out as 0 */
     bw_text_kind kind;            /* of the cases that it is fitted to */
     double repeats_say;           /* the weight of each repeat besides */
     double penalty, bias_penalty; /* for the squared distance from the starting values */
@@ -89,11 +94,9 @@ static inline double bw_case_weight(const bw_case *item, bw_text_kind kind) {
     return item->is_staged && item->kind == kind ? item->weight : 0;
 }
 
-/* Moves the weights and biases to the least log loss plus penalty. */
+/* Moves the weights and biases to the least log loss plus penalty, and brings the scores and
+ * probabilities of the staged cases up to date. */
 bagwise_status bw_fit_stage(const bw_fit *fit, const bw_stage *stage);
-
-/* Brings the scores and probabilities of the staged cases up to date. */
-void bw_apply_stage(const bw_fit *fit, const bw_stage *stage);
 
 /* The probabilities alone, of any case. */
 void bw_settle_case(const bw_fit *fit, const bw_case *item);
@@ -104,17 +107,10 @@ static inline double bw_scale_of(double power) {
 
 /* ---- fit.c and record.c ---- */
 
-/* Fits and applies the first stage. Only the biases and penalties of `stage` are set. */
+/* Fits the first stage. Only the biases and penalties of `stage` are set. */
 bagwise_status bw_fit_experts(bw_fit *fit, bw_stage stage);
 
 /* Stores how the cases fared. */
 bagwise_status bw_record_outcomes(bw_fit *fit);
-
-/* A copy of some values that lasts as long as the draft. */
-bagwise_status bw_store_column(const bw_fit *fit, const void *values, size_t count, size_t width,
-                               bw_column *column);
-
-#define BW_STORE(fit, values, count, column)                                                       \
-    bw_store_column(fit, values, count, sizeof *(values), column)
 
 #endif

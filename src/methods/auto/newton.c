@@ -2,6 +2,7 @@
  * library would round differently on each processor, and a model's bytes must not. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "methods/auto/fit.h"
 
 enum { MAX_STEPS = 40, MAX_HALVINGS = 14, MAX_SWEEPS = 3000 };
@@ -97,7 +98,7 @@ static size_t width_of(const bw_stage *stage) {
     return bw_stretch_count(stage->features, BW_LANES) * BW_LANES;
 }
 
-void bw_apply_stage(const bw_fit *fit, const bw_stage *stage) {
+static void apply_stage(const bw_fit *fit, const bw_stage *stage) {
     double weights[BW_MAX_FEATURES] = {0}, scores[BW_MAX_CANDIDATES];
     memcpy(weights, stage->weights, stage->features * sizeof *weights);
     for (bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count; item++) {
@@ -292,9 +293,7 @@ static bool take_step(solver *self, double *loss) {
     return false;
 }
 
-bagwise_status bw_fit_stage(const bw_fit *fit, const bw_stage *stage) {
-    if (fit->is_frozen || !fit->cases.count)
-        return BAGWISE_OK;
+static bagwise_status minimise(const bw_fit *fit, const bw_stage *stage) {
     size_t biases = stage->biases ? fit->draft->classes : 0, size = biases + width_of(stage);
     solver self = {fit,
                    stage,
@@ -303,8 +302,9 @@ bagwise_status bw_fit_stage(const bw_fit *fit, const bw_stage *stage) {
                    size,
                    .parts = bw_stretch_count(fit->cases.count, PART_CASES),
                    .expansion_size = size * size + size + 1};
-    BW_NEED(self.point =
-                bw_allocate_zeroed(4 * size + self.parts * self.expansion_size, sizeof(double)));
+    SCOPED_BLOCK double *block =
+        bw_allocate_zeroed(4 * size + self.parts * self.expansion_size, sizeof(double));
+    BW_NEED(self.point = block);
     memcpy(self.point + biases, stage->weights, stage->features * sizeof(double));
     self.start = memcpy(self.point + size, self.point, size * sizeof(double));
     self.tried = memcpy(self.start + size, self.point, size * sizeof(double));
@@ -317,6 +317,13 @@ bagwise_status bw_fit_stage(const bw_fit *fit, const bw_stage *stage) {
     if (biases)
         memcpy(stage->biases, self.point, biases * sizeof(double));
     memcpy(stage->weights, self.point + biases, stage->features * sizeof(double));
-    free(self.point);
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_fit_stage(const bw_fit *fit, const bw_stage *stage) {
+    if (!fit->is_frozen && fit->cases.count)
+        BW_TRY(minimise(fit, stage));
+    if (!stage->is_optional || stage->weights[0] > 0)
+        apply_stage(fit, stage);
     return BAGWISE_OK;
 }

@@ -48,7 +48,7 @@ static double find_spread_weight(const recording *job) {
     for (const bw_case *item = job->cases; item < job->cases + job->count; item++) {
         if (item->kind != BW_NEW_TEXT)
             continue;
-        double parts[2] = {item->candidates[0].coverage, bw_likeness(0, item->spread, 1)};
+        double parts[2] = {item->candidates[0].coverage, bw_likeness(0, item->spread, 1, 0)};
         for (size_t part = 0; part < 2; part++) {
             sums[part] += parts[part];
             squares[part] += parts[part] * parts[part];
@@ -64,46 +64,28 @@ static double find_spread_weight(const recording *job) {
 }
 
 static bagwise_status store_outcomes(const recording *job) {
-    bw_tables *tables = &job->fit->draft->tables;
-    size_t count = job->count, guesses = job->guesses, at = 0;
-    double *weights = bw_arena_allocate(&job->fit->draft->arena, 2 * count + 1, sizeof *weights);
-    uint32_t *kinds =
-        bw_arena_zeroed(&job->fit->draft->arena, 2 * count + 1 + 4 * guesses, sizeof *kinds);
-    BW_NEED(weights && kinds);
-    double *likenesses = weights + count, *spread_weight = likenesses + count;
-    uint32_t *starts = kinds + count, *classes = starts + count + 1,
-             *probabilities = classes + guesses;
-    uint32_t *truths = probabilities + guesses, *importances = truths + guesses;
-    *spread_weight = find_spread_weight(job);
-    for (size_t i = 0; i < count; i++) {
-        const bw_case *item = &job->cases[i];
-        kinds[i] = item->kind;
-        weights[i] = bw_at_least(item->weight, 1e-9); /* the format allows no vanishing weight */
-        likenesses[i] =
-            item->has_evidence
-                ? bw_likeness(item->candidates[0].coverage, item->spread, *spread_weight) +
-                      bw_likeness_in_meaning(job->fit->draft, item->closeness)
-                : BW_NO_LIKENESS;
-        for (const bw_candidate *each = item->candidates; each < item->candidates + item->count;
-             each++, at++) {
-            classes[at] = each->class_id;
-            probabilities[at] =
-                (uint32_t)fmin(each->probability * BW_PROBABILITY_UNITS, UINT32_MAX);
-            truths[at] = (uint32_t)(each->truth * BW_TRUTH_UNITS + 0.5);
-            importances[at] = (uint32_t)fmin(each->importance * BW_GUESS_UNITS + 0.5, UINT16_MAX);
+    bagwise_model *draft = job->fit->draft;
+    bw_outcome_table *table = &draft->tables.outcomes;
+    double spread_weight = find_spread_weight(job);
+    BW_NEED(BW_START(*table, job->guesses + 1, &draft->arena));
+    bw_push(&table->first_guess, 0);
+    for (const bw_case *item = job->cases; item < job->cases + job->count; item++) {
+        const bw_candidate *each = item->candidates;
+        double likeness = bw_likeness(each->coverage, item->spread, spread_weight, item->closeness);
+        bw_push(&table->kind, item->kind);
+        bw_push(&table->weight, bw_bits_of(bw_at_least(item->weight, 1e-9))); /* none may vanish */
+        bw_push(&table->likeness, bw_bits_of(item->has_evidence ? likeness : BW_NO_LIKENESS));
+        for (; each < item->candidates + item->count; each++) {
+            bw_push(&table->guess_class, each->class_id);
+            bw_push(&table->probability,
+                    (uint32_t)fmin(each->probability * BW_PROBABILITY_UNITS, UINT32_MAX));
+            bw_push(&table->truth, (uint32_t)(each->truth * BW_TRUTH_UNITS + 0.5));
+            bw_push(&table->guess_weight,
+                    (uint32_t)fmin(each->importance * BW_GUESS_UNITS + 0.5, UINT16_MAX));
         }
-        starts[i + 1] = (uint32_t)at;
+        bw_push(&table->first_guess, table->guess_class.count);
     }
-    tables->derived.spread_weight = BW_COLUMN(spread_weight, 1);
-    tables->outcomes = (bw_outcome_table){.kind = BW_COLUMN(kinds, count),
-                                          .weight = BW_COLUMN(weights, count),
-                                          .likeness = BW_COLUMN(likenesses, count),
-                                          .first_guess = BW_COLUMN(starts, count + 1),
-                                          .guess_class = BW_COLUMN(classes, guesses),
-                                          .probability = BW_COLUMN(probabilities, guesses),
-                                          .truth = BW_COLUMN(truths, guesses),
-                                          .guess_weight = BW_COLUMN(importances, guesses)};
-    return BAGWISE_OK;
+    return bw_store_reals(&draft->tables.derived.spread_weight, &spread_weight, 1, &draft->arena);
 }
 
 /* For calibrated probabilities a tagger's best threshold is half the best F1, which is far steadier
@@ -113,7 +95,7 @@ static bagwise_status find_threshold(const recording *job, double *threshold) {
     struct tag {
         uint64_t doubt;
         double given, right;
-    } *tags = bw_arena_allocate(&job->fit->arena, job->guesses, sizeof *tags);
+    } *tags = bw_arena_allocate(job->fit->arena, job->guesses, sizeof *tags);
     BW_NEED(tags);
     size_t count = 0;
     double true_tags = 0, given = 0, right = 0;
@@ -134,7 +116,8 @@ static bagwise_status find_threshold(const recording *job, double *threshold) {
         if (i + 1 == count || tags[i + 1].doubt != tags[i].doubt)
             *threshold = bw_at_least(*threshold, (right + 2) / (given + true_tags + 4));
     }
-    return BW_STORE(job->fit, threshold, 1, &job->fit->draft->tables.tags.figures);
+    return bw_store_reals(&job->fit->draft->tables.tags.figures, threshold, 1,
+                          &job->fit->draft->arena);
 }
 
 /* A classifier's accuracy, or a tagger's micro-F1, by kind; and each class's new texts. */
@@ -172,7 +155,8 @@ static bagwise_status store_figures(const recording *job) {
     }
     draft->tables.derived.class_texts = BW_COLUMN(counts, draft->classes);
     draft->tables.derived.class_right = BW_COLUMN(counts + draft->classes, draft->classes);
-    return BW_STORE(job->fit, figures, BW_OUTCOME_FIGURES, &draft->tables.outcomes.figures);
+    return bw_store_reals(&draft->tables.outcomes.figures, figures, BW_OUTCOME_FIGURES,
+                          &draft->arena);
 }
 
 /* The next new text will be like the rarest ones (Good and Turing), so those that came more often
@@ -180,7 +164,7 @@ static bagwise_status store_figures(const recording *job) {
 static bagwise_status favour_rare_texts(bw_fit *fit) {
     struct totals {
         double before, rarity, after;
-    } all = {0}, *classes = bw_arena_zeroed(&fit->arena, fit->draft->classes + 1, sizeof *classes);
+    } all = {0}, *classes = bw_arena_zeroed(fit->arena, fit->draft->classes + 1, sizeof *classes);
     BW_NEED(classes);
     enum { MEASURE, DISCOUNT, REBALANCE };
     for (int pass = MEASURE; fit->repeat_share > 0 && pass <= REBALANCE; pass++)

@@ -60,7 +60,7 @@ BW_VECTORISED static void add_context(context text, const double *restrict weigh
 
 static void calibrate(const bw_blend *blend, const bw_query *query, double *bases,
                       bw_scores *result) {
-    const bw_tag_table *table = &query->model->tables.tags;
+    const bw_link_table *table = &query->model->tables.tags.links;
     const double *last = blend->head_weights + CONTEXT_FEATURES;
     size_t classes = query->model->classes;
     double *scores = result->scores, *probabilities = result->probabilities;
@@ -77,10 +77,10 @@ static void calibrate(const bw_blend *blend, const bw_query *query, double *base
         if (probabilities[class_id] < LINKING)
             continue;
         double strength = last[LINKS] * probabilities[class_id] / BW_LINK_UNITS;
-        for (bw_range links = bw_range_at(&table->first_link, class_id); links.first < links.end;
+        for (bw_range links = bw_range_at(&table->first, class_id); links.first < links.end;
              links.first++)
-            bases[bw_at(&table->link_class, links.first)] +=
-                strength * ((double)bw_at(&table->link_weight, links.first) - BW_LINK_ZERO);
+            bases[bw_at(&table->class_id, links.first)] +=
+                strength * ((double)bw_at(&table->weight, links.first) - BW_LINK_ZERO);
     }
     bw_add_scaled(bases, result->sums, -1 / result->divisor, classes);
 }
@@ -100,29 +100,34 @@ typedef struct newton_step {
 
 typedef struct linking {
     bw_fit *fit;
-    BW_ARRAY(cause) causes;
+    cause *causes;
+    size_t count, most_links;
     newton_step *totals; /* by class */
-    bw_ids starts, classes;
-    BW_ARRAY(uint16_t) weights;
 } linking;
 
 /* Lists the causes, and starts each case's features. */
 static bagwise_status list_causes(linking *job) {
-    const bw_fit *fit = job->fit;
+    bw_fit *fit = job->fit;
+    size_t most = 0;
+    for (size_t index = 0; index < fit->cases.count; index++)
+        most += 1 + fit->cases.items[index].count;
+    BW_NEED(job->causes = bw_arena_allocate(fit->arena, most, sizeof(cause)));
     for (size_t index = 0; index < fit->cases.count; index++) {
         const bw_case *item = &fit->cases.items[index];
         if (!item->is_staged)
             continue;
-        BW_NEED(BW_PUSH(job->causes, (cause){fit->draft->classes, index, 1}));
+        job->causes[job->count++] = (cause){fit->draft->classes, index, 1};
         for (size_t i = 0; i < item->count; i++) {
             const bw_candidate *each = &item->candidates[i];
             bw_set_features(fit, item, i,
                             (float[BW_LANES]){[SCORE] = (float)each->score, [CONSTANT] = 1});
-            if (each->probability >= LINKING && each->importance > 0)
-                BW_NEED(BW_PUSH(job->causes, (cause){each->class_id, index, each->probability}));
+            if (each->probability >= LINKING && each->importance > 0) {
+                job->causes[job->count++] = (cause){each->class_id, index, each->probability};
+                job->most_links += item->count;
+            }
         }
     }
-    return bw_sort(job->causes.items, job->causes.count, sizeof(cause), 1);
+    return bw_sort(job->causes, job->count, sizeof(cause), 1);
 }
 
 /* The first pass finds each class's totals, and the second each case's feature. The causes' own
@@ -130,7 +135,7 @@ static bagwise_status list_causes(linking *job) {
 static void find_steps(const linking *job, bw_range causes, size_t feature) {
     for (int pass = 0; pass < 2; pass++)
         for (size_t place = causes.first; place < causes.end; place++) {
-            cause from = job->causes.items[place];
+            cause from = job->causes[place];
             const bw_case *item = &job->fit->cases.items[from.index];
             for (size_t i = 0; i < item->count; i++) {
                 const bw_candidate *to = &item->candidates[i];
@@ -157,44 +162,42 @@ static double take_step(const linking *job, size_t class_id) {
     return total.slope / (total.curvature + DOUBT);
 }
 
-static bagwise_status keep_links(linking *job, bw_range causes) {
+static void keep_links(const linking *job, bw_range causes, bw_link_table *links) {
     for (; causes.first < causes.end; causes.first++) {
-        const bw_case *item = &job->fit->cases.items[job->causes.items[causes.first].index];
+        const bw_case *item = &job->fit->cases.items[job->causes[causes.first].index];
         for (size_t i = 0; i < item->count; i++) {
             double weight = take_step(job, item->candidates[i].class_id);
             if (fabs(weight) < LEAST_LINK)
                 continue;
             double units = bw_at_least(weight * BW_LINK_UNITS + BW_LINK_ZERO + 0.5, 0);
-            BW_NEED(BW_PUSH(job->classes, item->candidates[i].class_id) &&
-                    BW_PUSH(job->weights, (uint16_t)fmin(units, UINT16_MAX)));
+            bw_push(&links->class_id, item->candidates[i].class_id);
+            bw_push(&links->weight, (uint16_t)fmin(units, UINT16_MAX));
         }
     }
-    BW_NEED(BW_PUSH(job->starts, (uint32_t)job->classes.count));
-    return BAGWISE_OK;
+    bw_push(&links->first, links->weight.count);
 }
 
 /* A link says how a label's odds change when another seems likely: up for labels that go together,
  * and down for those that are mistaken for each other. */
-static bagwise_status find_links(linking *job) {
-    bw_fit *fit = job->fit;
+static bagwise_status find_links(bw_fit *fit) {
     size_t classes = fit->draft->classes;
-    BW_NEED(job->totals = bw_arena_zeroed(&fit->arena, classes, sizeof *job->totals));
-    BW_NEED(BW_PUSH(job->starts, 0));
+    linking *job =
+        &(linking){fit, .totals = bw_arena_zeroed(fit->arena, classes, sizeof(newton_step))};
     BW_TRY(list_causes(job));
+    bw_link_table *links = &fit->draft->tables.tags.links;
+    BW_NEED(job->totals && BW_START(*links, classes + 1 + job->most_links, &fit->draft->arena));
+    bw_push(&links->first, 0);
     bw_range own = {0, 0};
     for (size_t class_id = 0; class_id < classes; class_id++, own.first = own.end) {
-        while (own.end < job->causes.count && job->causes.items[own.end].class_id == class_id)
+        while (own.end < job->count && job->causes[own.end].class_id == class_id)
             own.end++;
         find_steps(job, own, LINKS);
-        BW_TRY(keep_links(job, own));
+        keep_links(job, own, links);
     }
-    find_steps(job, (bw_range){own.end, job->causes.count}, BIAS);
+    find_steps(job, (bw_range){own.end, job->count}, BIAS);
     for (size_t class_id = 0; class_id < classes; class_id++)
         fit->blend.biases[class_id] = take_step(job, class_id);
-    bw_tag_table *table = &fit->draft->tables.tags;
-    BW_TRY(BW_STORE(fit, job->starts.items, job->starts.count, &table->first_link));
-    BW_TRY(BW_STORE(fit, job->classes.items, job->classes.count, &table->link_class));
-    return BW_STORE(fit, job->weights.items, job->weights.count, &table->link_weight);
+    return BAGWISE_OK;
 }
 
 /* ---- The fit ---- */
@@ -226,21 +229,12 @@ static bagwise_status fit_head(bw_fit *fit) {
     describe_cases(fit);
     bw_stage in_context = {weights, CONTEXT_FEATURES, RISING_FEATURES, .penalty = 1 + scarcity};
     BW_TRY(bw_fit_stage(fit, &in_context));
-    bw_apply_stage(fit, &in_context);
 
-    linking job = {.fit = fit};
-    bagwise_status status = find_links(&job);
-    free(job.causes.items);
-    free(job.starts.items);
-    free(job.classes.items);
-    free(job.weights.items);
-    BW_TRY(status);
+    BW_TRY(find_links(fit));
     bw_stage linked = {weights + CONTEXT_FEATURES, LINK_FEATURES, CONSTANT,
                        .penalty = 1 + scarcity};
-    BW_TRY(bw_fit_stage(fit, &linked));
-    bw_apply_stage(fit, &linked);
-    return BAGWISE_OK;
+    return bw_fit_stage(fit, &linked);
 }
 
-const bw_head bw_sigmoid_head = {&bw_tag_panel, CONTEXT_FEATURES + LINK_FEATURES, fit_head,
+const bw_head bw_sigmoid_head = {&bw_tag_experts, CONTEXT_FEATURES + LINK_FEATURES, fit_head,
                                  calibrate};

@@ -62,7 +62,6 @@ static bagwise_status fit_head(bw_fit *fit) {
     bw_stage sharpening = {fit->blend.head_weights, SHARPNESS_WEIGHTS, .scales = true,
                            .penalty = 2 + 3000 * scarcity};
     BW_TRY(bw_fit_stage(fit, &sharpening));
-    bw_apply_stage(fit, &sharpening);
     for (bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count; item++) {
         if (!item->is_staged || !fit->draft->settings.uniform_prior)
             continue;
@@ -73,4 +72,4 @@ static bagwise_status fit_head(bw_fit *fit) {
     return BAGWISE_OK;
 }
 
-const bw_head bw_softmax_head = {&bw_class_panel, SHARPNESS_WEIGHTS, fit_head, calibrate};
+const bw_head bw_softmax_head = {&bw_class_experts, SHARPNESS_WEIGHTS, fit_head, calibrate};

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/maths.h"
+#include "base/scope.h"
 
 enum { ROUNDS = 5, BALANCING_STEPS = 3, TEXTS_FOR_SCALE = 500, RUN = 256 };
 
@@ -56,7 +57,7 @@ static void find_trust(const solver *self) {
 }
 
 /* With u a feature's share of a class's total:  profile = g x ln(1 + u x trust),  less its mean.
- * The emphasis g is the fourth root of the Gini emphasis in class_panel.c. */
+ * The emphasis g is the fourth root of the Gini emphasis in ratios.c. */
 static void make_profiles(const solver *self) {
     size_t classes = self->problem.classes, width = self->problem.width;
     double mean_total = 0, *row = self->row;
@@ -191,45 +192,39 @@ static void set_targets(const solver *self, const double *sizes) {
 bagwise_status bw_em_solve(const bw_em_problem *problem, const float *seeds, const double *sizes,
                            float *profiles) {
     size_t width = problem->width, cells = problem->features * width;
-    float *floats = bw_allocate_zeroed(cells + (problem->texts + 1) * width + 2 * problem->features,
-                                       sizeof(float));
-    double *doubles = bw_allocate_zeroed(5 * width, sizeof(double));
-    bool allocated = floats && doubles;
-    if (allocated) {
-        float *scores = floats + cells + problem->texts * width;
-        solver self = {*problem,
-                       floats,
-                       profiles,
-                       floats + cells,
-                       scores + width,
-                       scores + width + problem->features,
-                       doubles,
-                       doubles + width,
-                       doubles + 2 * width,
-                       doubles + 3 * width,
-                       doubles + 4 * width};
-        memset(profiles, 0, cells * sizeof *profiles);
-        find_trust(&self);
-        set_targets(&self, sizes);
-        double deviation = 1;
-        for (int round = 0; round <= ROUNDS; round++) {
-            memcpy(self.sums, seeds, cells * sizeof *seeds);
-            if (round) {
-                scores_to_shares(&self, deviation);
-                balance(&self);
-            }
-            for (size_t text = 0; !round && problem->start && text < problem->texts; text++)
-                self.shares[text * width + problem->start[text]] = 1;
-            if (round || problem->start)
-                add_pool(&self);
-            make_profiles(&self);
-            size_t wanted = round < ROUNDS ? problem->texts : TEXTS_FOR_SCALE;
-            deviation = score_pool(&self, bw_min(wanted, problem->texts), scores);
+    SCOPED_BLOCK float *floats = bw_allocate_zeroed(
+        cells + (problem->texts + 1) * width + 2 * problem->features, sizeof(float));
+    SCOPED_BLOCK double *doubles = bw_allocate_zeroed(5 * width, sizeof(double));
+    BW_NEED(floats && doubles);
+    float *scores = floats + cells + problem->texts * width;
+    solver self = {*problem,
+                   .sums = floats,
+                   .profiles = memset(profiles, 0, cells * sizeof *profiles),
+                   .shares = floats + cells,
+                   .trust = scores + width,
+                   .emphases = scores + width + problem->features,
+                   .targets = doubles,
+                   .balances = doubles + width,
+                   .row = doubles + 2 * width,
+                   .factors = doubles + 3 * width,
+                   .mass = doubles + 4 * width};
+    find_trust(&self);
+    set_targets(&self, sizes);
+    for (size_t text = 0; problem->start && text < problem->texts; text++)
+        self.shares[text * width + problem->start[text]] = 1;
+    double deviation = 1;
+    for (int round = 0; round <= ROUNDS; round++) {
+        memcpy(self.sums, seeds, cells * sizeof *seeds);
+        if (round) {
+            scores_to_shares(&self, deviation);
+            balance(&self);
         }
-        for (size_t i = 0; i < cells; i++)
-            profiles[i] /= (float)deviation;
+        add_pool(&self);
+        make_profiles(&self);
+        size_t wanted = round < ROUNDS ? problem->texts : TEXTS_FOR_SCALE;
+        deviation = score_pool(&self, bw_min(wanted, problem->texts), scores);
     }
-    free(floats);
-    free(doubles);
-    return allocated ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
+    for (size_t i = 0; i < cells; i++)
+        profiles[i] /= (float)deviation;
+    return BAGWISE_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "model/encoder.h"
 #include "model/search.h"
 
@@ -18,10 +19,10 @@ enum { FOLDS = BW_GAUSSIAN_FOLDS, BLOCK = 128, POOL_ROUNDS = 2, MOST_POOL_PAIRS 
 #define MOST_FROM_POOL 10.0
 
 const int8_t *bw_find_vector(const bw_vector_table *table, uint64_t hash) {
-    size_t row = bw_column_lower_bound(&table->text, hash), rows = table->text.count;
-    return row < rows && bw_at(&table->text, row) == hash
-               ? (const int8_t *)table->values.data + row * (table->values.count / rows)
-               : NULL;
+    uint32_t row = bw_column_find(&table->text, hash);
+    return row == BW_NO_ID ? NULL
+                           : (const int8_t *)table->values.data +
+                                 row * (table->values.count / table->text.count);
 }
 
 /* With a 1 after each vector, a sum of vectors ends in their count. */
@@ -78,7 +79,7 @@ static bagwise_status add_fold(void *context, size_t fold, unsigned worker, bagw
     const bw_sample_table *table = fold < FOLDS ? &tables->sample : &tables->keywords;
     size_t width = job->width, count = 0;
     double *moments = job->moments + fold * moments_size(job);
-    double *unit = bw_allocate((1 + BLOCK) * width, sizeof *unit);
+    SCOPED_BLOCK double *unit = bw_allocate((1 + BLOCK) * width, sizeof *unit);
     BW_NEED(unit);
     double *block = unit + width;
     for (size_t text = 0; text < table->hash.count; text++) {
@@ -96,7 +97,6 @@ static bagwise_status add_fold(void *context, size_t fold, unsigned worker, bagw
         count %= BLOCK;
     }
     add_block(width, block, count, moments);
-    free(unit);
     return BAGWISE_OK;
 }
 
@@ -209,7 +209,8 @@ static bagwise_status solve_without(void *context, size_t fold, unsigned worker,
     size_t width = job->width, size = moments_size(job);
     if (fold < FOLDS && !memchr(job->folds, (int)fold, job->model->tables.sample.hash.count))
         return BAGWISE_OK;
-    double *block = bw_allocate_zeroed(size + (2 + job->classes) * width, sizeof *block);
+    SCOPED_BLOCK double *block =
+        bw_allocate_zeroed(size + (2 + job->classes) * width, sizeof *block);
     BW_NEED(block);
     solving self = {job,
                     .factor = block,
@@ -229,7 +230,6 @@ static bagwise_status solve_without(void *context, size_t fold, unsigned worker,
         for (size_t class_id = 0; class_id < job->classes; class_id++)
             describe_class(&self, class_id);
     }
-    free(block);
     return BAGWISE_OK;
 }
 
@@ -238,15 +238,12 @@ bagwise_status bw_fit_gaussians(const bagwise_model *draft, const uint8_t *folds
     size_t dimensions = bagwise_encoder_spec_of(bagwise_model_encoder(draft))->dimensions;
     fitting job = {draft, folds, dimensions, dimensions + 1, .classes = draft->classes};
     job.functions = functions;
-    job.class_texts =
+    SCOPED_BLOCK double *block =
         bw_allocate_zeroed(job.classes + (FOLDS + 1) * moments_size(&job), sizeof(double));
-    BW_NEED(job.class_texts);
-    job.moments = job.class_texts + job.classes;
+    BW_NEED(job.class_texts = block);
+    job.moments = block + job.classes;
     for (size_t i = 0; i < draft->tables.sample.vote_class.count; i++)
         job.class_texts[bw_at(&draft->tables.sample.vote_class, i)]++;
-    bagwise_status status = bw_parallel(threads, FOLDS + 1, add_fold, &job, error);
-    if (status == BAGWISE_OK)
-        status = bw_parallel(threads, FOLDS + 1, solve_without, &job, error);
-    free(job.class_texts);
-    return status;
+    BW_TRY(bw_parallel(threads, FOLDS + 1, add_fold, &job, error));
+    return bw_parallel(threads, FOLDS + 1, solve_without, &job, error);
 }

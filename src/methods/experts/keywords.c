@@ -1,13 +1,9 @@
 #include "methods/experts/keywords.h"
 
-#include "base/buffer.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/sort.h"
 #include "model/search.h"
-
-/* A keyword's last token may end in a star. It then matches any token that starts with the rest of
- * it, which is its prefix. A prefix is hashed with a seed of its own. */
-enum { PREFIX_SEED = 1 };
 
 /* ---- Reading one ---- */
 
@@ -47,14 +43,13 @@ static const char *find_operator(bagwise_text text) {
     return NULL;
 }
 
-/* Puts the star back on the last token. */
-static bagwise_status add_star(bw_analyzer *analyzer) {
-    uint32_t *last = &analyzer->tokens.items[bw_analyzer_kept(analyzer)];
-    bagwise_text prefix = bw_lexicon_text(&analyzer->lexicon, *last);
-    char starred[BAGWISE_MAX_TOKEN_BYTES + 1 + BW_SLACK] = {0};
-    memcpy(starred, prefix.data, prefix.size);
-    starred[prefix.size] = '*';
-    return bw_lexicon_add(&analyzer->lexicon, (bagwise_text){starred, prefix.size + 1}, last);
+/* A keyword's last token may end in a star. It then matches any token that starts with the rest of
+ * it, which is its prefix. */
+enum { STARRED_BYTES = BAGWISE_MAX_TOKEN_BYTES + 1 + BW_SLACK };
+
+static bagwise_text star(const char *prefix, size_t size, char starred[STARRED_BYTES]) {
+    memset(starred + size, '*', BW_SLACK);
+    return (bagwise_text){memcpy(starred, prefix, size), size + 1};
 }
 
 bagwise_status bw_read_keyword(bw_analyzer *analyzer, bagwise_text keyword, bagwise_error *error) {
@@ -71,83 +66,51 @@ bagwise_status bw_read_keyword(bw_analyzer *analyzer, bagwise_text keyword, bagw
         reason = "with `stem` a keyword matches a word's other forms already; give a whole word";
     if (reason)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT, "%s", reason);
-    return starred ? add_star(analyzer) : BAGWISE_OK;
-}
-
-/* ---- Storing them ---- */
-
-/* A row of the class after the last says that a longer keyword starts so. */
-typedef struct phrase {
-    uint64_t hash, class_id;
-} phrase;
-
-/* Lists the rows, and marks the prefixes' sizes. Returns how many there are. */
-static size_t list_phrases(const bagwise_model *draft, phrase *rows, bool *is_prefix_size) {
-    const bw_sample_table *keywords = &draft->tables.keywords;
-    size_t count = 0;
-    for (size_t i = 0; i < keywords->hash.count; i++) {
-        uint64_t hash = 0;
-        for (bw_range own = bw_range_at(&keywords->first_token, i); own.first < own.end;) {
-            bagwise_text token =
-                bw_string_at(&draft->tables.tokens, bw_at(&keywords->tokens, own.first++));
-            bool starred =
-                own.first == own.end && token.size > 1 && token.data[token.size - 1] == '*';
-            token.size -= starred;
-            is_prefix_size[token.size] |= starred;
-            hash = bw_hash_chain(hash,
-                                 bw_hash_bytes(token.data, token.size, starred ? PREFIX_SEED : 0));
-            if (own.first < own.end)
-                rows[count++] = (phrase){hash, draft->classes};
-        }
-        for (bw_range own = bw_range_at(&keywords->first_vote, i); own.first < own.end; own.first++)
-            rows[count++] = (phrase){hash, bw_at(&keywords->vote_class, own.first)};
-    }
-    return count;
-}
-
-static int by_hash_and_class(const void *left, const void *right) {
-    const phrase *a = left, *b = right;
-    return a->hash != b->hash ? BW_ORDER(a->hash, b->hash) : BW_ORDER(a->class_id, b->class_id);
-}
-
-static bagwise_status derive(bagwise_model *draft, unsigned threads, const void **learnt,
-                             bagwise_error *error) {
-    (void)threads, (void)error;
-    const bw_sample_table *keywords = &draft->tables.keywords;
-    bw_hint_table *table = &draft->tables.hints;
-    *table = (bw_hint_table){0}; /* the pool adds its part next */
-    if (!keywords->hash.count)
-        return BAGWISE_OK;
-    size_t most = keywords->tokens.count + keywords->vote_class.count, kept = 0, size_count = 0;
-    phrase *rows = bw_arena_allocate(&draft->arena, most, sizeof *rows);
-    uint64_t *hashes = bw_arena_allocate(&draft->arena, most, sizeof *hashes);
-    uint32_t *classes = bw_arena_allocate(&draft->arena, 2 * most, sizeof *classes);
-    BW_NEED(rows && hashes && classes);
-    bool is_prefix_size[BAGWISE_MAX_TOKEN_BYTES + 1] = {0};
-    size_t count = list_phrases(draft, rows, is_prefix_size);
-    qsort(rows, count, sizeof *rows, by_hash_and_class);
-    for (size_t i = 0; i < count; i++)
-        if (!i || by_hash_and_class(&rows[i - 1], &rows[i])) {
-            hashes[kept] = rows[i].hash;
-            classes[kept++] = (uint32_t)rows[i].class_id;
-        }
-    uint32_t *sizes = classes + most;
-    for (uint32_t size = 0; size <= BAGWISE_MAX_TOKEN_BYTES; size++)
-        if (is_prefix_size[size])
-            sizes[size_count++] = size;
-    table->phrase = BW_COLUMN(hashes, kept);
-    table->phrase_class = BW_COLUMN(classes, kept);
-    table->prefix_size = BW_COLUMN(sizes, size_count);
-    *learnt = table;
-    return BAGWISE_OK;
+    uint32_t *last = &analyzer->tokens.items[kept];
+    bagwise_text prefix = bw_lexicon_text(&analyzer->lexicon, *last);
+    char room[STARRED_BYTES];
+    return starred ? bw_lexicon_add(&analyzer->lexicon, star(prefix.data, prefix.size, room), last)
+                   : BAGWISE_OK;
 }
 
 /* ---- Matching them ---- */
 
+typedef struct keywords {
+    size_t longest_prefix;
+    bool is_prefix_size[BAGWISE_MAX_TOKEN_BYTES];
+    size_t count;
+    uint64_t starts[]; /* the sorted hashes of the phrases with which a longer keyword starts */
+} keywords;
+
+/* Before format 3 a star was like any other sign. */
+static bagwise_status prepare(const bagwise_model *model, bw_arena *arena, const void **state) {
+    const bw_tables *tables = &model->tables;
+    const bw_sample_table *table = &tables->keywords;
+    if (!table->hash.count)
+        return BAGWISE_OK;
+    keywords *self =
+        bw_arena_zeroed(arena, 1, sizeof *self + table->tokens.count * sizeof(uint64_t));
+    BW_NEED(*state = self);
+    bool has_stars = !model->image.size || tables->version >= 3;
+    for (size_t i = 0; i < table->hash.count; i++) {
+        bw_range own = bw_range_at(&table->first_token, i);
+        bagwise_text token = bw_string_at(&tables->tokens, bw_at(&table->tokens, own.first));
+        for (uint64_t hash = 0; ++own.first < own.end; self->starts[self->count++] = hash) {
+            hash = bw_hash_chain(hash, bw_hash_bytes(token.data, token.size, 0));
+            token = bw_string_at(&tables->tokens, bw_at(&table->tokens, own.first));
+        }
+        if (has_stars && token.size > 1 && token.data[token.size - 1] == '*') {
+            self->is_prefix_size[token.size - 1] = true;
+            self->longest_prefix = bw_max(self->longest_prefix, token.size - 1);
+        }
+    }
+    return bw_sort(self->starts, self->count, sizeof *self->starts, 1);
+}
+
 typedef struct matching {
-    const bagwise_model *model;
+    const keywords *self;
+    const bw_query *query;
     double *matches; /* by class; optional */
-    size_t found;    /* matches of any class, or of the one that is explained */
 
     /* The tokens of the keyword in hand, and those that have matched, as runs. */
     const uint32_t *tokens;
@@ -155,104 +118,113 @@ typedef struct matching {
     uint32_t last_token;
 
     size_t explained; /* a class */
+    double say;       /* of each of its matches, which is shared equally among the tokens */
     bw_token_part *parts;
 } matching;
 
-/* A match's say is shared equally among its tokens. */
 static void note_match(matching *job, size_t class_id) {
     if (job->matches)
         job->matches[class_id]++;
-    job->found += !job->parts || class_id == job->explained;
     for (const uint32_t *token = job->tokens; token < job->tokens + job->length; token++) {
         job->known += *token != job->last_token;
         job->last_token = *token;
         if (job->parts) {
             job->parts[*token].counts = true;
-            job->parts[*token].part += class_id == job->explained ? 1 / (double)job->length : 0;
+            job->parts[*token].part +=
+                class_id == job->explained ? job->say / (double)job->length : 0;
         }
     }
 }
 
-/* Returns whether a longer keyword starts with this phrase. */
-static bool match_phrase(matching *job, uint64_t hash) {
-    const bw_hint_table *table = &job->model->tables.hints;
-    for (size_t row = bw_column_lower_bound(&table->phrase, hash);
-         row < table->phrase.count && bw_at(&table->phrase, row) == hash; row++) {
-        size_t class_id = bw_at(&table->phrase_class, row);
-        if (class_id == job->model->classes)
-            return true;
-        note_match(job, class_id);
+static void match_phrase(matching *job, uint64_t hash) {
+    const bw_sample_table *table = &job->query->model->tables.keywords;
+    uint32_t row = bw_column_find(&table->hash, hash);
+    if (row == BW_NO_ID)
+        return;
+    for (bw_range votes = bw_range_at(&table->first_vote, row); votes.first < votes.end;
+         votes.first++)
+        note_match(job, bw_at(&table->vote_class, votes.first));
+}
+
+/* Of the phrase with the hash `before`, followed by a token's first bytes and a star. */
+static uint64_t starred_hash(uint64_t before, bagwise_text token, size_t size) {
+    char room[STARRED_BYTES];
+    return bw_hash_chain(before, bw_hash_bytes(star(token.data, size, room).data, size + 1, 0));
+}
+
+/* Adds a token to the phrase with this hash. Returns whether a longer keyword starts so. */
+static bool match_token(matching *job, uint32_t number, uint64_t *hash) {
+    const keywords *self = job->self;
+    const bw_lexicon *lexicon = &job->query->analyzer.lexicon;
+    bagwise_text token = bw_lexicon_text(lexicon, number);
+    uint64_t whole = bw_hash_chain(*hash, lexicon->hashes.items[number]);
+    for (size_t size = 1; size <= bw_min(self->longest_prefix, token.size); size++) {
+        uint64_t starred = self->is_prefix_size[size] ? starred_hash(*hash, token, size) : whole;
+        if (starred != whole)
+            match_phrase(job, starred);
     }
-    return false;
+    match_phrase(job, *hash = whole);
+    size_t start = bw_lower_bound(self->starts, self->count, whole);
+    return start < self->count && self->starts[start] == whole;
 }
 
-/* The keywords that end in a prefix of `token`, after the phrase with this hash. */
-static void match_prefixes(matching *job, uint64_t hash, bagwise_text token) {
-    const bw_column *sizes = &job->model->tables.hints.prefix_size;
-    for (size_t i = 0; i < sizes->count && bw_at(sizes, i) <= token.size; i++)
-        match_phrase(job,
-                     bw_hash_chain(hash, bw_hash_bytes(token.data, bw_at(sizes, i), PREFIX_SEED)));
-}
-
-static void match_text(matching *job, const bw_analyzer *analyzer) {
-    for (job->tokens = analyzer->tokens.items + 1; *job->tokens != BW_EDGE; job->tokens++) {
+/* Returns how many tokens matched. */
+static size_t match_text(matching job) {
+    for (job.tokens = job.query->analyzer.tokens.items + 1; *job.tokens != BW_EDGE; job.tokens++) {
         uint64_t hash = 0;
-        bool goes_on = true;
-        for (job->length = 1; goes_on && job->tokens[job->length - 1] != BW_EDGE; job->length++) {
-            uint32_t token = job->tokens[job->length - 1];
-            match_prefixes(job, hash, bw_lexicon_text(&analyzer->lexicon, token));
-            hash = bw_hash_chain(hash, analyzer->lexicon.hashes.items[token]);
-            goes_on = match_phrase(job, hash);
-        }
+        job.length = 1;
+        while (match_token(&job, job.tokens[job.length - 1], &hash) &&
+               job.tokens[job.length] != BW_EDGE)
+            job.length++;
     }
+    return job.known;
 }
 
-void bw_count_keywords(const bw_query *query, double *matches) {
-    matching job = {.model = query->model};
-    job.matches = matches;
-    match_text(&job, &query->analyzer);
+size_t bw_count_keywords(const void *state, const bw_query *query, double *matches) {
+    return match_text((matching){state, query, matches});
 }
 
 bool bw_is_keyword(const bagwise_model *model, bagwise_text token) {
-    matching job = {.model = model, .tokens = &(uint32_t){0}};
-    match_prefixes(&job, 0, token);
-    match_phrase(&job, bw_hash_chain(0, bw_hash_bytes(token.data, token.size, 0)));
-    return job.found > 0;
+    const bw_column *hashes = &model->tables.keywords.hash;
+    uint64_t whole = bw_hash_chain(0, bw_hash_bytes(token.data, token.size, 0));
+    bool found = bw_column_find(hashes, whole) != BW_NO_ID;
+    for (size_t size = 1; !found && size <= token.size; size++)
+        found = bw_column_find(hashes, starred_hash(0, token, size)) != BW_NO_ID;
+    return found;
 }
 
 /* ---- Their opinion ---- */
 
 /* A class gets the root of how often its keywords occur. With more classes a keyword has more
  * rivals to outweigh, but a tag has none. */
-static double opinion_of(const bagwise_model *model, double matches) {
-    return sqrt(matches) * (model->settings.tags ? 1 : (1 + bw_log((double)model->classes)) / 2);
+static double strength_of(const bagwise_model *model) {
+    return model->settings.tags ? 1 : (1 + bw_log((double)model->classes)) / 2;
 }
 
-static bagwise_status opine(const void *state, bw_query *query, bw_opinion *opinion,
-                            bagwise_error *error) {
-    (void)state, (void)error;
-    matching job = {.model = query->model, .matches = opinion->of_class};
-    match_text(&job, &query->analyzer);
-    for (size_t class_id = 0; job.found && class_id < job.model->classes; class_id++)
-        if (job.matches[class_id] > 0)
-            job.matches[class_id] = opinion_of(job.model, job.matches[class_id]);
-    opinion->known = job.known;
-    opinion->has_evidence = job.found > 0;
+static bagwise_status opine(bw_query *query, bw_opinion *opinion, bagwise_error *error) {
+    (void)error;
+    opinion->known = bw_count_keywords(opinion->state, query, opinion->of_class);
+    opinion->has_evidence = opinion->known > 0;
+    for (size_t class_id = 0; opinion->known && class_id < query->model->classes; class_id++)
+        if (opinion->of_class[class_id] > 0)
+            opinion->of_class[class_id] =
+                sqrt(opinion->of_class[class_id]) * strength_of(query->model);
     return BAGWISE_OK;
 }
 
-static void explain(const bw_query *query, size_t class_id, bw_token_part *parts) {
-    matching job = {.model = query->model, .explained = class_id, .parts = parts};
-    match_text(&job, &query->analyzer);
-    for (size_t gram = 0; job.found && gram < query->bag.level_start[1]; gram++)
-        parts[query->bag.tokens.items[gram]].part *=
-            opinion_of(job.model, (double)job.found) / (double)job.found;
+/* Each of n matches has a say of strength / sqrt(n). */
+static void explain(const bw_query *query, const bw_opinion *opinion, size_t class_id, double scale,
+                    bw_token_part *parts) {
+    double strength = strength_of(query->model);
+    double say = scale * strength * strength / bw_at_least(opinion->of_class[class_id], strength);
+    match_text(
+        (matching){opinion->state, query, .explained = class_id, .say = say, .parts = parts});
 }
 
 const bw_expert bw_keywords_expert = {.name = "keywords",
-                                      .id = BW_KEYWORDS_ID,
+                                      .id = 0,
                                       .starts = {2, 5},
-                                      .derive = derive,
+                                      .prepare = prepare,
                                       .opine = opine,
                                       .explain = explain,
                                       .reason_offset = offsetof(bagwise_reason, from_keyword)};

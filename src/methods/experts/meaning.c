@@ -1,11 +1,13 @@
-#include "methods/experts/meaning.h"
-
+/* The expert on what a text means: each class's Gaussian, over the encoder's vector for the text.
+ * Encoding takes a thousand times as long as all the rest, so it is asked late. Its one column has
+ * the Gaussians' functions, as the bits of floats. */
 #include "base/error.h"
+#include "methods/experts/expert.h"
 #include "methods/experts/folds.h"
 #include "methods/experts/gaussians.h"
 #include "model/encoder.h"
 
-enum { FOLDS = BW_GAUSSIAN_FOLDS, MOST_CLASSES = 5000, ENOUGH_TEXTS = 500 };
+enum { ID = 2, FOLDS = BW_GAUSSIAN_FOLDS, MOST_CLASSES = 5000, ENOUGH_TEXTS = 500 };
 
 /* The vectors are not really Gaussian, so their likelihood ratios are far too strong. This brings
  * them to the scale of the other experts' opinions, which the fit's penalty suits. */
@@ -28,58 +30,55 @@ static meaning *new_meaning(const bagwise_model *model, size_t sets, bw_arena *a
     return self && self->functions ? self : NULL;
 }
 
-static void weigh_vector(const meaning *self, size_t fold, const int8_t *vector,
-                         bw_opinion *opinion) {
-    double unit[BAGWISE_MAX_DIMENSIONS + 1], total = 0;
+static void weigh_vector(size_t fold, const int8_t *vector, bw_opinion *opinion) {
+    const meaning *self = opinion->state;
+    double unit[BAGWISE_MAX_DIMENSIONS + 1];
     size_t width = self->dimensions + 1;
     const double *next = self->functions + fold * self->size;
     bw_unit_vector(vector, self->dimensions, unit);
-    opinion->closeness = -INFINITY;
+    opinion->closeness = 0;
     for (size_t class_id = 0; class_id < self->model->classes; class_id++, next += 2 * width) {
-        total += opinion->of_class[class_id] = USUAL_TRUST * bw_dot(next, unit, width);
+        opinion->of_class[class_id] = USUAL_TRUST * bw_dot(next, unit, width);
         opinion->closeness = bw_at_least(bw_dot(next + width, unit, width), opinion->closeness);
     }
-    /* As with terms, opinions that average 0 change no softmax, and read as "for" and "against". */
-    for (size_t class_id = 0; !self->model->settings.tags && class_id < self->model->classes;
-         class_id++)
-        opinion->of_class[class_id] -= total / (double)self->model->classes;
+    bw_centre(self->model, opinion->of_class);
     opinion->has_evidence = true;
 }
 
-static void weigh_held_out(const meaning *self, size_t text, bw_opinion *opinion) {
+static void weigh_held_out(size_t text, bw_opinion *opinion) {
+    const meaning *self = opinion->state;
     const bw_tables *tables = &self->model->tables;
     const int8_t *vector =
         bw_find_vector(&tables->vectors[BW_LABELLED], bw_at(&tables->sample.hash, text));
     if (vector)
-        weigh_vector(self, self->folds[text], vector, opinion);
+        weigh_vector(self->folds[text], vector, opinion);
 }
 
 /* Encoders differ in how close they put any two texts. So the cosines are shifted and scaled, to
- * give the held-out texts' closeness a mean of 0 and a deviation of 1. */
+ * give the held-out texts' closeness a mean of 1 and a deviation of 0.2. */
 static bagwise_status standardise_closeness(const meaning *self, bw_arena *arena) {
     size_t count = bw_min(self->model->tables.sample.hash.count, ENOUGH_TEXTS);
-    bw_opinion opinion = {.of_class =
-                              bw_arena_allocate(arena, self->model->classes, sizeof(double))};
+    bw_opinion opinion = {self, .of_class =
+                                    bw_arena_allocate(arena, self->model->classes, sizeof(double))};
     BW_NEED(opinion.of_class);
     double mean = 0, squares = 0;
     for (size_t text = 0; text < count; text++) {
-        weigh_held_out(self, text, &opinion);
+        weigh_held_out(text, &opinion);
         mean += opinion.closeness / (double)count;
         squares += opinion.closeness * opinion.closeness / (double)count;
     }
-    double scale = 1 / sqrt(bw_at_least(squares - mean * mean, 1e-6));
+    double scale = 0.2 / sqrt(bw_at_least(squares - mean * mean, 1e-6));
     for (size_t i = 0; i < (FOLDS + 1) * self->model->classes; i++) {
         double *cosine = self->functions + (2 * i + 1) * (self->dimensions + 1);
-        cosine[self->dimensions] = -mean;
-        for (size_t j = 0; j <= self->dimensions; j++)
+        for (size_t j = 0; j < self->dimensions; j++)
             cosine[j] *= scale;
+        cosine[self->dimensions] = 1 - scale * mean;
     }
     return BAGWISE_OK;
 }
 
-static bagwise_status derive(bagwise_model *draft, unsigned threads, const void **learnt,
+static bagwise_status derive(bagwise_model *draft, unsigned threads, const void **state,
                              bagwise_error *error) {
-    draft->tables.encoder.weights = (bw_column){0};
     if (!bagwise_model_encoder(draft) || draft->classes + draft->settings.tags < 2)
         return BAGWISE_OK;
     if (draft->classes > MOST_CLASSES)
@@ -94,43 +93,42 @@ static bagwise_status derive(bagwise_model *draft, unsigned threads, const void 
     BW_NEED(stored);
     for (size_t i = 0; i < self->size; i++)
         stored[i] = (float)self->functions[FOLDS * self->size + i];
-    draft->tables.encoder.weights = BW_COLUMN(stored, self->size);
-    *learnt = self;
+    *draft->tables.experts[ID].columns = BW_COLUMN(stored, self->size);
+    *state = self;
     return BAGWISE_OK;
 }
 
-static bagwise_status prepare(const bagwise_model *model, bw_arena *arena, const void **state,
-                              bagwise_error *error) {
-    const bw_column *stored = &model->tables.encoder.weights;
-    if (!stored->count)
-        return BW_FAIL_DAMAGED(error, "its encoder is impossible");
+static bagwise_status prepare(const bagwise_model *model, bw_arena *arena, const void **state) {
+    const bw_column *stored = model->tables.experts[ID].columns;
+    size_t dimensions = bw_dimensions(&model->tables.encoder);
+    if (!dimensions || stored->count != bw_gaussians_size(model->classes, dimensions))
+        return BAGWISE_OK;
     meaning *self = new_meaning(model, 1, arena);
-    BW_NEED(*state = self);
+    BW_NEED(self);
+    bool is_sound = true;
     for (size_t i = 0; i < self->size; i++)
-        self->functions[i] = bw_float_at(stored, i);
+        is_sound &= fabs(self->functions[i] = bw_float_at(stored, i)) < 1e20;
+    *state = is_sound ? self : NULL;
     return BAGWISE_OK;
 }
 
 /* An encoder gives a vector even for a blank text, which means nothing. */
-static bagwise_status opine(const void *state, bw_query *query, bw_opinion *opinion,
-                            bagwise_error *error) {
+static bagwise_status opine(bw_query *query, bw_opinion *opinion, bagwise_error *error) {
     int8_t vector[BAGWISE_MAX_DIMENSIONS];
     if (!query->analyzer.length)
         return BAGWISE_OK;
     BW_TRY(bw_encode_texts(bagwise_model_encoder(query->model), &query->text, 1, 1, vector, error));
-    weigh_vector(state, 0, vector, opinion);
+    weigh_vector(0, vector, opinion);
     return BAGWISE_OK;
 }
 
-static bagwise_status opine_left_out(const void *learnt, const bw_left_out *text,
-                                     bw_opinion *opinion) {
-    weigh_held_out(learnt, text->sampled, opinion);
-    return BAGWISE_OK;
+static void opine_left_out(const bw_left_out *text, bw_opinion *opinion) {
+    weigh_held_out(text->sampled, opinion);
 }
 
 /* Asking about texts that are surer than 0.9 gains no accuracy that can be measured. */
 const bw_expert bw_meaning_expert = {.name = "<meaning>",
-                                     .id = BW_MEANING_ID,
+                                     .id = ID,
                                      .starts = {1, 1},
                                      .doubt = 0.9,
                                      .derive = derive,

@@ -1,13 +1,14 @@
 /* Deriving the pool's profiles from its texts, the keywords and the sample of labelled texts. */
-#include "base/buffer.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "methods/experts/em.h"
 #include "methods/experts/folds.h"
 #include "methods/experts/keywords.h"
 #include "methods/experts/pool.h"
 #include "methods/values.h"
+#include "model/search.h"
 
 enum {
     FOLDS = 4,
@@ -45,7 +46,7 @@ typedef struct text {
 typedef struct deriving {
     bagwise_model *draft;
     const bw_tables *tables;
-    bw_hint_table *hints;
+    bw_profiles *stored;
     bw_arena scratch;
     bw_query query;
     token *tokens;
@@ -66,17 +67,14 @@ static text text_of(const bw_sample_table *table, size_t index) {
 
 /* ---- Features ---- */
 
-/* Both tables are in order of hash. A text that has a label counts only as such. */
+/* A text that has a label counts only as such. */
 static bagwise_status choose_texts(deriving *job) {
     const bw_sample_table *pool = &job->tables->pool, *sample = &job->tables->sample;
     size_t budget = bw_min(MAX_TOKENS, MAX_TOKEN_CLASSES / job->problem.width), tokens = 0;
     BW_NEED(job->texts = bw_arena_allocate(&job->scratch, pool->hash.count + sample->hash.count,
                                            sizeof(text)));
-    for (size_t i = 0, labelled = 0; i < pool->hash.count && tokens < budget; i++) {
-        uint64_t hash = bw_at(&pool->hash, i);
-        while (labelled < sample->hash.count && bw_at(&sample->hash, labelled) < hash)
-            labelled++;
-        if (labelled < sample->hash.count && bw_at(&sample->hash, labelled) == hash)
+    for (size_t i = 0; i < pool->hash.count && tokens < budget; i++) {
+        if (bw_column_find(&sample->hash, bw_at(&pool->hash, i)) != BW_NO_ID)
             continue;
         text own = job->texts[job->text_count++] = text_of(pool, i);
         tokens += own.range.end - own.range.first + 1;
@@ -145,18 +143,16 @@ static bagwise_status choose_features(deriving *job) {
     for (size_t i = 0; i < count; i++)
         ranked[i].key = features[ranked[i].place].hash;
     BW_TRY(bw_sort(ranked, count, sizeof *ranked, 1));
-    uint64_t *hashes = bw_arena_allocate(&job->draft->arena, count, sizeof *hashes);
     uint16_t *rarities = bw_arena_allocate(&job->draft->arena, count, sizeof *rarities);
-    BW_NEED(hashes && rarities);
+    BW_NEED(rarities && BW_START(job->stored->feature, count, &job->draft->arena));
     for (uint32_t i = 0; i < count; i++) {
         feature *each = &features[ranked[i].place];
         each->number = i;
-        hashes[i] = each->hash;
+        bw_push(&job->stored->feature, each->hash);
         rarities[i] = (uint16_t)(BW_POOL_UNITS * (each->family ? FAMILY_WEIGHT : 1) *
                                  bw_log((double)job->text_count / each->documents));
     }
-    job->hints->feature = BW_COLUMN(hashes, count);
-    job->hints->rarity = BW_COLUMN(rarities, count);
+    job->stored->rarity = BW_COLUMN(rarities, count);
     return BAGWISE_OK;
 }
 
@@ -174,7 +170,7 @@ static bagwise_status add_value_row(deriving *job, text own) {
             uint32_t number = job->features.items[each->features[k]].number;
             if (number == BW_NO_ID)
                 continue;
-            double value = bw_damped(each->count) * (double)bw_at(&job->hints->rarity, number);
+            double value = bw_damped(each->count) * (double)bw_at(&job->stored->rarity, number);
             matrix->entries.items[matrix->entries.count++] = (bw_entry){number, (float)value};
             squares += value * value;
         }
@@ -188,11 +184,11 @@ static bagwise_status add_value_row(deriving *job, text own) {
 }
 
 /* `matches` is by class, and is 0 before and after. */
-static bagwise_status add_keyword_row(deriving *job, text own, double *matches) {
+static bagwise_status add_keyword_row(deriving *job, const void *state, text own, double *matches) {
     bw_matrix *matrix = &job->keywords;
-    if (job->hints->phrase.count) {
+    if (state) {
         BW_TRY(bw_query_read_kept(&job->query, own.tokens, own.range));
-        bw_count_keywords(&job->query, matches);
+        bw_count_keywords(state, &job->query, matches);
         for (uint32_t class_id = 0; class_id < job->draft->classes; class_id++) {
             if (matches[class_id] > 0)
                 BW_NEED(
@@ -208,13 +204,15 @@ static bagwise_status add_keyword_row(deriving *job, text own, double *matches) 
 static bagwise_status fill_matrices(deriving *job, bagwise_error *error) {
     double *matches = bw_arena_zeroed(&job->scratch, job->draft->classes, sizeof *matches);
     BW_NEED(matches && BW_PUSH(job->values.starts, 0) && BW_PUSH(job->keywords.starts, 0));
+    const void *state = NULL;
+    BW_TRY(bw_keywords_expert.prepare(job->draft, &job->scratch, &state));
     BW_TRY(bw_query_init(&job->query, job->draft, error));
     for (size_t i = 0; i < job->text_count; i++)
         BW_TRY(add_value_row(job, job->texts[i]));
     for (size_t i = 0; i < job->tables->keywords.hash.count; i++)
         BW_TRY(add_value_row(job, text_of(&job->tables->keywords, i)));
     for (size_t i = 0; i < job->problem.texts; i++)
-        BW_TRY(add_keyword_row(job, job->texts[i], matches));
+        BW_TRY(add_keyword_row(job, state, job->texts[i], matches));
     return BAGWISE_OK;
 }
 
@@ -244,14 +242,23 @@ static bagwise_status store_profiles(deriving *job, const float *profiles) {
         double units = profiles[i / classes * job->problem.width + i % classes] * BW_POOL_UNITS;
         stored[i] = (uint16_t)fmin(bw_at_least(units + (BW_POOL_ZERO + 0.5), 0), UINT16_MAX);
     }
-    job->hints->profile = BW_COLUMN(stored, count);
+    job->stored->profile = BW_COLUMN(stored, count);
     return BAGWISE_OK;
 }
 
-static bagwise_status solve_with(deriving *job, size_t fold, float *seeds, double *sizes) {
+/* A label spreads through the pool to the profiles, so it cannot just be subtracted: each fold is
+ * solved from the start. The first task holds nothing out, and gives the model's profiles. */
+static bagwise_status solve(void *context, size_t task, unsigned worker, bagwise_error *error) {
+    (void)worker, (void)error;
+    deriving *job = context;
     const bw_em_problem *problem = &job->problem;
     const bw_sample_table *sample = &job->tables->sample, *keywords = &job->tables->keywords;
-    size_t cells = problem->features * problem->width;
+    size_t fold = FOLDS - task, cells = problem->features * problem->width;
+    if (task && !memchr(job->folds, (int)fold, sample->hash.count))
+        return BAGWISE_OK;
+    SCOPED_BLOCK float *seeds = bw_allocate_zeroed(2 * cells + problem->width, sizeof *seeds);
+    SCOPED_BLOCK double *sizes = bw_allocate_zeroed(problem->width, sizeof *sizes);
+    BW_NEED(seeds && sizes);
     float *profiles = seeds + cells, *scores = profiles + cells;
     for (size_t i = 0; i < sample->hash.count; i++)
         if (job->folds[i] != fold)
@@ -269,57 +276,39 @@ static bagwise_status solve_with(deriving *job, size_t fold, float *seeds, doubl
     return fold == FOLDS ? store_profiles(job, profiles) : BAGWISE_OK;
 }
 
-/* A label spreads through the pool to the profiles, so it cannot just be subtracted: each fold is
- * solved from the start. The first task holds nothing out, and gives the model's profiles. */
-static bagwise_status solve(void *context, size_t task, unsigned worker, bagwise_error *error) {
-    (void)worker, (void)error;
-    deriving *job = context;
-    size_t fold = FOLDS - task, width = job->problem.width;
-    if (task && !memchr(job->folds, (int)fold, job->tables->sample.hash.count))
-        return BAGWISE_OK;
-    float *seeds = bw_allocate_zeroed((2 * job->problem.features + 1) * width, sizeof *seeds);
-    double *sizes = bw_allocate_zeroed(width, sizeof *sizes);
-    bagwise_status status =
-        seeds && sizes ? solve_with(job, fold, seeds, sizes) : BAGWISE_ERROR_MEMORY;
-    free(seeds);
-    free(sizes);
-    return status;
-}
-
-static bagwise_status derive(deriving *job, unsigned threads, bagwise_error *error) {
-    size_t classes = job->draft->classes;
-    if (!job->tables->pool.hash.count || classes < 2 || classes > MAX_CLASSES)
-        return BAGWISE_OK;
-    job->problem = (bw_em_problem){.classes = classes,
-                                   .width = bw_stretch_count(classes, BW_EM_LANES) * BW_EM_LANES,
-                                   .values = &job->values,
-                                   .keywords = &job->keywords};
-    BW_TRY(choose_texts(job));
-    if (!job->problem.texts)
-        return BAGWISE_OK;
-    BW_TRY(list_features(job));
-    count_documents(job);
-    BW_TRY(choose_features(job));
-    if (!job->problem.features)
-        return BAGWISE_OK;
-    BW_TRY(fill_matrices(job, error));
-    BW_TRY(bw_deal_folds(job->draft, FOLDS, threads, &job->scratch, &job->folds, error));
-    BW_NEED(job->held_out = bw_arena_zeroed(
-                &job->draft->arena, job->tables->sample.hash.count * classes, sizeof(float)));
-    return bw_parallel(threads, FOLDS + 1, solve, job, error);
+static void release(deriving *job) {
+    bw_arena_release(&job->scratch);
+    bw_query_release(&job->query);
+    free(job->features.items);
+    free(job->values.starts.items);
+    free(job->values.entries.items);
+    free(job->keywords.starts.items);
+    free(job->keywords.entries.items);
 }
 
 bagwise_status bw_derive_profiles(bagwise_model *draft, unsigned threads, const void **held_out,
                                   bagwise_error *error) {
-    deriving job = {.draft = draft, .tables = &draft->tables, .hints = &draft->tables.hints};
-    bagwise_status status = derive(&job, threads, error);
-    *held_out = job.held_out;
-    bw_arena_release(&job.scratch);
-    bw_query_release(&job.query);
-    free(job.features.items);
-    free(job.values.starts.items);
-    free(job.values.entries.items);
-    free(job.keywords.starts.items);
-    free(job.keywords.entries.items);
-    return status;
+    size_t classes = draft->classes;
+    if (!draft->tables.pool.hash.count || classes < 2 || classes > MAX_CLASSES)
+        return BAGWISE_OK;
+    SCOPED(release)
+    deriving job = {draft, &draft->tables,
+                    (bw_profiles *)draft->tables.experts[BW_POOL_ID].columns};
+    job.problem = (bw_em_problem){.classes = classes,
+                                  .width = bw_stretch_count(classes, BW_EM_LANES) * BW_EM_LANES,
+                                  .values = &job.values,
+                                  .keywords = &job.keywords};
+    BW_TRY(choose_texts(&job));
+    if (!job.problem.texts)
+        return BAGWISE_OK;
+    BW_TRY(list_features(&job));
+    count_documents(&job);
+    BW_TRY(choose_features(&job));
+    if (!job.problem.features)
+        return BAGWISE_OK;
+    BW_TRY(fill_matrices(&job, error));
+    BW_TRY(bw_deal_folds(draft, FOLDS, threads, &job.scratch, &job.folds, error));
+    BW_NEED(*held_out = job.held_out = bw_arena_zeroed(
+                &draft->arena, draft->tables.sample.hash.count * classes, sizeof(float)));
+    return bw_parallel(threads, FOLDS + 1, solve, &job, error);
 }

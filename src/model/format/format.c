@@ -14,11 +14,11 @@ typedef struct section {
 
 #define SECTION(name, first, last)                                                                 \
     { name, offsetof(bw_tables, first), offsetof(bw_tables, last) + sizeof((bw_tables *)0)->last }
-#define LEVEL(n) SECTION("Level" #n, level[n], level[n])
 
-static const section sections[] = {
+/* A section for each expert follows these, and then one for each level. */
+static const section named[] = {
     SECTION("index", index, index), /* first, so that its buckets fall on cache lines */
-    SECTION("Settings", options, exported),
+    SECTION("Settings", options, encoder),
     SECTION("notes", notes, notes),
     SECTION("Counts", counts, counts),
     SECTION("Classes", class_hash, spelling_keywords),
@@ -29,20 +29,9 @@ static const section sections[] = {
     SECTION("Derived", derived, derived),
     SECTION("Outcomes", outcomes, outcomes),
     SECTION("Tags", tags, tags),
-    SECTION("Hints", hints, hints),
-    SECTION("Encoder", encoder, encoder),
     SECTION("vectors", vectors, vectors),
     SECTION("Tokens", tokens, tokens),
     SECTION("Families", families, families),
-    LEVEL(0),
-    LEVEL(1),
-    LEVEL(2),
-    LEVEL(3),
-    LEVEL(4),
-    LEVEL(5),
-    LEVEL(6),
-    LEVEL(7),
-    LEVEL(8),
 };
 
 /* Version 1 has no names: these columns follow its stamps, and its levels follow them. */
@@ -58,10 +47,32 @@ static const section version_1[] = {
     SECTION("", tokens, families),
 };
 
+/* Version 2 had one section for two experts. Its first two columns are not needed. */
+static const section hints = SECTION("Hints", experts[1].columns[0], experts[1].columns[2]);
+
 enum {
-    SECTIONS = sizeof sections / sizeof *sections,
-    MAX_COLUMNS = SECTIONS + offsetof(bw_tables, levels) / sizeof(bw_column)
+    FIRST_EXPERT = sizeof named / sizeof *named,
+    FIRST_LEVEL = FIRST_EXPERT + BW_EXPERT_IDS,
+    SECTIONS = FIRST_LEVEL + BAGWISE_MAX_NGRAMS + 1,
+    COLUMNS = offsetof(bw_tables, levels) / sizeof(bw_column),
+    MAX_COLUMNS = SECTIONS + COLUMNS
 };
+
+static section nth(section first, size_t n) {
+    size_t size = first.end - first.first;
+    first.name[strlen(first.name)] = (char)('0' + n);
+    first.first += n * size;
+    first.end += n * size;
+    return first;
+}
+
+static section section_at(size_t i) {
+    static const section expert = SECTION("Expert", experts[0], experts[0]);
+    static const section level = SECTION("Level", level[0], level[0]);
+    return i < FIRST_EXPERT  ? named[i]
+           : i < FIRST_LEVEL ? nth(expert, i - FIRST_EXPERT)
+                             : nth(level, i - FIRST_LEVEL);
+}
 
 static bw_column *columns_of(bw_tables *tables, section which) {
     return (bw_column *)((char *)tables + which.first);
@@ -94,13 +105,13 @@ typedef struct encoding {
  * at its end are left out, and so is a section with nothing else. */
 static void list_columns(bw_tables tables, encoding *job) {
     for (size_t i = 0; i < SECTIONS; i++) {
-        const bw_column *columns = columns_of(&tables, sections[i]);
-        size_t count = column_count(sections[i]);
+        const bw_column *columns = columns_of(&tables, section_at(i));
+        size_t count = column_count(section_at(i));
         while (count && !columns[count - 1].count)
             count--;
         if (!count)
             continue;
-        job->heads[i][0] = bw_load64(sections[i].name);
+        job->heads[i][0] = bw_load64(section_at(i).name);
         job->heads[i][1] = count;
         job->columns[job->count++] = BW_COLUMN(job->heads[i], 2);
         memcpy(job->columns + job->count, columns, count * sizeof *columns);
@@ -214,8 +225,7 @@ static bagwise_status decode_version_1(bagwise_text rest, bw_tables *tables, bag
     for (size_t i = 0; i < sizeof version_1 / sizeof *version_1; i++)
         BW_TRY(take_whole(&rest, tables, version_1[i], error));
     for (unsigned level = 0; level <= tables->levels; level++)
-        BW_TRY(
-            take_whole(&rest, tables, sections[SECTIONS - 1 - BAGWISE_MAX_NGRAMS + level], error));
+        BW_TRY(take_whole(&rest, tables, section_at(FIRST_LEVEL + level), error));
     return rest.size ? BW_FAIL_DAMAGED(error, "it has bytes to spare") : BAGWISE_OK;
 }
 
@@ -227,7 +237,12 @@ static bagwise_status decode_section(bagwise_text *rest, bw_tables *tables, bagw
     uint64_t name = bw_at(&head, 0), count = bw_at(&head, 1);
     section known = {"", 0, 0};
     for (size_t i = 0; i < SECTIONS; i++)
-        known = bw_load64(sections[i].name) == name ? sections[i] : known;
+        known = bw_load64(section_at(i).name) == name ? section_at(i) : known;
+    if (tables->version == 2 && name == bw_load64(hints.name) && count >= 2) {
+        BW_TRY(take_columns(rest, 2, NULL, 0, error));
+        count -= 2;
+        known = hints;
+    }
     BW_TRY(take_columns(rest, count, columns_of(tables, known), column_count(known), error));
     if (count <= column_count(known))
         return BAGWISE_OK;
@@ -236,6 +251,21 @@ static bagwise_status decode_section(bagwise_text *rest, bw_tables *tables, bagw
         return BAGWISE_OK;
     return BW_FAIL(error, BAGWISE_ERROR_VERSION,
                    "the model uses a feature that is newer than this release; upgrade bagwise");
+}
+
+static bw_column slice(bw_column column, size_t first, size_t most) {
+    first = bw_min(first, column.count);
+    return bw_column_of(column.data + first * column.width, bw_min(most, column.count - first),
+                        column.width);
+}
+
+/* Version 2 had all of a classifier's weights in one column, and all of a tagger's in another. */
+static void part_weights_of_version_2(bw_tables *tables) {
+    const bw_column all = tables->derived.parameters, tags = tables->tags.weights;
+    tables->experts[0].weights = slice(all, 17, 1);
+    tables->experts[1].weights = slice(all, 16, 1);
+    tables->derived.parameters = tags.count ? slice(tags, 0, 26) : slice(all, 0, 16);
+    tables->derived.head = tags.count ? slice(tags, 26, 12) : tables->derived.head;
 }
 
 bagwise_status bw_decode(bagwise_text image, bw_tables *tables, bagwise_error *error) {
@@ -248,13 +278,14 @@ bagwise_status bw_decode(bagwise_text image, bw_tables *tables, bagwise_error *e
     if (header.checksum != bw_checksum(image))
         return BW_FAIL_DAMAGED(error, "its checksum is wrong");
     *tables = (bw_tables){.levels = header.levels, .version = header.version};
-    for (size_t i = 0; i < SECTIONS; i++)
-        for (size_t place = 0; place < column_count(sections[i]); place++)
-            columns_of(tables, sections[i])[place] = BW_COLUMN(nothing, 0);
+    for (size_t i = 0; i < COLUMNS; i++)
+        ((bw_column *)tables)[i] = BW_COLUMN(nothing, 0);
     bagwise_text rest = {image.data + sizeof header, image.size - sizeof header};
     if (header.version == 1)
         return decode_version_1(rest, tables, error);
     while (rest.size)
         BW_TRY(decode_section(&rest, tables, error));
+    if (header.version == 2)
+        part_weights_of_version_2(tables);
     return BAGWISE_OK;
 }

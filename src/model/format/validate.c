@@ -86,6 +86,10 @@ static bool are_reals(const bw_column *column, size_t count, double least, doubl
     return column->count == count;
 }
 
+static bool are_weights(const bw_column *column) {
+    return are_reals(column, column->count, -1e40, 1e40);
+}
+
 bagwise_status bw_validate_settings(const bw_tables *tables, bagwise_error *error) {
     enum { MOST_OPTIONS = 256 };
     const bw_column *identity = &tables->encoder.identity;
@@ -192,18 +196,19 @@ static bool class_outcomes_valid(const bw_derived_table *derived, size_t classes
 static bool derived_valid(const bw_tables *tables) {
     const bw_derived_table *derived = &tables->derived;
     size_t classes = tables->class_hash.count, texts = derived->credit.count;
+    for (size_t id = 0; id < BW_EXPERT_IDS; id++)
+        if (!are_weights(&tables->experts[id].weights))
+            return false;
     return derived->bounds.count == BW_BOUNDS && bw_at(&derived->bounds, BW_LEAST_DOCUMENTS) &&
            all_below(&derived->bounds, INT64_MAX) && derived->terms.count == tables->levels + 1 &&
            all_below(&derived->terms, BAGWISE_MAX_TERMS + 1) &&
            are_reals(&derived->totals, derived->terms.count * classes, 0, 1e40) &&
-           are_reals(&derived->biases, classes, -1e40, 1e40) &&
-           are_reals(&derived->parameters, derived->parameters.count, -1e40, 1e40) &&
+           are_reals(&derived->biases, classes, -1e40, 1e40) && are_weights(&derived->parameters) &&
            are_reals(&derived->confidence, texts, 0, 1) &&
            are_reals(&derived->credit, texts, 0, 1) &&
            are_reals(&derived->likeness, derived->spread_weight.count * texts, -1, 1e40) &&
            are_reals(&derived->spread_weight, derived->spread_weight.count > 0, 0, 1e40) &&
-           are_reals(&derived->head, derived->head.count, -1e40, 1e40) &&
-           are_reals(&derived->repeats, derived->repeats.count, -1e40, 1e40) &&
+           are_weights(&derived->head) && are_weights(&derived->repeats) &&
            class_outcomes_valid(derived, classes);
 }
 
@@ -222,36 +227,23 @@ static bool outcomes_valid(const bw_outcome_table *table, size_t classes) {
 }
 
 static bool tags_valid(const bw_tag_table *tags, size_t classes) {
-    size_t links = tags->link_class.count, cutoffs = tags->cutoff.count;
-    if (!tags->first_link.count)
+    size_t links = tags->links.class_id.count, cutoffs = tags->cutoff.count;
+    if (!tags->links.first.count)
         return !tags->weights.count && !tags->figures.count && !cutoffs;
-    return are_reals(&tags->weights, tags->weights.count, -1e40, 1e40) &&
+    return are_weights(&tags->weights) &&
            are_reals(&tags->figures, tags->weights.count ? BW_TAG_FIGURES : 1, 0,
                      BW_SAMPLE_TEXTS) &&
-           partitions(&tags->first_link, classes, links, 0, classes) &&
-           all_below(&tags->link_class, classes) && tags->link_weight.count == links &&
+           partitions(&tags->links.first, classes, links, 0, classes) &&
+           all_below(&tags->links.class_id, classes) && tags->links.weight.count == links &&
            are_reals(&tags->cutoff, cutoffs, 0, 1) &&
            are_reals(&tags->cutoff_given, cutoffs, 0, 1e40) &&
            are_reals(&tags->cutoff_right, cutoffs, 0, 1e40) &&
            are_reals(&tags->cutoff_tagged, cutoffs, 0, 1);
 }
 
-static bool hints_valid(const bw_hint_table *hints, size_t classes) {
-    size_t features = hints->feature.count;
-    return hints->phrase_class.count == hints->phrase.count &&
-           all_below(&hints->phrase_class, classes + 1) && hints->rarity.count == features &&
-           features < BW_NO_ID && hints->profile.count == features * classes &&
-           hints->prefix_size.count <= BAGWISE_MAX_TOKEN_BYTES &&
-           all_below(&hints->rarity, 1 << 16) && all_below(&hints->profile, 1 << 16);
-}
-
 static bool vectors_valid(const bw_tables *tables) {
     size_t dimensions = bw_dimensions(&tables->encoder);
-    const bw_column *weights = &tables->encoder.weights;
-    bool valid = !weights->count ||
-                 (dimensions && weights->count == tables->class_hash.count * 2 * (dimensions + 1));
-    for (size_t i = 0; i < weights->count; i++)
-        valid &= fabsf(bw_float_at(weights, i)) < 1e20F;
+    bool valid = true;
     for (const bw_vector_table *own = tables->vectors; own < tables->vectors + BW_SAMPLE_KINDS;
          own++) {
         size_t rows = own->text.count;
@@ -281,8 +273,7 @@ bagwise_status bw_validate(const bw_tables *tables, bool tags, bagwise_error *er
         !sample_valid(tables, &tables->pool, BW_POOL_TEXTS, 0, UINT32_MAX) ||
         !sample_valid(tables, &tables->keywords, BW_MAX_KEYWORDS, 1, UINT32_MAX))
         return BW_FAIL_DAMAGED(error, "its sample is impossible");
-    if (!hints_valid(&tables->hints, tables->class_hash.count) || !derived_valid(tables) ||
-        !outcomes_valid(&tables->outcomes, tables->class_hash.count) ||
+    if (!derived_valid(tables) || !outcomes_valid(&tables->outcomes, tables->class_hash.count) ||
         !tags_valid(&tables->tags, tables->class_hash.count))
         return BW_FAIL_DAMAGED(error, "its totals are impossible");
     return BAGWISE_OK;
