@@ -24,8 +24,8 @@ typedef enum read_cell_kind {
     READ_CELL_LIST    /* labels, each followed by a NUL; written so that they are read back */
 } read_cell_kind;
 
-/* A column that annotating adds. In mail, the first is the X-Bagwise header's value, and the others
- * follow it as name=value. */
+/* A column that annotating adds. In mail, they are labels and confidences in turn, and the first
+ * names the header. */
 typedef struct read_column {
     const char *name;
     read_cell_kind kind;

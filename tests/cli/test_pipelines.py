@@ -8,6 +8,7 @@ import io
 import json
 import lzma
 import os
+import re
 import sys
 
 import pyarrow as pa
@@ -125,6 +126,9 @@ def test_mail_is_filtered_and_gets_a_header_for_each_name(bagwise, model):
     source = bagwise.write("a.mbox", "".join(messages))
     kept = bagwise.run("predict", model, source, *KEEP, "--as", "Kind")
     assert kept.count("From a") == 1 and "X-Bagwise: old\nX-Bagwise-Kind: fruit;" in kept
+    ranked = bagwise.run("predict", model, source, *KEEP, "--as", "junk", "--top", 2)
+    header = "X-Bagwise-junk: fruit; confidence=P; predicted_2=pet, small; confidence_2=P\n"
+    assert header in re.sub(r"[01]\.\d{4}", "P", ranked)
     assert "--as" in bagwise.refused("predict", model, source, *KEEP, "--as", "a: b", status=2)
 
 

@@ -339,8 +339,9 @@ bool mail_annotate(bagwise_text message, const read_options *options, const bagw
     }
     bw_format(out, "%s%s: ", is_ended ? "" : line_end, header);
     for (size_t i = 0; i < options->added_count; i++) {
-        if (i)
-            bw_format(out, "; %s=", options->added[i].name);
+        if (i) /* the header's own name says whose answer this is */
+            bw_format(out, i < 2 ? "; %s=" : "; %s_%zu=", i % 2 ? "confidence" : "predicted",
+                      i / 2 + 1);
         append_cell(module, options->added[i].kind, cells[i], out);
     }
     bw_put(out, line_end);
