@@ -8,7 +8,7 @@ list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 # Only the command, which is not built for Windows, loads modules and runs programs.
 if(WIN32)
-  list(FILTER sources EXCLUDE REGEX "/(os/(child|process|program)|base/(helper|module))\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/(os/(process|program)|base/(helper|module))\\.c$")
   set(system_libraries bcrypt)
 else()
   set(system_libraries Threads::Threads m ${CMAKE_DL_LIBS})

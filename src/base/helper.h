@@ -10,7 +10,7 @@
 #ifndef BW_BASE_HELPER_H
 #define BW_BASE_HELPER_H
 
-#include "os/child.h"
+#include "os/process.h"
 
 /* Set the first two, and zero the rest. One thread may write while another reads. */
 typedef struct bw_helper {

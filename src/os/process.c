@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
@@ -14,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,7 +22,6 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #endif
 
@@ -60,17 +60,8 @@ static void count_litter(int change) {
         pause();
 }
 
-static int write_all(int descriptor, bagwise_text bytes) {
-    for (size_t at = 0; at < bytes.size;) {
-        ssize_t written = pwrite(descriptor, bytes.data + at, bytes.size - at, (off_t)at);
-        if (written < 0 && errno != EINTR)
-            return errno;
-        at += written < 0 ? 0 : (size_t)written;
-    }
-    return 0;
-}
-
-int bw_open_unnamed(void) {
+/* A file with no name, or -1. Unlike a pipe, it cannot fill up or break. */
+static int open_unnamed(void) {
 #ifdef __linux__
     return memfd_create("bagwise", MFD_CLOEXEC);
 #else
@@ -95,7 +86,8 @@ static char **environment_with(const char *setting) {
     return all;
 }
 
-int bw_spawn(const char *const *command, const char *setting, const int files[3], int *child) {
+/* The child leads a process group of its own. `files` become its standard streams. */
+static int spawn(const char *const *command, const char *setting, const int files[3], int *child) {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     if (posix_spawn_file_actions_init(&actions))
@@ -124,6 +116,102 @@ int bw_spawn(const char *const *command, const char *setting, const int files[3]
     return code;
 }
 
+/* Unlike a pipe, a socket has time limits of its own, and can break without a signal. */
+static int open_sockets(int ends[2]) {
+#ifdef __linux__
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+#else
+    return socketpair(AF_UNIX, SOCK_STREAM, 0, ends) || fcntl(ends[0], F_SETFD, FD_CLOEXEC) ||
+           fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+#endif
+}
+
+/* With an `input` of -1, it reads what is written to it. */
+static int start(bw_child *child, const char *const *command, const char *setting, int input) {
+    int ends[2] = {-1, -1}, complaints = open_unnamed(), process = 0;
+    int code = complaints < 0 || open_sockets(ends) ? errno : 0;
+    if (!code)
+        code = spawn(command, setting, (int[]){input < 0 ? ends[1] : input, ends[1], complaints},
+                     &process);
+    close(ends[1]);
+    if (code) {
+        close(ends[0]);
+        close(complaints);
+    }
+    *child = code ? (bw_child){0, -1, -1} : (bw_child){process, ends[0], complaints};
+    return code;
+}
+
+int bw_child_start(bw_child *child, const char *const *command) {
+    return start(child, command, NULL, -1);
+}
+
+static void limit_wait(const bw_child *child, int option, unsigned seconds) {
+    struct timeval limit = {.tv_sec = seconds};
+    setsockopt(child->socket, SOL_SOCKET, option, &limit, sizeof limit);
+}
+
+int bw_child_write(const bw_child *child, unsigned seconds, bagwise_text bytes) {
+    limit_wait(child, SO_SNDTIMEO, seconds);
+    for (size_t at = 0; at < bytes.size;) {
+        ssize_t sent = send(child->socket, bytes.data + at, bytes.size - at, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR)
+            return errno;
+        at += sent < 0 ? 0 : (size_t)sent;
+    }
+    return 0;
+}
+
+void bw_child_end_input(const bw_child *child) {
+    shutdown(child->socket, SHUT_WR);
+}
+
+/* Waits for its end, and leaves it to bw_child_stop, so that its number is not yet reused. */
+static bool ended_well(const bw_child *child) {
+    siginfo_t end = {0};
+    while (waitid(P_PID, (id_t)child->process, &end, WEXITED | WNOWAIT) && errno == EINTR)
+        continue;
+    return end.si_code == CLD_EXITED && end.si_status == 0;
+}
+
+int bw_child_read(const bw_child *child, unsigned seconds, void *bytes, size_t size, size_t *got) {
+    limit_wait(child, SO_RCVTIMEO, seconds);
+    ssize_t count;
+    while ((count = recv(child->socket, bytes, size, 0)) < 0 && errno == EINTR)
+        continue;
+    *got = count < 0 ? 0 : (size_t)count;
+    if (count < 0)
+        return errno;
+    return count || ended_well(child) ? 0 : ECHILD;
+}
+
+const char *bw_child_last_words(const bw_child *child, char *room, size_t size) {
+    bw_facts file;
+    (void)bw_file_facts(child->complaints, &file);
+    off_t most = (off_t)size - 1, end = (off_t)file.size;
+    ssize_t got = pread(child->complaints, room, (size_t)most, end > most ? end - most : 0);
+    while (got > 0 && room[got - 1] == '\n')
+        got--;
+    room[got > 0 ? got : 0] = '\0';
+    const char *newline = strrchr(room, '\n');
+    return newline ? newline + 1 : room;
+}
+
+static void reap(bw_child *child) {
+    while (waitpid(child->process, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    close(child->socket);
+    close(child->complaints);
+    child->process = 0;
+}
+
+void bw_child_stop(bw_child *child) {
+    if (!child->process)
+        return;
+    kill(-child->process, SIGKILL);
+    reap(child);
+}
+
 /* Holds for the calling thread, and for all that it starts. LibreOffice fetches the pictures that a
  * file links to, whatever its settings. This is no defence against a program that is taken over. */
 static void forbid_network(void) {
@@ -143,18 +231,19 @@ static void forbid_network(void) {
 
 typedef struct launch {
     const bw_process *process;
-    int files[3], code;
-    pid_t child;
+    bw_child child;
+    int input, code;
 } launch;
 
-static void spawn_offline(void *context) {
+/* It runs on a thread of its own, since the network cannot be allowed again. */
+static void start_confined(void *context) {
     launch *self = context;
-    forbid_network();
-    self->code =
-        bw_spawn(self->process->command, self->process->setting, self->files, &self->child);
+    if (!self->process->is_launcher)
+        forbid_network();
+    self->code = start(&self->child, self->process->command, self->process->setting, self->input);
 }
 
-static int collect(const bw_process *process, int descriptor) {
+static int collect(const bw_process *process, const bw_child *child) {
     enum { STEP = 64 << 10, GLANCE_MS = 100 };
     bagwise_buffer *out = process->output;
     double deadline = bw_seconds() + process->seconds;
@@ -169,54 +258,33 @@ static int collect(const bw_process *process, int descriptor) {
         }
         if (noted_signal || bw_seconds() > deadline)
             return noted_signal ? EINTR : ETIMEDOUT;
-        int ready = poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, GLANCE_MS);
-        if (!ready)
+        if (!bw_input_is_ready(child->socket, GLANCE_MS))
             continue;
-        ssize_t got = ready < 0 ? -1 : read(descriptor, out->items + out->count, STEP / 2);
-        if (!got)
-            return 0;
-        if (got > 0)
-            out->count += (size_t)got;
-        else if (errno != EINTR)
-            return errno;
+        size_t got;
+        int code = bw_child_read(child, 1, out->items + out->count, STEP, &got);
+        if (code != EAGAIN && !got)
+            return code;
+        out->count += got;
     }
     return EFBIG;
 }
 
-static int open_pipe(int ends[2]) {
-#ifdef __linux__
-    return pipe2(ends, O_CLOEXEC);
-#else
-    return pipe(ends) || fcntl(ends[0], F_SETFD, FD_CLOEXEC) || fcntl(ends[1], F_SETFD, FD_CLOEXEC);
-#endif
-}
-
 int bw_process_run(bw_process *process) {
-    int input = bw_open_unnamed(), complaints = bw_open_unnamed(), ends[2] = {-1, -1}, status = 1;
-    int code = input < 0 || complaints < 0 || open_pipe(ends) ? errno : 0;
-    launch start = {.process = process, .files = {input, ends[1], complaints}, .code = ENOMEM};
-    bw_thread starter = {.run = spawn_offline, .context = &start};
+    launch self = {process, .child.complaints = -1, .input = open_unnamed(), .code = ENOMEM};
+    bw_thread starter = {.run = start_confined, .context = &self};
+    int code = self.input < 0 ? errno
+                              : bw_file_write(self.input, process->input.data, process->input.size);
     count_litter(1);
-    if (!code)
-        code = write_all(input, process->input);
-    if (!code && bw_thread_start(&starter))
+    if (!code && lseek(self.input, 0, SEEK_SET) == 0 && bw_thread_start(&starter))
         bw_thread_join(&starter);
-    code = code ? code : start.code;
-    close(ends[1]);
-    if (!code) {
-        if ((code = collect(process, ends[0])))
-            kill(-start.child, SIGKILL);
-        while (waitpid(start.child, &status, 0) < 0 && errno == EINTR)
-            continue;
-    }
+    code = code ? code : self.code ? self.code : collect(process, &self.child);
+    memset(process->complaint, 0, sizeof process->complaint);
+    (void)bw_file_peek(self.child.complaints, process->complaint, sizeof process->complaint - 1);
+    process->succeeded = !code;
+    (process->succeeded && process->is_launcher ? reap : bw_child_stop)(&self.child);
     count_litter(-1);
-    ssize_t size = pread(complaints, process->complaint, sizeof process->complaint - 1, 0);
-    process->complaint[size > 0 ? size : 0] = '\0';
-    process->succeeded = !code && status == 0;
-    close(ends[0]);
-    close(complaints);
-    close(input);
-    return code;
+    close(self.input);
+    return code == ECHILD ? 0 : code;
 }
 
 int bw_temporary_folder(char **path) {
@@ -249,7 +317,7 @@ int bw_write_new_file(char *path, bagwise_text bytes) {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0)
         return errno;
-    int code = write_all(descriptor, bytes);
+    int code = bw_file_write(descriptor, bytes.data, bytes.size);
     return close(descriptor) && !code ? errno : code;
 }
 
@@ -257,7 +325,7 @@ int bw_write_unique_file(char *path, bagwise_text bytes) {
     int descriptor = mkstemps(path, (int)strlen(strrchr(path, '.')));
     if (descriptor < 0)
         return errno;
-    int code = write_all(descriptor, bytes);
+    int code = bw_file_write(descriptor, bytes.data, bytes.size);
     close(descriptor);
     if (code)
         unlink(path);

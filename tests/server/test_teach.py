@@ -530,3 +530,25 @@ def test_the_browser_is_given_a_private_page_and_not_the_token(bagwise, things, 
     assert stat.S_IMODE(page.stat().st_mode) == 0o600
     server.stop()
     assert not page.exists()
+
+
+def test_a_browser_that_was_not_running_can_reach_the_page(bagwise, things, eventually):
+    browser, shown = bagwise.path / "browser", bagwise.path / "shown"
+    browser.write_text(
+        f"#!{sys.executable}\n"
+        "import http.client, pathlib, re, sys\n"
+        "page = pathlib.Path(sys.argv[1]).read_text()\n"
+        "host, path = re.search('url=http://(.*?)(/.*?)\"', page).groups()\n"
+        "try:\n"
+        "    link = http.client.HTTPConnection(host)\n"
+        "    link.request('GET', path)\n"
+        "    outcome = link.getresponse().status\n"
+        "except OSError as error:\n"
+        "    outcome = error\n"
+        "pathlib.Path('showing').write_text(str(outcome))\n"
+        "pathlib.Path('showing').rename('shown')\n"
+    )
+    browser.chmod(0o700)
+    bagwise.start("teach", bagwise.jsonl(things), "-o", "m.bw", BROWSER=str(browser))
+    eventually(shown.exists)
+    assert shown.read_text() == "200"

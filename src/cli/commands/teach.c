@@ -47,9 +47,9 @@ static bool open_in_browser(teaching *self, const char *url) {
                             (const char *const[]){"sh", "-c", script, opener, self->redirect, NULL},
                         .seconds = 5,
                         .most_bytes = 4096,
-                        .output = &ignored};
-    bool opened = bw_process_run(&shell) == 0 && shell.succeeded;
-    return opened;
+                        .output = &ignored,
+                        .is_launcher = true};
+    return bw_process_run(&shell) == 0 && shell.succeeded;
 }
 
 static void announce(void *context, const char *url) {
