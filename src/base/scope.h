@@ -17,6 +17,9 @@ static inline void bw_free_at(void *pointer) {
     free(*(void **)pointer);
 }
 
+/* A BW_ARRAY starts with such a pointer. */
+#define SCOPED_ARRAY(type) SCOPED_BLOCK BW_ARRAY(type)
+
 /* For one of the library's objects, as in `OWNED(bagwise_model) *model = NULL`. */
 #define OWNED(type) SCOPED(type##_free_at) type
 #define BW_OWNABLE(type)                                                                           \

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "model/encoder.h"
 #include "model/model.h"
+#include "text/encoder.h"
 
 enum { TASK_BYTES = 1 << 16 };
 

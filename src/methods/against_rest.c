@@ -9,6 +9,7 @@
  *   bernoulli    weight = ln (s + a) / (N_label - s + a) - ln (S - s + a) / (N_rest - S + s + a)
  */
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "methods/method.h"
 
@@ -181,7 +182,7 @@ static bagwise_status bernoulli_conclude(const bw_weights *weights, bw_query *qu
                                          bw_scores *scores, bagwise_error *error) {
     const bagwise_model *model = query->model;
     BW_TRY(bw_query_find_nodes(query));
-    uint64_t *holders = bw_allocate(query->bag.size, sizeof *holders);
+    SCOPED_BLOCK uint64_t *holders = bw_allocate(query->bag.size, sizeof *holders);
     BW_NEED(holders);
     size_t count = 0;
     for (unsigned level = 0; level < query->bag.levels; level++)
@@ -192,9 +193,8 @@ static bagwise_status bernoulli_conclude(const bw_weights *weights, bw_query *qu
             if (cells.first < cells.end && query->bag.counts.items[grams.first])
                 holders[count++] = bw_at(&model->tables.level[level].documents, node);
         }
-    bagwise_status status = add_lacking(model, weights->state, holders, count, 1, scores->sums);
-    free(holders);
-    return status == BAGWISE_OK ? bw_conclude_plainly(weights, query, scores, error) : status;
+    BW_TRY(add_lacking(model, weights->state, holders, count, 1, scores->sums));
+    return bw_conclude_plainly(weights, query, scores, error);
 }
 
 const bw_method_functions bw_bernoulli_tagger = {.document_values = bw_textbook_document_values,

@@ -17,29 +17,22 @@ uint64_t bw_document_values(const bw_settings *settings, const bw_bag *bag, size
     return bw_method_of(settings)->document_values(settings, bag, length, values);
 }
 
-static bagwise_status prepare(const bagwise_model *model, bw_arena *arena, bagwise_error *error) {
-    bw_weights *weights = bw_arena_zeroed(arena, 1, sizeof *weights);
-    double *bases = bw_arena_zeroed(arena, (1 + model->views) * model->classes, sizeof *bases);
-    BW_NEED(weights && bases);
-    *weights = (bw_weights){
-        model, bw_method_of(&model->settings), bases, bases + model->classes, NULL, false};
-    BW_TRY(weights->method->prepare(weights, arena, error));
-    model->shared->weights = weights;
-    return BAGWISE_OK;
-}
-
 bagwise_status bw_model_weights(const bagwise_model *model, const bw_weights **weights,
                                 bagwise_error *error) {
     bw_model_shared *shared = model->shared;
-    bagwise_status status = BAGWISE_OK;
-    if (!shared->weights) {
-        bw_mutex_lock(&shared->lock);
-        if (!shared->weights)
-            status = prepare(model, &shared->arena, error);
-        bw_mutex_unlock(&shared->lock);
-    }
-    *weights = shared->weights;
-    return status;
+    if ((*weights = shared->weights))
+        return BAGWISE_OK;
+    BW_HOLD(&shared->lock);
+    if ((*weights = shared->weights))
+        return BAGWISE_OK;
+    bw_weights *made = bw_arena_zeroed(&shared->arena, 1, sizeof *made);
+    double *bases =
+        bw_arena_zeroed(&shared->arena, (1 + model->views) * model->classes, sizeof *bases);
+    BW_NEED(made && bases);
+    *made = (bw_weights){model, bw_method_of(&model->settings), bases, bases + model->classes};
+    BW_TRY(made->method->prepare(made, &shared->arena, error));
+    *weights = shared->weights = made;
+    return BAGWISE_OK;
 }
 
 void bw_settle(const bagwise_model *model, bw_scores *scores) {

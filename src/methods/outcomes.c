@@ -1,6 +1,7 @@
 #include "methods/outcomes.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "methods/auto/fit.h"
 
@@ -89,34 +90,30 @@ static bagwise_status read_cutoffs(reading *job, const bw_tag_table *tags, bw_ar
     return BAGWISE_OK;
 }
 
-static bagwise_status read_outcomes(const bagwise_model *model, bw_outcomes *made,
-                                    bw_arena *arena) {
-    const bw_tables *tables = &model->tables;
-    reading job = {.made = made};
-    if (tables->outcomes.figures.count)
-        BW_TRY(read_table(&job, &tables->outcomes, arena));
-    else if (tables->tags.weights.count)
-        BW_TRY(read_cutoffs(&job, &tables->tags, arena));
-    else
-        BW_TRY(read_credits(&job, &tables->derived, arena));
-    if (tables->derived.spread_weight.count)
-        made->spread_weight = bw_real_at(&tables->derived.spread_weight, 0);
-    return bw_sort(made->likenesses, made->ranked, sizeof *made->likenesses, 1);
+static void release_copy(bagwise_model *copy) {
+    bw_arena_release(&copy->arena);
 }
 
-static bagwise_status prepare(const bagwise_model *model, bool afresh, bw_arena *arena,
-                              bagwise_error *error) {
-    bw_outcomes *made = bw_arena_zeroed(arena, 1, sizeof *made);
-    BW_NEED(made);
-    bagwise_model copy = *model;
+static bagwise_status prepare(const bagwise_model *model, bool afresh, bagwise_error *error) {
+    bw_arena *arena = &model->shared->arena;
+    BW_HOLD(&model->shared->lock);
+    if (model->shared->outcomes[afresh])
+        return BAGWISE_OK;
+    SCOPED(release_copy) bagwise_model copy = *model;
     copy.arena = (bw_arena){0};
-    bagwise_status status = afresh ? bw_find_outcomes(&copy, error) : BAGWISE_OK;
-    if (status == BAGWISE_OK)
-        status = read_outcomes(&copy, made, arena);
-    bw_arena_release(&copy.arena);
-    if (status == BAGWISE_OK)
-        model->shared->outcomes[afresh] = made;
-    return status;
+    if (afresh)
+        BW_TRY(bw_find_outcomes(&copy, error));
+    const bw_tables *tables = &copy.tables;
+    reading job = {.made = bw_arena_zeroed(arena, 1, sizeof *job.made)};
+    BW_NEED(job.made);
+    BW_TRY(tables->outcomes.figures.count ? read_table(&job, &tables->outcomes, arena)
+           : tables->tags.weights.count   ? read_cutoffs(&job, &tables->tags, arena)
+                                          : read_credits(&job, &tables->derived, arena));
+    if (tables->derived.spread_weight.count)
+        job.made->spread_weight = bw_real_at(&tables->derived.spread_weight, 0);
+    BW_TRY(bw_sort(job.made->likenesses, job.made->ranked, sizeof(uint64_t), 1));
+    model->shared->outcomes[afresh] = job.made;
+    return BAGWISE_OK;
 }
 
 /* Format 1 kept no likenesses, and let near-copies flatter its outcomes, so they never serve. */
@@ -126,13 +123,7 @@ bagwise_status bw_model_outcomes(const bagwise_model *model, bool by_class,
     bw_model_shared *shared = model->shared;
     bool afresh = model->settings.method == BW_AUTO && !tables->outcomes.figures.count &&
                   tables->sample.hash.count && (by_class || tables->version == 1);
-    bagwise_status status = BAGWISE_OK;
-    if (!shared->outcomes[afresh]) {
-        bw_mutex_lock(&shared->lock);
-        if (!shared->outcomes[afresh])
-            status = prepare(model, afresh, &shared->arena, error);
-        bw_mutex_unlock(&shared->lock);
-    }
+    bagwise_status status = shared->outcomes[afresh] ? BAGWISE_OK : prepare(model, afresh, error);
     *outcomes = shared->outcomes[afresh];
     return status;
 }

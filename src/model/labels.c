@@ -1,6 +1,7 @@
 #include "model/labels.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 
 #include <utf8proc.h>
 
@@ -53,17 +54,14 @@ static size_t unify_variants(uint8_t *text, size_t size) {
 
 static bagwise_status add_normalised(bw_labels *labels, bagwise_text label, int folding,
                                      uint32_t *id, bagwise_error *error) {
-    uint8_t *normal;
+    SCOPED_BLOCK uint8_t *normal = NULL;
     utf8proc_ssize_t size =
         utf8proc_map((const uint8_t *)label.data, (utf8proc_ssize_t)label.size, &normal,
                      (utf8proc_option_t)(UTF8PROC_STABLE | UTF8PROC_COMPOSE | folding));
     BW_NEED(size >= 0);
     if ((folding & UTF8PROC_COMPAT) && size <= BAGWISE_MAX_LABEL_BYTES)
         size = (utf8proc_ssize_t)unify_variants(normal, (size_t)size);
-    bagwise_status status =
-        add_name(labels, (bagwise_text){(const char *)normal, (size_t)size}, id, error);
-    free(normal);
-    return status;
+    return add_name(labels, (bagwise_text){(const char *)normal, (size_t)size}, id, error);
 }
 
 static bagwise_status meet_label(bw_labels *labels, bw_label_rules rules, bagwise_text label,
@@ -75,14 +73,13 @@ static bagwise_status meet_label(bw_labels *labels, bw_label_rules rules, bagwis
         label = trim(label);
     if (!label.size)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT, "a label is empty; give every document one");
-    uint32_t spelling = given;
-    if (rule != BW_LABELS_EXACT)
-        BW_TRY(add_normalised(labels, label, 0, &spelling, error));
-    uint32_t key = spelling;
+    uint32_t spelling = given, key = given;
     int folding = (rule == BW_LABELS_FOLDED ? UTF8PROC_CASEFOLD : 0) |
                   (rules.version_1 ? 0 : UTF8PROC_COMPAT);
-    if (rule != BW_LABELS_EXACT)
+    if (rule != BW_LABELS_EXACT) {
+        BW_TRY(add_normalised(labels, label, 0, &spelling, error));
         BW_TRY(add_normalised(labels, label, folding, &key, error));
+    }
     bw_name *names = labels->names.items;
     labels->classes += !names[key].is_key;
     names[key].is_key = true;

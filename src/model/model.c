@@ -1,9 +1,11 @@
 #include "model/model.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "model/format/format.h"
 #include "model/search.h"
 #include "os/files.h"
+#include "text/encoder.h"
 
 const char *bagwise_version(void) {
     return BAGWISE_VERSION;
@@ -83,32 +85,45 @@ bagwise_status bw_model_read_counts(bagwise_model *model) {
     return BAGWISE_OK;
 }
 
-static bagwise_status open_image(bagwise_model *model, bagwise_error *error) {
-    uint64_t size;
-    BW_TRY(bw_check_header(model->image, &size, error));
-    BW_TRY(bw_decode(model->image, &model->tables, error));
-    BW_TRY(bw_validate_settings(&model->tables, error));
-    BW_TRY(bw_settings_load(&model->settings, &model->tables, error));
-    BW_TRY(bw_validate(&model->tables, model->settings.tags, error));
-    if (model->settings.text.ngrams != model->tables.levels)
-        return BW_FAIL_DAMAGED(error, "its tables do not match its settings");
-    return bw_model_read_counts(model);
-}
-
-bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **model,
+bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **opened,
                              bagwise_error *error) {
-    if (bw_model_new(model) != BAGWISE_OK) {
+    *opened = NULL;
+    OWNED(bagwise_model) *model = NULL;
+    if (bw_model_new(&model) != BAGWISE_OK) {
         release_image(image, mapped);
         return BAGWISE_ERROR_MEMORY;
     }
-    (*model)->image = image;
-    (*model)->mapped = mapped;
-    bagwise_status status = open_image(*model, error);
-    if (status != BAGWISE_OK) {
-        bagwise_model_free(*model);
-        *model = NULL;
-    }
-    return status;
+    model->image = image;
+    model->mapped = mapped;
+    const bw_settings *settings = &model->settings;
+    BW_TRY(bw_check_header(image, &(uint64_t){0}, error));
+    BW_TRY(bw_decode(image, &model->tables, error));
+    BW_TRY(bw_validate_settings(&model->tables, error));
+    BW_TRY(bw_settings_load(&model->settings, &model->tables, error));
+    BW_TRY(bw_validate(&model->tables, settings->tags, error));
+    if (settings->text.ngrams != model->tables.levels ||
+        (settings->tags && settings->method == BW_AUTO && !model->tables.tags.links.first.count))
+        return BW_FAIL_DAMAGED(error, "its tables do not match its settings");
+    BW_TRY(bw_model_read_counts(model));
+    *opened = bw_model_retain(model);
+    return BAGWISE_OK;
+}
+
+bagwise_encoder *bagwise_model_encoder(const bagwise_model *model) {
+    return model->settings.options.encoder;
+}
+
+void bw_share_encoder(bagwise_model *model, bagwise_encoder *encoder) {
+    bw_hold_encoder(&model->settings.options.encoder, encoder);
+}
+
+bagwise_status bagwise_model_set_encoder(bagwise_model *model, bagwise_encoder *encoder,
+                                         bagwise_error *error) {
+    if (!bagwise_model_encoder(model))
+        return BW_FAIL(error, BAGWISE_ERROR_MISMATCH, "the model was trained with no `encoder`");
+    BW_TRY(bw_encoders_match(bagwise_model_encoder(model), encoder, error));
+    bw_share_encoder(model, encoder);
+    return BAGWISE_OK;
 }
 
 void bw_centre(const bagwise_model *model, double *scores) {

@@ -49,6 +49,9 @@ bagwise_model *bw_model_retain(const bagwise_model *model);
 /* An empty draft. Give it settings and sums, derive the rest, and publish it. */
 bagwise_status bw_model_new(bagwise_model **draft);
 
+/* Puts an encoder, or NULL, in place of the model's own. */
+void bw_share_encoder(bagwise_model *model, bagwise_encoder *encoder);
+
 /* Reads the counts, classes and, if they are there yet, bounds. */
 bagwise_status bw_model_read_counts(bagwise_model *model);
 

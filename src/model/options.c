@@ -1,9 +1,10 @@
 #include "model/options.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/sort.h"
-#include "model/encoder.h"
 #include "text/analyzer.h"
+#include "text/encoder.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,12 +14,14 @@ typedef struct option_rule {
     bagwise_option_info info;
     const char *wanted; /* for messages */
     double least, most;
+    const char *methods; /* those that it applies to, unless all */
 } option_rule;
 
 #define OPTION(name, kind, topic, initial, values, help)                                           \
     .info = {name, BAGWISE_OPTION_##kind, BAGWISE_TOPIC_##topic, initial, values, help}
 #define FLAG(name, topic, initial, help)                                                           \
     OPTION(name, FLAG, topic, initial, "false|true", help), .wanted = "true or false"
+#define TEXTBOOK "multinomial, complement or bernoulli"
 #define BETWEEN(low, high) .least = (low), .most = (high)
 
 /* In the order of bw_option. */
@@ -28,14 +31,15 @@ static const option_rule rules[BW_OPTIONS] = {
      .wanted = "auto, multinomial, complement or bernoulli"},
     {OPTION("weight", CHOICE, METHOD, "count", "count|binary|tfidf",
             "A term's value in a textbook method"),
-     .wanted = "count, binary or tfidf"},
+     .wanted = "count, binary or tfidf", .methods = TEXTBOOK},
     {OPTION("alpha", REAL, METHOD, "1", "A", "Smoothing, for a textbook method"),
-     .wanted = "a number above 0 (from 1e-100 to 1e100), such as 0.1", BETWEEN(1e-100, 1e100)},
+     .wanted = "a number above 0 (from 1e-100 to 1e100), such as 0.1", BETWEEN(1e-100, 1e100),
+     .methods = TEXTBOOK},
     {OPTION("unseen", CHOICE, METHOD, "ignore", "ignore|smooth",
             "What multinomial does with new words"),
-     .wanted = "ignore or smooth"},
+     .wanted = "ignore or smooth", .methods = "multinomial"},
     {OPTION("prior", CHOICE, METHOD, "data", "data|uniform", "Whether larger classes are likelier"),
-     .wanted = "data or uniform"},
+     .wanted = "data or uniform", .methods = "auto, multinomial or bernoulli"},
     {OPTION("ngrams", WHOLE, TERMS, NULL, "N", "Use runs of up to N tokens as terms"),
      .wanted = "a whole number from 1 to 8", BETWEEN(1, BAGWISE_MAX_NGRAMS)},
     {OPTION("tokens", CHOICE, TERMS, "words", "words|whitespace", "How to split text"),
@@ -62,7 +66,7 @@ static const option_rule rules[BW_OPTIONS] = {
      .wanted = "1 or 2", BETWEEN(1, 2)},
     {OPTION("encoder", NAME, METHOD, NULL, "english|multilingual|NAME|FOLDER",
             "Also go by what texts mean, with a sentence encoder"),
-     .wanted = "english, multilingual, a name on Hugging Face, or a folder"},
+     .wanted = "english, multilingual, a name on Hugging Face, or a folder", .methods = "auto"},
 };
 
 const bagwise_option_info *bagwise_option_at(size_t index) {
@@ -105,9 +109,8 @@ static bool is_blank(char byte) {
 
 /* Lists that differ only in order, spacing or line ends give the same model. */
 static bagwise_status tidy_list(bagwise_text text, bw_bytes *list) {
-    BW_ARRAY(bagwise_text) lines = {0};
-    bool ok = true;
-    for (size_t at = 0, end; ok && at < text.size; at = end + 1) {
+    SCOPED_ARRAY(bagwise_text) lines = {0};
+    for (size_t at = 0, end; at < text.size; at = end + 1) {
         while (at < text.size && is_blank(text.data[at]))
             at++;
         for (end = at; end < text.size && text.data[end] != '\n' && text.data[end] != '\r';)
@@ -115,16 +118,15 @@ static bagwise_status tidy_list(bagwise_text text, bw_bytes *list) {
         bagwise_text line = {text.data + at, end - at};
         while (line.size && is_blank(line.data[line.size - 1]))
             line.size--;
-        ok = !line.size || BW_PUSH(lines, line);
+        BW_NEED(!line.size || BW_PUSH(lines, line));
     }
     if (lines.count)
         qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
-    for (size_t i = 0; ok && i < lines.count; i++)
+    for (size_t i = 0; i < lines.count; i++)
         if (i == 0 || bw_compare_texts(lines.items[i - 1], lines.items[i]) != 0)
-            ok = bw_append(list, lines.items[i].data, lines.items[i].size) &&
-                 bw_append(list, "\n", 1);
-    free(lines.items);
-    return ok ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
+            BW_NEED(bw_append(list, lines.items[i].data, lines.items[i].size) &&
+                    bw_append(list, "\n", 1));
+    return BAGWISE_OK;
 }
 
 /* The place of `text` among the choices, or BAGWISE_NONE. A placeholder is no choice. */
@@ -199,9 +201,7 @@ bagwise_status bagwise_options_set_list(bagwise_options *options, const char *na
 bagwise_status bagwise_options_set_encoder(bagwise_options *options, bagwise_encoder *encoder,
                                            bagwise_error *error) {
     BW_TRY(bagwise_options_set(options, "encoder", bagwise_encoder_spec_of(encoder)->name, error));
-    bagwise_encoder *held = options->encoder;
-    options->encoder = bw_encoder_retain(encoder);
-    bagwise_encoder_free(held);
+    bw_hold_encoder(&options->encoder, encoder);
     return BAGWISE_OK;
 }
 
@@ -217,30 +217,17 @@ bagwise_status bw_options_set_whole(bagwise_options *options, bw_option option, 
 }
 
 bool bw_option_applies(const bagwise_options *options, bw_option option) {
-    bw_method method = (bw_method)options->values[BW_OPTION_METHOD].number;
-    if (option == BW_OPTION_WEIGHT || option == BW_OPTION_ALPHA)
-        return method != BW_AUTO;
-    if (option == BW_OPTION_ENCODER)
-        return method == BW_AUTO;
-    if (option == BW_OPTION_UNSEEN)
-        return method == BW_MULTINOMIAL;
-    return option != BW_OPTION_PRIOR || method != BW_COMPLEMENT;
+    const char *methods = rules[option].methods;
+    return !methods || strstr(methods, options->values[BW_OPTION_METHOD].text);
 }
 
 bagwise_status bw_options_check_conflicts(const bagwise_options *options, bagwise_error *error) {
     const bw_option_value *values = options->values;
-    const char *method = values[BW_OPTION_METHOD].text;
-    for (bw_option option = 0; option < BW_OPTIONS; option++) {
-        if (!values[option].given || bw_option_applies(options, option))
-            continue;
-        const char *methods = option == BW_OPTION_UNSEEN    ? "multinomial"
-                              : option == BW_OPTION_ENCODER ? "auto"
-                              : option == BW_OPTION_PRIOR   ? "auto, multinomial or bernoulli"
-                                                          : "multinomial, complement or bernoulli";
-        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
-                       "`%s` does not apply to %s; it needs `method` %s", rules[option].info.name,
-                       method, methods);
-    }
+    for (bw_option option = 0; option < BW_OPTIONS; option++)
+        if (values[option].given && !bw_option_applies(options, option))
+            return BW_FAIL(
+                error, BAGWISE_ERROR_OPTION, "`%s` does not apply to %s; it needs `method` %s",
+                rules[option].info.name, values[BW_OPTION_METHOD].text, rules[option].methods);
     if (values[BW_OPTION_METHOD].number == BW_AUTO && values[BW_OPTION_TAGS].number != 0 &&
         values[BW_OPTION_PRIOR].number != 0)
         return BW_FAIL(error, BAGWISE_ERROR_OPTION,
@@ -263,7 +250,7 @@ bagwise_status bw_options_init(bagwise_options *options) {
 }
 
 bagwise_status bw_options_copy(bagwise_options *options, const bagwise_options *source) {
-    options->encoder = bw_encoder_retain(source->encoder);
+    bw_hold_encoder(&options->encoder, source->encoder);
     for (bw_option option = 0; option < BW_OPTIONS; option++) {
         const bw_bytes *list = &source->values[option].list;
         options->values[option] = source->values[option];
@@ -276,8 +263,7 @@ bagwise_status bw_options_copy(bagwise_options *options, const bagwise_options *
 void bw_options_release(bagwise_options *options) {
     for (bw_option option = 0; option < BW_OPTIONS; option++)
         BW_RELEASE(options->values[option].list);
-    bagwise_encoder_free(options->encoder);
-    options->encoder = NULL;
+    bw_hold_encoder(&options->encoder, NULL);
 }
 
 bagwise_status bagwise_options_new(bagwise_options **options, bagwise_error *error) {

@@ -1,9 +1,10 @@
 #include "model/settings.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/sort.h"
-#include "model/encoder.h"
 #include "model/string_list.h"
+#include "text/encoder.h"
 
 #include <stdio.h>
 
@@ -12,19 +13,11 @@ static bagwise_text list_of(const bagwise_options *options, bw_option option) {
     return (bagwise_text){list->items, list->count};
 }
 
-static bagwise_status longest_phrase(const bw_text_rules *rules, size_t *longest,
-                                     bagwise_error *error) {
-    bw_analyzer analyzer = {0};
-    bagwise_status status = bw_analyzer_init(&analyzer, rules, error);
-    *longest = analyzer.vocabulary.longest;
-    bw_analyzer_release(&analyzer);
-    return status;
-}
-
 /* Unless told otherwise, n-grams reach as far as the vocabulary's longest phrase. */
 static bagwise_status fit_vocabulary(bw_settings *settings, bagwise_error *error) {
-    size_t longest;
-    BW_TRY(longest_phrase(&settings->text, &longest, error));
+    SCOPED(bw_analyzer_release) bw_analyzer analyzer = {0};
+    BW_TRY(bw_analyzer_init(&analyzer, &settings->text, error));
+    size_t longest = analyzer.vocabulary.longest;
     if (!longest)
         return BW_FAIL(error, BAGWISE_ERROR_OPTION,
                        "the vocabulary has no terms; put a word or phrase on each line");
@@ -83,10 +76,8 @@ bagwise_status bw_settings_init(bw_settings *settings, const bagwise_options *op
 }
 
 bagwise_status bagwise_options_check(const bagwise_options *options, bagwise_error *error) {
-    bw_settings settings = {0};
-    bagwise_status status = bw_settings_init(&settings, options, error);
-    bw_settings_release(&settings);
-    return bw_report(error, status);
+    SCOPED(bw_settings_release) bw_settings settings = {0};
+    return bw_report(error, bw_settings_init(&settings, options, error));
 }
 
 void bw_settings_release(bw_settings *settings) {

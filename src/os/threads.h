@@ -49,4 +49,12 @@ size_t bw_core_count(void);
 /* The cores' worth of time that a Linux control group's cpu.max grants, rounded up, or SIZE_MAX. */
 size_t bw_quota_cores(const char *cpu_max);
 
+/* Holds a lock until the end of the block. */
+#define BW_HOLD(mutex)                                                                             \
+    __attribute__((cleanup(bw_unlock_at), unused)) bw_mutex *held_lock = (mutex);                  \
+    bw_mutex_lock(held_lock)
+static inline void bw_unlock_at(bw_mutex **mutex) {
+    bw_mutex_unlock(*mutex);
+}
+
 #endif

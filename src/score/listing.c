@@ -1,5 +1,6 @@
 /* Listing a model's terms: all of them, or those that best mark each class. */
 #include "base/error.h"
+#include "base/scope.h"
 #include "methods/terms.h"
 #include "model/search.h"
 #include "model/term_text.h"
@@ -83,7 +84,7 @@ static bagwise_status consider(listing *job, candidate term, bw_range cells) {
     return BAGWISE_OK;
 }
 
-static bagwise_status visit_run(listing *job, const uint32_t *nodes, bagwise_error *error) {
+static bagwise_status visit_run(listing *job, bagwise_error *error) {
     const bw_terms *terms = job->terms;
     if (job->lists && terms->view == job->model->tables.levels)
         return BAGWISE_OK; /* a lead only repeats its token */
@@ -91,7 +92,7 @@ static bagwise_status visit_run(listing *job, const uint32_t *nodes, bagwise_err
     bw_total_by_term(terms, terms->sums, sums);
     for (size_t i = 0; i < terms->count; i++) {
         candidate term = {0, job->model->settings.tags ? terms->overall[i] : sums[i], terms->level,
-                          nodes[terms->places[i]]};
+                          terms->nodes[i]};
         BW_TRY(job->lists ? consider(job, term, bw_cells_of(terms, i))
                           : show(job, BAGWISE_NONE, term, error));
     }
@@ -108,7 +109,7 @@ static bagwise_status walk(listing *job, bagwise_error *error) {
             for (size_t i = 0; i < count; i++)
                 nodes[i] = (uint32_t)(first + i);
             first += bw_terms_read(job->terms, job->model, level, nodes, count);
-            BW_TRY(visit_run(job, nodes, error));
+            BW_TRY(visit_run(job, error));
         }
     return BAGWISE_OK;
 }
@@ -131,23 +132,22 @@ static bagwise_status list_top_terms(listing *job, bagwise_error *error) {
     return BAGWISE_OK;
 }
 
-static bagwise_status finish(listing *job, bagwise_status status, bagwise_error *error) {
+static void release(listing *job) {
     for (size_t class_id = 0; job->lists && class_id < job->model->classes; class_id++)
         free(job->lists[class_id].candidates.items);
     free(job->spelling.items);
     bw_arena_release(&job->arena);
-    return bw_report(error, status);
 }
 
 bagwise_status bagwise_model_terms(const bagwise_model *model, bagwise_term_visitor *visit,
                                    void *context, bagwise_error *error) {
-    listing job = {.model = model, .visit = visit, .context = context};
-    return finish(&job, walk(&job, error), error);
+    SCOPED(release) listing job = {.model = model, .visit = visit, .context = context};
+    return bw_report(error, walk(&job, error));
 }
 
 bagwise_status bagwise_model_telling_terms(const bagwise_model *model, size_t top,
                                            bagwise_term_visitor *visit, void *context,
                                            bagwise_error *error) {
-    listing job = {.model = model, .visit = visit, .context = context, .top = top};
-    return finish(&job, top ? list_top_terms(&job, error) : BAGWISE_OK, error);
+    SCOPED(release) listing job = {.model = model, .visit = visit, .context = context, .top = top};
+    return top ? bw_report(error, list_top_terms(&job, error)) : BAGWISE_OK;
 }

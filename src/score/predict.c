@@ -1,8 +1,8 @@
 /* Scoring a batch of texts on several threads. */
 #include "base/error.h"
 #include "base/parallel.h"
-#include "model/encoder.h"
 #include "score/scorer.h"
+#include "text/encoder.h"
 
 enum { TASK_BYTES = 1 << 16 };
 

@@ -1,6 +1,8 @@
 #include "train/classes.h"
 
+#include "base/buffer.h"
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "model/labels.h"
 #include "model/string_list.h"
@@ -17,9 +19,8 @@ typedef struct bw_hashed_class {
 
 static int by_class_and_text(const void *left, const void *right) {
     const bw_spelling *a = left, *b = right;
-    if (a->class_hash != b->class_hash)
-        return a->class_hash < b->class_hash ? -1 : 1;
-    return bw_compare_texts(a->text, b->text);
+    return a->class_hash != b->class_hash ? BW_ORDER(a->class_hash, b->class_hash)
+                                          : bw_compare_texts(a->text, b->text);
 }
 
 static int commonest_first(const void *left, const void *right) {
@@ -91,45 +92,34 @@ static size_t find_classes(const bw_spellings *spellings, class_span *classes) {
     return count;
 }
 
-static bagwise_status store(const class_span *classes, size_t count, size_t most_spellings,
-                            bw_tables *tables, bw_arena *arena) {
-    uint64_t *hashes = bw_arena_zeroed(arena, count, sizeof *hashes);
-    uint64_t *firsts = bw_arena_zeroed(arena, count + 1, sizeof *firsts);
-    uint64_t *documents = bw_arena_zeroed(arena, most_spellings, sizeof *documents);
-    uint64_t *keywords = bw_arena_zeroed(arena, most_spellings, sizeof *keywords);
-    BW_NEED(hashes && firsts && documents && keywords);
-    bw_string_list texts = {0};
-    size_t written = 0;
-    bool has_keywords = false;
-    for (size_t class_id = 0; class_id < count; class_id++) {
-        class_span span = classes[class_id];
-        for (const bw_spelling *at = span.first; at < span.first + span.count; at++, written++) {
-            bw_string_list_add(&texts, at->text, true);
-            documents[written] = (uint64_t)at->documents;
-            has_keywords |= (keywords[written] = (uint64_t)at->keywords) != 0;
-        }
-        hashes[class_id] = span.first->class_hash;
-        firsts[class_id + 1] = written;
-    }
-    tables->class_hash = BW_COLUMN(hashes, count);
-    tables->first_spelling = BW_COLUMN(firsts, count + 1);
-    tables->spelling_documents = BW_COLUMN(documents, written);
-    tables->spelling_keywords = BW_COLUMN(keywords, has_keywords ? written : 0);
-    return bw_string_list_finish(&texts, arena, &tables->spellings);
-}
-
 bagwise_status bw_classes_store(bw_spellings *spellings, bw_tables *tables, bw_arena *arena,
                                 bagwise_error *error) {
     BW_NEED(BW_RESERVE(*spellings, 0));
     add_up(spellings);
-    class_span *classes = bw_allocate(spellings->count, sizeof *classes);
+    SCOPED_BLOCK class_span *classes = bw_allocate(spellings->count, sizeof *classes);
     BW_NEED(classes);
     size_t count = find_classes(spellings, classes);
-    bagwise_status status = count > BAGWISE_MAX_CLASSES
-                                ? BW_FAIL_TOO_MANY_CLASSES(error)
-                                : store(classes, count, spellings->count, tables, arena);
-    free(classes);
-    return status;
+    if (count > BAGWISE_MAX_CLASSES)
+        return BW_FAIL_TOO_MANY_CLASSES(error);
+    BW_NEED(BW_START(tables->class_hash, count, arena) &&
+            BW_START(tables->first_spelling, count + 1, arena) &&
+            BW_START(tables->spelling_documents, spellings->count, arena) &&
+            BW_START(tables->spelling_keywords, spellings->count, arena));
+    bw_string_list texts = {0};
+    bool has_keywords = false;
+    bw_push(&tables->first_spelling, 0);
+    for (const class_span *span = classes; span < classes + count; span++) {
+        for (const bw_spelling *at = span->first; at < span->first + span->count; at++) {
+            bw_string_list_add(&texts, at->text, true);
+            bw_push(&tables->spelling_documents, (uint64_t)at->documents);
+            bw_push(&tables->spelling_keywords, (uint64_t)at->keywords);
+            has_keywords |= at->keywords != 0;
+        }
+        bw_push(&tables->class_hash, span->first->class_hash);
+        bw_push(&tables->first_spelling, tables->spelling_documents.count);
+    }
+    tables->spelling_keywords.count *= has_keywords;
+    return bw_string_list_finish(&texts, arena, &tables->spellings);
 }
 
 bagwise_status bw_class_finder_init(bw_class_finder *finder, const bw_tables *tables,

@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "methods/method.h"
-#include "model/encoder.h"
 #include "model/format/format.h"
 #include "train/draft.h"
 

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "model/encoder.h"
+#include "base/scope.h"
 #include "score/index.h"
 #include "train/draft.h"
 #include "train/prune.h"
@@ -7,17 +7,14 @@
 static bagwise_status narrow_settings(const bagwise_model *model, uint64_t min_df,
                                       uint64_t max_terms, bw_settings *settings,
                                       bagwise_error *error) {
-    bagwise_options options = {0};
+    SCOPED(bw_options_release) bagwise_options options = {0};
     uint64_t held = model->settings.max_terms;
-    bagwise_status status = bw_options_copy(&options, &model->settings.options);
-    if (status == BAGWISE_OK && min_df > model->settings.min_df)
-        status = bw_options_set_whole(&options, BW_OPTION_MIN_DF, min_df, error);
-    if (status == BAGWISE_OK && max_terms && (!held || max_terms < held))
-        status = bw_options_set_whole(&options, BW_OPTION_MAX_TERMS, max_terms, error);
-    if (status == BAGWISE_OK)
-        status = bw_settings_init(settings, &options, error);
-    bw_options_release(&options);
-    return status;
+    BW_TRY(bw_options_copy(&options, &model->settings.options));
+    if (min_df > model->settings.min_df)
+        BW_TRY(bw_options_set_whole(&options, BW_OPTION_MIN_DF, min_df, error));
+    if (max_terms && (!held || max_terms < held))
+        BW_TRY(bw_options_set_whole(&options, BW_OPTION_MAX_TERMS, max_terms, error));
+    return bw_settings_init(settings, &options, error);
 }
 
 /* Deriving comes first and sees everything, just as it does when training with these options. */
@@ -49,12 +46,8 @@ bagwise_status bagwise_model_export(const bagwise_model *model, uint64_t min_df,
     if (model->tables.exported.count)
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "this model is an export already; export from the model that it came from");
-    bagwise_model *draft;
-    bagwise_status status = bw_model_new(&draft);
-    if (status == BAGWISE_OK)
-        status = narrow_settings(model, min_df, max_terms, &draft->settings, error);
-    if (status == BAGWISE_OK)
-        status = export(model, draft, threads, exported, error);
-    bagwise_model_free(draft);
-    return bw_report(error, status);
+    OWNED(bagwise_model) *draft = NULL;
+    BW_TRY(bw_report(error, bw_model_new(&draft)));
+    BW_TRY(bw_report(error, narrow_settings(model, min_df, max_terms, &draft->settings, error)));
+    return bw_report(error, export(model, draft, threads, exported, error));
 }

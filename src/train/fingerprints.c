@@ -1,6 +1,8 @@
 #include "train/fingerprints.h"
 
+#include "base/buffer.h"
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "train/classes.h"
 #include "train/run.h"
@@ -8,64 +10,49 @@
 /* A fingerprint of format 1 is in this set, and its `text` is chain(text, the hash of its set). */
 #define COMBINED BW_EDGE
 
-static uint64_t hash_of_class(const bw_fingerprints *all, uint32_t number) {
-    return bw_load64(bw_lexicon_text(&all->classes, number).data);
-}
-
 static uint64_t hash_of_set(const bw_fingerprints *all, uint32_t label_set) {
     return bw_load64(bw_lexicon_text(&all->sets, label_set).data);
 }
 
 /* A class is spelt in every set as it was when it first came. */
-static bagwise_status number_class(bw_fingerprints *all, bw_member member, uint32_t *number) {
-    if (!all->classes.count) {
-        BW_TRY(bw_lexicon_reset(&all->classes));
-        BW_NEED(BW_PUSH(all->class_labels, (bw_range){0, 0}));
-    }
-    bagwise_text key = {(const char *)&member.class_hash, sizeof member.class_hash};
-    BW_NEED(bw_lexicon_add(&all->classes, key, number) == BAGWISE_OK);
-    bw_range label = {all->labels.count, all->labels.count + member.label.size};
-    BW_NEED(*number < all->class_labels.count ||
-            (bw_append(&all->labels, member.label.data, member.label.size) &&
-             BW_PUSH(all->class_labels, label)));
-    return BAGWISE_OK;
-}
-
 static bagwise_status number_set(bw_fingerprints *all, const bw_member *members, size_t count,
                                  uint32_t *label_set) {
     if (!all->sets.count) {
         BW_TRY(bw_lexicon_reset(&all->sets));
-        BW_NEED(BW_PUSH(all->set_members, (bw_range){0, 0}));
+        BW_NEED(BW_PUSH(all->by_set, (struct bw_label_set){0}));
     }
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++)
         hash += members[i].class_hash;
     BW_NEED(bw_lexicon_add(&all->sets, (bagwise_text){(const char *)&hash, sizeof hash},
                            label_set) == BAGWISE_OK);
-    if (*label_set < all->set_members.count)
+    if (*label_set < all->by_set.count)
         return BAGWISE_OK;
+    bagwise_text label = count == 1 ? members->label : (bagwise_text){"", 0};
+    struct bw_label_set set = {{all->members.count, all->members.count + count},
+                               {all->labels.count, all->labels.count + label.size}};
+    BW_NEED(BW_RESERVE(all->members, set.members.end) &&
+            bw_append(&all->labels, label.data, label.size) && BW_PUSH(all->by_set, set));
+    all->members.count = set.members.end;
     for (size_t i = 0; i < count; i++) {
-        uint32_t number;
-        BW_TRY(number_class(all, members[i], &number));
-        BW_NEED(BW_PUSH(all->members, number));
+        uint32_t alone;
+        BW_TRY(number_set(all, &members[i], 1, &alone));
+        all->members.items[set.members.first + i] = alone;
     }
-    BW_NEED(BW_PUSH(all->set_members, (bw_range){all->members.count - count, all->members.count}));
     return BAGWISE_OK;
 }
 
 bagwise_status bw_number_label_set(bw_fingerprints *all, const bw_member *members, size_t count,
                                    uint32_t *label_set) {
-    bw_mutex_lock(&all->lock);
-    bagwise_status status = number_set(all, members, count, label_set);
-    bw_mutex_unlock(&all->lock);
-    return status;
+    BW_HOLD(&all->lock);
+    return number_set(all, members, count, label_set);
 }
 
 bagwise_status bw_list_label_set(const bw_fingerprints *all, uint32_t label_set,
                                  bw_label_list *labels) {
     labels->count = 0;
-    for (bw_range members = all->set_members.items[label_set]; members.first < members.end;) {
-        bw_range label = all->class_labels.items[all->members.items[members.first++]];
+    for (bw_range members = all->by_set.items[label_set].members; members.first < members.end;) {
+        bw_range label = all->by_set.items[all->members.items[members.first++]].label;
         BW_NEED(BW_PUSH(*labels,
                         (bagwise_text){all->labels.items + label.first, label.end - label.first}));
     }
@@ -83,8 +70,7 @@ bagwise_status bw_fingerprints_take(bw_fingerprints *all, bw_fingerprint_list *m
 }
 
 static bw_member member_of(const bw_tables *tables, size_t class_id) {
-    bagwise_text label = bw_string_at(&tables->spellings, bw_at(&tables->first_spelling, class_id));
-    return (bw_member){bw_at(&tables->class_hash, class_id), {label.data, label.size - 1}};
+    return (bw_member){bw_at(&tables->class_hash, class_id), bw_class_name(tables, class_id)};
 }
 
 /* A class that has been retired has no documents, and leaves every set. */
@@ -99,12 +85,11 @@ static size_t list_members(const bw_tables *tables, size_t set, bw_member *membe
     return count;
 }
 
-static bagwise_status load(bw_fingerprints *all, const bw_tables *tables, bool tags,
-                           bw_arena *scratch) {
+bagwise_status bw_fingerprints_load(bw_fingerprints *all, const bw_tables *tables, bool tags) {
     const bw_fingerprint_table *from = &tables->fingerprints;
     size_t sets = from->first_member.count - (from->first_member.count != 0);
-    uint32_t *numbers = bw_arena_allocate(scratch, sets + 1, sizeof *numbers);
-    bw_member *members = bw_arena_allocate(scratch, tables->class_hash.count, sizeof *members);
+    SCOPED_BLOCK uint32_t *numbers = bw_allocate(sets + 1, sizeof *numbers);
+    SCOPED_BLOCK bw_member *members = bw_allocate(tables->class_hash.count, sizeof *members);
     BW_NEED(numbers && members);
     for (size_t set = 0; set < sets; set++)
         BW_TRY(number_set(all, members, list_members(tables, set, members), &numbers[set]));
@@ -117,7 +102,7 @@ static bagwise_status load(bw_fingerprints *all, const bw_tables *tables, bool t
     bw_fingerprint *rows = all->list.items + all->list.count;
     for (size_t i = 0; i < from->text.count; i++) {
         uint32_t set = numbers[bw_at(&from->label_set, i)];
-        bool stays = tags || all->set_members.items[set].first < all->set_members.items[set].end;
+        bool stays = tags || hash_of_set(all, set); /* which is 0 if it is empty */
         all->list.items[all->list.count++] = (bw_fingerprint){bw_at(&from->text, i), set, stays};
     }
     for (size_t i = 0; i < from->chosen.count; i++)
@@ -126,13 +111,6 @@ static bagwise_status load(bw_fingerprints *all, const bw_tables *tables, bool t
         all->list.items[all->list.count++] =
             (bw_fingerprint){bw_at(&from->combined, i), COMBINED, 1, false};
     return BAGWISE_OK;
-}
-
-bagwise_status bw_fingerprints_load(bw_fingerprints *all, const bw_tables *tables, bool tags) {
-    bw_arena scratch = {0};
-    bagwise_status status = load(all, tables, tags, &scratch);
-    bw_arena_release(&scratch);
-    return status;
 }
 
 static uint64_t hash_of_text(const bw_fingerprints *all, uint64_t text) {
@@ -226,13 +204,14 @@ typedef struct ranked_set {
 /* Stores the sets that are in use, in order of their hashes. `numbers` says which those are, and
  * gets their numbers in the file. */
 static bagwise_status store_sets(const bw_fingerprints *all, uint32_t *numbers, bw_tables *tables,
-                                 bw_arena *arena, bw_arena *scratch, bagwise_error *error) {
-    ranked_set *sets = bw_arena_allocate(scratch, all->sets.count, sizeof *sets);
+                                 bw_arena *arena, bagwise_error *error) {
+    SCOPED(bw_arena_release) bw_arena scratch = {0};
+    ranked_set *sets = bw_arena_allocate(&scratch, all->sets.count, sizeof *sets);
     uint64_t *firsts = bw_arena_zeroed(arena, all->sets.count + 1, sizeof *firsts);
     uint64_t *classes = bw_arena_allocate(arena, all->members.count, sizeof *classes);
     bw_class_finder finder;
     BW_NEED(sets && firsts && classes);
-    BW_TRY(bw_class_finder_init(&finder, tables, scratch));
+    BW_TRY(bw_class_finder_init(&finder, tables, &scratch));
     size_t count = 0, written = 0;
     for (uint32_t set = COMBINED + 1; set < all->sets.count; set++)
         if (numbers[set])
@@ -240,10 +219,10 @@ static bagwise_status store_sets(const bw_fingerprints *all, uint32_t *numbers, 
     BW_TRY(bw_sort(sets, count, sizeof *sets, 1));
     for (size_t i = 0; i < count; firsts[++i] = written) {
         numbers[sets[i].label_set] = (uint32_t)i;
-        for (bw_range own = all->set_members.items[sets[i].label_set]; own.first < own.end;
+        for (bw_range own = all->by_set.items[sets[i].label_set].members; own.first < own.end;
              written++) {
             classes[written] =
-                bw_find_hashed_class(&finder, hash_of_class(all, all->members.items[own.first++]));
+                bw_find_hashed_class(&finder, hash_of_set(all, all->members.items[own.first++]));
             if (classes[written] >= finder.count)
                 return BW_FAIL_DAMAGED(error, "its fingerprints are impossible");
         }
@@ -256,15 +235,16 @@ static bagwise_status store_sets(const bw_fingerprints *all, uint32_t *numbers, 
 
 static int by_label_set(const void *left, const void *right) {
     const bw_fingerprint *a = left, *b = right;
-    if (a->label_set != b->label_set)
-        return a->label_set < b->label_set ? -1 : 1;
-    return (int)a->chosen - (int)b->chosen;
+    return a->label_set != b->label_set ? BW_ORDER(a->label_set, b->label_set)
+                                        : (int)a->chosen - (int)b->chosen;
 }
 
-static bagwise_status store(bw_fingerprints *all, unsigned threads, bw_tables *tables,
-                            bw_arena *arena, bw_arena *scratch, bagwise_error *error) {
+bagwise_status bw_fingerprints_store(bw_fingerprints *all, unsigned threads, bw_tables *tables,
+                                     bw_arena *arena, bagwise_error *error) {
+    if (!all->list.count)
+        return BAGWISE_OK;
     bw_fingerprint *list = all->list.items, *end = list + all->list.count;
-    uint32_t *numbers = bw_arena_zeroed(scratch, all->sets.count, sizeof *numbers);
+    SCOPED_BLOCK uint32_t *numbers = bw_allocate_zeroed(all->sets.count, sizeof *numbers);
     BW_NEED(numbers);
     size_t rows[2] = {0}, written[2] = {0}, chosen = 0, chosen_written = 0;
     for (const bw_fingerprint *at = list; at < end; at++) {
@@ -272,7 +252,7 @@ static bagwise_status store(bw_fingerprints *all, unsigned threads, bw_tables *t
         rows[at->label_set == COMBINED] += at->copies;
         chosen += at->chosen ? at->copies : 0;
     }
-    BW_TRY(store_sets(all, numbers, tables, arena, scratch, error));
+    BW_TRY(store_sets(all, numbers, tables, arena, error));
     numbers[COMBINED] = BW_NO_ID;
     for (bw_fingerprint *at = list; at < end; at++)
         at->label_set = numbers[at->label_set];
@@ -304,23 +284,12 @@ static bagwise_status store(bw_fingerprints *all, unsigned threads, bw_tables *t
     return BAGWISE_OK;
 }
 
-bagwise_status bw_fingerprints_store(bw_fingerprints *all, unsigned threads, bw_tables *tables,
-                                     bw_arena *arena, bagwise_error *error) {
-    bw_arena scratch = {0};
-    bagwise_status status =
-        all->list.count ? store(all, threads, tables, arena, &scratch, error) : BAGWISE_OK;
-    bw_arena_release(&scratch);
-    return status;
-}
-
 void bw_fingerprints_release(bw_fingerprints *all) {
     BW_RELEASE(all->list);
     bw_free(all->index.slots);
     all->index = (bw_slots){0};
     bw_lexicon_release(&all->sets);
-    BW_RELEASE(all->set_members);
+    BW_RELEASE(all->by_set);
     BW_RELEASE(all->members);
-    bw_lexicon_release(&all->classes);
-    BW_RELEASE(all->class_labels);
     BW_RELEASE(all->labels);
 }

@@ -30,10 +30,12 @@ typedef struct bw_fingerprints {
 
     bw_mutex lock;   /* guards the label sets */
     bw_lexicon sets; /* numbers them by the sum of their classes' hashes */
-    BW_ARRAY(bw_range) set_members;
+    BW_ARRAY(struct bw_label_set {
+        bw_range members; /* each is the set of that class alone */
+        bw_range label;   /* of such a set */
+    })
+    by_set;
     bw_ids members;
-    bw_lexicon classes; /* numbers the members by their hashes */
-    BW_ARRAY(bw_range) class_labels;
     bw_bytes labels;
 } bw_fingerprints;
 

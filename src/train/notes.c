@@ -1,32 +1,29 @@
 #include "train/notes.h"
 
 #include "base/error.h"
+#include "model/search.h"
 #include "model/string_list.h"
 #include "text/glyph.h"
 
 static bagwise_status put(bw_notes *notes, const char *key, const char *value, bool replace,
                           bagwise_error *error) {
-    size_t place = 0;
-    while (place < notes->count && strcmp(notes->items[place].key, key) < 0)
-        place++;
-    bool held = place < notes->count && strcmp(notes->items[place].key, key) == 0;
-    if (held && !replace && strcmp(notes->items[place].value, value) <= 0)
+    const bw_strings old = notes->pairs;
+    const char *held = bw_find_value(&old, key);
+    size_t count = bw_string_count(&old), i = 0;
+    if (held && !replace && strcmp(held, value) <= 0)
         return BAGWISE_OK;
-    if (!held && notes->count == BW_MAX_NOTES)
+    if (!held && count / 2 == BW_MAX_NOTES)
         return BW_FAIL(error, BAGWISE_ERROR_LIMIT, "a model holds at most %d notes", BW_MAX_NOTES);
-    BW_NEED(BW_RESERVE(*notes, notes->count));
-    bw_note note = {bw_copy_text(key, strlen(key)), bw_copy_text(value, strlen(value))};
-    bool copied = note.key && note.value;
-    if (copied) {
-        bw_note *slot = &notes->items[place], displaced = held ? *slot : (bw_note){NULL, NULL};
-        if (!held)
-            memmove(slot + 1, slot, (notes->count++ - place) * sizeof *slot);
-        *slot = note;
-        note = displaced;
-    }
-    free(note.key);
-    free(note.value);
-    return copied ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
+    bw_string_list list = {0};
+    for (; i < count && strcmp(bw_string_at(&old, i).data, key) < 0; i += 2)
+        bw_string_list_add_pair(&list, bw_string_at(&old, i).data, bw_string_at(&old, i + 1).data);
+    bw_string_list_add_pair(&list, key, value);
+    for (i += held ? 2 : 0; i < count; i++)
+        bw_string_list_add(&list, bw_string_at(&old, i), false);
+    BW_TRY(bw_string_list_finish(&list, &notes->arena, &notes->pairs));
+    bw_arena_drop(&notes->arena, old.starts.data);
+    bw_arena_drop(&notes->arena, old.bytes.data);
+    return BAGWISE_OK;
 }
 
 bagwise_status bw_notes_set(bw_notes *notes, const char *key, const char *value,
@@ -44,19 +41,4 @@ bagwise_status bw_notes_merge(bw_notes *notes, const bw_strings *pairs, bagwise_
             BW_TRY(put(notes, key, bw_string_at(pairs, i + 1).data, false, error));
     }
     return BAGWISE_OK;
-}
-
-bagwise_status bw_notes_store(const bw_notes *notes, bw_strings *pairs, bw_arena *arena) {
-    bw_string_list list = {0};
-    for (size_t i = 0; i < notes->count; i++)
-        bw_string_list_add_pair(&list, notes->items[i].key, notes->items[i].value);
-    return bw_string_list_finish(&list, arena, pairs);
-}
-
-void bw_notes_release(bw_notes *notes) {
-    for (size_t i = 0; i < notes->count; i++) {
-        free(notes->items[i].key);
-        free(notes->items[i].value);
-    }
-    BW_RELEASE(*notes);
 }

@@ -4,11 +4,11 @@
 
 #include "model/tables.h"
 
-typedef struct bw_note {
-    char *key, *value;
-} bw_note;
-
-typedef BW_ARRAY(bw_note) bw_notes;
+/* It starts zeroed, and its arena is to be released. */
+typedef struct bw_notes {
+    bw_strings pairs;
+    bw_arena arena;
+} bw_notes;
 
 bagwise_status bw_notes_set(bw_notes *notes, const char *key, const char *value,
                             bagwise_error *error);
@@ -16,7 +16,5 @@ bagwise_status bw_notes_set(bw_notes *notes, const char *key, const char *value,
 /* Where both have a key, the value that sorts first stays, so merging has no order. It leaves out
  * BAGWISE_NOTE_MADE_BY. */
 bagwise_status bw_notes_merge(bw_notes *notes, const bw_strings *pairs, bagwise_error *error);
-bagwise_status bw_notes_store(const bw_notes *notes, bw_strings *pairs, bw_arena *arena);
-void bw_notes_release(bw_notes *notes);
 
 #endif

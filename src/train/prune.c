@@ -1,6 +1,7 @@
 #include "train/prune.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "model/search.h"
 #include "model/string_list.h"
 #include "train/sample.h"
@@ -8,7 +9,7 @@
 typedef struct pruning {
     bw_tables old, *new;
     const uint64_t *bounds;
-    bw_arena *arena, scratch;
+    bw_arena *arena;
     /* [node + 1] is first whether a node stays. Summed, [node] is its new number. */
     uint32_t *numbers[BAGWISE_MAX_NGRAMS];
     size_t cells[BAGWISE_MAX_NGRAMS];
@@ -98,11 +99,13 @@ static bagwise_status copy_tokens(pruning *job) {
     return bw_string_list_finish(&tokens, job->arena, &job->new->tokens);
 }
 
-static bagwise_status prune(pruning *job) {
+bagwise_status bw_prune(bw_tables *tables, const uint64_t *bounds, bw_arena *arena) {
+    SCOPED(bw_arena_release) bw_arena scratch = {0};
+    pruning *job = &(pruning){*tables, tables, bounds, arena};
     unsigned levels = job->old.levels, level = 0;
     do
         BW_NEED(job->numbers[level] = bw_arena_zeroed(
-                    &job->scratch, job->old.level[level].documents.count + 1, sizeof(uint32_t)));
+                    &scratch, job->old.level[level].documents.count + 1, sizeof(uint32_t)));
     while (++level < levels);
     job->numbers[0][1] = true; /* the edge token */
     for (bw_sample_kind kind = 0; kind < BW_SAMPLE_KINDS; kind++) {
@@ -119,13 +122,6 @@ static bagwise_status prune(pruning *job) {
     for (; changes && level < levels; level++)
         BW_TRY(copy_level(job, level));
     return changes ? copy_tokens(job) : BAGWISE_OK;
-}
-
-bagwise_status bw_prune(bw_tables *tables, const uint64_t *bounds, bw_arena *arena) {
-    pruning job = {.old = *tables, .new = tables, .bounds = bounds, .arena = arena};
-    bagwise_status status = prune(&job);
-    bw_arena_release(&job.scratch);
-    return status;
 }
 
 /* The edge token and the parent of the leads never have cells. */

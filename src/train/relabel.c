@@ -1,6 +1,7 @@
 #include "train/relabel.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/utf8.h"
 #include "model/labels.h"
 #include "model/model.h"
@@ -67,17 +68,13 @@ static bagwise_status move_class(const bagwise_model *model, size_t moved, bagwi
                                  size_t target, bw_run *run, bagwise_error *error) {
     if (target != BAGWISE_NONE && target != moved) {
         BW_TRY(check_disjoint(model, moved, target, error));
-        const char *name = bagwise_model_class(model, target).label;
-        to = (bagwise_text){name, strlen(name)};
+        to = bw_class_name(&model->tables, target);
     }
-    bw_labels labels = {0};
+    SCOPED(bw_labels_release) bw_labels labels = {0};
     uint32_t spelling;
-    bagwise_status status = bw_labels_add(&labels, model->settings.labels, to, &spelling, error);
-    if (status == BAGWISE_OK)
-        status = rename_class(run, moved, bw_key_hash(&labels, labels.names.items[spelling].key),
-                              bw_lexicon_text(&labels.lexicon, spelling));
-    bw_labels_release(&labels);
-    return status;
+    BW_TRY(bw_labels_add(&labels, model->settings.labels, to, &spelling, error));
+    return rename_class(run, moved, bw_key_hash(&labels, labels.names.items[spelling].key),
+                        bw_lexicon_text(&labels.lexicon, spelling));
 }
 
 /* ---- Retiring ----

@@ -1,6 +1,7 @@
 #include "train/sample.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/sort.h"
 
 typedef struct bw_sampled {
@@ -168,42 +169,38 @@ static bagwise_status store(const merging *job, bw_run *run) {
     return BAGWISE_OK;
 }
 
-static bagwise_status merge(merging *job, bw_run *run, bagwise_error *error) {
-    size_t classes = run->tables.class_hash.count;
-    BW_TRY(list_texts(job));
-    if (!job->texts.count)
-        return BAGWISE_OK;
-    BW_TRY(bw_class_sums_init(&job->votes, classes + 2, &job->scratch));
-    BW_NEED(job->cells = bw_arena_allocate(&job->scratch, classes + 2, sizeof *job->cells));
-    const sampled *last = job->texts.items + job->texts.count;
-    for (const sampled *first = job->texts.items, *end = first; first < last; first = end) {
-        while (end < last && end->hash == first->hash)
-            end++;
-        BW_TRY(merge_text(job, first, end, classes));
-    }
-    if (job->kind == BW_KEYWORDS && job->merged.hash.count > BW_MAX_KEYWORDS)
-        return BW_FAIL(error, BAGWISE_ERROR_LIMIT,
-                       "more than %d keywords; give whole texts as labelled documents instead",
-                       BW_MAX_KEYWORDS);
-    return store(job, run);
+static void release(merging *job) {
+    BW_RELEASE(job->texts);
+    bw_sample_release(&job->merged);
+    bw_arena_release(&job->scratch);
 }
 
 bagwise_status bw_merge_samples(const bw_source *sources, size_t count, bw_sample_kind kind,
                                 bw_run *run, bagwise_error *error) {
-    merging job = {.sources = sources,
-                   .count = count,
-                   .kind = kind,
-                   .encoded = run->encoded,
-                   .needs_votes = kind == BW_LABELLED && run->needs_votes};
-    bagwise_status status = merge(&job, run, error);
-    BW_RELEASE(job.texts);
-    bw_sample_release(&job.merged);
-    bw_arena_release(&job.scratch);
-    return status;
+    SCOPED(release)
+    merging job = {sources, count, kind, run->encoded, kind == BW_LABELLED && run->needs_votes};
+    size_t classes = run->tables.class_hash.count;
+    BW_TRY(list_texts(&job));
+    if (!job.texts.count)
+        return BAGWISE_OK;
+    BW_TRY(bw_class_sums_init(&job.votes, classes + 2, &job.scratch));
+    BW_NEED(job.cells = bw_arena_allocate(&job.scratch, classes + 2, sizeof *job.cells));
+    const sampled *last = job.texts.items + job.texts.count;
+    for (const sampled *first = job.texts.items, *end = first; first < last; first = end) {
+        while (end < last && end->hash == first->hash)
+            end++;
+        BW_TRY(merge_text(&job, first, end, classes));
+    }
+    if (job.kind == BW_KEYWORDS && job.merged.hash.count > BW_MAX_KEYWORDS)
+        return BW_FAIL(error, BAGWISE_ERROR_LIMIT,
+                       "more than %d keywords; give whole texts as labelled documents instead",
+                       BW_MAX_KEYWORDS);
+    return store(&job, run);
 }
 
-static bagwise_status note(bw_sample_gate *gate, uint64_t hash, size_t length) {
+bagwise_status bw_gate_note(bw_sample_gate *gate, uint64_t hash, size_t length) {
     enum { LEAST_NEWS = 256 };
+    BW_HOLD(&gate->lock);
     BW_NEED(BW_PUSH(gate->texts, (sampled){.hash = hash, .length = length}));
     if (gate->texts.count < gate->settled + gate->settled / 4 + LEAST_NEWS)
         return BAGWISE_OK;
@@ -217,13 +214,6 @@ static bagwise_status note(bw_sample_gate *gate, uint64_t hash, size_t length) {
             all[gate->settled++] = all[i];
     gate->texts.count = gate->settled;
     return BAGWISE_OK;
-}
-
-bagwise_status bw_gate_note(bw_sample_gate *gate, uint64_t hash, size_t length) {
-    bw_mutex_lock(&gate->lock);
-    bagwise_status status = note(gate, hash, length);
-    bw_mutex_unlock(&gate->lock);
-    return status;
 }
 
 void bw_sample_thin(bw_sample *sample, uint64_t limit) {

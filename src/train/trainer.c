@@ -57,7 +57,7 @@ void bagwise_trainer_free(bagwise_trainer *trainer) {
     bw_backlog_release(&trainer->backlog);
     bw_fingerprints_release(&trainer->commons.fingerprints);
     bw_vector_set_release(&trainer->commons.vectors);
-    bw_notes_release(&trainer->notes);
+    bw_arena_release(&trainer->notes.arena);
     bw_settings_release(&trainer->settings);
     free(trainer);
 }
@@ -417,7 +417,7 @@ static bagwise_status finish(bagwise_trainer *trainer, unsigned threads, bw_run 
     if (trainer->sample_limit && !trainer->settings.options.encoder) /* which learns from it all */
         cut_sample(&(*draft)->tables.sample, trainer->sample_limit);
     BW_TRY(bw_settings_init(&(*draft)->settings, &trainer->settings.options, error));
-    BW_TRY(bw_notes_store(&trainer->notes, &(*draft)->tables.notes, &(*draft)->arena));
+    (*draft)->tables.notes = trainer->notes.pairs;
     if (trainer->settings.options.encoder)
         BW_TRY(bw_vector_set_store(&trainer->commons.vectors, *draft, threads, error));
     BW_TRY(bw_derive(*draft, threads, error));

@@ -3,7 +3,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/hash.h"
-#include "model/encoder.h"
+#include "base/scope.h"
+#include "text/encoder.h"
 
 typedef struct bw_vector_row {
     uint64_t text, spelling; /* hashes of its tokens and of its bytes */
@@ -63,16 +64,14 @@ static void settle(rows *self, bw_sample_kind kind) {
 
 static bagwise_status add(bw_vector_set *set, bw_sample_kind kind, row next) {
     enum { LEAST_NEWS = 256 };
-    BW_NEED(next.bytes.data = bw_copy_text(next.bytes.data, next.bytes.size));
     rows *own = &set->rows[kind];
-    bw_mutex_lock(&set->lock);
+    BW_HOLD(&set->lock);
     if (own->all.count > 2 * own->settled + LEAST_NEWS)
         settle(own, kind);
-    bool added = BW_PUSH(own->all, next);
-    bw_mutex_unlock(&set->lock);
-    if (!added)
-        free((char *)next.bytes.data);
-    return added ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
+    BW_NEED(BW_RESERVE(own->all, own->all.count) &&
+            (next.bytes.data = bw_copy_text(next.bytes.data, next.bytes.size)));
+    own->all.items[own->all.count++] = next;
+    return BAGWISE_OK;
 }
 
 bagwise_status bw_vector_set_offer(bw_vector_set *set, bw_sample_kind kind, uint64_t hash,
@@ -114,11 +113,11 @@ static size_t choose(const rows *self, const bw_column *sampled, const row **cho
     return count;
 }
 
-static bagwise_status store(rows *self, bw_sample_kind kind, bagwise_model *draft,
-                            bw_arena *scratch, unsigned threads, bagwise_error *error) {
+static bagwise_status store(rows *self, bw_sample_kind kind, bagwise_model *draft, unsigned threads,
+                            bagwise_error *error) {
     settle(self, kind);
-    const row **chosen = bw_arena_allocate(scratch, self->all.count, sizeof(row *));
-    bagwise_text *texts = bw_arena_allocate(scratch, self->all.count, sizeof *texts);
+    SCOPED_BLOCK const row **chosen = bw_allocate(self->all.count, sizeof(row *));
+    SCOPED_BLOCK bagwise_text *texts = bw_allocate(self->all.count, sizeof *texts);
     BW_NEED(chosen && texts);
     bagwise_encoder *encoder = draft->settings.options.encoder;
     size_t count = choose(self, &bw_sample_of(&draft->tables, kind)->hash, chosen), waiting = 0;
@@ -147,11 +146,8 @@ static bagwise_status store(rows *self, bw_sample_kind kind, bagwise_model *draf
 
 bagwise_status bw_vector_set_store(bw_vector_set *set, bagwise_model *draft, unsigned threads,
                                    bagwise_error *error) {
-    bw_arena scratch = {0};
-    bagwise_status status = BAGWISE_OK;
-    for (bw_sample_kind kind = 0; status == BAGWISE_OK && kind < BW_SAMPLE_KINDS; kind++)
-        status = store(&set->rows[kind], kind, draft, &scratch, threads, error);
-    bw_arena_release(&scratch);
+    for (bw_sample_kind kind = 0; kind < BW_SAMPLE_KINDS; kind++)
+        BW_TRY(store(&set->rows[kind], kind, draft, threads, error));
     bw_vector_set_release(set);
-    return status;
+    return BAGWISE_OK;
 }

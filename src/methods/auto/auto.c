@@ -42,8 +42,6 @@ bagwise_status bw_blend_load(bw_blend *blend, const bagwise_model *model, bw_are
                              bagwise_error *error) {
     const bw_derived_table *derived = &model->tables.derived;
     const bw_head *head = bw_head_of(model);
-    if (model->settings.tags && !model->tables.tags.links.first.count)
-        return BW_FAIL_DAMAGED(error, "its totals are impossible");
     *blend = (bw_blend){.model = model, .head = head, .repeats_from = INFINITY};
     BW_NEED(blend->biases = bw_arena_zeroed(arena, 2 * model->classes, sizeof(double)));
     blend->prior_shifts = blend->biases + model->classes;

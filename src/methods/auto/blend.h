@@ -29,6 +29,7 @@ typedef struct bw_blend {
 } bw_blend;
 
 struct bw_fit;
+struct bw_case;
 
 /* All that differs between a classifier and a tagger. */
 typedef struct bw_head {
@@ -37,6 +38,13 @@ typedef struct bw_head {
 
     /* Fits the first two stages, and leaves their scores in the cases. */
     bagwise_status (*fit)(struct bw_fit *fit);
+
+    /* A case's log loss under some scores, and its first and second derivatives by those. */
+    double (*loss)(const struct bw_case *item, const double *scores, double *slopes,
+                   double *curves);
+
+    /* Sets a case's probabilities from its own scores. */
+    void (*settle)(const struct bw_case *item);
 
     /* The second stage. It changes `bases` and the divisor, so that a score is still its base plus
      * its terms' contributions. The scores and probabilities are scratch. */

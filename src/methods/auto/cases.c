@@ -202,7 +202,8 @@ static void describe_case(const bw_fit *fit, const gatherer *self, bw_case *item
     for (size_t expert = 0, feature = 0; expert < BW_EXPERTS; expert++) {
         const bw_opinion *opinion = &self->opinions[expert];
         bool is_early = bw_is_early(fit, expert);
-        item->opinions[expert] = *opinion;
+        item->opinions[expert].closeness = (float)opinion->closeness;
+        item->opinions[expert].has_evidence = opinion->has_evidence;
         item->has_evidence |= is_early && opinion->has_evidence;
         for (size_t i = 0; fit->states[expert] && i < item->count; i++)
             *(is_early ? &item->features[i * fit->stride + feature]
@@ -212,7 +213,7 @@ static void describe_case(const bw_fit *fit, const gatherer *self, bw_case *item
     }
     item->is_staged = item->has_evidence;
     if (!item->has_evidence)
-        bw_settle_case(fit, item);
+        fit->blend.head->settle(item);
 }
 
 static bagwise_status fill_case(const gathering *job, gatherer *self, bw_case *item,

@@ -27,8 +27,11 @@ typedef struct bw_case {
     double documents;         /* that came out */
     double tokens, known, known_share, divisor, spread, closeness;
     bool has_evidence;
-    bw_opinion opinions[BW_EXPERTS]; /* but for their classes', which the candidates have */
-    bool is_staged;                  /* the stage in hand applies to it */
+    struct {
+        float closeness;
+        bool has_evidence;
+    } opinions[BW_EXPERTS];
+    bool is_staged; /* the stage in hand applies to it */
 } bw_case;
 
 typedef struct bw_fit {
@@ -97,9 +100,6 @@ static inline double bw_case_weight(const bw_case *item, bw_text_kind kind) {
 /* Moves the weights and biases to the least log loss plus penalty, and brings the scores and
  * probabilities of the staged cases up to date. */
 bagwise_status bw_fit_stage(const bw_fit *fit, const bw_stage *stage);
-
-/* The probabilities alone, of any case. */
-void bw_settle_case(const bw_fit *fit, const bw_case *item);
 
 static inline double bw_scale_of(double power) {
     return power > 0 ? 1 / bw_exp(-fmin(power, 20)) : bw_exp(bw_at_least(power, -20));

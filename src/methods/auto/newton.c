@@ -31,69 +31,6 @@ BW_VECTORISED static void score_case(const bw_fit *fit, const bw_stage *stage, c
         scores[i] = item->candidates[i].score * scale;
 }
 
-/* A softmax in which each candidate counts by its importance. Returns the log of the total. */
-static double softmax_case(const bw_case *item, const double *scores, double *probabilities) {
-    double log_total = bw_softmax(scores, probabilities, item->count), total = 0;
-    for (size_t i = 0; i < item->count; i++)
-        total += probabilities[i] * item->candidates[i].importance;
-    for (size_t i = 0; i < item->count; i++)
-        probabilities[i] /= total;
-    return log_total + bw_log(total);
-}
-
-/* Each returns the case's log loss, and fills in its first and second derivatives by the scores. */
-
-/* Where every copy has the same several labels, any of them is right. Where copies disagree, each
- * label has its share. */
-static double softmax_loss(const bw_case *item, const double *scores, double *slopes,
-                           double *curves) {
-    double log_total = softmax_case(item, scores, curves), labels = 0, likelihood = 0, loss = 0;
-    for (size_t i = 0; i < item->count; i++)
-        slopes[i] = curves[i] *= item->candidates[i].importance;
-    for (size_t i = 0; i < item->own; i++) {
-        labels += item->candidates[i].truth;
-        likelihood += curves[i];
-    }
-    bool any_is_right = labels == (double)item->own && likelihood > 1e-100;
-    for (size_t i = 0; i < bw_min(item->own, item->count); i++) {
-        double target = any_is_right ? curves[i] / likelihood
-                                     : item->candidates[i].truth / bw_at_least(labels, 1e-9);
-        slopes[i] -= target;
-        loss += target * (log_total - scores[i]);
-    }
-    return any_is_right ? -bw_log(likelihood) : loss;
-}
-
-/* loss = ln(1 + e^z) - yz, where ln(1 + e^z) = max(z, 0) - ln max(p, 1 - p). */
-static double sigmoid_loss(const bw_case *item, const double *scores, double *slopes,
-                           double *curves) {
-    double logs[BW_MAX_CANDIDATES], loss = 0;
-    bw_sigmoid_all(scores, curves, item->count);
-    for (size_t i = 0; i < item->count; i++)
-        logs[i] = bw_at_least(curves[i], 1 - curves[i]);
-    bw_log_all(logs, item->count);
-    for (size_t i = 0; i < item->count; i++) {
-        double importance = item->candidates[i].importance, truth = item->candidates[i].truth;
-        loss += importance * (bw_at_least(scores[i], 0) - truth * scores[i] - logs[i]);
-        slopes[i] = importance * (curves[i] - truth);
-        curves[i] *= importance * (1 - curves[i]);
-    }
-    return loss;
-}
-
-void bw_settle_case(const bw_fit *fit, const bw_case *item) {
-    double scores[BW_MAX_CANDIDATES], probabilities[BW_MAX_CANDIDATES];
-    scores[0] = 0;
-    for (size_t i = 0; i < item->count; i++)
-        scores[i] = item->candidates[i].score;
-    if (fit->draft->settings.tags)
-        bw_sigmoid_all(scores, probabilities, item->count);
-    else
-        softmax_case(item, scores, probabilities);
-    for (size_t i = 0; i < item->count; i++)
-        item->candidates[i].probability = probabilities[i];
-}
-
 static size_t width_of(const bw_stage *stage) {
     return bw_stretch_count(stage->features, BW_LANES) * BW_LANES;
 }
@@ -107,7 +44,7 @@ static void apply_stage(const bw_fit *fit, const bw_stage *stage) {
         score_case(fit, stage, item, weights, width_of(stage), stage->biases, scores);
         for (size_t i = 0; i < item->count; i++)
             item->candidates[i].score = scores[i];
-        bw_settle_case(fit, item);
+        fit->blend.head->settle(item);
     }
 }
 
@@ -145,7 +82,7 @@ BW_VECTORISED static void add_derivatives(const solver *self, const bw_case *ite
                                           const double *scores, const double *slopes,
                                           double *curves, double *restrict hessian) {
     const size_t size = self->size, biases = self->biases, width = self->width;
-    const bool scales = self->stage->scales, centres = !self->fit->draft->settings.tags;
+    const bool scales = self->stage->scales, centres = bw_centring(self->fit->draft) > 0;
     const size_t stride = scales ? 0 : self->fit->stride;
     double *gradient = hessian + size * size, mean[BW_MAX_FEATURES] = {0}, mass = 0;
     uint8_t likely[BW_MAX_CANDIDATES];
@@ -209,8 +146,7 @@ static bagwise_status expand_part(void *context, size_t task, unsigned worker,
             continue;
         score_case(fit, self->stage, item, self->tried + self->biases, self->width, self->tried,
                    scores);
-        loss += weight * (fit->draft->settings.tags ? sigmoid_loss : softmax_loss)(item, scores,
-                                                                                   slopes, curves);
+        loss += weight * fit->blend.head->loss(item, scores, slopes, curves);
         add_derivatives(self, item, weight, scores, slopes, curves, expansion);
     }
     expansion[self->expansion_size - 1] = loss;

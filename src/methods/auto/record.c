@@ -9,12 +9,6 @@
 #define LEAST_GUESS 0.005
 #define LEAST_TAG 0.01
 
-typedef struct recording {
-    bw_fit *fit;
-    bw_case *cases; /* those that count */
-    size_t count, guesses;
-} recording;
-
 /* Puts a case's guesses in order, and drops its other candidates. A tie goes to the first class. */
 static void keep_guesses(const bw_fit *fit, bw_case *item) {
     double least = fit->draft->settings.tags ? LEAST_TAG : LEAST_GUESS, best = 0;
@@ -43,9 +37,10 @@ static void keep_guesses(const bw_fit *fit, bw_case *item) {
 
 /* Of the two parts of likeness, each on the scale of its own scatter, the spread counts up to
  * twice. Among few classes it says less, since then it is little more than the confidence. */
-static double find_spread_weight(const recording *job) {
+static double find_spread_weight(const bw_fit *fit) {
     double count = 0, sums[2] = {0}, squares[2] = {0}, variances[2];
-    for (const bw_case *item = job->cases; item < job->cases + job->count; item++) {
+    for (const bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count;
+         item++) {
         if (item->kind != BW_NEW_TEXT)
             continue;
         double parts[2] = {item->candidates[0].coverage, bw_likeness(0, item->spread, 1, 0)};
@@ -55,21 +50,22 @@ static double find_spread_weight(const recording *job) {
         }
         count++;
     }
-    if (count == 0 || job->fit->draft->settings.tags)
+    if (count == 0 || fit->draft->settings.tags)
         return 0;
     for (size_t part = 0; part < 2; part++)
         variances[part] =
             bw_at_least((squares[part] - sums[part] * sums[part] / count) / count, 1e-4);
-    return 2 * (1 - 1 / (double)job->fit->draft->classes) * sqrt(variances[0] / variances[1]);
+    return 2 * (1 - 1 / (double)fit->draft->classes) * sqrt(variances[0] / variances[1]);
 }
 
-static bagwise_status store_outcomes(const recording *job) {
-    bagwise_model *draft = job->fit->draft;
+static bagwise_status store_outcomes(const bw_fit *fit, size_t guesses) {
+    bagwise_model *draft = fit->draft;
     bw_outcome_table *table = &draft->tables.outcomes;
-    double spread_weight = find_spread_weight(job);
-    BW_NEED(BW_START(*table, job->guesses + 1, &draft->arena));
+    double spread_weight = find_spread_weight(fit);
+    BW_NEED(BW_START(*table, guesses + 1, &draft->arena));
     bw_push(&table->first_guess, 0);
-    for (const bw_case *item = job->cases; item < job->cases + job->count; item++) {
+    for (const bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count;
+         item++) {
         const bw_candidate *each = item->candidates;
         double likeness = bw_likeness(each->coverage, item->spread, spread_weight, item->closeness);
         bw_push(&table->kind, item->kind);
@@ -91,15 +87,15 @@ static bagwise_status store_outcomes(const recording *job) {
 /* For calibrated probabilities a tagger's best threshold is half the best F1, which is far steadier
  * than the cutoff that happened to reach it. Two right tags are added, so that with no cases it is
  * one half. */
-static bagwise_status find_threshold(const recording *job, double *threshold) {
+static bagwise_status find_threshold(const bw_fit *fit, double *threshold) {
     struct tag {
         uint64_t doubt;
         double given, right;
-    } *tags = bw_arena_allocate(job->fit->arena, job->guesses, sizeof *tags);
+    } *tags = bw_arena_allocate(fit->arena, fit->draft->tables.outcomes.truth.count, sizeof *tags);
     BW_NEED(tags);
     size_t count = 0;
     double true_tags = 0, given = 0, right = 0;
-    for (const bw_case *item = job->cases; item < job->cases + job->count; item++)
+    for (const bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count; item++)
         for (size_t i = 0; item->kind == BW_NEW_TEXT && i < item->count; i++) {
             const bw_candidate *each = &item->candidates[i];
             true_tags += item->weight * each->truth;
@@ -116,22 +112,21 @@ static bagwise_status find_threshold(const recording *job, double *threshold) {
         if (i + 1 == count || tags[i + 1].doubt != tags[i].doubt)
             *threshold = bw_at_least(*threshold, (right + 2) / (given + true_tags + 4));
     }
-    return bw_store_reals(&job->fit->draft->tables.tags.figures, threshold, 1,
-                          &job->fit->draft->arena);
+    return bw_store_reals(&fit->draft->tables.tags.figures, threshold, 1, &fit->draft->arena);
 }
 
 /* A classifier's accuracy, or a tagger's micro-F1, by kind; and each class's new texts. */
-static bagwise_status store_figures(const recording *job) {
-    bagwise_model *draft = job->fit->draft;
+static bagwise_status store_figures(const bw_fit *fit) {
+    bagwise_model *draft = fit->draft;
     bool tags = draft->settings.tags;
-    double threshold = 0,
-           figures[BW_OUTCOME_FIGURES] = {[BW_REPEAT_SHARE] = job->fit->repeat_share};
+    double threshold = 0, figures[BW_OUTCOME_FIGURES] = {[BW_REPEAT_SHARE] = fit->repeat_share};
     double right[BW_TEXT_KINDS] = {0}, all[BW_TEXT_KINDS] = {0}, reachable[BW_TEXT_KINDS] = {0};
     uint64_t *counts = bw_arena_zeroed(&draft->arena, 2 * draft->classes, sizeof *counts);
     BW_NEED(counts);
     if (tags)
-        BW_TRY(find_threshold(job, &threshold));
-    for (const bw_case *item = job->cases; item < job->cases + job->count; item++) {
+        BW_TRY(find_threshold(fit, &threshold));
+    for (const bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count;
+         item++) {
         figures[BW_TEXTS + item->kind] += fmin(item->weight, 1);
         all[item->kind] += tags ? 0 : item->weight;
         for (size_t i = 0; i < item->count; i++) {
@@ -189,14 +184,15 @@ static bagwise_status favour_rare_texts(bw_fit *fit) {
 
 bagwise_status bw_record_outcomes(bw_fit *fit) {
     BW_TRY(favour_rare_texts(fit));
-    recording job = {.fit = fit, .cases = fit->cases.items};
+    size_t kept = 0, guesses = 0;
     for (bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count; item++) {
         if (item->weight == 0)
             continue;
         keep_guesses(fit, item);
-        job.guesses += item->count;
-        job.cases[job.count++] = *item;
+        guesses += item->count;
+        fit->cases.items[kept++] = *item;
     }
-    BW_TRY(store_outcomes(&job));
-    return store_figures(&job);
+    fit->cases.count = kept;
+    BW_TRY(store_outcomes(fit, guesses));
+    return store_figures(fit);
 }

@@ -202,6 +202,28 @@ static bagwise_status find_links(bw_fit *fit) {
 
 /* ---- The fit ---- */
 
+/* loss = ln(1 + e^z) - yz, where ln(1 + e^z) = max(z, 0) - ln max(p, 1 - p). */
+static double sigmoid_loss(const bw_case *item, const double *scores, double *slopes,
+                           double *curves) {
+    double logs[BW_MAX_CANDIDATES], loss = 0;
+    bw_sigmoid_all(scores, curves, item->count);
+    for (size_t i = 0; i < item->count; i++)
+        logs[i] = bw_at_least(curves[i], 1 - curves[i]);
+    bw_log_all(logs, item->count);
+    for (size_t i = 0; i < item->count; i++) {
+        double importance = item->candidates[i].importance, truth = item->candidates[i].truth;
+        loss += importance * (bw_at_least(scores[i], 0) - truth * scores[i] - logs[i]);
+        slopes[i] = importance * (curves[i] - truth);
+        curves[i] *= importance * (1 - curves[i]);
+    }
+    return loss;
+}
+
+static void settle(const bw_case *item) {
+    for (bw_candidate *each = item->candidates; each < item->candidates + item->count; each++)
+        bw_sigmoid_all(&each->score, &each->probability, 1);
+}
+
 /* A candidate that was drawn stands for several labels, and is no rival of its own. */
 static void describe_cases(const bw_fit *fit) {
     for (bw_case *item = fit->cases.items; item < fit->cases.items + fit->cases.count; item++) {
@@ -236,5 +258,5 @@ static bagwise_status fit_head(bw_fit *fit) {
     return bw_fit_stage(fit, &linked);
 }
 
-const bw_head bw_sigmoid_head = {&bw_tag_experts, CONTEXT_FEATURES + LINK_FEATURES, fit_head,
-                                 calibrate};
+const bw_head bw_sigmoid_head = {
+    &bw_tag_experts, CONTEXT_FEATURES + LINK_FEATURES, fit_head, sigmoid_loss, settle, calibrate};

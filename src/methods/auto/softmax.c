@@ -33,6 +33,48 @@ static void calibrate(const bw_blend *blend, const bw_query *query, double *base
     scores->divisor /= sharpness;
 }
 
+/* ---- The fit ---- */
+
+/* A softmax in which each candidate counts by its importance. Returns the log of the total. */
+static double softmax_case(const bw_case *item, const double *scores, double *probabilities) {
+    double log_total = bw_softmax(scores, probabilities, item->count), total = 0;
+    for (size_t i = 0; i < item->count; i++)
+        total += probabilities[i] * item->candidates[i].importance;
+    for (size_t i = 0; i < item->count; i++)
+        probabilities[i] /= total;
+    return log_total + bw_log(total);
+}
+
+/* Where every copy has the same several labels, any of them is right. Where copies disagree, each
+ * label has its share. */
+static double softmax_loss(const bw_case *item, const double *scores, double *slopes,
+                           double *curves) {
+    double log_total = softmax_case(item, scores, curves), labels = 0, likelihood = 0, loss = 0;
+    for (size_t i = 0; i < item->count; i++)
+        slopes[i] = curves[i] *= item->candidates[i].importance;
+    for (size_t i = 0; i < item->own; i++) {
+        labels += item->candidates[i].truth;
+        likelihood += curves[i];
+    }
+    bool any_is_right = labels == (double)item->own && likelihood > 1e-100;
+    for (size_t i = 0; i < bw_min(item->own, item->count); i++) {
+        double target = any_is_right ? curves[i] / likelihood
+                                     : item->candidates[i].truth / bw_at_least(labels, 1e-9);
+        slopes[i] -= target;
+        loss += target * (log_total - scores[i]);
+    }
+    return any_is_right ? -bw_log(likelihood) : loss;
+}
+
+static void settle(const bw_case *item) {
+    double scores[BW_MAX_CANDIDATES] = {0}, probabilities[BW_MAX_CANDIDATES];
+    for (size_t i = 0; i < item->count; i++)
+        scores[i] = item->candidates[i].score;
+    softmax_case(item, scores, probabilities);
+    for (size_t i = 0; i < item->count; i++)
+        item->candidates[i].probability = probabilities[i];
+}
+
 /* A case's opinions are less their means, so its mean score is the mean bias. */
 static void describe_cases(const bw_fit *fit) {
     double mean_bias = 0, features[SHARPNESS_WEIGHTS];
@@ -67,9 +109,10 @@ static bagwise_status fit_head(bw_fit *fit) {
             continue;
         for (size_t i = 0; i < item->count; i++)
             item->candidates[i].score += bw_prior_shift(fit->draft, item->candidates[i].class_id);
-        bw_settle_case(fit, item);
+        settle(item);
     }
     return BAGWISE_OK;
 }
 
-const bw_head bw_softmax_head = {&bw_class_experts, SHARPNESS_WEIGHTS, fit_head, calibrate};
+const bw_head bw_softmax_head = {
+    &bw_class_experts, SHARPNESS_WEIGHTS, fit_head, softmax_loss, settle, calibrate};

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/scope.h"
-#include "model/encoder.h"
 #include "model/search.h"
+#include "text/encoder.h"
 
 enum { FOLDS = BW_GAUSSIAN_FOLDS, BLOCK = 128, POOL_ROUNDS = 2, MOST_POOL_PAIRS = 1 << 20 };
 

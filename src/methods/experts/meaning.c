@@ -5,7 +5,7 @@
 #include "methods/experts/expert.h"
 #include "methods/experts/folds.h"
 #include "methods/experts/gaussians.h"
-#include "model/encoder.h"
+#include "text/encoder.h"
 
 enum { ID = 2, FOLDS = BW_GAUSSIAN_FOLDS, MOST_CLASSES = 5000, ENOUGH_TEXTS = 500 };
 

@@ -1,5 +1,6 @@
 /* Getting a model's bytes from a file or from memory. */
 #include "base/error.h"
+#include "base/scope.h"
 #include "model/format/format.h"
 #include "model/model.h"
 #include "os/files.h"
@@ -21,18 +22,19 @@ static bagwise_status read_up_to(bw_file file, bw_bytes *bytes, size_t wanted,
 
 /* The header comes first, so that a vast file that is no model is refused at once. Memory follows
  * the bytes that really arrive, not the size that the header claims. */
-static bagwise_status open_file(bw_file file, uint64_t file_size, bool may_map, bw_bytes *bytes,
+static bagwise_status open_file(bw_file file, uint64_t file_size, bool may_map,
                                 bagwise_model **model, bagwise_error *error) {
+    SCOPED_BUFFER bytes = {0};
     uint64_t size;
-    BW_TRY(read_up_to(file, bytes, sizeof(bw_header), error));
-    BW_TRY(bw_check_header((bagwise_text){bytes->items, bytes->count}, &size, error));
+    BW_TRY(read_up_to(file, &bytes, sizeof(bw_header), error));
+    BW_TRY(bw_check_header((bagwise_text){bytes.items, bytes.count}, &size, error));
     const char *mapped = may_map && size == file_size ? bw_file_map(file, size) : NULL;
     if (mapped)
         return bw_model_open((bagwise_text){mapped, size}, true, model, error);
-    BW_NEED(BW_RESERVE(*bytes, bw_min(size, file_size)));
-    BW_TRY(read_up_to(file, bytes, size + (size < SIZE_MAX), error));
-    bagwise_text image = {bytes->items, bytes->count};
-    *bytes = (bw_bytes){0};
+    BW_NEED(BW_RESERVE(bytes, bw_min(size, file_size)));
+    BW_TRY(read_up_to(file, &bytes, size + (size < SIZE_MAX), error));
+    bagwise_text image = {bytes.items, bytes.count};
+    bytes = (bw_bytes){0};
     return bw_model_open(image, false, model, error);
 }
 
@@ -44,9 +46,7 @@ static bagwise_status open_path(const char *path, bool may_map, bagwise_model **
     int code = bw_file_open(path, &file, &size);
     if (code)
         return BW_FAIL_SYSTEM(error, code, "cannot open the model");
-    bw_bytes bytes = {0};
-    bagwise_status status = open_file(file, size, may_map, &bytes, model, error);
-    BW_RELEASE(bytes);
+    bagwise_status status = open_file(file, size, may_map, model, error);
     bw_file_close(file);
     return bw_report(error, status);
 }

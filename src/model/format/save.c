@@ -1,5 +1,6 @@
 /* The one way in which a file is written: all of it or nothing, and only over what may be lost. */
 #include "base/error.h"
+#include "base/scope.h"
 #include "model/format/format.h"
 #include "model/model.h"
 #include "os/files.h"
@@ -57,8 +58,10 @@ static bagwise_status check_present_file(const bagwise_output *output, bagwise_e
                    code || is_model(NULL, start) ? "" : rules->what, rules->what);
 }
 
-static bagwise_status prepare(bagwise_output *output, const char *path,
-                              const bagwise_output_rules *rules, bagwise_error *error) {
+static bagwise_status prepare(const char *path, const bagwise_output_rules *rules,
+                              bagwise_output **made, bagwise_error *error) {
+    bagwise_output *output = *made = bw_allocate(1, sizeof *output);
+    BW_NEED(output);
     *output = (bagwise_output){.rules = rules ? *rules : (bagwise_output_rules){0}};
     if (!output->rules.what)
         output->rules.what = "output";
@@ -72,24 +75,18 @@ static bagwise_status prepare(bagwise_output *output, const char *path,
     return check_present_file(output, error);
 }
 
-static bagwise_status take_turn(bagwise_output *output, const char *path,
-                                const bagwise_output_rules *rules, bagwise_error *error) {
-    BW_TRY(prepare(output, path, rules, error));
-    return outcome(output, bw_replacement_lock(output->file), "cannot lock the %s", error);
-}
-
 bagwise_status bagwise_output_check(const char *path, const bagwise_output_rules *rules,
                                     bagwise_error *error) {
-    bagwise_output output;
-    bagwise_status status = prepare(&output, path, rules, error);
-    bw_replacement_free(output.file);
-    return bw_report(error, status);
+    OWNED(bagwise_output) *output = NULL;
+    return bw_report(error, prepare(path, rules, &output, error));
 }
 
 bagwise_status bagwise_output_open(const char *path, const bagwise_output_rules *rules,
                                    bagwise_output **output, bagwise_error *error) {
-    *output = bw_allocate(1, sizeof **output);
-    bagwise_status status = *output ? take_turn(*output, path, rules, error) : BAGWISE_ERROR_MEMORY;
+    bagwise_status status = prepare(path, rules, output, error);
+    if (status == BAGWISE_OK)
+        status =
+            outcome(*output, bw_replacement_lock((*output)->file), "cannot lock the %s", error);
     if (status != BAGWISE_OK) {
         bagwise_output_free(*output);
         *output = NULL;
@@ -197,26 +194,21 @@ static bagwise_status check_conditions(const bagwise_model *model, const char *p
                        "change; load it again, or choose another name");
     if (!(conditions->keep_usable && !can_predict(model)) && !conditions->keep_corrections)
         return BAGWISE_OK;
-    bagwise_model *old;
+    OWNED(bagwise_model) *old = NULL;
     bagwise_status status = bagwise_model_map(path, &old, error);
     if (status != BAGWISE_OK)
         return status == BAGWISE_ERROR_FORMAT ? BAGWISE_OK : status;
-    status = check_losses(model, old, conditions, error);
-    bagwise_model_free(old);
-    return status;
+    return check_losses(model, old, conditions, error);
 }
 
 bagwise_status bagwise_model_save_if(const bagwise_model *model, const char *path,
                                      const bagwise_save_conditions *conditions,
                                      bagwise_error *error) {
-    bagwise_lock *lock;
+    OWNED(bagwise_lock) *lock = NULL;
     BW_TRY(bagwise_lock_new(path, &lock, error));
-    bagwise_status status =
-        conditions ? check_conditions(model, path, conditions, error) : BAGWISE_OK;
-    if (status == BAGWISE_OK)
-        status = bagwise_lock_save(lock, model, error);
-    bagwise_lock_free(lock);
-    return status;
+    if (conditions)
+        BW_TRY(check_conditions(model, path, conditions, error));
+    return bagwise_lock_save(lock, model, error);
 }
 
 bagwise_status bagwise_model_save(const bagwise_model *model, const char *path,

@@ -1,9 +1,14 @@
-#include "model/encoder.h"
+#include "text/encoder.h"
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/maths.h"
 #include "base/parallel.h"
-#include "model/model.h"
+#include "base/scope.h"
+#include "base/slots.h"
+#include "os/threads.h"
+
+#include <stdatomic.h>
 
 enum {
     BATCH = 16,                /* texts in one call of the caller's function */
@@ -13,6 +18,7 @@ enum {
 
 struct bagwise_encoder {
     bagwise_encoder_spec spec;
+    char name[BAGWISE_MAX_ENCODER_NAME_BYTES + 1], identity[BAGWISE_MAX_ENCODER_NAME_BYTES + 1];
     atomic_size_t references;
     uint64_t seed;
     bw_mutex lock; /* guards the memory that follows */
@@ -29,39 +35,29 @@ bool bw_is_encoder_name(const char *text) {
     return line.size && line.size <= BAGWISE_MAX_ENCODER_NAME_BYTES;
 }
 
-static bagwise_status describe(bagwise_encoder *self, bagwise_error *error) {
-    bagwise_encoder_spec *spec = &self->spec;
-    bool named = bw_is_encoder_name(spec->name) && bw_is_encoder_name(spec->identity);
-    spec->name = named ? bw_copy_text(spec->name, strlen(spec->name)) : NULL;
-    spec->identity = named ? bw_copy_text(spec->identity, strlen(spec->identity)) : NULL;
-    if (!named || !spec->dimensions || spec->dimensions > BAGWISE_MAX_DIMENSIONS)
+bagwise_status bagwise_encoder_new(const bagwise_encoder_spec *spec, bagwise_encoder **encoder,
+                                   bagwise_error *error) {
+    *encoder = NULL;
+    if (!bw_is_encoder_name(spec->name) || !bw_is_encoder_name(spec->identity) ||
+        !spec->dimensions || spec->dimensions > BAGWISE_MAX_DIMENSIONS)
         return BW_FAIL(error, BAGWISE_ERROR_OPTION,
                        "an `encoder` needs a name and an identity, each a line of up to %d bytes, "
                        "and vectors of 1 to %d numbers",
                        BAGWISE_MAX_ENCODER_NAME_BYTES, BAGWISE_MAX_DIMENSIONS);
-    BW_NEED(spec->name && spec->identity && bw_slots_reset(&self->slots, BATCH, BATCH));
-    return BAGWISE_OK;
-}
-
-bagwise_status bagwise_encoder_new(const bagwise_encoder_spec *spec, bagwise_encoder **encoder,
-                                   bagwise_error *error) {
     bagwise_encoder *self = *encoder = bw_allocate(1, sizeof *self);
     if (!self)
         return bw_report(error, BAGWISE_ERROR_MEMORY);
-    *self = (bagwise_encoder){*spec, 1, bw_random_seed().first, .lock = BW_MUTEX_INIT};
-    bagwise_status status = describe(self, error);
-    if (status != BAGWISE_OK) {
-        self->spec.release = NULL;
-        bagwise_encoder_free(self);
-        *encoder = NULL;
-    }
-    return bw_report(error, status);
+    *self = (bagwise_encoder){*spec, .references = 1, bw_random_seed().first, BW_MUTEX_INIT};
+    self->spec.name = memcpy(self->name, spec->name, strlen(spec->name) + 1);
+    self->spec.identity = memcpy(self->identity, spec->identity, strlen(spec->identity) + 1);
+    return BAGWISE_OK;
 }
 
-bagwise_encoder *bw_encoder_retain(bagwise_encoder *encoder) {
+void bw_hold_encoder(bagwise_encoder **held, bagwise_encoder *encoder) {
     if (encoder)
         encoder->references++;
-    return encoder;
+    bagwise_encoder_free(*held);
+    *held = encoder;
 }
 
 void bagwise_encoder_free(bagwise_encoder *encoder) {
@@ -69,8 +65,6 @@ void bagwise_encoder_free(bagwise_encoder *encoder) {
         return;
     if (encoder->spec.release)
         encoder->spec.release(encoder->spec.context);
-    free((char *)encoder->spec.name);
-    free((char *)encoder->spec.identity);
     free(encoder->slots.slots);
     free(encoder->hashes.items);
     free(encoder->vectors.items);
@@ -92,29 +86,12 @@ bagwise_status bw_encoders_match(const bagwise_encoder *one, const bagwise_encod
                    one->spec.identity, other->spec.identity);
 }
 
-bagwise_encoder *bagwise_model_encoder(const bagwise_model *model) {
-    return model->settings.options.encoder;
-}
+/* ---- Remembering ---- */
 
-void bw_share_encoder(bagwise_model *model, bagwise_encoder *encoder) {
-    bagwise_encoder *held = model->settings.options.encoder;
-    model->settings.options.encoder = bw_encoder_retain(encoder);
-    bagwise_encoder_free(held);
-}
-
-bagwise_status bagwise_model_set_encoder(bagwise_model *model, bagwise_encoder *encoder,
-                                         bagwise_error *error) {
-    bagwise_encoder *held = model->settings.options.encoder;
-    if (!held)
-        return BW_FAIL(error, BAGWISE_ERROR_MISMATCH, "the model was trained with no `encoder`");
-    BW_TRY(bw_encoders_match(held, encoder, error));
-    bw_share_encoder(model, encoder);
-    return BAGWISE_OK;
-}
-
-/* ---- Remembering. The caller holds the lock. ---- */
-
-static bool recall(const bagwise_encoder *self, uint64_t hash, int8_t *vector) {
+static bool recall(bagwise_encoder *self, uint64_t hash, int8_t *vector) {
+    BW_HOLD(&self->lock);
+    if (!self->hashes.count)
+        return false;
     size_t size = self->spec.dimensions;
     bw_probe probe = bw_probe_start(&self->slots, hash);
     for (uint32_t entry; (entry = bw_probe_next(&self->slots, &probe)) != BW_NO_ID;)
@@ -128,6 +105,7 @@ static uint64_t hash_of(const void *hashes, uint32_t entry) {
 }
 
 static bagwise_status remember(bagwise_encoder *self, uint64_t hash, const int8_t *vector) {
+    BW_HOLD(&self->lock);
     if (self->vectors.count + self->hashes.count * sizeof hash > REMEMBERED_BYTES) {
         BW_NEED(bw_slots_reset(&self->slots, BATCH, BATCH));
         self->hashes.count = self->vectors.count = 0;
@@ -169,12 +147,11 @@ void bw_unit_vector(const int8_t *vector, size_t dimensions, double *unit) {
 /* The texts whose vectors are not remembered. */
 typedef struct news {
     bagwise_encoder *encoder;
-    BW_ARRAY(struct new_text {
+    struct new_text {
         bagwise_text text;
         uint64_t hash;
         int8_t *vector;
-    })
-    texts;
+    } * texts;
     bw_range round;
 } news;
 
@@ -184,62 +161,50 @@ static bagwise_status encode_batch(void *context, size_t task, unsigned worker,
     const news *job = context;
     bagwise_encoder *self = job->encoder;
     bw_range range = bw_stretch_at(job->round.end - job->round.first, BATCH, task);
-    const struct new_text *own = job->texts.items + job->round.first + range.first;
+    const struct new_text *own = job->texts + job->round.first + range.first;
     size_t count = range.end - range.first, dimensions = self->spec.dimensions;
     bagwise_text texts[BATCH];
     for (size_t i = 0; i < count; i++)
         texts[i] = own[i].text;
-    float *values = bw_allocate(count * dimensions, sizeof *values);
+    SCOPED_BLOCK float *values = bw_allocate(count * dimensions, sizeof *values);
     BW_NEED(values);
     bagwise_error cause = {.document = BAGWISE_NONE};
-    bagwise_status status = cause.status =
-        self->spec.encode(self->spec.context, texts, count, values, &cause);
-    for (size_t i = 0; status == BAGWISE_OK && i < count; i++)
-        status = quantise(values + i * dimensions, dimensions, own[i].vector, &cause);
-    free(values);
-    if (status != BAGWISE_OK && error)
+    cause.status = self->spec.encode(self->spec.context, texts, count, values, &cause);
+    if (cause.status != BAGWISE_OK && error)
         *error = cause;
-    bw_mutex_lock(&self->lock);
-    for (size_t i = 0; status == BAGWISE_OK && i < count; i++)
-        status = remember(self, own[i].hash, own[i].vector);
-    bw_mutex_unlock(&self->lock);
-    return status;
-}
-
-static bagwise_status encode_news(news *job, unsigned threads, bagwise_error *error) {
-    const bagwise_encoder_spec *spec = &job->encoder->spec;
-    size_t total = job->texts.count;
-    if (total && !spec->encode)
-        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
-                       "the model needs its encoder, %.200s; see bagwise_model_set_encoder",
-                       spec->name);
-    threads = total > BATCH ? bw_thread_count(threads) : 1;
-    while (job->round.end < total) {
-        size_t count = bw_min(total - job->round.end, (size_t)ROUND * threads);
-        job->round = (bw_range){job->round.end, job->round.end + count};
-        BW_TRY(bw_parallel(threads, bw_stretch_count(count, BATCH), encode_batch, job, error));
-        if (count < total && spec->progress &&
-            !spec->progress(spec->context, job->round.end, total))
-            return BW_FAIL(error, BAGWISE_ERROR_CANCELLED, "cancelled");
+    BW_TRY(cause.status);
+    for (size_t i = 0; i < count; i++) {
+        BW_TRY(quantise(values + i * dimensions, dimensions, own[i].vector, error));
+        BW_TRY(remember(self, own[i].hash, own[i].vector));
     }
     return BAGWISE_OK;
 }
 
 bagwise_status bw_encode_texts(bagwise_encoder *encoder, const bagwise_text *texts, size_t count,
                                unsigned threads, int8_t *vectors, bagwise_error *error) {
-    news job = {.encoder = encoder};
-    bool enough = true;
-    for (size_t i = 0; enough && i < count; i++) {
+    const bagwise_encoder_spec *spec = &encoder->spec;
+    SCOPED_BLOCK struct new_text *fresh = bw_allocate(count, sizeof *fresh);
+    BW_NEED(fresh);
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
         bagwise_text part = bw_encoded_part(texts[i]);
-        struct new_text text = {part, bw_hash_bytes(part.data, part.size, encoder->seed),
-                                vectors + i * encoder->spec.dimensions};
-        bw_mutex_lock(&encoder->lock);
-        enough = recall(encoder, text.hash, text.vector) || BW_PUSH(job.texts, text);
-        bw_mutex_unlock(&encoder->lock);
+        fresh[total] = (struct new_text){part, bw_hash_bytes(part.data, part.size, encoder->seed),
+                                         vectors + i * spec->dimensions};
+        total += !recall(encoder, fresh[total].hash, fresh[total].vector);
     }
-    bagwise_status status = enough ? encode_news(&job, threads, error) : BAGWISE_ERROR_MEMORY;
-    free(job.texts.items);
-    return status;
+    if (total && !spec->encode)
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "the model needs its encoder, %.200s; see bagwise_model_set_encoder",
+                       spec->name);
+    threads = total > BATCH ? bw_thread_count(threads) : 1;
+    for (news job = {encoder, fresh}; job.round.end < total;) {
+        size_t size = bw_min(total - job.round.end, (size_t)ROUND * threads);
+        job.round = (bw_range){job.round.end, job.round.end + size};
+        BW_TRY(bw_parallel(threads, bw_stretch_count(size, BATCH), encode_batch, &job, error));
+        if (size < total && spec->progress && !spec->progress(spec->context, job.round.end, total))
+            return BW_FAIL(error, BAGWISE_ERROR_CANCELLED, "cancelled");
+    }
+    return BAGWISE_OK;
 }
 
 bagwise_status bagwise_encode(bagwise_encoder *encoder, const bagwise_text *texts, size_t count,
@@ -248,7 +213,7 @@ bagwise_status bagwise_encode(bagwise_encoder *encoder, const bagwise_text *text
         if (!bw_is_utf8(texts[i]))
             return bw_blame(error, BW_FAIL(error, BAGWISE_ERROR_INPUT, "a text is not UTF-8"), i);
     size_t dimensions = encoder->spec.dimensions;
-    int8_t *kept = bw_allocate(count, dimensions);
+    SCOPED_BLOCK int8_t *kept = bw_allocate(count, dimensions);
     bagwise_status status =
         kept ? bw_encode_texts(encoder, texts, count, threads, kept, error) : BAGWISE_ERROR_MEMORY;
     for (size_t i = 0; status == BAGWISE_OK && i < count; i++) {
@@ -257,6 +222,5 @@ bagwise_status bagwise_encode(bagwise_encoder *encoder, const bagwise_text *text
         for (size_t j = 0; j < dimensions; j++)
             vectors[i * dimensions + j] = (float)unit[j];
     }
-    free(kept);
     return bw_report(error, status);
 }

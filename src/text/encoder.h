@@ -2,8 +2,8 @@
  *
  * A vector is kept as a signed byte for each dimension, scaled so that the largest is 127. Training
  * and scoring both use that form, so a text has one vector wherever it comes from. */
-#ifndef BW_MODEL_ENCODER_H
-#define BW_MODEL_ENCODER_H
+#ifndef BW_TEXT_ENCODER_H
+#define BW_TEXT_ENCODER_H
 
 #include "base/utf8.h"
 
@@ -21,11 +21,8 @@ static inline uint64_t bw_scoring_cost(const bagwise_model *model, uint64_t byte
 /* Whether it is a line that is short enough, and safe to show. */
 bool bw_is_encoder_name(const char *text);
 
-/* Takes one more reference, which bagwise_encoder_free gives back. `encoder` may be NULL. */
-bagwise_encoder *bw_encoder_retain(bagwise_encoder *encoder);
-
-/* Puts an encoder, or NULL, in place of the model's own. */
-void bw_share_encoder(bagwise_model *model, bagwise_encoder *encoder);
+/* Takes one more reference to an encoder, or NULL, and gives back the one that was `held`. */
+void bw_hold_encoder(bagwise_encoder **held, bagwise_encoder *encoder);
 
 /* Fails unless the two give the same vectors. */
 bagwise_status bw_encoders_match(const bagwise_encoder *one, const bagwise_encoder *other,
