@@ -311,7 +311,7 @@ def test_texts_can_be_searched_filtered_and_labelled_at_once(bagwise, teach):
     assert session.server.ask("/search", {"query": "price, lost"})["labelled"] == [wrong]
     session.do("label", documents=[wrong], categories=["delivery"], replace=True)
     assert session.categories("labels") == {"cost": 0, "delivery": 3}
-    session.server.refused(400, "/texts", {"documents": [7]})
+    session.server.refused(409, "/texts", {"documents": [7]})
 
 
 def test_a_common_text_is_counted_exactly_and_groups_are_compared(bagwise, teach, topics):

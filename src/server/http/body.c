@@ -2,6 +2,7 @@
 #include "server/http/http.h"
 
 #include "base/utf8.h"
+#include "read/support/span.h"
 
 #include <errno.h>
 #include <math.h>
@@ -11,7 +12,7 @@
 enum { MAX_VALUES = 200000, MAX_DEPTH = 8, QUOTED_BYTES = 60 };
 
 void http_refuse(http_exchange *exchange, unsigned status, const char *format, ...) {
-    bagwise_buffer message = {0};
+    SCOPED_BUFFER message = {0};
     va_list values;
     va_start(values, format);
     bw_vformat(&message, format, values);
@@ -20,7 +21,6 @@ void http_refuse(http_exchange *exchange, unsigned status, const char *format, .
     bw_json_object(&exchange->reply, NULL);
     bw_json_string(&exchange->reply, "error", bw_buffer_string(&message));
     bw_json_close(&exchange->reply, "}");
-    bagwise_buffer_release(&message);
     exchange->status = status;
     exchange->reply_type = "application/json";
     exchange->header_name = status == 503 ? "Retry-After" : NULL;
@@ -61,17 +61,99 @@ size_t http_count_values(bagwise_text json) {
     return count;
 }
 
-json_object *http_parse_body(http_exchange *exchange, size_t values) {
+static const struct {
+    const char *one, *many;
+} kind_names[] = {[HTTP_STRING] = {"a string", "strings"},
+                  [HTTP_FLAG] = {"true or false"},
+                  [HTTP_WHOLE] = {"a whole number", "whole numbers"},
+                  [HTTP_SHARE] = {"a share from 0 to 1, such as 0.9"},
+                  [HTTP_TOP] = {"a whole number from 1, or \"all\""},
+                  [HTTP_OBJECT] = {"an object", "objects"}};
+
+static bool is_of_kind(json_object *value, http_kind kind) {
+    json_type type = json_object_get_type(value);
+    double number =
+        type == json_type_int || type == json_type_double ? json_object_get_double(value) : -1;
+    switch (kind) {
+    case HTTP_STRING:
+        return type == json_type_string;
+    case HTTP_FLAG:
+        return type == json_type_boolean;
+    case HTTP_WHOLE:
+        return number >= 0 && number == floor(number);
+    case HTTP_SHARE:
+        return number >= 0 && number <= 1;
+    case HTTP_TOP:
+        return (number >= 1 && number == floor(number)) || span_is(http_text_of(value), "all");
+    default:
+        return type == json_type_object;
+    }
+}
+
+static bool check_object(const http_site *site, http_exchange *exchange, json_object *object,
+                         http_shape shape);
+
+static bool check_field(const http_site *site, http_exchange *exchange, const http_field *field,
+                        json_object *value) {
+    if (!field->most)
+        return is_of_kind(value, field->kind) ||
+               HTTP_REFUSE(exchange, 400, "\"%s\" must be %s%s", field->name,
+                           value ? "" : "given, as ", kind_names[field->kind].one);
+    bool sound = json_object_is_type(value, json_type_array);
+    for (size_t i = 0; sound && i < http_length(value); i++) {
+        json_object *item = json_object_array_get_idx(value, i);
+        sound = is_of_kind(item, field->kind);
+        if (sound && field->shape.names && !check_object(site, exchange, item, field->shape))
+            return false;
+    }
+    if (!sound)
+        return HTTP_REFUSE(exchange, 400, "\"%s\" must be given, as an array of %s", field->name,
+                           kind_names[field->kind].many);
+    return http_length(value) <= field->most ||
+           HTTP_REFUSE(exchange, 413,
+                       "\"%s\" has %zu items, and the limit is %zu; split the request", field->name,
+                       http_length(value), field->most);
+}
+
+/* Its place among the names, or BAGWISE_NONE. */
+static size_t place_in(http_shape shape, const char *name) {
+    const char *names = shape.names;
+    for (size_t place = 0, size; *names; place++, names += size + strspn(names + size, ", "))
+        if (span_is((bagwise_text){names, size = strcspn(names, ",")}, name))
+            return place;
+    return BAGWISE_NONE;
+}
+
+/* A misspelt field would otherwise be a setting silently ignored. */
+static bool check_object(const http_site *site, http_exchange *exchange, json_object *object,
+                         http_shape shape) {
+    json_object_iter each;
+    json_object_object_foreachC(object, each) {
+        if (place_in(shape, each.key) == BAGWISE_NONE)
+            return HTTP_REFUSE(exchange, 400, "there is no field \"%.*s\"; the fields are %s",
+                               (int)bw_text_cut(bw_text_of(each.key), QUOTED_BYTES).size, each.key,
+                               shape.names);
+    }
+    for (const http_field *field = site->fields; field->name; field++) {
+        json_object *value = http_get(object, field->name);
+        if ((value || place_in(shape, field->name) < shape.required) &&
+            !check_field(site, exchange, field, value))
+            return false;
+    }
+    return true;
+}
+
+json_object *http_parse_body(const http_site *site, http_exchange *exchange, size_t values) {
     bagwise_text text = exchange->body;
-    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0) /* as Windows writes it */
-        text = (bagwise_text){text.data + 3, text.size - 3};
+    if (span_starts(text, BYTE_ORDER_MARK)) /* as Windows writes it */
+        text = span_after(text, strlen(BYTE_ORDER_MARK));
     if (values > MAX_VALUES) {
         http_refuse(exchange, 413, "the body has over %d values; split the request", MAX_VALUES);
         return NULL;
     }
     json_tokener *parser = json_tokener_new_ex(MAX_DEPTH);
     if (!parser) {
-        http_refuse(exchange, 503, "out of memory; try again");
+        exchange->reply.failed = true;
         return NULL;
     }
     json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
@@ -82,73 +164,15 @@ json_object *http_parse_body(http_exchange *exchange, size_t values) {
     size_t end = json_tokener_get_parse_end(parser);
     json_tokener_free(parser);
     if (out_of_memory)
-        http_refuse(exchange, 503, "out of memory; try again");
+        exchange->reply.failed = true;
     else if (fault != json_tokener_success && fault != json_tokener_continue)
         http_refuse(exchange, 400, "the body is not JSON in UTF-8: %s at byte %zu",
                     json_tokener_error_desc(fault), end);
     else if (end < text.size || !json_object_is_type(body, json_type_object))
         http_refuse(exchange, 400, "the body must be one whole JSON object, with the fields %s",
-                    exchange->route->fields);
-    else if (http_check_fields(exchange, body, exchange->route->fields))
+                    exchange->route->fields.names);
+    else if (check_object(site, exchange, body, exchange->route->fields))
         return body;
     json_object_put(body);
     return NULL;
-}
-
-static bool is_listed(const char *name, const char *fields) {
-    while (*fields) {
-        size_t size = strcspn(fields, ",");
-        if (strlen(name) == size && memcmp(name, fields, size) == 0)
-            return true;
-        fields += size + strspn(fields + size, ", ");
-    }
-    return false;
-}
-
-/* A misspelt field would otherwise be a setting silently ignored. */
-bool http_check_fields(http_exchange *exchange, json_object *object, const char *fields) {
-    struct json_object_iterator end = json_object_iter_end(object);
-    for (struct json_object_iterator at = json_object_iter_begin(object);
-         !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
-        const char *name = json_object_iter_peek_name(&at);
-        if (!is_listed(name, fields))
-            return HTTP_REFUSE(exchange, 400, "there is no field \"%.*s\"; the fields are %s",
-                               (int)bw_text_cut(bw_text_of(name), QUOTED_BYTES).size, name, fields);
-    }
-    return true;
-}
-
-bool http_text(http_exchange *exchange, json_object *object, const char *key, bagwise_text *text) {
-    json_object *value = json_object_object_get(object, key);
-    if (!json_object_is_type(value, json_type_string))
-        return HTTP_REFUSE(exchange, 400, "\"%s\" must be given, as a string", key);
-    *text = http_text_of(value);
-    return true;
-}
-
-bool http_whole(http_exchange *exchange, json_object *object, const char *key, size_t *whole) {
-    json_object *value = json_object_object_get(object, key);
-    bool numeric =
-        json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
-    double number = numeric ? json_object_get_double(value) : -1;
-    if (number < 0 || number != floor(number))
-        return HTTP_REFUSE(exchange, 400, "\"%s\" must be a whole number", key);
-    *whole = (size_t)fmin(number, UINT32_MAX);
-    return true;
-}
-
-json_object *http_list(http_exchange *exchange, json_object *object, const char *key,
-                       json_type of_type, size_t most) {
-    json_object *list = json_object_object_get(object, key);
-    bool sound = json_object_is_type(list, json_type_array);
-    size_t count = sound ? json_object_array_length(list) : 0;
-    for (size_t i = 0; i < count; i++)
-        sound &= json_object_is_type(json_object_array_get_idx(list, i), of_type);
-    if (!sound)
-        http_refuse(exchange, 400, "\"%s\" must be given, as an array of %ss", key,
-                    json_type_to_name(of_type));
-    else if (count > most)
-        http_refuse(exchange, 413, "\"%s\" has %zu items, and the limit is %zu; split the request",
-                    key, count, most);
-    return sound && count <= most ? list : NULL;
 }

@@ -1,6 +1,5 @@
 #include "server/http/http.h"
 
-#include "base/error.h"
 #include "base/module.h"
 #include "os/system.h"
 #include "server/http/semaphore.h"
@@ -9,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <netdb.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -35,12 +35,11 @@ typedef struct route_state {
 struct http_server {
     const server_options *options;
     const http_site *site;
-    const http_transport *transport;
     int listener;
     bagwise_buffer url;
     atomic_size_t connections;
     _Atomic uint64_t dropped;
-    route_state routes[]; /* for each route, and one for requests that match none */
+    route_state *routes; /* for each route, and one for requests that match none */
 };
 
 /* ---- Guards ---- */
@@ -163,7 +162,7 @@ static bool find_route(const http_site *site, http_exchange *exchange) {
 static bool check_type(http_exchange *exchange) {
     static const char json[] = "application/json";
     const char *type = exchange->content_type;
-    return !exchange->route->fields ||
+    return !exchange->route->fields.names ||
            (type && strcspn(type, "; \t") == strlen(json) &&
             strncasecmp(type, json, strlen(json)) == 0) ||
            HTTP_REFUSE(exchange, 415, "send the header Content-Type: application/json");
@@ -194,7 +193,7 @@ static void answer_body(http_server *self, http_exchange *exchange) {
     uint64_t bytes = 3 * (uint64_t)exchange->body.size + (uint64_t)values * PARSED_VALUE_BYTES;
     if (bytes > UNCOUNTED_PARSED_BYTES)
         semaphore_acquire(room, bytes);
-    json_object *body = http_parse_body(exchange, values);
+    json_object *body = http_parse_body(self->site, exchange, values);
     if (body)
         exchange->route->answer(self->site->context, exchange, body);
     json_object_put(body);
@@ -210,7 +209,7 @@ static void answer(void *context, http_exchange *exchange) {
     exchange->reply_type = route->type ? route->type : "application/json";
     if (route->file)
         bw_put(&exchange->reply, route->file);
-    else if (route->fields)
+    else if (route->fields.names)
         answer_body(self, exchange);
     else
         route->answer(self->site->context, exchange, NULL);
@@ -252,11 +251,12 @@ void http_put_metrics(http_server *self, bagwise_buffer *out) {
     http_put_metric_head(out, "bagwise_request_seconds", "histogram",
                          "The time from a request's last byte to its reply.");
     for (size_t i = 0; i < site->route_count; i++)
-        if (site->routes[i].fields)
+        if (site->routes[i].fields.names)
             put_latency(out, site->routes[i].path, &self->routes[i]);
-    http_put_metric(out, "bagwise_connections", "gauge", "Open connections.", self->connections);
+    http_put_metric(out, "bagwise_connections", "gauge", "Open connections.",
+                    (double)self->connections);
     http_put_metric(out, "bagwise_dropped_connections_total", "counter",
-                    "Clients dropped for being slow, or to make room.", self->dropped);
+                    "Clients dropped for being slow, or to make room.", (double)self->dropped);
 }
 
 void http_put_metric_head(bagwise_buffer *out, const char *name, const char *type,
@@ -265,9 +265,9 @@ void http_put_metric_head(bagwise_buffer *out, const char *name, const char *typ
 }
 
 void http_put_metric(bagwise_buffer *out, const char *name, const char *type, const char *help,
-                     uint64_t value) {
+                     double value) {
     http_put_metric_head(out, name, type, help);
-    bw_format(out, "%s %" PRIu64 "\n", name, value);
+    bw_format(out, isnan(value) ? "%s NaN\n" : "%s %.15g\n", name, value);
 }
 
 /* ---- The process ---- */
@@ -311,23 +311,8 @@ static sigset_t ending_signals(void) {
     return signals;
 }
 
-bagwise_status http_open(const server_options *options, const http_site *site, http_server **server,
-                         bagwise_error *error) {
-    static bw_module module = {.name = "http"};
-    http_server *self = *server =
-        calloc(1, sizeof *self + (site->route_count + 1) * sizeof(route_state));
-    BW_NEED(self);
-    self->options = options;
-    self->site = site;
-    self->listener = -1;
-    for (size_t i = 0; i < site->route_count; i++)
-        self->routes[i].room = semaphore_of(PARSED_ROOM);
-    if (!(self->transport = bw_module_load(&module, error)))
-        return BAGWISE_ERROR_IO;
-    sigset_t signals = ending_signals();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    (void)signal(SIGPIPE, SIG_IGN);
-
+static bagwise_status take_address(http_server *self, bagwise_error *error) {
+    const server_options *options = self->options;
     /* Whichever address the system would give "localhost", this one is what clients all try. */
     const char *host =
         options->host && strcasecmp(options->host, "localhost") ? options->host : "127.0.0.1";
@@ -354,34 +339,45 @@ static bool take_signal(void) {
     return true;
 }
 
-bagwise_status http_run(http_server *self, bagwise_error *error) {
-    const http_site *site = self->site;
+static void close_server(http_server *self) {
+    if (self->listener >= 0)
+        close(self->listener);
+    bagwise_buffer_release(&self->url);
+    free(self->routes);
+}
+
+bagwise_status http_serve(const server_options *options, const http_site *site,
+                          bagwise_error *error) {
+    static bw_module module = {.name = "http"};
+    const http_transport *transport = bw_module_load(&module, error);
+    if (!transport)
+        return BAGWISE_ERROR_IO;
+    SCOPED(close_server) http_server self = {options, site, .listener = -1};
+    BW_NEED(self.routes = bw_allocate_zeroed(site->route_count + 1, sizeof *self.routes));
+    for (size_t i = 0; i < site->route_count; i++)
+        self.routes[i].room = semaphore_of(PARSED_ROOM);
+    sigset_t signals = ending_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    (void)signal(SIGPIPE, SIG_IGN);
+    BW_TRY(take_address(&self, error));
+    BW_TRY(site->start(site->context, &self, error));
     http_daemon *daemon =
-        self->transport->start(self->listener, &(http_handler){self, admit, answer, site->headers});
+        transport->start(self.listener, &(http_handler){&self, admit, answer, site->headers});
     if (!daemon)
         return BW_FAIL_ERRNO(error, "cannot start the server");
-    self->options->listening(self->options->context, bw_buffer_string(&self->url));
+    options->listening(options->context, bw_buffer_string(&self.url));
     while (!take_signal()) {
-        http_traffic traffic = self->transport->sweep(daemon);
-        self->connections = traffic.connections;
-        self->dropped = traffic.dropped;
+        http_traffic traffic = transport->sweep(daemon);
+        self.connections = traffic.connections;
+        self.dropped = traffic.dropped;
         if (site->tick)
             site->tick(site->context);
         bw_sleep(TICK_MS);
     }
-    self->transport->drain(daemon);
+    transport->drain(daemon);
     do
         bw_sleep(TICK_MS / 4);
-    while (self->transport->sweep(daemon).busy);
-    self->transport->stop(daemon);
+    while (transport->sweep(daemon).busy);
+    transport->stop(daemon);
     return BAGWISE_OK;
-}
-
-void http_close(http_server *self) {
-    if (!self)
-        return;
-    if (self->listener >= 0)
-        close(self->listener);
-    bagwise_buffer_release(&self->url);
-    free(self);
 }

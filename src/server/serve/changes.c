@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/scope.h"
 #include "os/paths.h"
 
 static bool is_sound(const change *each) {
@@ -13,7 +14,7 @@ static bool is_lesson(const change *each) {
 }
 
 static bool changes_classes(const change *each) {
-    return each->kind == CHANGE_RELABEL || each->kind == CHANGE_RETIRE;
+    return each->kind == CHANGE_CLASSES;
 }
 
 static bool any(change *const *changes, size_t count, bool (*test)(const change *)) {
@@ -26,51 +27,48 @@ static bool any(change *const *changes, size_t count, bool (*test)(const change 
 /* A new class is often a slip of the keyboard, so each request is told of those that it named. */
 static bagwise_status note_new_classes(const bagwise_model *before, const bagwise_model *after,
                                        change *lesson, bagwise_error *error) {
-    bool *noted = bw_allocate_zeroed(bagwise_model_summary(after).classes, sizeof *noted);
+    SCOPED_BLOCK bool *noted =
+        bw_allocate_zeroed(bagwise_model_summary(after).classes, sizeof *noted);
+    BW_NEED(noted);
     lesson->new_classes.count = 0;
-    bagwise_status status = noted ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
     for (const bagwise_document *at = lesson->documents; at < lesson->documents + lesson->count;
          at++)
-        for (size_t i = 0, found = 0; i < at->label_count && status == BAGWISE_OK; i++) {
-            status = bagwise_model_find_class(after, at->labels[i], &found, error);
-            if (status != BAGWISE_OK || found == BAGWISE_NONE || noted[found])
+        for (size_t i = 0, found = 0; i < at->label_count; i++) {
+            BW_TRY(bagwise_model_find_class(after, at->labels[i], &found, error));
+            if (found == BAGWISE_NONE || noted[found])
                 continue;
             noted[found] = true;
             const char *label = bagwise_model_class(after, found).label;
-            status = bagwise_model_find_class(before, bw_text_of(label), &found, error);
+            BW_TRY(bagwise_model_find_class(before, bw_text_of(label), &found, error));
             if (found == BAGWISE_NONE)
                 bw_json_string(&lesson->new_classes, NULL, label);
         }
-    free(noted);
-    return bw_report(error, status);
+    return BAGWISE_OK;
 }
 
 /* One trainer's attempt. If a change is at fault, it gets the error and `*next` stays NULL. */
 static bagwise_status attempt(const bagwise_model *model, change *const *changes, size_t count,
                               unsigned threads, bagwise_model **next, bagwise_error *error) {
     const change *first = changes[0];
-    bagwise_trainer *trainer;
+    OWNED(bagwise_trainer) *trainer = NULL;
     BW_TRY(changes_classes(first)
-               ? bagwise_trainer_relabel(model, first->from,
-                                         first->kind == CHANGE_RETIRE ? NULL : &first->to, &trainer,
-                                         error)
+               ? bagwise_trainer_relabel(model, first->from, first->to.data ? &first->to : NULL,
+                                         &trainer, error)
                : bagwise_trainer_resume(model, &trainer, error));
-    bool blamed = false;
-    for (size_t i = 0; i < count && !blamed; i++) {
+    for (size_t i = 0; i < count; i++) {
         change *each = changes[i];
-        if (is_lesson(each))
-            blamed =
-                bagwise_trainer_correct(trainer, each->documents, each->count, NULL, &each->error);
-        else if (is_sound(each) && each->kind == CHANGE_FORGET)
-            blamed = bagwise_trainer_forget(trainer, each->documents, each->count, &each->error);
+        if (is_sound(each) && !changes_classes(each) &&
+            (is_lesson(each)
+                 ? bagwise_trainer_correct(trainer, each->documents, each->count, NULL,
+                                           &each->error)
+                 : bagwise_trainer_forget(trainer, each->documents, each->count, &each->error)))
+            return BAGWISE_OK;
     }
-    bagwise_status status =
-        blamed ? BAGWISE_OK : bagwise_trainer_finish(trainer, threads, next, error);
-    bagwise_trainer_free(trainer);
-    for (size_t i = 0; *next && i < count && status == BAGWISE_OK; i++)
+    BW_TRY(bagwise_trainer_finish(trainer, threads, next, error));
+    for (size_t i = 0; i < count; i++)
         if (is_lesson(changes[i]))
-            status = note_new_classes(model, *next, changes[i], error);
-    return status;
+            BW_TRY(bw_report(error, note_new_classes(model, *next, changes[i], error)));
+    return BAGWISE_OK;
 }
 
 /* A failure spoils a trainer, so the rest start again without the change at fault or, if it cannot
@@ -131,11 +129,10 @@ bagwise_status changes_record(const char *path, change *const *changes, size_t c
         return BW_FAIL(error, BAGWISE_ERROR_FORMAT,
                        "the file is not JSON Lines, so it was left as it is; choose another name "
                        "for the corrections");
-    bagwise_buffer lines = {0};
+    SCOPED_BUFFER lines = {0};
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; is_lesson(changes[i]) && j < changes[i]->count; j++)
             put_correction(&lines, &changes[i]->documents[j]);
     int code = lines.failed ? ENOMEM : bw_append_lines(path, lines.items, lines.count);
-    bagwise_buffer_release(&lines);
     return code ? BW_FAIL_SYSTEM(error, code, "cannot record the corrections") : BAGWISE_OK;
 }

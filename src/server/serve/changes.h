@@ -4,14 +4,14 @@
 
 #include "base/memory.h"
 
-typedef enum change_kind { CHANGE_LEARN, CHANGE_FORGET, CHANGE_RELABEL, CHANGE_RETIRE } change_kind;
+typedef enum change_kind { CHANGE_LEARN, CHANGE_FORGET, CHANGE_CLASSES } change_kind;
 
 /* One request. It takes effect whole, or not at all. */
 typedef struct change {
     change_kind kind;
     const bagwise_document *documents;
     size_t count;
-    bagwise_text from, to;
+    bagwise_text from, to; /* with no `to`, the class is retired */
 
     bagwise_error error;
     uint64_t held;              /* documents in the model afterwards */

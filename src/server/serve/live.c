@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "os/system.h"
 
 #include <inttypes.h>
@@ -32,7 +33,6 @@ void live_release(live_model *self, snapshot *held) {
     for (size_t i = 0; i < held->idle.count; i++)
         bagwise_scorer_free(held->idle.items[i].scorer);
     free(held->idle.items);
-    free(held->counts);
     bagwise_mix_free(held->mix);
     bagwise_model_free(held->model);
     free(held);
@@ -75,36 +75,34 @@ static label_count *find_count(live_model *self, const char *label, size_t *at) 
 
 /* Builds all that the model would otherwise build for some request. A failure only leaves it to. */
 static void warm_up(const bagwise_model *model, unsigned threads) {
-    bagwise_scorer *scorer;
+    OWNED(bagwise_scorer) *scorer = NULL;
     if (bagwise_scorer_new(model, &scorer, NULL) == BAGWISE_OK &&
         bagwise_score(scorer, bw_text_of("text"), &(bagwise_answer){0}, NULL) == BAGWISE_OK) {
         (void)bagwise_model_expect(model, UINT64_MAX, threads, NULL);
         (void)bagwise_scorer_familiarity(scorer, &(double){0}, NULL);
     }
-    bagwise_scorer_free(scorer);
 }
 
-/* Takes `model` over, and puts it in service. */
-static bagwise_status install(live_model *self, bagwise_model *model, unsigned threads) {
+/* Puts a model in service. If that succeeds, it takes the model over and leaves NULL. */
+static bagwise_status install(live_model *self, bagwise_model **made, unsigned threads) {
+    bagwise_model *model = *made;
     bagwise_summary summary = bagwise_model_summary(model);
-    size_t classes = summary.classes;
-    snapshot *next = bw_allocate_zeroed(1, sizeof *next);
-    label_count **counts = bw_allocate(classes, sizeof(label_count *));
-    bool enough = next && counts;
-    for (size_t i = 0, at = 0; enough && i < classes; i++)
-        enough = (counts[i] = find_count(self, bagwise_model_class(model, i).label, &at));
+    snapshot *next = bw_allocate_zeroed(1, sizeof *next + summary.classes * sizeof(label_count *));
+    bool enough = next;
+    for (size_t i = 0, at = 0; enough && i < summary.classes; i++)
+        enough = (next->counts[i] = find_count(self, bagwise_model_class(model, i).label, &at));
     bagwise_mix *mix = NULL, *earlier = self->current ? self->current->mix : NULL;
-    if (enough)
-        warm_up(model, threads);
+    warm_up(model, threads);
     if (!enough || bagwise_mix_new(model, earlier, &mix, NULL) != BAGWISE_OK) {
         free(next);
-        free(counts);
-        bagwise_model_free(model);
         return BAGWISE_ERROR_MEMORY;
     }
     (void)bagwise_mix_shift(mix, &(bagwise_shift){0}, NULL); /* which warms it up */
-    *next =
-        (snapshot){.model = model, .summary = summary, .mix = mix, .counts = counts, .holders = 1};
+    next->model = model;
+    next->summary = summary;
+    next->mix = mix;
+    next->holders = 1;
+    *made = NULL;
     bw_mutex_lock(&self->serving);
     snapshot *last = self->current;
     self->current = next;
@@ -117,21 +115,17 @@ static bagwise_status install(live_model *self, bagwise_model *model, unsigned t
 
 /* By copy, since a mapped file could be overwritten under us. */
 static bagwise_status load(live_model *self, bagwise_error *error) {
-    bagwise_model *model;
-    BW_TRY(bagwise_model_load(self->options->model_path, &model, error));
+    const server_options *options = self->options;
+    OWNED(bagwise_model) *model = NULL;
+    BW_TRY(bagwise_model_load(options->model_path, &model, error));
     bagwise_summary summary = bagwise_model_summary(model);
-    bagwise_status status = self->options->equip(
-        self->options->context, model, self->current ? self->current->model : NULL, error);
     if (summary.classes < 2 && !summary.tagger && !self->settings.allow_changes)
-        status =
-            BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
-                    "the model knows only one class, so it has nothing to choose from; teach it "
-                    "another, or serve it with `allow-changes`");
-    if (status != BAGWISE_OK) {
-        bagwise_model_free(model);
-        return status;
-    }
-    return bw_report(error, install(self, model, self->options->threads));
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "the model knows only one class, so it has nothing to choose from; teach it "
+                       "another, or serve it with `allow-changes`");
+    BW_TRY(options->equip(options->context, model, self->current ? self->current->model : NULL,
+                          error));
+    return bw_report(error, install(self, &model, options->threads));
 }
 
 static bagwise_status follow_file(live_model *self, bagwise_error *error) {
@@ -184,27 +178,17 @@ static change_list take_queue(live_model *self) {
     return taken;
 }
 
-/* The record goes first, so that the model never holds a correction which the record lacks. */
-static bagwise_status save(const live_model *self, bagwise_lock *lock, change_list batch,
-                           const bagwise_model *model, bagwise_error *error) {
-    const char *record = self->settings.corrections_path;
-    if (record)
-        BW_TRY(changes_record(record, batch.items, batch.count, error));
-    return bagwise_lock_save(lock, model, error);
-}
-
-/* The caller holds the file's lock, and `replacing`. */
+/* The caller holds the file's lock, and `replacing`. The record goes first, so that the model never
+ * holds a correction which the record lacks. */
 static bagwise_status save_changes(live_model *self, bagwise_lock *lock, change_list batch,
-                                   bagwise_model **saved, bagwise_error *error) {
+                                   bagwise_model **model, bagwise_error *error) {
     BW_TRY(follow_file(self, error));
-    bagwise_model *model =
-        changes_apply(self->current->model, batch.items, batch.count, writer_threads(self));
-    bagwise_status status = model ? save(self, lock, batch, model, error) : BAGWISE_OK;
-    if (!model || status != BAGWISE_OK) {
-        bagwise_model_free(model);
-        return status;
-    }
-    *saved = model;
+    if (!(*model =
+              changes_apply(self->current->model, batch.items, batch.count, writer_threads(self))))
+        return BAGWISE_OK;
+    if (self->settings.corrections_path)
+        BW_TRY(changes_record(self->settings.corrections_path, batch.items, batch.count, error));
+    BW_TRY(bagwise_lock_save(lock, *model, error));
     self->rewrites++;
     return BAGWISE_OK;
 }
@@ -212,7 +196,7 @@ static bagwise_status save_changes(live_model *self, bagwise_lock *lock, change_
 /* One rewrite, for all that is queued by the time that the file's lock is ours. */
 static change_list rewrite(live_model *self) {
     bagwise_lock *lock = NULL;
-    bagwise_model *model = NULL;
+    OWNED(bagwise_model) *model = NULL;
     bagwise_error error;
     bagwise_status status = bagwise_lock_new(self->options->model_path, &lock, &error);
     change_list batch = take_queue(self);
@@ -221,8 +205,8 @@ static change_list rewrite(live_model *self) {
     if (status == BAGWISE_OK)
         status = save_changes(self, lock, batch, &model, &error);
     bagwise_lock_free(lock);
-    if (model && install(self, model, writer_threads(self)) != BAGWISE_OK)
-        status = bw_report(&error, BAGWISE_ERROR_MEMORY);
+    if (model && status == BAGWISE_OK)
+        status = bw_report(&error, install(self, &model, writer_threads(self)));
     if (status != BAGWISE_OK)
         self->options->log(self->options->context, error.message);
     for (size_t i = 0; i < batch.count; i++) {
@@ -267,18 +251,12 @@ bagwise_status live_apply(live_model *self, change *wanted) {
     return queued ? wanted->error.status : bw_report(&wanted->error, BAGWISE_ERROR_MEMORY);
 }
 
-bagwise_status live_open(live_model *self, const server_options *options,
-                         const serve_options *settings, bagwise_error *error) {
-    *self = (live_model){.options = options,
-                         .settings = *settings,
-                         .serving = BW_MUTEX_INIT,
-                         .replacing = BW_MUTEX_INIT,
-                         .queueing = BW_MUTEX_INIT,
-                         .queue_changed = BW_CONDITION_INIT,
-                         .changes_done = BW_CONDITION_INIT,
-                         .writer = {.run = write_changes, .context = self}};
+bagwise_status live_open(live_model *self, bagwise_error *error) {
+    self->serving = self->replacing = self->queueing = BW_MUTEX_INIT;
+    self->queue_changed = self->changes_done = BW_CONDITION_INIT;
+    self->writer = (bw_thread){.run = write_changes, .context = self};
     BW_TRY(load(self, error));
-    if (!settings->allow_changes)
+    if (!self->settings.allow_changes)
         return BAGWISE_OK;
     const bagwise_model *model = self->current->model;
     if (self->current->summary.exported ||
@@ -286,7 +264,7 @@ bagwise_status live_open(live_model *self, const server_options *options,
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "a model that was exported, or trained with `no-forget`, cannot be "
                        "corrected; serve the full model, or leave out `allow-changes`");
-    BW_TRY(bagwise_check_destination(options->model_path, error));
+    BW_TRY(bagwise_check_destination(self->options->model_path, error));
     BW_NEED(self->has_writer = bw_thread_start(&self->writer));
     return BAGWISE_OK;
 }

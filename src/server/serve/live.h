@@ -24,10 +24,10 @@ typedef struct lent_scorer {
 typedef struct snapshot {
     bagwise_model *model;
     bagwise_summary summary;
-    bagwise_mix *mix;     /* of the texts seen lately, which the next snapshot takes over */
-    label_count **counts; /* for each class */
+    bagwise_mix *mix; /* of the texts seen lately, which the next snapshot takes over */
     size_t holders;
     BW_ARRAY(lent_scorer) idle;
+    label_count *counts[]; /* for each class */
 } snapshot;
 
 typedef BW_ARRAY(change *) change_list;
@@ -55,9 +55,8 @@ typedef struct live_model {
     bool has_writer, closing;
 } live_model;
 
-/* Close it even if this fails. */
-bagwise_status live_open(live_model *self, const server_options *options,
-                         const serve_options *settings, bagwise_error *error);
+/* Set `options` and `settings` first, and zero the rest. Close it even if this fails. */
+bagwise_status live_open(live_model *self, bagwise_error *error);
 void live_close(live_model *self);
 
 snapshot *live_hold(live_model *self);

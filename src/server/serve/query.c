@@ -1,5 +1,4 @@
 /* /predict and /explain. */
-#include "base/error.h"
 #include "base/parallel.h"
 #include "server/serve/service.h"
 
@@ -50,14 +49,10 @@ static bagwise_status check_size(const query *self, bagwise_error *error) {
     return BAGWISE_OK;
 }
 
-static bagwise_text text_at(const query *self, size_t index) {
-    return http_text_of(json_object_array_get_idx(self->texts, index));
-}
-
 static bagwise_status decide(query *self, bagwise_scorer *scorer, size_t index,
                              bagwise_decision *decision, bagwise_error *error) {
     bagwise_mix *lately = self->snapshot->mix;
-    bagwise_text text = text_at(self, index);
+    bagwise_text text = http_text_at(self->texts, index);
     if (self->follows) {
         bagwise_rule rule;
         BW_TRY(bagwise_mix_decide(lately, scorer, text, &self->policy, decision, &rule, error));
@@ -79,7 +74,8 @@ static bagwise_status answer_text(query *self, bagwise_scorer *scorer, size_t in
     BW_TRY(decide(self, scorer, index, &decision, error));
     if (decision.label_count > self->top) { /* a tagger lists every tag that it gives */
         self->listed += decision.label_count - self->top;
-        self->explained_bytes += (decision.label_count - self->top) * text_at(self, index).size;
+        self->explained_bytes +=
+            (decision.label_count - self->top) * http_text_at(self->texts, index).size;
     }
     BW_TRY(check_size(self, error));
     size_t before = out->count;
@@ -104,7 +100,7 @@ static bagwise_status answer_range(query *self, bw_range range, bagwise_buffer *
         semaphore_acquire(&self->service->cores, 1);
     bagwise_status status = BAGWISE_OK;
     for (size_t i = range.first; i < range.end && status == BAGWISE_OK; i++) {
-        lent.bytes += text_at(self, i).size;
+        lent.bytes += http_text_at(self->texts, i).size;
         status = answer_text(self, lent.scorer, i, out, error);
         if (status == BAGWISE_ERROR_INPUT)
             error->document = i;
@@ -149,14 +145,12 @@ static bagwise_status answer_in_parts(query *self, bagwise_buffer *out, bagwise_
 
 static bagwise_status survey(query *self, bagwise_error *error) {
     BW_TRY(bagwise_mix_new(self->snapshot->model, NULL, &self->policy.mix, error));
-    bagwise_text *texts = bw_allocate(self->count, sizeof *texts);
+    SCOPED_BLOCK bagwise_text *texts = bw_allocate(self->count, sizeof *texts);
     BW_NEED(texts);
     for (size_t i = 0; i < self->count; i++)
-        texts[i] = text_at(self, i);
-    bagwise_status status = bagwise_mix_add(self->policy.mix, texts, self->count,
-                                            self->service->live.options->threads, error);
-    free(texts);
-    return status;
+        texts[i] = http_text_at(self->texts, i);
+    return bagwise_mix_add(self->policy.mix, texts, self->count,
+                           self->service->live.options->threads, error);
 }
 
 /* What the caller should know of its promise. */
@@ -197,7 +191,7 @@ static bagwise_status answer_all(query *self, bagwise_buffer *out, bagwise_error
     const bagwise_summary *summary = &self->snapshot->summary;
     self->top = bw_min(self->top, summary->classes);
     for (size_t i = 0; i < self->count; i++)
-        self->bytes += text_at(self, i).size;
+        self->bytes += http_text_at(self->texts, i).size;
     self->listed = (uint64_t)self->count * self->top;
     self->explained_bytes = self->bytes * self->top;
     BW_TRY(check_size(self, error));
@@ -211,54 +205,27 @@ static bagwise_status answer_all(query *self, bagwise_buffer *out, bagwise_error
     return bw_report(error, status);
 }
 
-/* A field that is null counts as absent, since many clients send their unset fields so. */
-static bool read_share(http_exchange *exchange, json_object *body, const char *key, bool *given,
-                       double *share) {
-    json_object *value = json_object_object_get(body, key);
-    *given = value != NULL;
-    *share = json_object_get_double(value);
-    return !value ||
-           ((json_object_is_type(value, json_type_double) ||
-             json_object_is_type(value, json_type_int)) &&
-            *share >= 0 && *share <= 1) ||
-           HTTP_REFUSE(exchange, 400, "\"%s\" must be a share from 0 to 1, such as 0.9", key);
-}
-
-static bool read_flag(http_exchange *exchange, json_object *body, const char *key, bool *flag) {
-    json_object *value = json_object_object_get(body, key);
-    *flag = json_object_get_boolean(value);
-    return !value || json_object_is_type(value, json_type_boolean) ||
-           HTTP_REFUSE(exchange, 400, "\"%s\" must be true or false", key);
-}
-
-static bool read_policy(http_exchange *exchange, json_object *body, bagwise_policy *policy) {
-    bagwise_text find = {0};
-    if (json_object_object_get(body, "find") && !http_text(exchange, body, "find", &find))
-        return false;
-    policy->find = find.data;
-    return read_flag(exchange, body, "guess", &policy->guess) &&
-           read_flag(exchange, body, "adapt", &policy->adapt) &&
-           read_share(exchange, body, "precision", &policy->has_precision, &policy->precision) &&
-           read_share(exchange, body, "recall", &policy->has_recall, &policy->recall) &&
-           read_share(exchange, body, "min_confidence", &policy->has_min_confidence,
-                      &policy->min_confidence);
-}
-
-static bool read_top(http_exchange *exchange, json_object *body, size_t *top) {
-    json_object *value = json_object_object_get(body, "top");
-    if (json_object_is_type(value, json_type_string) && http_text_of(value).size == 3 &&
-        strcmp(json_object_get_string(value), "all") == 0)
-        *top = SIZE_MAX;
-    else if (value && (!http_whole(exchange, body, "top", top) || *top == 0))
-        return HTTP_REFUSE(exchange, 400, "\"top\" must be a whole number from 1, or \"all\"");
-    return true;
+static bagwise_policy policy_of(json_object *body) {
+    return (bagwise_policy){.has_precision = http_get(body, "precision"),
+                            .has_min_confidence = http_get(body, "min_confidence"),
+                            .has_recall = http_get(body, "recall"),
+                            .precision = json_object_get_double(http_get(body, "precision")),
+                            .min_confidence =
+                                json_object_get_double(http_get(body, "min_confidence")),
+                            .recall = json_object_get_double(http_get(body, "recall")),
+                            .find = json_object_get_string(http_get(body, "find")),
+                            .guess = http_flag(body, "guess"),
+                            .adapt = http_flag(body, "adapt")};
 }
 
 static void answer_query(query *self, http_exchange *exchange, json_object *body) {
-    if (!(self->texts = http_list(exchange, body, "texts", json_type_string, MAX_TEXTS)) ||
-        !read_top(exchange, body, &self->top) || !read_policy(exchange, body, &self->policy))
-        return;
-    self->count = json_object_array_length(self->texts);
+    json_object *top = http_get(body, "top");
+    if (top)
+        self->top = json_object_is_type(top, json_type_string) ? SIZE_MAX
+                                                               : (size_t)json_object_get_int(top);
+    self->policy = policy_of(body);
+    self->texts = http_get(body, "texts");
+    self->count = http_length(self->texts);
     self->snapshot = live_hold(&self->service->live);
     bagwise_error error;
     bagwise_status status = answer_all(self, &exchange->reply, &error);

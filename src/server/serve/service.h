@@ -6,8 +6,6 @@
 #include "server/http/semaphore.h"
 #include "server/serve/live.h"
 
-enum { MAX_TEXTS = 10000 };
-
 typedef struct service {
     live_model live;
     http_server *server;
@@ -19,8 +17,6 @@ typedef struct service {
      * of them, however many clients there are. */
     semaphore cores;
 } service;
-
-#define QUERY_FIELDS "texts, top, precision, min_confidence, guess, find, recall, adapt"
 
 void serve_predict(void *site, http_exchange *exchange, json_object *body);
 void serve_explain(void *site, http_exchange *exchange, json_object *body);

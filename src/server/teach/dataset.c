@@ -1,6 +1,5 @@
 #include "server/teach/dataset.h"
 
-#include "base/error.h"
 #include "base/utf8.h"
 #include "os/paths.h"
 #include "read/table/csv.h"
@@ -29,8 +28,7 @@ typedef struct reading {
 
 static bagwise_status start_reading(reading *self, const char *const *path,
                                     const read_options *options, bagwise_error *error) {
-    *self = (reading){.batch = read_batch_new()};
-    BW_NEED(self->batch);
+    BW_NEED(self->batch = read_batch_new());
     return reader_open(path, 1, options, &self->input, error);
 }
 
@@ -60,12 +58,9 @@ static bagwise_status visit_records(reading *from, record_visitor *visit, void *
 
 bagwise_status read_each_record(const char *path, const read_options *options,
                                 record_visitor *visit, void *context, bagwise_error *error) {
-    reading from;
-    bagwise_status status = start_reading(&from, &path, options, error);
-    if (status == BAGWISE_OK)
-        status = visit_records(&from, visit, context, error);
-    end_reading(&from);
-    return status;
+    SCOPED(end_reading) reading from = {0};
+    BW_TRY(start_reading(&from, &path, options, error));
+    return visit_records(&from, visit, context, error);
 }
 
 /* ---- The items ---- */
@@ -197,12 +192,18 @@ static char *copy_of(const char *string) {
     return string ? bw_copy_text(string, strlen(string)) : NULL;
 }
 
-static bagwise_status read_items(dataset *self, reading *from, bagwise_error *error) {
-    BW_TRY(start_reading(from, &self->path, &self->reading, error));
-    BW_TRY(visit_records(from, add_record, self, error));
+bagwise_status dataset_open(dataset *self, const char *path, const read_options *options,
+                            bagwise_error *error) {
+    *self = (dataset){.path = path, .reading = *options, .is_table = !options->split};
+    if (strcmp(path, "-") == 0 || bw_path_is(path, BW_PIPE) || bw_path_is(path, BW_DEVICE))
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
+                       "the download reads the input again, so it must be a file or a folder");
+    SCOPED(end_reading) reading from = {0};
+    BW_TRY(start_reading(&from, &self->path, &self->reading, error));
+    BW_TRY(visit_records(&from, add_record, self, error));
     if (self->rows == 0)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT, "%s: it has no text to label", self->path);
-    const read_layout *layout = reader_layouts(from->input, &(size_t){0});
+    const read_layout *layout = reader_layouts(from.input, &(size_t){0});
     self->layout = copy_of(layout->description);
     self->doubt = copy_of(layout->doubt);
     self->text_columns = copy_of(layout->text_columns);
@@ -214,20 +215,6 @@ static bagwise_status read_items(dataset *self, reading *from, bagwise_error *er
     BW_TRY(merge_copies(self));
     find_common_items(self);
     return BAGWISE_OK;
-}
-
-bagwise_status dataset_open(dataset *self, const char *path, const read_options *options,
-                            bagwise_error *error) {
-    *self = (dataset){.path = path, .reading = *options, .is_table = !options->split};
-    bw_facts facts;
-    if (strcmp(path, "-") == 0 || (bw_path_facts(path, &facts) == 0 &&
-                                   facts.kind != BW_PLAIN_FILE && facts.kind != BW_FOLDER))
-        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
-                       "the download reads the input again, so it must be a file or a folder");
-    reading from;
-    bagwise_status status = read_items(self, &from, error);
-    end_reading(&from);
-    return status;
 }
 
 void dataset_close(dataset *self) {
@@ -288,14 +275,13 @@ static bagwise_status annotate_table(annotation *self, const dataset *data, bagw
     options.added = columns;
     options.added_count = CELLS;
     options.as_workbook = true;
-    reading from;
+    SCOPED(end_reading) reading from = {0};
     bagwise_status status = start_reading(&from, &data->path, &options, error);
     while (read_on(&from, &status, error))
         status = annotate_batch(self, &from, error);
     for (bagwise_text tail; status == BAGWISE_OK; bw_put_text(self->out, tail))
         if ((status = reader_finish_annotating(from.input, &tail, error)) || !tail.size)
             break;
-    end_reading(&from);
     return status;
 }
 
@@ -356,10 +342,9 @@ static bagwise_status leave_empty(void *context, bagwise_text text, bagwise_text
 /* Tries the download now, so that an hour's labelling cannot end in a refusal. */
 static bagwise_status plan_download(dataset *self) {
     for (self->naming = 1; self->is_table && self->naming <= MOST_NAMINGS; self->naming++) {
-        bagwise_buffer ignored = {0};
+        SCOPED_BUFFER ignored = {0};
         bagwise_status status = dataset_annotate(self, &(download){.label = leave_empty}, &ignored,
                                                  &(bagwise_error){0});
-        bagwise_buffer_release(&ignored);
         if (status == BAGWISE_OK || status == BAGWISE_ERROR_MEMORY)
             return status;
     }

@@ -2,9 +2,10 @@
 #ifndef SERVER_TEACH_DATASET_H
 #define SERVER_TEACH_DATASET_H
 
-#include "base/buffer.h"
+#include "base/error.h"
 #include "base/hash.h"
 #include "read/read.h"
+#include "read/support/span.h"
 
 #define DATASET_MAX_BYTES ((size_t)1 << 30)
 

@@ -1,5 +1,4 @@
 /* What the person takes away: each row's cells, and a table of the shares. */
-#include "base/error.h"
 #include "base/sort.h"
 #include "read/table/csv.h"
 #include "server/teach/session.h"
@@ -30,19 +29,18 @@ static bagwise_status make_summary(const teach_round *round, bagwise_buffer *spe
 
 bagwise_status session_summary(session *self, bagwise_buffer *out, bagwise_error *error) {
     BW_TRY(session_catch_up(self, error));
-    bagwise_buffer spellings = {0};
+    SCOPED_BUFFER spellings = {0};
     read_sheet sheet = {0};
-    bagwise_status status = make_summary(self->round, &spellings, &sheet);
+    BW_TRY(make_summary(self->round, &spellings, &sheet));
     bw_put(out, "\xef\xbb\xbf"); /* Excel needs the mark to read UTF-8 */
     const char *cell = sheet.cells;
-    for (size_t i = 0; status == BAGWISE_OK && i < (sheet.rows + 1) * sheet.width; i++) {
+    for (size_t i = 0; i < (sheet.rows + 1) * sheet.width; i++) {
         bagwise_text text = bw_text_of(i < sheet.width ? sheet.columns[i].name : cell);
         cell += i < sheet.width ? 0 : text.size + 1;
         csv_append_guarded(out, text, ',');
         bw_put(out, (i + 1) % BW_LENGTH(summary_columns) ? "," : "\r\n");
     }
-    bagwise_buffer_release(&spellings);
-    return status;
+    return BAGWISE_OK;
 }
 
 /* ---- The rows ---- */
@@ -94,14 +92,12 @@ static bagwise_status label_row(void *context, bagwise_text text, bagwise_text c
 bagwise_status session_download(session *self, bagwise_buffer *out, bagwise_error *error) {
     BW_TRY(session_catch_up(self, error));
     labelling job = {.session = self};
-    bagwise_buffer spellings = {0};
+    SCOPED_BUFFER spellings = {0};
     read_sheet sheet = {0};
-    bagwise_status status = make_summary(self->round, &spellings, &sheet);
+    BW_TRY(make_summary(self->round, &spellings, &sheet));
     download wanted = {label_row, &job, self->store.tags, sheet.rows ? &sheet : NULL};
-    if (status == BAGWISE_OK)
-        status = dataset_annotate(&self->data, &wanted, out, error);
+    bagwise_status status = dataset_annotate(&self->data, &wanted, out, error);
     bagwise_buffer_release(&job.categories);
     bagwise_buffer_release(&job.confidence);
-    bagwise_buffer_release(&spellings);
     return status;
 }

@@ -1,5 +1,4 @@
 /* The keywords and labels that the command's options bring to a new store. */
-#include "base/error.h"
 #include "server/teach/session.h"
 
 #include <stdio.h>
@@ -65,7 +64,7 @@ static bagwise_status take_labels(session *self, const teach_options *teaching,
 bagwise_status session_take_options(session *self, const teach_options *teaching,
                                     bagwise_error *error) {
     label_store *store = &self->store;
-    bagwise_output *lock;
+    OWNED(bagwise_output) *lock = NULL;
     BW_TRY(store_begin(store, &lock, error));
     bagwise_status status = BAGWISE_OK;
     bool fresh = store->categories.count == 0;

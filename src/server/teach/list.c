@@ -1,5 +1,4 @@
 /* The list of texts: which pass a filter, and what each is labelled. */
-#include "base/error.h"
 #include "base/json.h"
 #include "base/sort.h"
 #include "server/teach/session.h"
@@ -37,9 +36,12 @@ typedef struct ranked {
     uint64_t rank, item;
 } ranked;
 
-static bagwise_status search(session *self, text_filter filter, bool *matches, ranked *found,
-                             bagwise_buffer *out, bagwise_error *error) {
+bagwise_status session_search(session *self, text_filter filter, bagwise_buffer *out,
+                              bagwise_error *error) {
     const dataset *data = &self->data;
+    SCOPED_BLOCK bool *matches = bw_allocate(data->items.count, sizeof *matches);
+    SCOPED_BLOCK ranked *found = bw_allocate(data->items.count, sizeof *found);
+    BW_NEED(matches && found);
     size_t count = 0, rows = 0;
     BW_TRY(bagwise_search(filter.query, data->texts, data->items.count, matches, error));
     for (size_t item = 0; item < data->items.count; item++) {
@@ -65,17 +67,6 @@ static bagwise_status search(session *self, text_filter filter, bool *matches, r
         bw_json_integer(out, NULL, found[i].item);
     bw_json_close(out, "]}");
     return BAGWISE_OK;
-}
-
-bagwise_status session_search(session *self, text_filter filter, bagwise_buffer *out,
-                              bagwise_error *error) {
-    bool *matches = bw_allocate(self->data.items.count, sizeof *matches);
-    ranked *found = bw_allocate(self->data.items.count, sizeof *found);
-    bagwise_status status =
-        matches && found ? search(self, filter, matches, found, out, error) : BAGWISE_ERROR_MEMORY;
-    free(matches);
-    free(found);
-    return status;
 }
 
 bagwise_status session_describe(session *self, size_t item, bagwise_buffer *out,

@@ -1,8 +1,5 @@
 #include "server/teach/round.h"
 
-#include "base/error.h"
-#include "read/support/span.h"
-
 /* Suggestions and topics come from only so many texts, so that their time does not grow. */
 enum { SAMPLE_TEXTS = 5000, SAMPLE_BYTES = 8 << 20, SPARE_KEYWORDS = 8 };
 
@@ -67,7 +64,6 @@ void round_free(teach_round *self) {
         bagwise_model_free(self->held_out[half]);
     free(self->entries.items);
     free(self->keywords.items);
-    free(self->shares.items);
     bw_arena_release(&self->memory);
     free(self);
 }
@@ -100,9 +96,14 @@ bagwise_document round_document(const teach_round *self, const entry *given, bag
                               .chosen = !given->random};
 }
 
-static bagwise_status feed(const teach_round *self, size_t half, bagwise_trainer *trainer,
-                           unsigned threads, bagwise_error *error) {
+/* Leaves `model` NULL if there is nothing to choose between. */
+static bagwise_status train(const teach_round *self, size_t half, const bagwise_options *options,
+                            unsigned threads, bagwise_model **model, bagwise_error *error) {
     const dataset *data = self->data;
+    if (!has_two_classes(self, half))
+        return BAGWISE_OK;
+    OWNED(bagwise_trainer) *trainer = NULL;
+    BW_TRY(bagwise_trainer_new(options, &trainer, error));
     for (size_t i = 0; i < self->entries.count; i++) {
         bagwise_text labels[MAX_TAGS];
         bagwise_document document = round_document(self, &self->entries.items[i], labels);
@@ -115,21 +116,8 @@ static bagwise_status feed(const teach_round *self, size_t half, bagwise_trainer
             bagwise_trainer_set_note(trainer, BAGWISE_NOTE_TEXT_COLUMN, data->text_columns, error));
     BW_TRY(
         bagwise_trainer_add_keywords(trainer, self->keywords.items, self->keywords.count, error));
-    return bagwise_trainer_add_unlabelled(trainer, data->texts, data->items.count, threads, error);
-}
-
-/* Leaves `model` NULL if there is nothing to choose between. */
-static bagwise_status train(const teach_round *self, size_t half, const bagwise_options *options,
-                            unsigned threads, bagwise_model **model, bagwise_error *error) {
-    if (!has_two_classes(self, half))
-        return BAGWISE_OK;
-    bagwise_trainer *trainer;
-    BW_TRY(bagwise_trainer_new(options, &trainer, error));
-    bagwise_status status = feed(self, half, trainer, threads, error);
-    if (status == BAGWISE_OK)
-        status = bagwise_trainer_finish(trainer, threads, model, error);
-    bagwise_trainer_free(trainer);
-    return status;
+    BW_TRY(bagwise_trainer_add_unlabelled(trainer, data->texts, data->items.count, threads, error));
+    return bagwise_trainer_finish(trainer, threads, model, error);
 }
 
 bagwise_status round_decide(const teach_round *self, bagwise_text text, bagwise_decision *decision,
@@ -176,8 +164,9 @@ static void keep_suggestion(void *context, size_t class_index, const bagwise_ter
     (void)(word && BW_PUSH(self->suggested[class_index], word));
 }
 
-bagwise_status round_train(teach_round *self, const bagwise_options *options, unsigned threads,
+bagwise_status round_train(teach_round *self, bagwise_options *options, unsigned threads,
                            bagwise_error *error) {
+    BW_TRY(bagwise_options_set(options, "tags", self->tags ? "true" : "false", error));
     BW_TRY(train(self, HALVES, options, threads, &self->model, error));
     for (size_t half = 0; half < HALVES && round_has_shares(self); half++)
         BW_TRY(train(self, half, options, threads, &self->held_out[half], error));
@@ -197,17 +186,13 @@ bagwise_status round_train(teach_round *self, const bagwise_options *options, un
 
 bagwise_status round_propose(const teach_round *self, const bagwise_options *options,
                              unsigned threads, proposal *made, bagwise_error *error) {
-    bagwise_text *texts = bw_allocate(SAMPLE_TEXTS, sizeof *texts);
+    SCOPED_BLOCK bagwise_text *texts = bw_allocate(SAMPLE_TEXTS, sizeof *texts);
     *made = (proposal){.items = bw_allocate(SAMPLE_TEXTS, sizeof *made->items)};
-    bagwise_status status = BAGWISE_ERROR_MEMORY;
-    if (texts && made->items) {
-        bagwise_topic_options wanted = {.new_to = self->model,
-                                        .encoder = bagwise_options_encoder(options)};
-        made->count = take_sample(self, 0, texts, made->items);
-        status = bagwise_find_topics(texts, made->count, &wanted, threads, &made->topics, error);
-    }
-    free(texts);
-    return status;
+    BW_NEED(texts && made->items);
+    bagwise_topic_options wanted = {.new_to = self->model,
+                                    .encoder = bagwise_options_encoder(options)};
+    made->count = take_sample(self, 0, texts, made->items);
+    return bagwise_find_topics(texts, made->count, &wanted, threads, &made->topics, error);
 }
 
 void proposal_release(proposal *self) {

@@ -18,7 +18,10 @@ enum {
 #define NO_ANSWER "no answer"
 
 typedef BW_ARRAY(char *) word_list;
-typedef BW_ARRAY(bagwise_share) share_list;
+typedef struct share_list {
+    bagwise_share *items;
+    size_t count;
+} share_list;
 
 typedef struct teach_round {
     uint64_t revision;
@@ -46,8 +49,8 @@ typedef struct teach_round {
 bagwise_status round_new(const label_store *from, teach_round **round);
 void round_free(teach_round *self);
 
-/* `options` must agree with the round on tags. */
-bagwise_status round_train(teach_round *self, const bagwise_options *options, unsigned threads,
+/* It sets `tags` in the options. */
+bagwise_status round_train(teach_round *self, bagwise_options *options, unsigned threads,
                            bagwise_error *error);
 
 /* What the round's model makes of a text. With no model, that is no label. */
@@ -81,8 +84,8 @@ bagwise_status round_propose(const teach_round *self, const bagwise_options *opt
 void proposal_release(proposal *self);
 
 /* shares.c: each category's share of the whole input or, given a `column`, of each value in it;
- * the largest first. `names` keeps those values. */
+ * the largest first. They lie in `memory`. */
 bagwise_status round_shares(const teach_round *self, const char *column, unsigned threads,
-                            share_list *shares, bw_arena *names, bagwise_error *error);
+                            share_list *shares, bw_arena *memory, bagwise_error *error);
 
 #endif

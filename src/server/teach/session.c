@@ -1,6 +1,5 @@
 #include "server/teach/session.h"
 
-#include "base/error.h"
 #include "os/system.h"
 
 enum {
@@ -19,12 +18,10 @@ static bagwise_status check_model_is_ours(session *self, bagwise_error *error) {
     BW_TRY(bagwise_file_checksum(path, &checksum, error));
     if (checksum == 0 || checksum == self->own_checksum)
         return BAGWISE_OK;
-    bagwise_model *model;
+    OWNED(bagwise_model) *model = NULL;
     BW_TRY(bagwise_model_load(path, &model, error));
     const char *maker = bagwise_model_note(model, BAGWISE_NOTE_MADE_BY);
-    bool ours = maker && strcmp(maker, ROUND_MAKER) == 0;
-    bagwise_model_free(model);
-    if (!ours)
+    if (!maker || strcmp(maker, ROUND_MAKER) != 0)
         return BW_FAIL(error, BAGWISE_ERROR_CONFLICT,
                        "another command has changed this model, so it was left as it is; move it "
                        "to another name, and teach will make its own again from your labels");
@@ -33,14 +30,12 @@ static bagwise_status check_model_is_ours(session *self, bagwise_error *error) {
 }
 
 static bagwise_status save_model(session *self, const bagwise_model *model, bagwise_error *error) {
-    const char *path = self->options->model_path;
-    bagwise_lock *lock = NULL;
-    bagwise_status status = bagwise_lock_new(path, &lock, error);
-    if (status == BAGWISE_OK && (status = check_model_is_ours(self, error)) == BAGWISE_OK &&
-        (status = bagwise_lock_save(lock, model, error)) == BAGWISE_OK)
-        self->own_checksum = bagwise_model_checksum(model);
-    bagwise_lock_free(lock);
-    return bw_locate(error, status, path);
+    OWNED(bagwise_lock) *lock = NULL;
+    BW_TRY(bagwise_lock_new(self->options->model_path, &lock, error));
+    BW_TRY(check_model_is_ours(self, error));
+    BW_TRY(bagwise_lock_save(lock, model, error));
+    self->own_checksum = bagwise_model_checksum(model);
+    return BAGWISE_OK;
 }
 
 /* ---- The learner. Each step is entered with the lock, and works without it. ---- */
@@ -79,14 +74,11 @@ static void retrain(session *self) {
     bagwise_error error = {0};
     bagwise_status status = round_new(&self->store, &next);
     bw_mutex_unlock(&self->lock);
-    if (status == BAGWISE_OK)
-        status =
-            bagwise_options_set(self->model_options, "tags", next->tags ? "true" : "false", &error);
     bool trained =
         status == BAGWISE_OK &&
         (status = round_train(next, self->model_options, options->threads, &error)) == BAGWISE_OK;
     if (trained && next->model)
-        status = save_model(self, next->model, &error);
+        status = bw_locate(&error, save_model(self, next->model, &error), options->model_path);
     bw_mutex_lock(&self->lock);
     round_free(trained ? self->round : next);
     if (trained)
@@ -212,11 +204,6 @@ bagwise_status session_open(session *self, const server_options *options,
     BW_TRY(store_open(&self->store, &self->data, path, error));
     BW_TRY(bw_locate(error, check_model_is_ours(self, error), path));
     return session_take_options(self, teaching, error);
-}
-
-bagwise_status session_start_learner(session *self) {
-    BW_NEED(self->has_learner = bw_thread_start(&self->learner));
-    return BAGWISE_OK;
 }
 
 bagwise_status session_close(session *self, bagwise_error *error) {

@@ -36,7 +36,6 @@ typedef struct session {
 /* Reads the input and the store. Close it even if this fails. */
 bagwise_status session_open(session *self, const server_options *options,
                             const teach_options *teaching, bagwise_error *error);
-bagwise_status session_start_learner(session *self);
 
 /* Waits for the model to catch up, and says whether it was saved. */
 bagwise_status session_close(session *self, bagwise_error *error);

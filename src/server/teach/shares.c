@@ -2,7 +2,6 @@
  * Those must be no better in the sample than outside it, so each half of the items is guessed at by
  * a model of the other half's labels (cross-fitting). Common items are counted exactly, since one
  * of them would swamp any sample. */
-#include "base/error.h"
 #include "base/sort.h"
 #include "base/wilson.h"
 #include "server/teach/round.h"
@@ -27,7 +26,7 @@ typedef struct cell {
 
 typedef struct division {
     const teach_round *round;
-    bw_arena *names;
+    bw_arena *memory;
     group groups[MAX_GROUPS];
     size_t group_count;
     BW_ARRAY(cell) cells;
@@ -60,7 +59,7 @@ static bagwise_status add_row(void *context, const read_record *record, bagwise_
                        MAX_GROUPS);
     if (index == self->group_count)
         BW_NEED(self->groups[self->group_count++].name =
-                    bw_arena_keep(self->names, bw_copy_text(name.data, name.size)));
+                    bw_arena_keep(self->memory, bw_copy_text(name.data, name.size)));
     BW_NEED(BW_PUSH(self->cells, (cell){item * MAX_GROUPS + index, 1}));
     return BAGWISE_OK;
 }
@@ -117,23 +116,19 @@ static bool count_cell(division *self, cell each, bagwise_row *row, bagwise_text
 
 static bagwise_status add_cells(division *self, size_t half, unsigned threads,
                                 bagwise_error *error) {
-    struct {
-        bagwise_row rows[ROWS_AT_ONCE];
-        bagwise_text labels[ROWS_AT_ONCE][MAX_TAGS];
-    } *batch = malloc(sizeof *batch);
-    BW_NEED(batch);
-    bagwise_status status = BAGWISE_OK;
-    for (size_t next = 0, count; next < self->cells.count && status == BAGWISE_OK;) {
+    SCOPED_BLOCK bagwise_row *rows = bw_allocate(ROWS_AT_ONCE, sizeof *rows);
+    SCOPED_BLOCK bagwise_text *labels = bw_allocate(ROWS_AT_ONCE, MAX_TAGS * sizeof *labels);
+    BW_NEED(rows && labels);
+    for (size_t next = 0, count; next < self->cells.count;) {
         for (count = 0; next < self->cells.count && count < ROWS_AT_ONCE; next++)
             if (self->cells.items[next].key / MAX_GROUPS % HALVES == half)
-                count += count_cell(self, self->cells.items[next], &batch->rows[count],
-                                    batch->labels[count]);
+                count += count_cell(self, self->cells.items[next], &rows[count],
+                                    &labels[count * MAX_TAGS]);
         if (self->estimator)
-            status = bagwise_shares_add_held_out(self->estimator, self->round->held_out[half],
-                                                 batch->rows, count, threads, error);
+            BW_TRY(bagwise_shares_add_held_out(self->estimator, self->round->held_out[half], rows,
+                                               count, threads, error));
     }
-    free(batch);
-    return status;
+    return BAGWISE_OK;
 }
 
 /* Fills in the shares of the rows that are not common. That of a category which the model lacks
@@ -189,7 +184,7 @@ static bagwise_status divide(division *self, const char *column, unsigned thread
     BW_TRY(list_cells(self, column, error));
     size_t count = self->group_count * categories;
     BW_NEED((self->tallies = bw_allocate_zeroed(count, sizeof(tally))) &&
-            BW_RESERVE(*shares, count));
+            (shares->items = bw_arena_allocate(self->memory, count, sizeof *shares->items)));
     if (self->round->held_out[0] && self->round->held_out[1])
         BW_TRY(bagwise_shares_new(self->round->model, &self->estimator, error));
     for (size_t half = 0; half < HALVES; half++)
@@ -209,10 +204,10 @@ static bagwise_status divide(division *self, const char *column, unsigned thread
 }
 
 bagwise_status round_shares(const teach_round *self, const char *column, unsigned threads,
-                            share_list *shares, bw_arena *names, bagwise_error *error) {
+                            share_list *shares, bw_arena *memory, bagwise_error *error) {
     if (!round_has_shares(self))
         return BAGWISE_OK;
-    division job = {.round = self, .names = names};
+    division job = {.round = self, .memory = memory};
     bagwise_status status = divide(&job, column, threads, shares, error);
     bagwise_shares_free(job.estimator);
     free(job.cells.items);

@@ -1,16 +1,7 @@
 #include "server/teach/store.h"
 
-#include "base/error.h"
-
-static bool is_spelt(const char *string, bagwise_text text) {
-    return strlen(string) == text.size && memcmp(string, text.data, text.size) == 0;
-}
-
-static void release_category(category *gone) {
-    for (size_t i = 0; i < gone->keywords.count; i++)
-        free(gone->keywords.items[i].word);
-    free(gone->keywords.items);
-    free(gone->name);
+static char *keep_text(label_store *self, bagwise_text text) {
+    return bw_arena_keep(&self->texts, bw_copy_text(text.data, text.size));
 }
 
 static void forget_history(label_store *self) {
@@ -26,7 +17,7 @@ void store_clear(label_store *self) {
     self->entries.count = 0;
     bw_arena_release(&self->texts);
     while (self->categories.count > 0)
-        release_category(&self->categories.items[--self->categories.count]);
+        free(self->categories.items[--self->categories.count].keywords.items);
     self->tags = false;
 }
 
@@ -51,53 +42,43 @@ bagwise_status category_set_add(category_set *self, size_t index, bagwise_error 
 
 size_t store_find(const label_store *self, bagwise_text name) {
     for (size_t i = 0; i < self->categories.count; i++)
-        if (is_spelt(self->categories.items[i].name, name))
+        if (span_is(name, self->categories.items[i].name))
             return i;
     return BAGWISE_NONE;
 }
 
 /* Only the library knows which names it allows, how it spells them and which it takes for the same,
  * so this asks a model whose one class has the name. `twin` is the category that it would join. */
-static bagwise_status vet_name(const label_store *self, bagwise_text name, char **spelling,
-                               size_t *twin, bagwise_error *error) {
-    bagwise_trainer *trainer = NULL;
-    bagwise_model *model = NULL;
-    bagwise_document only = {bw_text_of("text"), &name, 1, false};
-    bagwise_status status = bagwise_trainer_new(NULL, &trainer, error);
-    if (status == BAGWISE_OK)
-        status = bagwise_trainer_add(trainer, &only, 1, 1, error);
-    if (status == BAGWISE_OK)
-        status = bagwise_trainer_finish(trainer, 1, &model, error);
+static bagwise_status vet_name(label_store *self, bagwise_text name, char **spelling, size_t *twin,
+                               bagwise_error *error) {
+    OWNED(bagwise_trainer) *trainer = NULL;
+    OWNED(bagwise_model) *model = NULL;
+    BW_TRY(bagwise_trainer_new(NULL, &trainer, error));
+    BW_TRY(bagwise_trainer_add(trainer, &(bagwise_document){bw_text_of("text"), &name, 1}, 1, 1,
+                               error));
+    BW_TRY(bagwise_trainer_finish(trainer, 1, &model, error));
     *twin = BAGWISE_NONE;
-    for (size_t i = 0; i < self->categories.count && status == BAGWISE_OK; i++) {
-        size_t found = BAGWISE_NONE;
-        status = bagwise_model_find_class(model, bw_text_of(self->categories.items[i].name), &found,
-                                          error);
+    for (size_t i = 0, found; i < self->categories.count; i++) {
+        BW_TRY(bagwise_model_find_class(model, bw_text_of(self->categories.items[i].name), &found,
+                                        error));
         *twin = found == BAGWISE_NONE ? *twin : i;
     }
-    const char *label = status == BAGWISE_OK ? bagwise_model_class(model, 0).label : NULL;
-    if (label && !(*spelling = bw_copy_text(label, strlen(label))))
-        status = BAGWISE_ERROR_MEMORY;
-    bagwise_model_free(model);
-    bagwise_trainer_free(trainer);
-    return status;
+    BW_NEED(*spelling = keep_text(self, bw_text_of(bagwise_model_class(model, 0).label)));
+    return BAGWISE_OK;
 }
 
 bagwise_status store_add_category(label_store *self, bagwise_text name, size_t *index,
                                   bagwise_error *error) {
     if ((*index = store_find(self, name)) != BAGWISE_NONE)
         return BAGWISE_OK;
-    BW_NEED(BW_RESERVE(self->categories, self->categories.count));
     char *spelling = NULL;
     BW_TRY(vet_name(self, name, &spelling, index, error));
-    if (*index == BAGWISE_NONE && self->categories.count < MAX_CATEGORIES) {
-        self->categories.items[ *index = self->categories.count++] = (category){.name = spelling};
+    if (*index != BAGWISE_NONE)
         return BAGWISE_OK;
-    }
-    free(spelling);
-    if (*index == BAGWISE_NONE)
+    if ((*index = self->categories.count) == MAX_CATEGORIES)
         return BW_FAIL(error, BAGWISE_ERROR_LIMIT, "there can be at most %d categories",
                        MAX_CATEGORIES);
+    BW_NEED(BW_PUSH(self->categories, (category){.name = spelling}));
     return BAGWISE_OK;
 }
 
@@ -106,12 +87,9 @@ bagwise_status store_rename(label_store *self, size_t index, bagwise_text name,
     char *spelling = NULL;
     size_t twin;
     BW_TRY(vet_name(self, name, &spelling, &twin, error));
-    if (twin != BAGWISE_NONE && twin != index) {
-        free(spelling);
+    if (twin != BAGWISE_NONE && twin != index)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
                        "another category has that name; choose another, or merge the two");
-    }
-    free(self->categories.items[index].name);
     self->categories.items[index].name = spelling;
     return BAGWISE_OK;
 }
@@ -137,7 +115,7 @@ bagwise_status store_remove_category(label_store *self, size_t index, size_t hei
         self->entries.items[i].categories = after;
     }
     forget_history(self);
-    release_category(gone);
+    free(gone->keywords.items);
     memmove(gone, gone + 1, (--self->categories.count - index) * sizeof *gone);
     return BAGWISE_OK;
 }
@@ -147,7 +125,7 @@ bagwise_status store_remove_category(label_store *self, size_t index, size_t hei
 keyword *store_find_keyword(const label_store *self, size_t index, bagwise_text word) {
     const category *owner = &self->categories.items[index];
     for (size_t i = 0; i < owner->keywords.count; i++)
-        if (is_spelt(owner->keywords.items[i].word, word))
+        if (span_is(word, owner->keywords.items[i].word))
             return &owner->keywords.items[i];
     return NULL;
 }
@@ -156,13 +134,11 @@ keyword *store_find_keyword(const label_store *self, size_t index, bagwise_text 
 static bagwise_status vet_keyword(bagwise_text word, bagwise_error *error) {
     if (word.size > MAX_KEYWORD_BYTES || memchr(word.data, '\0', word.size))
         return BW_FAIL(error, BAGWISE_ERROR_LIMIT, "a keyword is a word or a short phrase");
-    bagwise_trainer *trainer;
+    OWNED(bagwise_trainer) *trainer = NULL;
     BW_TRY(bagwise_trainer_new(NULL, &trainer, error));
     bagwise_text label = bw_text_of("label");
-    bagwise_status status = bagwise_trainer_add_keywords(
-        trainer, &(bagwise_document){word, &label, 1, false}, 1, error);
-    bagwise_trainer_free(trainer);
-    return status;
+    return bagwise_trainer_add_keywords(trainer, &(bagwise_document){word, &label, 1, false}, 1,
+                                        error);
 }
 
 bagwise_status store_set_keyword(label_store *self, size_t index, bagwise_text word, bool rejected,
@@ -170,14 +146,11 @@ bagwise_status store_set_keyword(label_store *self, size_t index, bagwise_text w
     if (!rejected)
         BW_TRY(vet_keyword(word, error));
     keyword *known = store_find_keyword(self, index, word);
-    if (!known) {
-        category *owner = &self->categories.items[index];
-        BW_NEED(BW_RESERVE(owner->keywords, owner->keywords.count));
-        known = &owner->keywords.items[owner->keywords.count];
-        BW_NEED(known->word = bw_copy_text(word.data, word.size));
-        owner->keywords.count++;
-    }
-    known->rejected = rejected;
+    keyword added = {known ? known->word : keep_text(self, word), rejected};
+    if (known)
+        *known = added;
+    else
+        BW_NEED(added.word && BW_PUSH(self->categories.items[index].keywords, added));
     return BAGWISE_OK;
 }
 
@@ -206,8 +179,7 @@ static bagwise_status append(label_store *self, entry added) {
 
 bagwise_status store_add_entry(label_store *self, entry added) {
     BW_TRY(dataset_find(self->data, added.text, &added.item));
-    BW_NEED(added.text.data =
-                bw_arena_keep(&self->texts, bw_copy_text(added.text.data, added.text.size)));
+    BW_NEED(added.text.data = keep_text(self, added.text));
     return append(self, added);
 }
 

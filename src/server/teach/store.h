@@ -50,7 +50,7 @@ typedef struct label_store {
     bool tags; /* a text may have any number of categories */
     BW_ARRAY(category) categories;
     BW_ARRAY(entry) entries;
-    bw_arena texts;          /* of the entries that were read */
+    bw_arena texts;          /* names, keywords, and the entries that were read */
     uint32_t *entry_numbers; /* for each item, its last entry from 1; 0 if it has none */
     BW_ARRAY(undo_step) history;
     uint64_t revision;      /* rises with each change */
@@ -93,8 +93,8 @@ void store_close(label_store *self);
 /* Takes in what another program wrote. */
 bagwise_status store_refresh(label_store *self, bagwise_error *error);
 
-/* Edits go between these two. The first refreshes, and locks other programs out. The second saves
- * if `status` is OK, and else goes back to what the files hold. */
+/* Edits go between these two. The first refreshes, and takes a lock that the caller frees. The
+ * second saves if `status` is OK, and else goes back to what the files hold. */
 bagwise_status store_begin(label_store *self, bagwise_output **lock, bagwise_error *error);
 bagwise_status store_end(label_store *self, bagwise_output *lock, bagwise_status status,
                          bagwise_error *error);

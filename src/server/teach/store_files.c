@@ -12,8 +12,6 @@
  */
 #include "server/teach/store.h"
 
-#include "base/error.h"
-#include "base/hash.h"
 #include "os/paths.h"
 #include "server/http/http.h"
 
@@ -78,17 +76,13 @@ static bagwise_status save_file(label_store *self, store_file file, bagwise_outp
     uint64_t hash = hash_of(content);
     if (hash == self->hashes[file])
         return BAGWISE_OK;
-    const char *path = self->paths[file].items;
-    bagwise_output *opened = NULL;
-    bagwise_status status = output ? BAGWISE_OK : bagwise_output_open(path, &rules, &opened, error);
-    if (status == BAGWISE_OK)
-        status = bagwise_output_write(output ? output : opened, bw_buffer_text(content), error);
-    if (status == BAGWISE_OK)
-        status = bagwise_output_commit(output ? output : opened, error);
-    bagwise_output_free(opened);
-    if (status == BAGWISE_OK)
-        self->hashes[file] = hash;
-    return bw_locate(error, status, path);
+    OWNED(bagwise_output) *opened = NULL;
+    if (!output)
+        BW_TRY(bagwise_output_open(self->paths[file].items, &rules, &opened, error));
+    BW_TRY(bagwise_output_write(output ? output : opened, bw_buffer_text(content), error));
+    BW_TRY(bagwise_output_commit(output ? output : opened, error));
+    self->hashes[file] = hash;
+    return BAGWISE_OK;
 }
 
 /* ---- Reading ---- */
@@ -99,7 +93,7 @@ static bagwise_status refuse_line(bagwise_error *error) {
 }
 
 static bool string_at(json_object *line, const char *key, bagwise_text *text) {
-    json_object *value = json_object_object_get(line, key);
+    json_object *value = http_get(line, key);
     *text = http_text_of(value);
     return json_object_is_type(value, json_type_string);
 }
@@ -135,22 +129,21 @@ static bagwise_status read_categories(label_store *self, json_object *labels, ca
 static bagwise_status read_line(label_store *self, json_object *line, bagwise_error *error) {
     int fields = json_object_is_type(line, json_type_object) ? json_object_object_length(line) : 0;
     bagwise_text name;
-    if (fields == 1 && json_object_get_boolean(json_object_object_get(line, "tags")))
+    if (fields == 1 && json_object_get_boolean(http_get(line, "tags")))
         return store_set_tags(self, true, error);
     if (fields == 3 && string_at(line, "category", &name)) {
         size_t index;
         BW_TRY(store_add_category(self, name, &index, error));
-        BW_TRY(read_keywords(self, index, json_object_object_get(line, "keywords"), false, error));
-        return read_keywords(self, index, json_object_object_get(line, "rejected"), true, error);
+        BW_TRY(read_keywords(self, index, http_get(line, "keywords"), false, error));
+        return read_keywords(self, index, http_get(line, "rejected"), true, error);
     }
-    json_object *random = json_object_object_get(line, "random");
-    const char *by = json_object_get_string(json_object_object_get(line, "labelled_by"));
+    json_object *random = http_get(line, "random");
+    const char *by = json_object_get_string(http_get(line, "labelled_by"));
     fields -= (random != NULL) + (by && (!strcmp(by, "person") || !strcmp(by, "chosen")));
     entry added = {.state = fields == 1 ? SKIPPED : LABELLED,
                    .random = by ? !strcmp(by, "person") : json_object_get_boolean(random)};
     if (fields == 2 && string_at(line, "text", &added.text))
-        BW_TRY(
-            read_categories(self, json_object_object_get(line, "label"), &added.categories, error));
+        BW_TRY(read_categories(self, http_get(line, "label"), &added.categories, error));
     else if (fields != 1 || !string_at(line, "skipped", &added.text))
         return refuse_line(error);
     return store_add_entry(self, added);
@@ -207,10 +200,7 @@ bagwise_status store_refresh(label_store *self, bagwise_error *error) {
 bagwise_status store_begin(label_store *self, bagwise_output **lock, bagwise_error *error) {
     const char *path = self->paths[CATEGORIES_FILE].items;
     BW_TRY(bw_locate(error, bagwise_output_open(path, &rules, lock, error), path));
-    bagwise_status status = store_refresh(self, error);
-    if (status != BAGWISE_OK)
-        bagwise_output_free(*lock);
-    return status;
+    return store_refresh(self, error);
 }
 
 bagwise_status store_end(label_store *self, bagwise_output *lock, bagwise_status status,
@@ -219,15 +209,16 @@ bagwise_status store_end(label_store *self, bagwise_output *lock, bagwise_status
     put_store(self, contents);
     for (store_file file = 0; file < STORE_FILES; file++) {
         if (status == BAGWISE_OK)
-            status = save_file(self, file, file == CATEGORIES_FILE ? lock : NULL, &contents[file],
-                               error);
+            status = bw_locate(error,
+                               save_file(self, file, file == CATEGORIES_FILE ? lock : NULL,
+                                         &contents[file], error),
+                               self->paths[file].items);
         self->unsaved |= status != BAGWISE_OK && hash_of(&contents[file]) != self->hashes[file];
         bagwise_buffer_release(&contents[file]);
     }
     self->revision += status == BAGWISE_OK;
     if (self->unsaved)
         (void)store_refresh(self, &(bagwise_error){0});
-    bagwise_output_free(lock);
     return bw_report(error, status);
 }
 

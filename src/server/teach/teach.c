@@ -1,5 +1,4 @@
 /* The routes of `bagwise teach`. */
-#include "base/error.h"
 #include "os/system.h"
 #include "server/http/http.h"
 #include "server/teach/session.h"
@@ -10,117 +9,78 @@ enum { TOKEN_BYTES = 16, MAX_KEYWORDS_AT_ONCE = 1000, MAX_DOCUMENTS_AT_ONCE = 15
 
 extern const unsigned char teach_html[], teach_css[], teach_js[];
 
-/* What a request may say. Categories go by name, which means the same in every window. */
+/* Categories go by name, which means the same in every window. These are the ones named. */
 typedef struct request {
-    size_t category, into, edit;
-    category_set categories;
-    bagwise_text name, query, column;
-    json_object *body, *documents, *accept, *reject;
+    json_object *body;
     bagwise_buffer *reply;
+    size_t category, into;
+    category_set categories;
+    bagwise_text name;
+    json_object *documents;
 } request;
 
 typedef bagwise_status handler(session *self, request *asked, bagwise_error *error);
-
-static bool has(const request *asked, const char *key) {
-    return json_object_object_get(asked->body, key) != NULL;
-}
-
-static bool is_set(const request *asked, const char *key) {
-    return json_object_get_boolean(json_object_object_get(asked->body, key));
-}
-
-static size_t document_count(const request *asked) {
-    return asked->documents ? json_object_array_length(asked->documents) : 0;
-}
 
 static size_t document_at(const request *asked, size_t index) {
     return (size_t)json_object_get_int64(json_object_array_get_idx(asked->documents, index));
 }
 
-static bool find_category(const label_store *store, http_exchange *exchange, bagwise_text name,
-                          size_t *index) {
-    return (*index = store_find(store, name)) != BAGWISE_NONE ||
-           HTTP_REFUSE(exchange, 409, "that category was renamed or removed in another window");
+/* With no `name`, that is BAGWISE_NONE. */
+static bagwise_status find_category(const label_store *store, json_object *name, size_t *index,
+                                    bagwise_error *error) {
+    *index = name ? store_find(store, http_text_of(name)) : BAGWISE_NONE;
+    if (name && *index == BAGWISE_NONE)
+        return BW_FAIL(error, BAGWISE_ERROR_INPUT,
+                       "that category was renamed or removed in another window");
+    return BAGWISE_OK;
 }
 
-static bool read_category(const label_store *store, http_exchange *exchange, const request *asked,
-                          const char *key, size_t *index) {
-    bagwise_text name;
-    return !has(asked, key) || (http_text(exchange, asked->body, key, &name) &&
-                                find_category(store, exchange, name, index));
-}
-
-static bool read_text(http_exchange *exchange, const request *asked, const char *key,
-                      bagwise_text *text) {
-    return !has(asked, key) || http_text(exchange, asked->body, key, text);
-}
-
-static bool read_list(http_exchange *exchange, const request *asked, const char *key,
-                      json_type type, size_t most, json_object **list) {
-    return !has(asked, key) || (*list = http_list(exchange, asked->body, key, type, most));
-}
-
-/* Any field may be left out, but for the category of a route that starts with it. */
-static bool read_request(const label_store *store, http_exchange *exchange, json_object *body,
-                         request *asked) {
-    *asked = (request){.category = BAGWISE_NONE,
-                       .into = BAGWISE_NONE,
-                       .name.data = "",
-                       .body = body,
-                       .reply = &exchange->reply};
-    json_object *names = NULL;
-    bool sound = read_category(store, exchange, asked, "category", &asked->category) &&
-                 read_category(store, exchange, asked, "into", &asked->into) &&
-                 (!has(asked, "edit") || http_whole(exchange, body, "edit", &asked->edit)) &&
-                 read_text(exchange, asked, "name", &asked->name) &&
-                 read_text(exchange, asked, "query", &asked->query) &&
-                 read_text(exchange, asked, "column", &asked->column) &&
-                 read_list(exchange, asked, "categories", json_type_string, MAX_TAGS, &names) &&
-                 read_list(exchange, asked, "documents", json_type_int, MAX_DOCUMENTS_AT_ONCE,
-                           &asked->documents) &&
-                 read_list(exchange, asked, "accept", json_type_string, MAX_KEYWORDS_AT_ONCE,
-                           &asked->accept) &&
-                 read_list(exchange, asked, "reject", json_type_string, MAX_KEYWORDS_AT_ONCE,
-                           &asked->reject);
-    for (size_t i = 0, index; sound && names && i < json_object_array_length(names); i++)
-        sound = find_category(store, exchange, http_text_of(json_object_array_get_idx(names, i)),
-                              &index) &&
-                category_set_add(&asked->categories, index, NULL) == BAGWISE_OK;
-    for (size_t i = 0; sound && i < document_count(asked); i++)
-        sound = document_at(asked, i) < store->data->items.count ||
-                HTTP_REFUSE(exchange, 400, "there is no such document");
-    bool needs_category = body && strncmp(exchange->route->fields, "category,", 9) == 0;
-    return sound && (!needs_category || asked->category != BAGWISE_NONE ||
-                     HTTP_REFUSE(exchange, 400, "\"category\" must be given"));
+static bagwise_status handle_request(session *self, request *asked, handler *handle,
+                                     bagwise_error *error) {
+    const label_store *store = &self->store;
+    BW_TRY(find_category(store, http_get(asked->body, "category"), &asked->category, error));
+    BW_TRY(find_category(store, http_get(asked->body, "into"), &asked->into, error));
+    json_object *names = http_get(asked->body, "categories");
+    for (size_t i = 0, index; i < http_length(names); i++) {
+        BW_TRY(find_category(store, json_object_array_get_idx(names, i), &index, error));
+        BW_TRY(category_set_add(&asked->categories, index, error));
+    }
+    asked->name = http_text_of(http_get(asked->body, "name"));
+    asked->documents = http_get(asked->body, "documents");
+    for (size_t i = 0; i < http_length(asked->documents); i++)
+        if (document_at(asked, i) >= self->data.items.count)
+            return BW_FAIL(error, BAGWISE_ERROR_INPUT, "there is no such document");
+    return handle(self, asked, error);
 }
 
 /* An edit is saved, and answered with the whole new view. */
-static void answer(session *self, http_exchange *exchange, json_object *body, handler *handle,
-                   bool edits) {
-    bagwise_error error;
-    bagwise_output *lock = NULL;
-    request asked;
-    bw_mutex_lock(&self->lock);
-    bagwise_status status =
-        edits ? store_begin(&self->store, &lock, &error) : store_refresh(&self->store, &error);
+static bagwise_status answer(session *self, request *asked, handler *handle, bool edits,
+                             bagwise_error *error) {
+    OWNED(bagwise_output) *lock = NULL;
     bw_condition_wake_all(&self->changed);
-    if (status == BAGWISE_OK && !read_request(&self->store, exchange, body, &asked)) {
-        bagwise_output_free(lock);
-    } else if (status == BAGWISE_OK) {
-        status = handle(self, &asked, &error);
-        if (edits && (status = store_end(&self->store, lock, status, &error)) == BAGWISE_OK)
-            status = session_view(self, &exchange->reply, &error);
-    }
+    BW_TRY(edits ? store_begin(&self->store, &lock, error) : store_refresh(&self->store, error));
+    bagwise_status status = handle_request(self, asked, handle, error);
+    if (!edits)
+        return status;
+    BW_TRY(store_end(&self->store, lock, status, error));
+    return session_view(self, asked->reply, error);
+}
+
+static void answer_in_turn(session *self, http_exchange *exchange, json_object *body,
+                           handler *handle, bool edits) {
+    bagwise_error error;
+    bw_mutex_lock(&self->lock);
+    bagwise_status status = answer(self, &(request){body, &exchange->reply}, handle, edits, &error);
+    bw_mutex_unlock(&self->lock);
     if (bw_report(&error, status) != BAGWISE_OK)
         http_refuse_error(exchange, &error, NULL);
-    bw_mutex_unlock(&self->lock);
 }
 
 /* Each makes a route's function from the body of a handler. */
 #define ROUTE(route, edits)                                                                        \
     static handler handle_##route;                                                                 \
     static void route(void *site, http_exchange *exchange, json_object *body) {                    \
-        answer(site, exchange, body, handle_##route, edits);                                       \
+        answer_in_turn(site, exchange, body, handle_##route, edits);                               \
     }                                                                                              \
     static bagwise_status handle_##route(session *self, request *asked, bagwise_error *error)
 #define EDIT(route) ROUTE(route, true)
@@ -130,9 +90,9 @@ static void answer(session *self, http_exchange *exchange, json_object *body, ha
 
 static bagwise_status answer_all(session *self, request *asked, entry_state state,
                                  bagwise_error *error) {
-    for (size_t i = 0; i < document_count(asked); i++) {
+    for (size_t i = 0; i < http_length(asked->documents); i++) {
         size_t item = document_at(asked, i);
-        if (store_entry(&self->store, item) && !is_set(asked, "replace"))
+        if (store_entry(&self->store, item) && !http_flag(asked->body, "replace"))
             return BW_FAIL(error, BAGWISE_ERROR_INPUT,
                            "that text was dealt with in another window; here is the next");
         BW_TRY(store_answer(&self->store, item, state, &asked->categories, error));
@@ -142,7 +102,7 @@ static bagwise_status answer_all(session *self, request *asked, entry_state stat
 
 /* `name` is one more category, which may be new. */
 EDIT(label) {
-    if (has(asked, "name")) {
+    if (http_get(asked->body, "name")) {
         BW_TRY(store_add_category(&self->store, asked->name, &asked->category, error));
         BW_TRY(category_set_add(&asked->categories, asked->category, error));
     }
@@ -157,9 +117,9 @@ EDIT(skip) {
 EDIT(label_all) {
     label_store *store = &self->store;
     BW_TRY(store_add_category(store, asked->name, &asked->category, error));
-    for (size_t i = 0; i < document_count(asked); i++) {
+    for (size_t i = 0; i < http_length(asked->documents); i++) {
         size_t item = document_at(asked, i);
-        if (store_has(store, item, LABELLED) && !store->tags && !is_set(asked, "replace"))
+        if (store_has(store, item, LABELLED) && !store->tags && !http_flag(asked->body, "replace"))
             continue;
         const entry *earlier = store_entry(store, item);
         category_set given = earlier && store->tags ? earlier->categories : (category_set){0};
@@ -172,7 +132,8 @@ EDIT(label_all) {
 /* `edit` is the revision that an edit's reply had. */
 EDIT(undo) {
     size_t item;
-    BW_TRY(store_undo(&self->store, asked->edit, &item, error));
+    BW_TRY(store_undo(&self->store, (uint64_t)json_object_get_int64(http_get(asked->body, "edit")),
+                      &item, error));
     session_show_again(self, item);
     return BAGWISE_OK;
 }
@@ -188,16 +149,15 @@ EDIT(unskip) {
 /* ---- Categories ---- */
 
 EDIT(set_tags) {
-    return store_set_tags(&self->store, is_set(asked, "tags"), error);
+    return store_set_tags(&self->store, http_flag(asked->body, "tags"), error);
 }
 
 EDIT(set_keywords) {
     for (int rejected = 0; rejected <= 1; rejected++) {
-        json_object *words = rejected ? asked->reject : asked->accept;
-        for (size_t i = 0; words && i < json_object_array_length(words); i++)
-            BW_TRY(store_set_keyword(&self->store, asked->category,
-                                     http_text_of(json_object_array_get_idx(words, i)), rejected,
-                                     error));
+        json_object *words = http_get(asked->body, rejected ? "reject" : "accept");
+        for (size_t i = 0; i < http_length(words); i++)
+            BW_TRY(store_set_keyword(&self->store, asked->category, http_text_at(words, i),
+                                     rejected, error));
     }
     return BAGWISE_OK;
 }
@@ -223,31 +183,32 @@ QUESTION(view) {
 }
 
 QUESTION(start) {
-    if (has(asked, "only_at_random"))
-        self->only_at_random = is_set(asked, "only_at_random");
+    if (http_get(asked->body, "only_at_random"))
+        self->only_at_random = http_flag(asked->body, "only_at_random");
     session_start(self);
     return session_view(self, asked->reply, error);
 }
 
 QUESTION(search) {
-    labeller by = is_set(asked, "person")   ? PERSON
-                  : is_set(asked, "model")  ? MODEL
-                  : is_set(asked, "nobody") ? NOBODY
-                                            : ANYONE;
-    return session_search(self, (text_filter){asked->query, asked->category, by}, asked->reply,
-                          error);
+    labeller by = http_flag(asked->body, "person")   ? PERSON
+                  : http_flag(asked->body, "model")  ? MODEL
+                  : http_flag(asked->body, "nobody") ? NOBODY
+                                                     : ANYONE;
+    bagwise_text query = http_text_of(http_get(asked->body, "query"));
+    return session_search(self, (text_filter){query, asked->category, by}, asked->reply, error);
 }
 
 QUESTION(texts) {
     bw_json_array(asked->reply, NULL);
-    for (size_t i = 0; i < document_count(asked); i++)
+    for (size_t i = 0; i < http_length(asked->documents); i++)
         BW_TRY(session_describe(self, document_at(asked, i), asked->reply, error));
     bw_json_close(asked->reply, "]");
     return BAGWISE_OK;
 }
 
 QUESTION(results) {
-    return session_results(self, asked->column.data, asked->reply, error);
+    return session_results(self, json_object_get_string(http_get(asked->body, "column")),
+                           asked->reply, error);
 }
 
 QUESTION(download_input) {
@@ -258,6 +219,18 @@ QUESTION(download_summary) {
     return session_summary(self, asked->reply, error);
 }
 
+static const http_field fields[] = {{"documents", HTTP_WHOLE, MAX_DOCUMENTS_AT_ONCE},
+                                    {"categories", HTTP_STRING, MAX_TAGS},
+                                    {"accept", HTTP_STRING, MAX_KEYWORDS_AT_ONCE},
+                                    {"reject", HTTP_STRING, MAX_KEYWORDS_AT_ONCE},
+                                    {"category", HTTP_STRING},
+                                    {"into", HTTP_STRING},
+                                    {"name", HTTP_STRING},
+                                    {"query", HTTP_STRING},
+                                    {"column", HTTP_STRING},
+                                    {"edit", HTTP_WHOLE},
+                                    {0}};
+
 static const http_route routes[] = {
     {"GET", "/", .type = "text/html; charset=utf-8", .file = (const char *)teach_html},
     {"GET", "/teach.css", .type = "text/css; charset=utf-8", .file = (const char *)teach_css},
@@ -265,20 +238,20 @@ static const http_route routes[] = {
     {"GET", "/view", view, .type = "application/json"},
     {"GET", "/download", download_input, .type = "application/octet-stream"},
     {"GET", "/summary", download_summary, .type = "application/octet-stream"},
-    {"POST", "/start", start, .fields = "only_at_random"},
-    {"POST", "/search", search, .fields = "query, category, person, model, nobody"},
-    {"POST", "/texts", texts, .fields = "documents"},
-    {"POST", "/results", results, .fields = "column"},
-    {"POST", "/label", label, .fields = "documents, categories, name, replace"},
-    {"POST", "/label-all", label_all, .fields = "documents, name, replace"},
-    {"POST", "/skip", skip, .fields = "documents, replace"},
-    {"POST", "/undo", undo, .fields = "edit"},
-    {"POST", "/unskip", unskip, .fields = ""},
-    {"POST", "/tags", set_tags, .fields = "tags"},
-    {"POST", "/keywords", set_keywords, .fields = "category, accept, reject"},
-    {"POST", "/add", add_category, .fields = "name, accept"},
-    {"POST", "/change", change_category, .fields = "category, name, accept, reject"},
-    {"POST", "/remove", remove_category, .fields = "category, into"}};
+    {"POST", "/start", start, .fields = {"only_at_random"}},
+    {"POST", "/search", search, .fields = {"query, category, person, model, nobody"}},
+    {"POST", "/texts", texts, .fields = {"documents"}},
+    {"POST", "/results", results, .fields = {"column"}},
+    {"POST", "/label", label, .fields = {"documents, categories, name, replace"}},
+    {"POST", "/label-all", label_all, .fields = {"documents, name, replace", 2}},
+    {"POST", "/skip", skip, .fields = {"documents, replace"}},
+    {"POST", "/undo", undo, .fields = {"edit"}},
+    {"POST", "/unskip", unskip, .fields = {""}},
+    {"POST", "/tags", set_tags, .fields = {"tags"}},
+    {"POST", "/keywords", set_keywords, .fields = {"category, accept, reject", 1}},
+    {"POST", "/add", add_category, .fields = {"name, accept", 1}},
+    {"POST", "/change", change_category, .fields = {"category, name, accept, reject", 2}},
+    {"POST", "/remove", remove_category, .fields = {"category, into", 1}}};
 
 static const char content_policy[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
@@ -298,17 +271,20 @@ static const char *const headers[] = {"Content-Security-Policy",
                                       "nosniff",
                                       NULL};
 
-static void log_start(const session *self) {
-    bagwise_buffer line = {0};
+static bagwise_status begin(void *site, http_server *server, bagwise_error *error) {
+    (void)server, (void)error;
+    session *self = site;
+    SCOPED_BUFFER line = {0};
     const dataset *data = &self->data;
     bw_format(&line, "%s: %zu texts%s%s. %s %s, and the model in %s.", data->path, data->rows,
               data->layout ? "; " : "", data->layout ? data->layout : "",
               self->store.entries.count ? "Carrying on with the labels in" : "Labels are kept in",
               self->store.paths[LABELS_FILE].items, self->options->model_path);
     self->options->log(self->options->context, bw_buffer_string(&line));
-    bagwise_buffer_release(&line);
     if (data->doubt)
         self->options->log(self->options->context, data->doubt);
+    BW_NEED(self->has_learner = bw_thread_start(&self->learner));
+    return BAGWISE_OK;
 }
 
 bagwise_status server_teach(const server_options *options, const teach_options *teaching,
@@ -325,17 +301,12 @@ bagwise_status server_teach(const server_options *options, const teach_options *
                       .route_count = BW_LENGTH(routes),
                       .token = token,
                       .token_in_path = true,
-                      .headers = headers};
-    http_server *server = NULL;
+                      .headers = headers,
+                      .fields = fields,
+                      .start = begin};
     bagwise_status status = session_open(&self, options, teaching, error);
-    if (status == BAGWISE_OK &&
-        (status = http_open(options, &site, &server, error)) == BAGWISE_OK) {
-        log_start(&self);
-        status = session_start_learner(&self);
-    }
     if (status == BAGWISE_OK)
-        status = http_run(server, error);
-    http_close(server);
+        status = http_serve(options, &site, error);
     bagwise_status saving = session_close(&self, error);
     return bw_report(error, saving != BAGWISE_OK ? saving : status);
 }

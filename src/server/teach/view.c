@@ -1,5 +1,4 @@
 /* A session as the page shows it. Counts of rows include every copy of a text. */
-#include "base/error.h"
 #include "base/excerpt.h"
 #include "base/json.h"
 #include "base/wilson.h"
@@ -262,15 +261,10 @@ bagwise_status session_results(session *self, const char *column, bagwise_buffer
     bw_json_object(out, NULL);
     put_quotes(self->round, out);
     share_list groups = {0};
-    bw_arena names = {0};
-    bagwise_status status =
-        column ? round_shares(self->round, column, self->options->threads, &groups, &names, error)
-               : BAGWISE_OK;
-    if (status == BAGWISE_OK)
-        status = put_shares("groups", &groups, out, error);
-    free(groups.items);
-    bw_arena_release(&names);
-    BW_TRY(status);
+    SCOPED(bw_arena_release) bw_arena memory = {0};
+    if (column)
+        BW_TRY(round_shares(self->round, column, self->options->threads, &groups, &memory, error));
+    BW_TRY(put_shares("groups", &groups, out, error));
     bw_json_key(out, bw_text_of("view"));
     BW_TRY(session_view(self, out, error));
     bw_json_close(out, "}");
