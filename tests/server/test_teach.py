@@ -255,6 +255,27 @@ def test_undoing_a_label_for_all_leaves_chosen_texts_out_of_the_sample(bagwise, 
     assert (bagwise.path / "texts.labels.jsonl").read_text() == before
 
 
+def test_a_tag_for_all_matches_says_nothing_of_their_other_tags(bagwise, teach):
+    kinds = "late parcel", "dear price", "late parcel dear price", "fine"
+    session = teach([f"{kinds[i % 4]} n{i}" for i in range(200)], "--tags")
+    session.add("late", "dear")
+    session.label_all("late", "late")
+    assert session.settle()["checks"] == 0 and not (bagwise.path / "texts.labels.jsonl").exists()
+    session.server.stop()
+    session = teach()
+    assert session.categories("labels")["late"] == 100
+    session.do("start", only_at_random=True)
+    for _ in range(40):
+        assert ("late" in session.text) == ("late" in session.view["document"].get("guesses", []))
+        session.label(*(tag for tag in ("late", "dear") if tag in session.text))
+    shares = session.shares()
+    assert shares["dear"]["low"] <= 0.5 <= shares["dear"]["high"] and shares["late"]["low"] >= 0.5
+    both = [row for row in session.download() if kinds[2] in row["text"]]
+    assert {row["labelled_by"] for row in both} == {"person", "model"}
+    assert all("late" in row["category"] and "dear" in row["category"] for row in both)
+    assert len(session.find(category="late", person=True)) == 100
+
+
 def test_shares_wait_for_a_sample_of_the_rows_that_were_added(teach):
     old, new = [f"late {i}" for i in range(40)], [f"dear {i}" for i in range(120)]
     session = teach(old)
@@ -352,8 +373,10 @@ def test_a_text_can_have_several_categories(bagwise, teach):
     session = teach(None, "--tags")
     session.label_all("late", "delivery")
     session.label_all("dear", "price")
-    assert session.label() == "fine"
     assert "several" in session.server.refused(409, "/tags", {"tags": False})
+    words = {"delivery": "late", "price": "dear"}
+    for _ in texts:
+        session.label(*(tag for tag, word in words.items() if word in session.text))
     session.server.stop()
 
     session = teach()

@@ -47,16 +47,13 @@ bagwise_status session_summary(session *self, bagwise_buffer *out, bagwise_error
 
 typedef struct labelling {
     const session *session;
+    verdict found;
     bagwise_buffer categories, confidence;
 } labelling;
 
-static void add_category(labelling *job, const char *name) {
-    bw_put_bytes(&job->categories, name, strlen(name) + job->session->store.tags);
-}
-
 /* Files of 0.2.0 may label two spellings of one item apart, and each keeps its own. */
 static const entry *answer_for(const label_store *store, size_t item, bagwise_text text) {
-    const entry *latest = item == BAGWISE_NONE ? NULL : store_entry(store, item);
+    const entry *latest = item == BAGWISE_NONE ? NULL : store_latest(store, item);
     for (const entry *each = latest; each;
          each = each->twin ? &store->entries.items[each->twin - 1] : NULL)
         if (bw_compare_texts(each->text, span_trim(text)) == 0)
@@ -71,18 +68,17 @@ static bagwise_status label_row(void *context, bagwise_text text, bagwise_text c
     size_t item;
     BW_TRY(dataset_find(&self->data, text, &item));
     const entry *answer = answer_for(&self->store, item, text);
-    bagwise_decision decision;
-    BW_TRY(round_decide(answer ? NULL : self->round, text, &decision, error));
+    const verdict *found = &job->found;
+    BW_TRY(round_judge(self->round, &self->store, answer, text, &job->found, error));
     job->categories.count = job->confidence.count = 0;
-    for (size_t i = 0; answer && i < answer->categories.count; i++)
-        add_category(job, self->store.categories.items[answer->categories.items[i]].name);
-    for (size_t i = 0; i < decision.label_count; i++)
-        add_category(job, round_label(self->round, &decision.labels[i]));
-    if (decision.label_count)
-        bw_format(&job->confidence, "%.4f", decision.labels[decision.label_count - 1].probability);
+    for (size_t i = 0; i < found->given.count; i++)
+        bw_put_bytes(&job->categories, found->given.items[i].name,
+                     strlen(found->given.items[i].name) + self->store.tags);
+    if (found->given.count > found->own)
+        bw_format(&job->confidence, "%.4f", found->given.items[found->given.count - 1].probability);
     if (answer && answer->state == LABELLED)
         cells[CELL_LABELLED_BY] = bw_text_of(entry_labelled_by(answer, self->round->checks));
-    else if (decision.reason == BAGWISE_ANSWERED)
+    else if (found->is_guessed || found->own)
         cells[CELL_LABELLED_BY] = bw_text_of("model");
     cells[CELL_CATEGORY] = bw_buffer_text(&job->categories);
     cells[CELL_CONFIDENCE] = bw_buffer_text(&job->confidence);
@@ -97,6 +93,7 @@ bagwise_status session_download(session *self, bagwise_buffer *out, bagwise_erro
     BW_TRY(make_summary(self->round, &spellings, &sheet));
     download wanted = {label_row, &job, self->store.tags, sheet.rows ? &sheet : NULL};
     bagwise_status status = dataset_annotate(&self->data, &wanted, out, error);
+    verdict_release(&job.found);
     bagwise_buffer_release(&job.categories);
     bagwise_buffer_release(&job.confidence);
     return status;

@@ -8,24 +8,24 @@ enum { LISTED_BYTES = 1200 };
 /* Sets `rank` to BAGWISE_NONE if the item fails the filter. Else a lower one comes earlier in the
  * list: the items with most rows, and then those that the model is surest of. */
 static bagwise_status rank_item(const session *self, text_filter filter, size_t item,
-                                uint64_t *rank, bagwise_error *error) {
-    const entry *answer = store_entry(&self->store, item);
+                                verdict *found, uint64_t *rank, bagwise_error *error) {
     bool is_any = filter.category == BAGWISE_NONE;
-    bool passes = is_any || (answer && category_set_has(&answer->categories, filter.category));
-    labeller by = answer && answer->state == LABELLED ? PERSON : NOBODY;
-    double doubt = 0;
-    if (!answer && filter.by != PERSON && !(is_any && filter.by == ANYONE)) {
-        bagwise_decision decision;
-        BW_TRY(round_decide(self->round, self->data.texts[item], &decision, error));
-        by = decision.label_count ? MODEL : NOBODY;
-        doubt = 1 - decision.best.confidence;
-        for (size_t i = 0; !passes && i < decision.label_count; i++) {
-            passes = strcmp(round_label(self->round, &decision.labels[i]),
-                            self->store.categories.items[filter.category].name) == 0;
-            doubt = 1 - decision.labels[i].probability;
-        }
-    }
-    *rank = passes && (filter.by == ANYONE || filter.by == by)
+    bool needs_model = filter.by != PERSON && !(is_any && filter.by == ANYONE);
+    BW_TRY(round_judge(needs_model ? self->round : NULL, &self->store,
+                       store_latest(&self->store, item), self->data.texts[item], found, error));
+    size_t match = 0, end = found->given.count;
+    while (!is_any && match < end &&
+           strcmp(found->given.items[match].name,
+                  self->store.categories.items[filter.category].name) != 0)
+        match++;
+    bool by_person = found->own || store_has(&self->store, item, LABELLED);
+    bool by_model = found->given.count > found->own;
+    bool passes[] = {[ANYONE] = true,
+                     [PERSON] = by_person,
+                     [MODEL] = by_model,
+                     [NOBODY] = !by_person && !by_model};
+    double doubt = match < end ? 1 - found->given.items[match].probability : 0;
+    *rank = passes[filter.by] && (is_any || match < end)
                 ? (self->data.rows - self->data.items.items[item].rows) << 16 |
                       (uint16_t)(doubt * UINT16_MAX)
                 : BAGWISE_NONE;
@@ -42,13 +42,14 @@ bagwise_status session_search(session *self, text_filter filter, bagwise_buffer 
     SCOPED_BLOCK bool *matches = bw_allocate(data->items.count, sizeof *matches);
     SCOPED_BLOCK ranked *found = bw_allocate(data->items.count, sizeof *found);
     BW_NEED(matches && found);
+    SCOPED_VERDICT judged = {0};
     size_t count = 0, rows = 0;
     BW_TRY(bagwise_search(filter.query, data->texts, data->items.count, matches, error));
     for (size_t item = 0; item < data->items.count; item++) {
         if (!matches[item])
             continue;
         found[count].item = item;
-        BW_TRY(rank_item(self, filter, item, &found[count].rank, error));
+        BW_TRY(rank_item(self, filter, item, &judged, &found[count].rank, error));
         if (found[count].rank == BAGWISE_NONE)
             continue;
         rows += data->items.items[item].rows;
@@ -72,20 +73,16 @@ bagwise_status session_search(session *self, text_filter filter, bagwise_buffer 
 bagwise_status session_describe(session *self, size_t item, bagwise_buffer *out,
                                 bagwise_error *error) {
     const entry *answer = store_entry(&self->store, item);
-    bagwise_decision decision;
-    BW_TRY(round_decide(answer ? NULL : self->round, self->data.texts[item], &decision, error));
+    SCOPED_VERDICT found = {0};
+    BW_TRY(round_judge(self->round, &self->store, store_latest(&self->store, item),
+                       self->data.texts[item], &found, error));
     bw_json_object(out, NULL);
     bw_json_integer(out, "id", item);
     bw_json_integer(out, "rows", self->data.items.items[item].rows);
     bw_json_clipped(out, "text", self->data.texts[item], LISTED_BYTES);
-    bw_json_string(out, "by", !answer ? "model" : answer->state == LABELLED ? "person" : "skipped");
-    if (decision.label_count)
-        bw_json_number(out, "confidence", decision.best.confidence);
-    bw_json_array(out, "categories");
-    for (size_t i = 0; answer && i < answer->categories.count; i++)
-        bw_json_string(out, NULL, self->store.categories.items[answer->categories.items[i]].name);
-    for (size_t i = 0; i < decision.label_count; i++)
-        bw_json_string(out, NULL, round_label(self->round, &decision.labels[i]));
-    bw_json_close(out, "]}");
+    const char *by = found.own ? "partly" : "model";
+    bw_json_string(out, "by", !answer ? by : answer->state == LABELLED ? "person" : "skipped");
+    verdict_json(out, "categories", &found);
+    bw_json_close(out, "}");
     return BAGWISE_OK;
 }

@@ -41,14 +41,17 @@ bagwise_status round_new(const label_store *from, teach_round **round) {
     for (size_t i = 0; i < self->category_count; i++)
         BW_TRY(copy_category(self, &from->categories.items[i], &self->names[i]));
     for (size_t i = 0; i < from->entries.count; i++) {
-        if (from->entries.items[i].state == UNANSWERED)
+        if (from->entries.items[i].state == UNANSWERED &&
+            !entry_is_partial(&from->entries.items[i]))
             continue;
         entry *copy = &self->entries.items[self->entries.count++];
         *copy = from->entries.items[i];
         BW_NEED(copy->text.data = keep_text(self, copy->text));
         copy->random = entry_is_random(copy, self->checks);
-        if (copy->item != BAGWISE_NONE && store_entry(from, copy->item) == &from->entries.items[i])
+        if (copy->item != BAGWISE_NONE && store_latest(from, copy->item) == &from->entries.items[i])
             self->answers[copy->item] = copy;
+        self->has_partial |= entry_is_partial(copy);
+        copy->own = copy->categories.count;
     }
     return BAGWISE_OK;
 }
@@ -68,10 +71,12 @@ void round_free(teach_round *self) {
     free(self);
 }
 
-/* ---- Training. `half` is the one to leave out, or HALVES for none. ---- */
+/* ---- Training. `half` is the one to leave out, or HALVES for none, or PARTIAL. ---- */
+
+enum { PARTIAL = HALVES + 1 };
 
 static bool is_taught(const teach_round *self, const entry *given, size_t half) {
-    return round_learns(self, given) &&
+    return round_learns(self, given) && !(half == PARTIAL && entry_is_partial(given)) &&
            (given->item == BAGWISE_NONE || given->item % HALVES != half);
 }
 
@@ -120,11 +125,51 @@ static bagwise_status train(const teach_round *self, size_t half, const bagwise_
     return bagwise_trainer_finish(trainer, threads, model, error);
 }
 
-bagwise_status round_decide(const teach_round *self, bagwise_text text, bagwise_decision *decision,
-                            bagwise_error *error) {
-    *decision = (bagwise_decision){.reason = BAGWISE_NO_EVIDENCE};
-    return self && self->model ? bagwise_decide(self->scorer, text, &self->rule, decision, error)
-                               : BAGWISE_OK;
+/* A tagger takes every tag that a text lacks for a "no". So a partial entry is learnt with the
+ * tags that a model of the whole ones gives it.  */
+static bagwise_status guess_other_tags(teach_round *self, const bagwise_options *options,
+                                       unsigned threads, bagwise_error *error) {
+    OWNED(bagwise_model) *model = NULL;
+    OWNED(bagwise_scorer) *scorer = NULL;
+    bagwise_rule rule;
+    BW_TRY(train(self, PARTIAL, options, threads, &model, error));
+    if (!model)
+        return BAGWISE_OK;
+    BW_TRY(bagwise_model_rule(model, NULL, &rule, error));
+    BW_TRY(bagwise_scorer_new(model, &scorer, error));
+    for (entry *each = self->entries.items; each < self->entries.items + self->entries.count;
+         each++) {
+        bagwise_decision decision = {0};
+        if (entry_is_partial(each))
+            BW_TRY(bagwise_decide(scorer, each->text, &rule, &decision, error));
+        for (size_t i = 0; i < decision.label_count; i++)
+            for (size_t index = 0; index < self->category_count; index++)
+                if (span_is(self->names[index],
+                            bagwise_model_class(model, decision.labels[i].class_index).label))
+                    (void)category_set_add(&each->categories, index, NULL);
+    }
+    return BAGWISE_OK;
+}
+
+bagwise_status round_judge(const teach_round *self, const label_store *store, const entry *said,
+                           bagwise_text text, verdict *found, bagwise_error *error) {
+    found->given.count = 0;
+    found->own = said ? said->categories.count : 0;
+    for (size_t i = 0; i < found->own; i++)
+        BW_NEED(
+            BW_PUSH(found->given,
+                    (named_category){store->categories.items[said->categories.items[i]].name, 1}));
+    bagwise_decision decision = {.reason = BAGWISE_NO_EVIDENCE};
+    if (self && self->model && (!said || said->state == UNANSWERED))
+        BW_TRY(bagwise_decide(self->scorer, text, &self->rule, &decision, error));
+    found->is_guessed = decision.reason == BAGWISE_ANSWERED;
+    for (const bagwise_guess *each = decision.labels; decision.label_count--; each++) {
+        const char *name = bagwise_model_class(self->model, each->class_index).label;
+        if (!found->own ||
+            !category_set_has(&said->categories, store_find(store, bw_text_of(name))))
+            BW_NEED(BW_PUSH(found->given, (named_category){name, each->probability}));
+    }
+    return BAGWISE_OK;
 }
 
 /* ---- What the page wants ---- */
@@ -167,6 +212,8 @@ static void keep_suggestion(void *context, size_t class_index, const bagwise_ter
 bagwise_status round_train(teach_round *self, bagwise_options *options, unsigned threads,
                            bagwise_error *error) {
     BW_TRY(bagwise_options_set(options, "tags", self->tags ? "true" : "false", error));
+    if (self->has_partial)
+        BW_TRY(guess_other_tags(self, options, threads, error));
     BW_TRY(train(self, HALVES, options, threads, &self->model, error));
     for (size_t half = 0; half < HALVES && round_has_shares(self); half++)
         BW_TRY(train(self, half, options, threads, &self->held_out[half], error));

@@ -26,12 +26,12 @@ typedef struct share_list {
 typedef struct teach_round {
     uint64_t revision;
     const dataset *data;
-    bool tags;
+    bool tags, has_partial;
     bw_arena memory;
     bagwise_text *names;              /* of the categories */
     size_t category_count, no_answer; /* the last may be BAGWISE_NONE */
     BW_ARRAY(entry) entries;
-    const entry **answers; /* for each item; NULL if it has none */
+    const entry **answers; /* for each item; NULL if it has none, but it may be partial */
     BW_ARRAY(bagwise_document) keywords;
     size_t most_rejected; /* keywords, in one category */
 
@@ -53,16 +53,29 @@ void round_free(teach_round *self);
 bagwise_status round_train(teach_round *self, bagwise_options *options, unsigned threads,
                            bagwise_error *error);
 
-/* What the round's model makes of a text. With no model, that is no label. */
-bagwise_status round_decide(const teach_round *self, bagwise_text text, bagwise_decision *decision,
-                            bagwise_error *error);
+typedef struct named_category {
+    const char *name;
+    double probability;
+} named_category;
 
-static inline const char *round_label(const teach_round *self, const bagwise_guess *guess) {
-    return bagwise_model_class(self->model, guess->class_index).label;
+/* A text's categories: those in the person's entry and, unless that is whole, the model's. */
+typedef struct verdict {
+    BW_ARRAY(named_category) given;
+    size_t own;      /* the first so many are the person's */
+    bool is_guessed; /* the model has answered, if only with no tag */
+} verdict;
+
+#define SCOPED_VERDICT SCOPED(verdict_release) verdict
+static inline void verdict_release(verdict *self) {
+    BW_RELEASE(self->given);
 }
 
+/* `self` and `said` may be NULL. */
+bagwise_status round_judge(const teach_round *self, const label_store *store, const entry *said,
+                           bagwise_text text, verdict *found, bagwise_error *error);
+
 static inline bool round_learns(const teach_round *self, const entry *given) {
-    return given->state == LABELLED && !category_set_has(&given->categories, self->no_answer);
+    return given->state != SKIPPED && !category_set_has(&given->categories, self->no_answer);
 }
 
 static inline bool round_has_shares(const teach_round *self) {

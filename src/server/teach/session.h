@@ -65,6 +65,9 @@ bagwise_status session_view(session *self, bagwise_buffer *out, bagwise_error *e
 bagwise_status session_results(session *self, const char *column, bagwise_buffer *out,
                                bagwise_error *error);
 
+/* view.c: adds the names as `key`, and the `confidence` of the model's first. */
+void verdict_json(bagwise_buffer *out, const char *key, const verdict *self);
+
 /* list.c: as JSON, the items that pass a filter; and one item with its categories. */
 typedef enum labeller { ANYONE, PERSON, MODEL, NOBODY } labeller;
 

@@ -15,7 +15,7 @@ typedef struct group {
 } group;
 
 typedef struct tally {
-    size_t common, labelled, checked;
+    size_t common, labelled, partial, checked;
 } tally;
 
 /* The rows of one item in one group. */
@@ -93,16 +93,18 @@ static bool count_cell(division *self, cell each, bagwise_row *row, bagwise_text
     const teach_round *round = self->round;
     size_t item = each.key / MAX_GROUPS, index = each.key % MAX_GROUPS;
     const entry *answer = round->answers[item];
-    bool is_exact = answer && round->data->items.items[item].is_common;
+    bool is_whole = answer && !entry_is_partial(answer);
+    bool is_exact = is_whole && round->data->items.items[item].is_common;
     group *owner = &self->groups[index];
     owner->all += each.rows;
     owner->common += is_exact ? each.rows : 0;
-    owner->unanswered += answer ? 0 : each.rows;
+    owner->unanswered += is_whole ? 0 : each.rows;
     bool is_checked = item < round->checks && !is_exact;
     owner->checked += is_checked;
-    for (size_t i = 0; answer && i < answer->categories.count; i++) {
+    for (size_t i = 0; answer && i < answer->own; i++) {
         tally *own = &self->tallies[index * round->category_count + answer->categories.items[i]];
         own->labelled += each.rows;
+        own->partial += is_whole ? 0 : each.rows;
         own->checked += is_checked;
         own->common += is_exact ? each.rows : 0;
     }
@@ -169,7 +171,8 @@ static bagwise_status estimate(division *self, bagwise_share *shares, bagwise_er
 /* Adds the common rows, and keeps within what the person's labels leave possible. */
 static double share_of_all(const group *owner, tally own, double share) {
     double rows = (double)own.common + share * (double)(owner->all - owner->common);
-    return fmin(fmax(rows, (double)own.labelled), (double)(own.labelled + owner->unanswered)) /
+    return fmin(fmax(rows, (double)own.labelled),
+                (double)(own.labelled - own.partial + owner->unanswered)) /
            (double)owner->all;
 }
 

@@ -157,12 +157,14 @@ bagwise_status store_set_keyword(label_store *self, size_t index, bagwise_text w
 /* ---- Entries ---- */
 
 bagwise_status store_set_tags(label_store *self, bool tags, bagwise_error *error) {
-    for (size_t i = 0; !tags && i < self->entries.count; i++)
-        if (self->entries.items[i].state == LABELLED &&
-            self->entries.items[i].categories.count != 1)
+    for (size_t i = 0; !tags && i < self->entries.count; i++) {
+        entry *each = &self->entries.items[i];
+        each->state = entry_is_partial(each) ? LABELLED : each->state;
+        if (each->state == LABELLED && each->categories.count != 1)
             return BW_FAIL(
                 error, BAGWISE_ERROR_INPUT,
                 "some texts have several categories, or none; give each of them one first");
+    }
     if (self->tags && !tags)
         forget_history(self);
     self->tags = tags;

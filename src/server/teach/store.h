@@ -31,9 +31,12 @@ typedef struct entry {
     size_t item; /* BAGWISE_NONE if the input no longer has the text */
     size_t twin; /* from 1, an earlier entry for another spelling of the item; else 0 */
     entry_state state;
-    category_set categories; /* exactly one, unless they are tags or it is not labelled */
-    bool random;             /* the files have it as drawn at random, maybe from an older input */
-    uint64_t edit;           /* the revision that made it so; 0 if it came from the files */
+    /* A label has exactly one, unless they are tags. With no answer yet, these are the tags that
+     * came with a search's matches, and the text may have others. */
+    category_set categories;
+    uint16_t own;  /* in a round, which adds guesses to a partial one: how many are the person's */
+    bool random;   /* the files have it as drawn at random, maybe from an older input */
+    uint64_t edit; /* the revision that made it so; 0 if it came from the files */
 } entry;
 
 /* What an edit replaced. */
@@ -60,10 +63,18 @@ typedef struct label_store {
     bool unsaved;
 } label_store;
 
+static inline bool entry_is_partial(const entry *self) {
+    return self->state == UNANSWERED && self->categories.count > 0;
+}
+
+/* NULL if the person has never said anything of the item. */
+static inline entry *store_latest(const label_store *self, size_t item) {
+    return self->entry_numbers[item] ? &self->entries.items[self->entry_numbers[item] - 1] : NULL;
+}
+
 /* NULL unless the item is labelled or skipped. */
 static inline entry *store_entry(const label_store *self, size_t item) {
-    uint32_t number = self->entry_numbers[item];
-    entry *found = number ? &self->entries.items[number - 1] : NULL;
+    entry *found = store_latest(self, item);
     return found && found->state != UNANSWERED ? found : NULL;
 }
 
@@ -77,7 +88,7 @@ static inline bool store_has(const label_store *self, size_t item, entry_state s
 size_t store_sample_size(const label_store *self);
 
 static inline bool entry_is_random(const entry *self, size_t sample_size) {
-    return self->random || self->item < sample_size;
+    return self->state != UNANSWERED && (self->random || self->item < sample_size);
 }
 
 /* What a table's `labelled_by` column says of a label, so that training treats it rightly. */

@@ -4,6 +4,7 @@
  *   NAME.categories.jsonl   {"tags": true}
  *                           {"category": ..., "keywords": [...], "rejected": [...]}
  *                           {"skipped": text, "labelled_by": ...}
+ *                           {"label": [names], "at_least": text, "labelled_by": ...}
  *
  * `train` reads the first. In place of `labelled_by`, 0.2.0 wrote "random": true or nothing.
  *
@@ -19,6 +20,8 @@
 #include <stdio.h>
 
 static const char *const suffixes[STORE_FILES] = {".labels.jsonl", ".categories.jsonl"};
+static const char *const text_keys[] = {
+    [UNANSWERED] = "at_least", [SKIPPED] = "skipped", [LABELLED] = "text"};
 static const bagwise_output_rules rules = {.what = "labels", .is_private = true};
 
 static uint64_t hash_of(const bagwise_buffer *bytes) {
@@ -37,7 +40,7 @@ static void put_keywords(bagwise_buffer *out, const category *owner, bool reject
 
 static void put_entry(const label_store *self, const entry *each, size_t sample_size,
                       bagwise_buffer *out) {
-    bool listed = self->tags && each->state == LABELLED;
+    bool listed = self->tags && each->state != SKIPPED;
     bw_json_object(out, NULL);
     if (listed)
         bw_json_array(out, "label");
@@ -45,7 +48,7 @@ static void put_entry(const label_store *self, const entry *each, size_t sample_
         bw_json_string(out, listed ? NULL : "label",
                        self->categories.items[each->categories.items[i]].name);
     bw_json_close(out, listed ? "]" : "");
-    bw_json_text(out, each->state == SKIPPED ? "skipped" : "text", each->text);
+    bw_json_text(out, text_keys[each->state], each->text);
     bw_json_string(out, "labelled_by", entry_labelled_by(each, sample_size));
     bw_json_close(out, "}\n");
 }
@@ -63,9 +66,9 @@ static void put_store(const label_store *self, bagwise_buffer contents[STORE_FIL
     size_t sample_size = store_sample_size(self);
     for (size_t i = 0; i < self->entries.count; i++) {
         const entry *each = &self->entries.items[i];
-        if (each->state != UNANSWERED)
+        if (each->state != UNANSWERED || entry_is_partial(each))
             put_entry(self, each, sample_size,
-                      each->state == SKIPPED ? out : &contents[LABELS_FILE]);
+                      each->state == LABELLED ? &contents[LABELS_FILE] : out);
     }
 }
 
@@ -140,12 +143,14 @@ static bagwise_status read_line(label_store *self, json_object *line, bagwise_er
     json_object *random = http_get(line, "random");
     const char *by = json_object_get_string(http_get(line, "labelled_by"));
     fields -= (random != NULL) + (by && (!strcmp(by, "person") || !strcmp(by, "chosen")));
-    entry added = {.state = fields == 1 ? SKIPPED : LABELLED,
-                   .random = by ? !strcmp(by, "person") : json_object_get_boolean(random)};
-    if (fields == 2 && string_at(line, "text", &added.text))
-        BW_TRY(read_categories(self, http_get(line, "label"), &added.categories, error));
-    else if (fields != 1 || !string_at(line, "skipped", &added.text))
+    entry added = {.random = by ? !strcmp(by, "person") : json_object_get_boolean(random)};
+    while (added.state < LABELLED && !http_get(line, text_keys[added.state]))
+        added.state++;
+    if (fields != (added.state == SKIPPED ? 1 : 2) ||
+        !string_at(line, text_keys[added.state], &added.text))
         return refuse_line(error);
+    if (added.state != SKIPPED)
+        BW_TRY(read_categories(self, http_get(line, "label"), &added.categories, error));
     return store_add_entry(self, added);
 }
 

@@ -113,18 +113,21 @@ EDIT(skip) {
     return answer_all(self, asked, SKIPPED, error);
 }
 
-/* A tag joins those that a text has. Any other label is replaced only if that is asked for. */
+/* A tag joins those that a text has, and says nothing of any others. Any other label is replaced
+ * only if that is asked for. */
 EDIT(label_all) {
     label_store *store = &self->store;
     BW_TRY(store_add_category(store, asked->name, &asked->category, error));
     for (size_t i = 0; i < http_length(asked->documents); i++) {
         size_t item = document_at(asked, i);
-        if (store_has(store, item, LABELLED) && !store->tags && !http_flag(asked->body, "replace"))
+        bool labelled = store_has(store, item, LABELLED);
+        if (labelled && !store->tags && !http_flag(asked->body, "replace"))
             continue;
-        const entry *earlier = store_entry(store, item);
+        const entry *earlier = store_latest(store, item);
         category_set given = earlier && store->tags ? earlier->categories : (category_set){0};
         BW_TRY(category_set_add(&given, asked->category, error));
-        BW_TRY(store_answer(store, item, LABELLED, &given, error));
+        bool is_whole = labelled || !store->tags || span_is_caseless(asked->name, NO_ANSWER);
+        BW_TRY(store_answer(store, item, is_whole ? LABELLED : UNANSWERED, &given, error));
     }
     return BAGWISE_OK;
 }

@@ -126,7 +126,7 @@ static void put_categories(const session *self, bagwise_buffer *out) {
         if (each->item == BAGWISE_NONE)
             absent += each->state == LABELLED;
         else
-            answers[each->state]++;
+            answers[entry_is_partial(each) ? LABELLED : each->state]++;
         for (size_t j = 0; j < each->categories.count; j++)
             labels[each->categories.items[j]]++;
     }
@@ -175,25 +175,24 @@ static void put_topics(const session *self, bagwise_buffer *out) {
     bw_json_close(out, "]");
 }
 
-static bagwise_status put_guess(const teach_round *round, bagwise_text text, bagwise_buffer *out,
-                                const bagwise_word **words, size_t *count, bagwise_error *error) {
-    bagwise_decision decision;
-    BW_TRY(round_decide(round, text, &decision, error));
-    bw_json_array(out, "guesses");
-    for (size_t i = 0; i < decision.label_count; i++)
-        bw_json_string(out, NULL, round_label(round, &decision.labels[i]));
+void verdict_json(bagwise_buffer *out, const char *key, const verdict *self) {
+    bw_json_array(out, key);
+    for (size_t i = 0; i < self->given.count; i++)
+        bw_json_string(out, NULL, self->given.items[i].name);
     bw_json_close(out, "]");
-    if (!decision.label_count)
-        return BAGWISE_OK;
-    bw_json_number(out, "confidence", decision.best.confidence);
-    size_t rival = BAGWISE_NONE;
-    if (!round->tags) {
-        const bagwise_guess *second = &bagwise_scorer_rank(round->scorer, 2)[1];
-        rival = second->class_index;
-        bw_json_string(out, "rival", round_label(round, second));
-    }
-    return bagwise_explain_words(round->scorer, decision.best.class_index, rival, words, count,
-                                 error);
+    if (self->given.count > self->own)
+        bw_json_number(out, "confidence", self->given.items[self->own].probability);
+}
+
+/* For the text that the round has just judged. */
+static bagwise_status explain_guess(const teach_round *round, bagwise_buffer *out,
+                                    const bagwise_word **words, size_t *count,
+                                    bagwise_error *error) {
+    const bagwise_guess *ranked = bagwise_scorer_rank(round->scorer, 2);
+    size_t rival = round->tags ? BAGWISE_NONE : ranked[1].class_index;
+    if (!round->tags)
+        bw_json_string(out, "rival", bagwise_model_class(round->model, rival).label);
+    return bagwise_explain_words(round->scorer, ranked->class_index, rival, words, count, error);
 }
 
 /* Only a hard text comes with the model's guess. The estimates rest on the others, and the guess
@@ -211,8 +210,13 @@ static bagwise_status put_document(session *self, bagwise_buffer *out, bagwise_e
     bw_json_integer(out, "id", item);
     bw_json_integer(out, "rows", shown->rows);
     bw_json_string(out, "reason", reasons[self->shown_because]);
-    if (self->shown_because == HARD)
-        BW_TRY(put_guess(self->round, shown->text, out, &words, &count, error));
+    SCOPED_VERDICT found = {0};
+    BW_TRY(round_judge(self->shown_because == HARD ? self->round : NULL, &self->store,
+                       store_latest(&self->store, item), shown->text, &found, error));
+    if (self->shown_because == HARD || found.own)
+        verdict_json(out, "guesses", &found);
+    if (found.given.count > found.own)
+        BW_TRY(explain_guess(self->round, out, &words, &count, error));
     bw_excerpt_json(out, bw_excerpt_of(shown->text, words, count, SHOWN_BYTES));
     bw_json_close(out, "}");
     return BAGWISE_OK;
@@ -238,6 +242,12 @@ bagwise_status session_view(session *self, bagwise_buffer *out, bagwise_error *e
     return BAGWISE_OK;
 }
 
+static bool is_own_label(const entry *answer, size_t index) {
+    category_set own = answer ? answer->categories : (category_set){0};
+    own.count = answer ? answer->own : 0;
+    return category_set_has(&own, index);
+}
+
 /* The person's own labels, and not the model's, which may be wrong. They are in a random order. */
 static void put_quotes(const teach_round *round, bagwise_buffer *out) {
     bw_json_object(out, "quotes");
@@ -245,8 +255,7 @@ static void put_quotes(const teach_round *round, bagwise_buffer *out) {
         bw_json_key(out, round->names[index]);
         bw_json_array(out, NULL);
         for (size_t item = 0, left = QUOTES; item < round->data->items.count && left; item++)
-            if (round->answers[item] &&
-                category_set_has(&round->answers[item]->categories, index)) {
+            if (is_own_label(round->answers[item], index)) {
                 bw_json_clipped(out, NULL, round->data->texts[item], QUOTE_BYTES);
                 left--;
             }

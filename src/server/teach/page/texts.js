@@ -78,7 +78,7 @@ function listedText(listed) {
     html("p", { dir: "auto" }, visible(text), rows > 1 ? faint(` × ${grouped(rows)}`) : ""),
     html("div", { class: `given ${by}` }, view.tags ? categories.map(tag) : [], select,
       guessed ? button({ title: "Agree with the model", "aria-label": "Agree" }, () => relabel(listed, categories), "✓") : "",
-      faint(guessed ? `Model, ${whole(confidence)}` : { person: "You", skipped: "Skipped", model: "" }[by])),
+      faint(guessed ? `Model, ${whole(confidence)}` : { person: "You", partly: "You and the model", skipped: "Skipped", model: "" }[by])),
   ];
 }
 
@@ -96,7 +96,6 @@ function showFilters() {
     within ? button({ title: "Show all texts" }, () => browse({}), userText(within.name), " ✕") : "",
   ]);
   const spared = sparedCount();
-  byId("bulk-note").hidden = !view.tags || !byId("bulk-category").value || found.labelled.length === count;
   byId("overrule").hidden = view.tags || found.labelled.length === 0;
   byId("overrule").lastChild.textContent = `Also the ${grouped(found.labelled.length)} that you labelled`;
   byId("label-all").textContent = `${view.tags ? "Add it to" : "Label"} ${spared ? "the other" : "all"} ${grouped(count - spared)}`;
