@@ -244,7 +244,9 @@ def test_a_switch_gives_a_text_several_categories(bagwise, page, topics):
     expect(page.locator("#listed .tag")).to_have_count(2)
     page.get_by_label("Labelled by").select_option("")
     page.get_by_label("Category for all").select_option("late")
-    expect(page.get_by_text("gets this category alone")).to_be_visible()
+    page.locator("#label-all").click()
+    expect(listed(page).get_by_text("late ✕")).to_have_count(40)
+    expect(listed(page).get_by_text("You and the model").first).to_be_visible()
     look(page, "tagging-all")
 
 
