@@ -16,18 +16,20 @@ static bool padded_size(size_t count, size_t size, size_t *bytes) {
            !__builtin_add_overflow(*bytes, BW_SLACK, bytes);
 }
 
+#define VAST_BLOCK (16 * BW_HUGE_PAGE)
+
 /* A block of a few megabytes that starts anywhere lies mostly on small pages, and faults on each.
  */
-static bool wants_alignment(size_t bytes, size_t huge_pages) {
-    return bytes >= BW_LARGE_BLOCK && bytes < huge_pages * BW_HUGE_PAGE;
+static bool wants_alignment(size_t bytes) {
+    return bytes >= BW_LARGE_BLOCK && bytes < VAST_BLOCK;
 }
 
 void *bw_allocate(size_t count, size_t size) {
     size_t bytes;
     if (!padded_size(count, size, &bytes))
         return NULL;
-    return noted(wants_alignment(bytes, 16) ? bw_allocate_huge(bytes)
-                                            : bw_prefer_huge_pages(malloc(bytes), bytes));
+    return noted(wants_alignment(bytes) ? bw_allocate_huge(bytes)
+                                        : bw_prefer_huge_pages(malloc(bytes), bytes));
 }
 
 void *bw_allocate_zeroed(size_t count, size_t size) {
@@ -49,8 +51,8 @@ void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
         return items;
     /* The system can move a block's pages without copying them, but not once it is aligned. Then
      * realloc would copy it to small pages, before they could be asked to be huge. */
-    bool aligned = wants_alignment(bytes, 2);
-    bool copies = aligned || (bytes >= BW_LARGE_BLOCK && *capacity * size < 2 * BW_HUGE_PAGE);
+    bool aligned = wants_alignment(bytes);
+    bool copies = bytes >= BW_LARGE_BLOCK && *capacity * size < VAST_BLOCK;
     void *moved = aligned ? bw_allocate_huge(bytes) : realloc(copies ? NULL : items, bytes);
     if (!noted(moved))
         return items;

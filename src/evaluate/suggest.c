@@ -52,11 +52,11 @@ typedef struct suggesting {
 /* Of the scorer's last text. */
 static size_t list_buckets(const bagwise_scorer *scorer, uint32_t *buckets) {
     const bw_bag *bag = &scorer->query.bag;
-    const uint64_t *hashes = scorer->query.analyzer.lexicon.hashes.items;
+    const bw_token *known = scorer->query.analyzer.lexicon.tokens.items;
     size_t count = 0;
     for (size_t i = 0; i < bag->level_start[1] && count < LEADING_TOKENS; i++)
         if (bag->tokens.items[i] != BW_EDGE)
-            buckets[count++] = (uint32_t)(hashes[bag->tokens.items[i]] >> (64 - TOKEN_BITS));
+            buckets[count++] = (uint32_t)(known[bag->tokens.items[i]].hash >> (64 - TOKEN_BITS));
     return count;
 }
 

@@ -11,6 +11,12 @@
 #include "methods/method.h"
 #include "methods/values.h"
 
+BW_VECTORISED static void cap_counts(const uint32_t *counts, size_t count, uint32_t most,
+                                     uint32_t *restrict values) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = counts[i] < most ? counts[i] : most;
+}
+
 uint64_t bw_textbook_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
                                      uint32_t *values) {
     const uint32_t *counts = bag->counts.items;
@@ -20,9 +26,7 @@ uint64_t bw_textbook_document_values(const bw_settings *settings, const bw_bag *
             values[i] = bw_round_units(counts[i] * BW_TF_UNITS / (double)length);
         return 0;
     }
-    uint32_t most = settings->weight == BW_WEIGHT_BINARY ? 1 : UINT32_MAX;
-    for (size_t i = 0; i < count; i++)
-        values[i] = counts[i] < most ? counts[i] : most;
+    cap_counts(counts, count, settings->weight == BW_WEIGHT_BINARY ? 1 : UINT32_MAX, values);
     return 0;
 }
 

@@ -31,7 +31,7 @@ bagwise_status bw_labels_add(bw_labels *labels, bw_label_rules rules, bagwise_te
 void bw_labels_release(bw_labels *labels);
 
 static inline uint64_t bw_key_hash(const bw_labels *labels, uint32_t key) {
-    return labels->lexicon.hashes.items[key];
+    return bw_lexicon_token(&labels->lexicon, key).hash;
 }
 
 #define BW_FAIL_TOO_MANY_CLASSES(error)                                                            \

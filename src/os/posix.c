@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,8 +55,25 @@ void bw_condition_wake_all(bw_condition *condition) {
     pthread_cond_broadcast(condition);
 }
 
+/* How far glibc's heaps reach past their last block; 0 unless they are to be on huge pages. */
+static atomic_size_t heap_pad;
+
+/* A block that is too large for the heap's gaps shows where it will grow. */
+static void prefer_huge_heap(void) {
+    void *volatile end = heap_pad ? malloc(BW_HUGE_PAGE / 4) : NULL;
+    free(bw_prefer_huge_pages(end, heap_pad));
+}
+
+void bw_use_huge_heaps(void) {
+#ifdef __GLIBC__
+    if (!atomic_exchange(&heap_pad, 8 * BW_LARGE_BLOCK) && mallopt(M_TOP_PAD, (int)heap_pad))
+        prefer_huge_heap();
+#endif
+}
+
 static void *run_thread(void *argument) {
     bw_thread *thread = argument;
+    prefer_huge_heap();
     thread->run(thread->context);
     return NULL;
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* From this size, a block is worth the system's attention. */
-#define BW_LARGE_BLOCK ((size_t)1 << 20)
+#define BW_LARGE_BLOCK ((size_t)4 << 20)
 #define BW_HUGE_PAGE ((size_t)2 << 20)
 
 /* As malloc, but on huge pages from its first byte, where the system has them. */
@@ -26,6 +26,11 @@ void bw_return_freed_pages(void);
 /* Makes malloc map each large block on its own, so that free returns it and realloc moves it
  * without copying. This sets the whole process, so it is for programs and not for the library. */
 void bw_map_large_blocks(void);
+
+/* Puts the smaller blocks of this thread, and of any bw_thread that starts later, on huge pages
+ * too. A short job would spend a sixth of its time on their faults. This also sets the whole
+ * process. */
+void bw_use_huge_heaps(void);
 
 /* From a clock that never goes back. */
 double bw_seconds(void);

@@ -94,6 +94,9 @@ void bw_return_freed_pages(void) {
 void bw_map_large_blocks(void) {
 }
 
+void bw_use_huge_heaps(void) {
+}
+
 double bw_seconds(void) {
     LARGE_INTEGER ticks, rate;
     QueryPerformanceCounter(&ticks);

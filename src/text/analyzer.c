@@ -32,7 +32,7 @@ const char *bw_find_stemmer(const char *language) {
 }
 
 static uint64_t hash_of(const bw_analyzer *analyzer, uint32_t token) {
-    return analyzer->lexicon.hashes.items[token];
+    return bw_lexicon_token(&analyzer->lexicon, token).hash;
 }
 
 uint64_t bw_analyzer_hash(const bw_analyzer *analyzer) {

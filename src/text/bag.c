@@ -23,41 +23,6 @@ static void append(bw_bag *bag, uint32_t parent, uint32_t token) {
     bag->counts.items[bag->size++] = 0;
 }
 
-static bagwise_status count_tokens(bw_bag *bag, bw_analyzer *analyzer) {
-    size_t kept = bw_analyzer_kept(analyzer), distinct = 0;
-    BW_NEED(make_room(bag, bw_min(kept, analyzer->lexicon.count) + 1));
-    uint32_t *restrict tokens = bag->tokens.items, *restrict counts = bag->counts.items;
-    uint32_t *restrict seen = analyzer->lexicon.scratch.items;
-    const uint64_t *hashes = analyzer->lexicon.hashes.items;
-    const bool keeps_hash = bag->keeps_hash;
-    uint64_t hash = 0;
-    /* A store whose address waits on a cache miss holds up later loads, so listing comes after. */
-    for (size_t first = 0; first < kept; first += STRETCH) {
-        const uint32_t *text = analyzer->tokens.items + 1 + first;
-        uint32_t earlier[STRETCH];
-        size_t count = bw_min(STRETCH, kept - first);
-        for (size_t i = 0; i < count; i++) {
-            if (keeps_hash)
-                hash = bw_hash_chain(hash, hashes[text[i]]);
-            earlier[i] = seen[text[i]]++;
-        }
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) {
-            tokens[distinct] = text[i];
-            distinct += earlier[i] == 0;
-        }
-    }
-    if (analyzer->rules.edges && kept)
-        tokens[distinct++] = BW_EDGE;
-    for (size_t i = 0; i < distinct; i++) {
-        counts[i] = seen[tokens[i]];
-        seen[tokens[i]] = 0;
-    }
-    bag->size = distinct;
-    bag->content_hash = hash;
-    return BAGWISE_OK;
-}
-
 /* The grams that start at each position. Unless they are kept, each level writes over the last. */
 static uint32_t *places_at(const bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
     return bag->places.items + (bag->keeps_places ? level * analyzer->tokens.count : 0);
@@ -70,19 +35,37 @@ static bw_range starts_of(const bw_analyzer *analyzer, unsigned level) {
     return (bw_range){!edges, end - bw_min(bw_max(level, edges), end)};
 }
 
-static bagwise_status place_tokens(bw_bag *bag, bw_analyzer *analyzer) {
+/* A token's scratch holds its place in the bag, plus 1. */
+static bagwise_status count_tokens(bw_bag *bag, bw_analyzer *analyzer) {
+    size_t kept = bw_analyzer_kept(analyzer), most = bw_min(kept, analyzer->lexicon.count) + 1;
     size_t places = analyzer->tokens.count * (bag->keeps_places ? bag->levels : 1);
-    BW_NEED(BW_RESERVE(bag->places, places));
+    BW_NEED(make_room(bag, most) && BW_RESERVE(bag->places, places));
     if (bag->keeps_places)
         memset(bag->places.items, 0xFF, places * sizeof(uint32_t));
-    uint32_t *grams = analyzer->lexicon.scratch.items, *restrict row = bag->places.items;
-    const uint32_t *tokens = bag->tokens.items, *text = analyzer->tokens.items;
-    for (size_t i = 0; i < bag->size; i++)
-        grams[tokens[i]] = (uint32_t)i;
-    for (bw_range starts = starts_of(analyzer, 0); starts.first < starts.end; starts.first++)
-        row[starts.first] = grams[text[starts.first]];
-    for (size_t i = 0; i < bag->size; i++)
-        grams[tokens[i]] = 0;
+    uint32_t *restrict tokens = bag->tokens.items, *restrict row = bag->places.items, distinct = 0;
+    uint32_t *restrict counts = memset(bag->counts.items, 0, most * sizeof *counts);
+    bw_token *restrict known = analyzer->lexicon.tokens.items;
+    const uint32_t *text = analyzer->tokens.items;
+    uint64_t hash = 0;
+    /* Each link of the hash waits on the last, and the counting is done meanwhile. */
+#pragma GCC unroll 4
+    for (size_t i = 1; i <= kept; i++) {
+        bw_token *token = &known[tokens[distinct] = text[i]];
+        hash = bw_hash_chain(hash, token->hash);
+        uint32_t place = token->scratch - 1 < distinct ? token->scratch - 1 : distinct;
+        distinct += token->scratch == 0;
+        token->scratch = place + 1;
+        counts[row[i] = place]++;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < distinct; i++)
+        known[tokens[i]].scratch = 0;
+    if (analyzer->rules.edges && kept) {
+        row[0] = row[kept + 1] = distinct;
+        tokens[distinct++] = BW_EDGE;
+    }
+    bag->size = distinct;
+    bag->content_hash = hash;
     return BAGWISE_OK;
 }
 
@@ -135,9 +118,10 @@ static void extend(bw_bag *bag, bw_seed seed, unsigned level, const uint32_t *pr
 /* All triples would treble a model. These repay their room: those near the start, where a question
  * shows its kind, and those of unspaced characters, which approach whole words. */
 static inline bool is_selected(const bw_analyzer *analyzer, size_t start) {
-    const bool *unspaced = analyzer->lexicon.unspaced.items;
+    const bw_token *known = analyzer->lexicon.tokens.items;
     const uint32_t *run = analyzer->tokens.items + start;
-    return start < BW_LEAD_TOKENS || (unspaced[run[0]] && unspaced[run[1]] && unspaced[run[2]]);
+    return start < BW_LEAD_TOKENS ||
+           (known[run[0]].unspaced && known[run[1]].unspaced && known[run[2]].unspaced);
 }
 
 /* Extends only the runs that may grow. With a vocabulary those are the beginnings of its phrases,
@@ -210,8 +194,9 @@ static bagwise_status add_leads(bw_bag *bag, const bw_analyzer *analyzer, unsign
 static bagwise_status keep_listed_terms(bw_bag *bag, const bw_analyzer *analyzer, unsigned level) {
     BW_NEED(BW_RESERVE(bag->hashes, bag->size));
     for (size_t i = bag->level_start[level]; i < bag->size; i++) {
-        bag->hashes.items[i] = bw_hash_chain(level ? bag->hashes.items[bag->parents.items[i]] : 0,
-                                             analyzer->lexicon.hashes.items[bag->tokens.items[i]]);
+        bag->hashes.items[i] =
+            bw_hash_chain(level ? bag->hashes.items[bag->parents.items[i]] : 0,
+                          bw_lexicon_token(&analyzer->lexicon, bag->tokens.items[i]).hash);
         if (!bw_phrase_set_has(&analyzer->vocabulary, bag->hashes.items[i]))
             bag->counts.items[i] = 0;
     }
@@ -233,8 +218,6 @@ bagwise_status bw_bag_fill(bw_bag *bag, bw_analyzer *analyzer) {
     bag->levels = analyzer->rules.ngrams;
     bag->size = bag->leads = 0;
     BW_TRY(count_tokens(bag, analyzer));
-    if (bag->levels > 1 || bag->keeps_places)
-        BW_TRY(place_tokens(bag, analyzer));
     for (unsigned level = 0; level < bag->levels; level++) {
         if (level)
             BW_TRY(extend_runs(bag, analyzer, level));

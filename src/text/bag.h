@@ -18,9 +18,7 @@ typedef struct bw_bag {
     unsigned levels;
     size_t leads; /* the last grams of all */
 
-    /* Optional: what bw_analyzer_hash gives, at less cost. */
-    bool keeps_hash;
-    uint64_t content_hash;
+    uint64_t content_hash; /* what bw_analyzer_hash gives */
 
     /* Optional: [level x tokens + position] is the gram that starts there, or BW_NO_ID. */
     bool keeps_places;

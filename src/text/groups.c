@@ -57,7 +57,7 @@ static bagwise_status store_distinct(uint64_t *hashes, size_t count, bw_ids *sto
 
 static bagwise_status sketch_text(sketcher *self, bw_ids *store, sketch *made) {
     const uint32_t *tokens = self->analyzer.tokens.items;
-    const uint64_t *hashes = self->analyzer.lexicon.hashes.items;
+    const bw_token *known = self->analyzer.lexicon.tokens.items;
     size_t length = bw_analyzer_kept(&self->analyzer), count = 0;
     made->limit = length > SKETCH_RUNS ? (uint32_t)(UINT32_MAX / length * SKETCH_RUNS) : UINT32_MAX;
     BW_NEED(BW_RESERVE(self->runs, 2 * length));
@@ -65,13 +65,13 @@ static bagwise_status sketch_text(sketcher *self, bw_ids *store, sketch *made) {
     for (size_t i = 0; i < length; i++) {
         uint64_t hash = 0;
         for (size_t j = i; j < i + 3; j++)
-            hash = bw_hash_chain(hash, hashes[tokens[j]]);
+            hash = bw_hash_chain(hash, known[tokens[j]].hash);
         runs[count] = hash * BW_GOLDEN_RATIO >> 32;
         count += runs[count] <= made->limit;
     }
     BW_TRY(store_distinct(runs, count, store, &made->count));
     for (count = 0; length <= SHORT_TEXT && count < length; count++)
-        runs[count] = hashes[tokens[count + 1]] >> 32;
+        runs[count] = known[tokens[count + 1]].hash >> 32;
     return store_distinct(runs, count, store, &made->tokens);
 }
 

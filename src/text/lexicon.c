@@ -54,8 +54,7 @@ static bagwise_status make_room(bw_lexicon *lexicon, size_t tokens, size_t bytes
         return BAGWISE_ERROR_LIMIT;
     size_t wanted = lexicon->count + tokens, slots = wanted + wanted / 2;
     BW_NEED(BW_RESERVE(lexicon->bytes, lexicon->bytes.count + bytes) &&
-            BW_RESERVE(lexicon->starts, wanted) && BW_RESERVE(lexicon->hashes, wanted) &&
-            BW_RESERVE(lexicon->scratch, wanted) && BW_RESERVE(lexicon->unspaced, wanted));
+            BW_RESERVE(lexicon->starts, wanted) && BW_RESERVE(lexicon->tokens, wanted));
     return slots > lexicon->slot_mask ? grow_slots(lexicon, slots) : BAGWISE_OK;
 }
 
@@ -64,9 +63,9 @@ static uint32_t append(bw_lexicon *lexicon, size_t size) {
     uint32_t id = (uint32_t)lexicon->count++;
     bagwise_text text = {lexicon->bytes.items + lexicon->bytes.count, size};
     lexicon->starts.items[id + 1] = lexicon->bytes.count += size;
-    lexicon->hashes.items[id] = bw_hash_bytes(text.data, size, 0);
-    lexicon->scratch.items[id] = 0;
-    lexicon->has_unspaced |= lexicon->unspaced.items[id] = bw_is_unspaced(text);
+    bool unspaced = bw_is_unspaced(text);
+    lexicon->tokens.items[id] = (bw_token){bw_hash_bytes(text.data, size, 0), 0, unspaced};
+    lexicon->has_unspaced |= unspaced;
     return id;
 }
 
@@ -85,37 +84,37 @@ bagwise_status bw_lexicon_add(bw_lexicon *lexicon, bagwise_text token, uint32_t 
     return BAGWISE_OK;
 }
 
+/* For a token that is not in the first slot that it tries. BW_EDGE if memory runs out. */
+__attribute__((noinline)) static uint32_t find_or_add(bw_lexicon *lexicon, uint64_t key,
+                                                      bagwise_text token) {
+    slot *found = find(lexicon, key);
+    token = bw_cut_token(token);
+    if (found->id == BW_EDGE && BW_RESERVE(lexicon->bytes, lexicon->bytes.count + token.size)) {
+        memcpy(lexicon->bytes.items + lexicon->bytes.count, token.data, token.size);
+        *found = (slot){key, append(lexicon, token.size)};
+    }
+    return found->id;
+}
+
 static bagwise_status add_run(bw_lexicon *lexicon, const bw_kernel *kernel, const char *bytes,
                               const uint32_t *starts, const uint32_t *ends, size_t count,
                               uint32_t *restrict ids) {
     BW_TRY(make_room(lexicon, count, 0));
     const slot *slots = lexicon->slots;
+    const bw_token *tokens = lexicon->tokens.items;
     const size_t mask = lexicon->slot_mask;
     uint64_t keys[RUN];
-    uint8_t missed[RUN];
-    size_t misses = 0;
     kernel->keys(lexicon->seed, bytes, starts, ends, count, keys);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&slots[keys[i] & mask]);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        slot first = slots[keys[i] & mask];
-        ids[i] = first.id;
-        missed[misses] = (uint8_t)i;
-        misses += first.key != keys[i];
-    }
-    for (size_t miss = 0; miss < misses; miss++) {
-        size_t i = missed[miss];
-        slot *found = find(lexicon, keys[i]);
-        if (found->id == BW_EDGE) {
-            bagwise_text token =
-                bw_cut_token((bagwise_text){bytes + starts[i], ends[i] - starts[i]});
-            BW_NEED(BW_RESERVE(lexicon->bytes, lexicon->bytes.count + token.size));
-            memcpy(lexicon->bytes.items + lexicon->bytes.count, token.data, token.size);
-            *found = (slot){keys[i], append(lexicon, token.size)};
-        }
-        ids[i] = found->id;
+        const slot *first = &slots[keys[i] & mask];
+        __builtin_prefetch(&tokens[ids[i] = first->id]);
+        if (__builtin_expect(first->key != keys[i], 0))
+            BW_NEED(ids[i] = find_or_add(lexicon, keys[i],
+                                         (bagwise_text){bytes + starts[i], ends[i] - starts[i]}));
     }
     return BAGWISE_OK;
 }
@@ -144,9 +143,7 @@ bagwise_status bw_lexicon_reset(bw_lexicon *lexicon) {
 void bw_lexicon_release(bw_lexicon *lexicon) {
     BW_RELEASE(lexicon->bytes);
     BW_RELEASE(lexicon->starts);
-    BW_RELEASE(lexicon->hashes);
-    BW_RELEASE(lexicon->scratch);
-    BW_RELEASE(lexicon->unspaced);
+    BW_RELEASE(lexicon->tokens);
     bw_free(lexicon->slots);
     lexicon->slots = NULL;
     lexicon->count = lexicon->slot_mask = 0;

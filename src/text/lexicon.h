@@ -8,14 +8,18 @@
 /* The empty token, which stands for the start or the end of a text. */
 #define BW_EDGE 0
 
-/* The arrays are by token. Kept apart, the common tokens' share of each fits the cache. */
+/* What filling a bag reads of a token, within one cache line. */
+typedef struct bw_token {
+    uint64_t hash;    /* stable */
+    uint32_t scratch; /* the bag's; 0 between documents */
+    bool unspaced;
+} bw_token;
+
 typedef struct bw_lexicon {
     size_t count;
     bw_bytes bytes; /* the tokens, end to end */
     bw_u64s starts; /* in those, and then the last token's end */
-    bw_u64s hashes; /* stable */
-    bw_ids scratch; /* the bag's; 0 between documents */
-    BW_ARRAY(bool) unspaced;
+    BW_ARRAY(bw_token) tokens;
     bool has_unspaced;
 
     struct bw_lexicon_slot *slots;
@@ -31,6 +35,10 @@ void bw_lexicon_release(bw_lexicon *lexicon);
 bagwise_status bw_lexicon_add(bw_lexicon *lexicon, bagwise_text token, uint32_t *id);
 bagwise_status bw_lexicon_add_piece(bw_lexicon *lexicon, const bw_kernel *kernel,
                                     const bw_piece *piece, uint32_t *ids);
+
+static inline bw_token bw_lexicon_token(const bw_lexicon *lexicon, uint32_t id) {
+    return lexicon->tokens.items[id];
+}
 
 /* Valid until the lexicon grows, and followed by 8 readable bytes. */
 static inline bagwise_text bw_lexicon_text(const bw_lexicon *lexicon, uint32_t id) {

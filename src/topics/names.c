@@ -20,7 +20,7 @@ static bool is_telling(const bw_features *features, uint32_t token) {
     bagwise_text text = token_text(features, token);
     return token >= features->function_words &&
            (bw_character_at(text, 0).size < text.size ||
-            features->analyzer.lexicon.unspaced.items[token]) &&
+            bw_lexicon_token(&features->analyzer.lexicon, token).unspaced) &&
            !(text.data[0] >= '0' && text.data[0] <= '9');
 }
 
@@ -37,7 +37,7 @@ static double merit_of(const bw_features *features, bw_group group, size_t id) {
     if (inside <= outside || !is_telling(features, term->tokens[0]) ||
         (phrase && !is_telling(features, term->tokens[1])))
         return 1e-9 * inside;
-    bool unspaced = features->analyzer.lexicon.unspaced.items[term->tokens[0]];
+    bool unspaced = bw_lexicon_token(&features->analyzer.lexicon, term->tokens[0]).unspaced;
     return inside * bw_log(inside / outside) *
            (phrase     ? PHRASE_BONUS
             : unspaced ? CHARACTER_PENALTY
@@ -61,10 +61,11 @@ static const char *keep(bagwise_buffer *text, bw_arena *arena) {
 }
 
 static const char *spell(const bw_features *features, const bw_feature *term, bw_arena *arena) {
-    const bool *unspaced = features->analyzer.lexicon.unspaced.items;
+    const bw_token *known = features->analyzer.lexicon.tokens.items;
     bagwise_buffer text = {0};
     bw_put_text(&text, token_text(features, term->tokens[0]));
-    if (term->tokens[1] != BW_EDGE && !(unspaced[term->tokens[0]] && unspaced[term->tokens[1]]))
+    if (term->tokens[1] != BW_EDGE &&
+        !(known[term->tokens[0]].unspaced && known[term->tokens[1]].unspaced))
         bw_put(&text, " ");
     bw_put_text(&text, token_text(features, term->tokens[1]));
     return keep(&text, arena);

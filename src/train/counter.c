@@ -1,6 +1,7 @@
 #include "train/counter.h"
 
 #include "base/error.h"
+#include "base/maths.h"
 
 enum { STRETCH = 512 };
 
@@ -53,53 +54,129 @@ static bagwise_status list_terms(bw_counter *counter, unsigned level, const batc
     return BAGWISE_OK;
 }
 
-static bagwise_status list_one(bw_counter *counter, unsigned level, uint64_t term,
-                               bw_addition addition) {
+static inline bagwise_status list_alike(bw_counter *counter, unsigned level, const uint64_t *terms,
+                                        size_t count, bw_addition addition) {
     bw_term_list *list = &counter->level[level];
-    counter->bytes += sizeof term;
-    BW_NEED(BW_PUSH(list->terms, term) && end_addition(counter, list, addition));
+    if (!count)
+        return BAGWISE_OK;
+    BW_NEED(BW_RESERVE(list->terms, list->terms.count + count));
+    memcpy(list->terms.items + list->terms.count, terms, count * sizeof *terms);
+    list->terms.count += count;
+    counter->bytes += count * sizeof *terms;
+    BW_NEED(end_addition(counter, list, addition));
+    list->sum_bound += (count - 1) * addition.sum; /* they may all be the same */
     return BAGWISE_OK;
 }
 
-/* Later classes get shorter rows, so that all together grow only with the logarithm of their count.
- */
-static const bw_dense_row *dense_row(bw_counter *counter, uint32_t key,
-                                     const bw_counted *document) {
-    while (counter->dense.count <= key)
-        if (!BW_PUSH(counter->dense, (bw_dense_row){0}))
-            return NULL;
-    bw_dense_row *row = &counter->dense.items[key];
-    size_t wanted = bw_min(document->tokens, document->reach / ((size_t)key + 4) + 1);
-    if (wanted > row->count) {
-        if (!BW_RESERVE(*row, wanted))
-            return NULL;
-        memset(row->items + row->count, 0, (wanted + 1 - row->count) * sizeof *row->items);
-        counter->bytes += (wanted - row->count) * sizeof *row->items;
-        row->count = wanted;
-    }
-    return row;
+static bagwise_status list_one(bw_counter *counter, unsigned level, uint64_t term,
+                               bw_addition addition) {
+    return list_alike(counter, level, &term, 1, addition);
 }
 
-static bagwise_status add_tokens(bw_counter *counter, const bw_counted *document, bw_range grams,
-                                 size_t label) {
-    const bw_dense_row *found = dense_row(counter, document->keys[label], document);
-    BW_NEED(found);
-    const bw_dense_row row = *found;
-    const uint32_t *tokens = document->bag->tokens.items + grams.first;
-    const uint32_t *values = document->values + grams.first;
-    const uint64_t copies = document->copies;
-    const uint32_t documents = label ? 0 : document->copies;
-    size_t count = grams.end - grams.first, missed = 0;
-    uint16_t beyond[STRETCH];
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&row.items[bw_min(tokens[i], row.count)]);
-    for (size_t i = 0; i < count; i++) {
-        size_t place = bw_min(tokens[i], row.count);
-        row.items[place].sum += values[i] * copies;
-        row.items[place].documents += values[i] ? documents : 0;
-        beyond[missed] = (uint16_t)i;
-        missed += place == row.count;
+/* ---- Dense rows ---- */
+
+/* The top bit of each part of a bound warns that it is filling up. No stretch adds that much,
+ * unless it has so many copies that it is listed instead. */
+enum { DENSE_SUM_BITS = 44, DENSE_COPIES = 1 << 11 };
+#define FILLING_UP (UINT64_C(1) << 63 | UINT64_C(1) << (DENSE_SUM_BITS - 1))
+
+typedef struct bw_pair_cell {
+    uint64_t term, cell;
+} pair_cell;
+
+static bagwise_status list_cell(bw_counter *counter, unsigned level, uint64_t term, uint32_t key,
+                                uint64_t *cell) {
+    bw_addition addition = {*cell % (UINT64_C(1) << DENSE_SUM_BITS),
+                            (uint32_t)(*cell >> DENSE_SUM_BITS), key};
+    *cell = 0;
+    return list_one(counter, level, term, addition);
+}
+
+/* Moves a row's sums to the lists. */
+static bagwise_status list_row(bw_counter *counter, uint32_t key) {
+    bw_dense_row *row = &counter->dense.items[key];
+    const bw_u64s cells = row->cells;
+    row->bound = 0;
+    for (size_t i = 0; row->pairs && i < (size_t)1 << row->pair_bits; i++)
+        if (row->pairs[i].cell)
+            BW_TRY(list_cell(counter, 1, row->pairs[i].term, key, &row->pairs[i].cell));
+    for (size_t first = 0; first < cells.count; first += STRETCH) {
+        uint32_t tokens[STRETCH];
+        size_t count = 0;
+        for (size_t token = first; token < bw_min(first + STRETCH, cells.count); token++) {
+            tokens[count] = (uint32_t)token;
+            count += cells.items[token] != 0;
+        }
+        for (size_t i = 0; i < count; i++)
+            BW_TRY(list_cell(counter, 0, (uint64_t)tokens[i] << 32, key, &cells.items[tokens[i]]));
     }
+    return BAGWISE_OK;
+}
+
+/* The cells to which a stretch of a document may add for one label, and what each gets for being in
+ * the document. */
+typedef struct dense_share {
+    bw_dense_row *row;
+    uint64_t *cells;
+    uint32_t reach;
+    uint64_t documents;
+} dense_share;
+
+/* Later classes get shorter rows, so that all together grow only with the logarithm of their count.
+ */
+static bagwise_status open_row(bw_counter *counter, const bw_counted *document, size_t label,
+                               dense_share *share) {
+    uint32_t key = document->keys[label];
+    while (counter->dense.count <= key)
+        BW_NEED(BW_PUSH(counter->dense, (bw_dense_row){0}));
+    bw_dense_row *row = &counter->dense.items[key];
+    bw_u64s *cells = &row->cells;
+    size_t wanted =
+        bw_min(document->analyzer->lexicon.count, document->reach / ((size_t)key + 4) + 1);
+    if (wanted > cells->count) {
+        BW_NEED(BW_RESERVE(*cells, wanted));
+        memset(cells->items + cells->count, 0, (wanted + 1 - cells->count) * sizeof *cells->items);
+        counter->bytes += (wanted - cells->count) * sizeof *cells->items;
+        cells->count = wanted;
+    }
+    uint32_t reach = document->copies < DENSE_COPIES ? (uint32_t)cells->count : 0;
+    *share = (dense_share){row, cells->items + cells->count - reach, reach,
+                           label ? 0 : (uint64_t)document->copies << DENSE_SUM_BITS};
+    return row->bound & FILLING_UP ? list_row(counter, key) : BAGWISE_OK;
+}
+
+/* Sets what each gram adds, and where, and returns a bound on that. Those beyond the row go to the
+ * cell after its last. */
+BW_VECTORISED static uint64_t aim_grams(dense_share share, const uint32_t *tokens,
+                                        const uint32_t *values, size_t count, uint32_t copies,
+                                        uint32_t *restrict places, uint64_t *restrict addends) {
+    uint64_t bound = 0;
+    for (size_t i = 0; i < count; i++) {
+        places[i] = tokens[i] < share.reach ? tokens[i] : share.reach;
+        bound |= addends[i] = (uint64_t)values[i] * copies + (values[i] ? share.documents : 0);
+    }
+    return bound;
+}
+
+static bagwise_status add_single_grams(bw_counter *counter, const bw_counted *document,
+                                       size_t label, const uint32_t *tokens, const uint32_t *values,
+                                       size_t count) {
+    dense_share share;
+    BW_TRY(open_row(counter, document, label, &share));
+    uint32_t places[STRETCH], beyond[STRETCH];
+    uint64_t addends[STRETCH];
+    uint64_t bound = aim_grams(share, tokens, values, count, document->copies, places, addends);
+    share.row->bound += share.reach ? bound : 0;
+    size_t missed = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(share.cells + places[i]);
+        beyond[missed] = (uint32_t)i;
+        missed += places[i] == share.reach;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        share.cells[places[i]] += addends[i];
     batch rare;
     for (rare.count = 0; rare.count < missed; rare.count++) {
         // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): `missed` were written
@@ -108,6 +185,58 @@ static bagwise_status add_tokens(bw_counter *counter, const bw_counted *document
     }
     return list_terms(counter, 0, &rare, document, label);
 }
+
+/* A token's scratch holds the number of the last document that had it. Each link of the hash waits
+ * on the last, and all else is done meanwhile. */
+static bagwise_status add_occurrences(bw_counter *counter, const bw_counted *document, size_t label,
+                                      const uint32_t *text, size_t count, uint64_t *hash) {
+    dense_share share;
+    BW_TRY(open_row(counter, document, label, &share));
+    bw_token *known = document->analyzer->lexicon.tokens.items;
+    const uint32_t number = counter->documents;
+    const uint64_t again = document->copies, first = again + share.documents;
+    uint64_t chain = *hash, rare[2][STRETCH];
+    size_t firsts = 0, repeats = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(share.cells + bw_min(text[i], share.reach));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t id = text[i];
+        chain = bw_hash_chain(chain, known[id].hash);
+        bool is_first = known[id].scratch != number;
+        known[id].scratch = number;
+        if (__builtin_expect(id < share.reach, 1)) {
+            share.cells[id] += is_first ? first : again;
+        } else {
+            rare[0][firsts] = rare[1][repeats] = id << 32;
+            firsts += is_first;
+            repeats += !is_first;
+        }
+    }
+    *hash = chain;
+    share.row->bound += share.reach ? count * again + share.documents : 0;
+    bw_addition addition = {again, label ? 0 : document->copies, document->keys[label]};
+    BW_TRY(list_alike(counter, 0, rare[0], firsts, addition));
+    addition.documents = 0;
+    return list_alike(counter, 0, rare[1], repeats, addition);
+}
+
+bagwise_status bw_counter_add_tokens(bw_counter *counter, const bw_counted *document,
+                                     uint64_t *hash) {
+    const uint32_t *text = document->analyzer->tokens.items + 1;
+    size_t length = bw_analyzer_kept(document->analyzer);
+    counter->documents++;
+    for (size_t label = 0; label < document->key_count; label++) {
+        *hash = 0;
+        for (size_t first = 0; first < length; first += STRETCH)
+            BW_TRY(add_occurrences(counter, document, label, text + first,
+                                   bw_min(STRETCH, length - first), hash));
+    }
+    return BAGWISE_OK;
+}
+
+/* ---- Longer terms ---- */
 
 /* Gives the number by which a gram's children know it. */
 static bagwise_status number_prefix(bw_counter *counter, const bw_bag *bag, unsigned level,
@@ -122,13 +251,63 @@ static bagwise_status number_prefix(bw_counter *counter, const bw_bag *bag, unsi
                     (bw_addition){.key = BW_PREFIX});
 }
 
-static bagwise_status add_phrases(bw_counter *counter, const bw_counted *document, unsigned level,
+BW_VECTORISED static uint64_t aim_pairs(dense_share share, const batch *pairs, uint32_t copies,
+                                        uint32_t *restrict places, uint64_t *restrict addends) {
+    uint64_t bound = 0;
+    for (size_t i = 0, count = pairs->count, shift = 64 - share.row->pair_bits; i < count; i++) {
+        uint32_t value = pairs->values[i];
+        places[i] = (uint32_t)(pairs->terms[i] * BW_GOLDEN_RATIO >> shift);
+        bound |= addends[i] = (uint64_t)value * copies + (value ? share.documents : 0);
+    }
+    return bound;
+}
+
+/* The first pairs to come are the commonest, so a small table spares nearly half of the sorting. */
+static bagwise_status add_pairs(bw_counter *counter, const bw_counted *document, size_t label,
+                                const batch *pairs) {
+    dense_share share;
+    BW_TRY(open_row(counter, document, label, &share));
+    bw_dense_row *row = share.row;
+    size_t room = document->reach / (document->keys[label] + 4) / 2;
+    if (!row->pairs && room > 1 && counter->level[1].terms.count > room) {
+        row->pair_bits = 63 - (unsigned)__builtin_clzll(room);
+        BW_NEED(row->pairs = bw_allocate(1 << row->pair_bits, sizeof *row->pairs));
+        memset(row->pairs, 0, sizeof *row->pairs << row->pair_bits);
+        counter->bytes += sizeof *row->pairs << row->pair_bits;
+    }
+    if (!row->pairs || !share.reach)
+        return list_terms(counter, 1, pairs, document, label);
+    uint32_t places[STRETCH];
+    uint64_t addends[STRETCH];
+    pair_cell *restrict table = row->pairs;
+    row->bound += aim_pairs(share, pairs, document->copies, places, addends);
+#pragma GCC unroll 4
+    for (size_t i = 0, count = pairs->count; i < count; i++)
+        __builtin_prefetch(&table[places[i]]);
+    batch rare;
+    size_t missed = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0, count = pairs->count; i < count; i++) {
+        pair_cell *own = &table[places[i]];
+        uint64_t term = rare.terms[missed] = pairs->terms[i];
+        if (__builtin_expect(!own->term, 0))
+            own->term = term;
+        uint64_t misses = own->term != term;
+        own->cell += addends[i] & (misses - 1);
+        rare.values[missed] = pairs->values[i];
+        missed += misses;
+    }
+    rare.count = missed;
+    return list_terms(counter, 1, &rare, document, label);
+}
+
+static bagwise_status add_phrases(bw_counter *counter, const bw_counted *document,
+                                  const bw_bag *bag, const uint32_t *values, unsigned level,
                                   bw_range grams) {
-    const bw_bag *bag = document->bag;
     const uint32_t *tokens = bag->tokens.items, *parents = bag->parents.items;
     batch phrases;
     phrases.count = grams.end - grams.first;
-    memcpy(phrases.values, document->values + grams.first, phrases.count * sizeof(uint32_t));
+    memcpy(phrases.values, values + grams.first, phrases.count * sizeof(uint32_t));
     for (size_t i = 0, gram = grams.first; level == 1 && gram < grams.end; i++, gram++)
         phrases.terms[i] = (uint64_t)tokens[parents[gram]] << 32 | tokens[gram];
     for (size_t i = 0, gram = grams.first; level > 1 && gram < grams.end; i++, gram++) {
@@ -138,12 +317,13 @@ static bagwise_status add_phrases(bw_counter *counter, const bw_counted *documen
         phrases.terms[i] = (uint64_t)parent << 32 | tokens[gram];
     }
     for (size_t label = 0; label < document->key_count; label++)
-        BW_TRY(list_terms(counter, level, &phrases, document, label));
+        BW_TRY(level == 1 ? add_pairs(counter, document, label, &phrases)
+                          : list_terms(counter, level, &phrases, document, label));
     return BAGWISE_OK;
 }
 
-bagwise_status bw_counter_add(bw_counter *counter, const bw_counted *document) {
-    const bw_bag *bag = document->bag;
+bagwise_status bw_counter_add_bag(bw_counter *counter, const bw_counted *document,
+                                  const bw_bag *bag, const uint32_t *values) {
     if (bag->levels > 2) {
         BW_NEED(BW_RESERVE(counter->prefixes, bag->level_start[bag->levels - 1]));
         memset(counter->prefixes.items, 0xFF, bag->level_start[bag->levels - 1] * sizeof(uint32_t));
@@ -153,22 +333,24 @@ bagwise_status bw_counter_add(bw_counter *counter, const bw_counted *document) {
              first += STRETCH) {
             bw_range grams = {first, bw_min(first + STRETCH, end)};
             for (size_t label = 0; !level && label < document->key_count; label++)
-                BW_TRY(add_tokens(counter, document, grams, label));
+                BW_TRY(add_single_grams(counter, document, label, bag->tokens.items + first,
+                                        values + first, grams.end - first));
             if (level)
-                BW_TRY(add_phrases(counter, document, level, grams));
+                BW_TRY(add_phrases(counter, document, bag, values, level, grams));
         }
     return BAGWISE_OK;
 }
 
+static void release_row(bw_dense_row *row) {
+    BW_RELEASE(row->cells);
+    bw_free(row->pairs);
+    row->pairs = NULL;
+}
+
 bagwise_status bw_counter_close(bw_counter *counter) {
     for (uint32_t key = 0; key < counter->dense.count; key++) {
-        const bw_dense_row row = counter->dense.items[key];
-        for (uint64_t token = 0; token < row.count; token++)
-            if (row.items[token].sum)
-                BW_TRY(
-                    list_one(counter, 0, token << 32,
-                             (bw_addition){row.items[token].sum, row.items[token].documents, key}));
-        BW_RELEASE(counter->dense.items[key]);
+        BW_TRY(list_row(counter, key));
+        release_row(&counter->dense.items[key]);
     }
     BW_RELEASE(counter->prefixes);
     return BAGWISE_OK;
@@ -183,10 +365,10 @@ static void release_list(bw_term_list *list) {
 
 void bw_counter_release(bw_counter *counter) {
     for (size_t key = 0; key < counter->dense.count; key++)
-        BW_RELEASE(counter->dense.items[key]);
+        release_row(&counter->dense.items[key]);
     for (unsigned level = 0; level < BAGWISE_MAX_NGRAMS; level++)
         release_list(&counter->level[level]);
     BW_RELEASE(counter->dense);
     BW_RELEASE(counter->prefixes);
-    counter->bytes = 0;
+    counter->bytes = counter->documents = 0;
 }

@@ -1,21 +1,21 @@
 /* One thread's terms since the last run, under its own numbers for tokens and classes.
  *
  * Looking each term up in a table would miss the cache each time. So terms are only listed, and are
- * added up later by sorting. The exception is the first tokens to arrive, which are most of any
- * text: each class has a plain array of their sums. */
+ * added up later by sorting. The exceptions are the first tokens and pairs to arrive, which are
+ * much of any text: each class has plain arrays of their sums. */
 #ifndef BW_TRAIN_COUNTER_H
 #define BW_TRAIN_COUNTER_H
 
 #include "text/bag.h"
 #include "train/run.h"
 
-typedef struct __attribute__((packed, aligned(4))) bw_dense_cell {
-    uint64_t sum;
-    uint32_t documents;
-} bw_dense_cell;
-
-/* By token. The cell after the last may be written, and is never read. */
-typedef BW_ARRAY(bw_dense_cell) bw_dense_row;
+/* A cell has a token's documents above its sum. */
+typedef struct bw_dense_row {
+    bw_u64s cells;              /* by token; the one after the last is written, and never read */
+    struct bw_pair_cell *pairs; /* by hash, for the first pair to come; NULL in a small job */
+    unsigned pair_bits;
+    uint64_t bound; /* a cell that neither part of any other is above */
+} bw_dense_row;
 
 /* What each of some consecutive terms adds to one class. Most of a document's add the same. */
 typedef struct bw_addition {
@@ -40,22 +40,29 @@ typedef struct bw_counter {
     BW_ARRAY(bw_dense_row) dense; /* by class key */
     bw_term_list level[BAGWISE_MAX_NGRAMS];
     size_t bytes;
-    bw_ids prefixes; /* by gram of the document in hand: its BW_PREFIX addition, or BW_NO_ID */
+    uint32_t documents; /* whose tokens were added as they occur */
+    bw_ids prefixes;    /* by gram of the document in hand: its BW_PREFIX addition, or BW_NO_ID */
 } bw_counter;
 
-/* A document's terms, with a value for each gram, and the keys of its classes. */
+/* Some copies of the analyzer's last text, and the keys of its classes. */
 typedef struct bw_counted {
-    const bw_bag *bag;
-    const uint32_t *values, *keys;
+    bw_analyzer *analyzer;
+    const uint32_t *keys;
     size_t key_count;
     uint32_t copies;
-    size_t tokens; /* in the lexicon */
-    size_t reach;  /* the class with key n has dense sums for reach / (n + 4) tokens */
+    size_t reach; /* the class with key n has dense sums for reach / (n + 4) tokens */
 } bw_counted;
 
-bagwise_status bw_counter_add(bw_counter *counter, const bw_counted *document);
+/* Adds a value for each gram of the document's bag. */
+bagwise_status bw_counter_add_bag(bw_counter *counter, const bw_counted *document,
+                                  const bw_bag *bag, const uint32_t *values);
 
-/* Moves the dense sums to the list of level 0. */
+/* Adds 1 for each token as it occurs, which needs no bag, and gives what bw_analyzer_hash would.
+ * The analyzer can fill no bag until it is reset. */
+bagwise_status bw_counter_add_tokens(bw_counter *counter, const bw_counted *document,
+                                     uint64_t *hash);
+
+/* Moves the dense sums to the lists. */
 bagwise_status bw_counter_close(bw_counter *counter);
 
 void bw_counter_release(bw_counter *counter);

@@ -8,7 +8,6 @@
 bagwise_status bw_shard_new(bw_shard_commons *commons, bw_shard **shard, bagwise_error *error) {
     BW_NEED(*shard = bw_allocate_zeroed(1, sizeof **shard));
     (*shard)->commons = commons;
-    (*shard)->bag.keeps_hash = true;
     commons->shards++;
     bagwise_status status = bw_analyzer_init(&(*shard)->analyzer, &commons->settings->text, error);
     if (status != BAGWISE_OK) {
@@ -101,6 +100,12 @@ bagwise_status bw_shard_read_labels(bw_shard *shard, const bagwise_document *doc
     return document->label_count > 1 ? drop_repeated_classes(shard) : BAGWISE_OK;
 }
 
+/* Plain counts of single tokens are linear, so they need no bag. */
+static bool counts_occurrences(const bw_settings *settings) {
+    return settings->method != BW_AUTO && settings->weight == BW_WEIGHT_COUNT &&
+           settings->text.ngrams == 1 && !settings->text.vocabulary.data;
+}
+
 bagwise_status bw_shard_read(bw_shard *shard, const bagwise_document *document,
                              bagwise_error *error) {
     if (!document->label_count && !shard->commons->settings->tags)
@@ -109,12 +114,14 @@ bagwise_status bw_shard_read(bw_shard *shard, const bagwise_document *document,
     shard->chosen = document->chosen;
     BW_TRY(bw_shard_read_labels(shard, document, error));
     BW_TRY(bw_analyzer_read(&shard->analyzer, document->text, error));
-    return bw_bag_fill(&shard->bag, &shard->analyzer);
+    shard->hashed = !counts_occurrences(shard->commons->settings);
+    return shard->hashed ? bw_bag_fill(&shard->bag, &shard->analyzer) : BAGWISE_OK;
 }
 
 bagwise_status bw_shard_fingerprint(bw_shard *shard, bw_fingerprint *fingerprint) {
     size_t count = shard->spellings.count;
-    *fingerprint = (bw_fingerprint){bw_hash_chain(shard->bag.content_hash, shard->analyzer.length),
+    uint64_t hash = shard->hashed ? shard->bag.content_hash : bw_analyzer_hash(&shard->analyzer);
+    *fingerprint = (bw_fingerprint){bw_hash_chain(hash, shard->analyzer.length),
                                     count == 1 ? use_of(shard, 0)->label_set : 0, 1, shard->chosen};
     if (fingerprint->label_set)
         return BAGWISE_OK;
@@ -169,23 +176,20 @@ bagwise_status bw_shard_count(bw_shard *shard, uint32_t copies) {
     }
     if (shard->commons->settings->method == BW_AUTO)
         BW_TRY(offer(shard, BW_LABELLED, shard->bag.content_hash, copies));
-    BW_NEED(BW_RESERVE(shard->values, shard->bag.size));
     shard->counts[BW_COUNT_DOCUMENTS] += copies;
     shard->counts[BW_COUNT_TOKENS] += (uint64_t)copies * shard->analyzer.length;
+    shard->has_news = shard->hashed = true;
+    /* All shards' dense sums together are the same size, however many there are. */
+    enum { REACH = 3 << 18 };
+    bw_counted document = {&shard->analyzer, shard->keys.items, shard->keys.count, copies,
+                           REACH / bw_max(shard->commons->shards, 2)};
+    if (counts_occurrences(shard->commons->settings))
+        return bw_counter_add_tokens(&shard->counter, &document, &shard->bag.content_hash);
+    BW_NEED(BW_RESERVE(shard->values, shard->bag.size));
     shard->counts[BW_COUNT_NORM] +=
         copies * bw_document_values(shard->commons->settings, &shard->bag, shard->analyzer.length,
                                     shard->values.items);
-    /* All shards' dense sums together are the same size, however many there are. */
-    enum { REACH = 1 << 19 };
-    bw_counted document = {&shard->bag,
-                           shard->values.items,
-                           shard->keys.items,
-                           shard->keys.count,
-                           copies,
-                           shard->analyzer.lexicon.count,
-                           REACH / bw_max(shard->commons->shards, 2)};
-    shard->has_news = true;
-    return bw_counter_add(&shard->counter, &document);
+    return bw_counter_add_bag(&shard->counter, &document, &shard->bag, shard->values.items);
 }
 
 bagwise_status bw_shard_add_keyword(bw_shard *shard, const bagwise_document *keyword,

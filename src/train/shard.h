@@ -51,6 +51,7 @@ typedef struct bw_shard {
 
     /* The document last read. */
     bw_bag bag;
+    bool hashed; /* the bag has its hash, which counting gives if reading did not */
     bagwise_text text;
     bool chosen, unspelt;
     bw_u64s spellings; /* key << 32 | spelling, one for each class */

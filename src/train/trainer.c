@@ -143,12 +143,13 @@ static bagwise_status run_batch(batch *job, unsigned threads, bagwise_error *err
 static bagwise_status add_document(batch *job, bw_shard *shard, size_t index,
                                    bagwise_error *error) {
     BW_TRY(bw_shard_read(shard, &job->documents[index], error));
+    BW_TRY(bw_shard_count(shard, 1));
     if (job->trainer->settings.can_forget) {
         bw_fingerprint fingerprint;
         BW_TRY(bw_shard_fingerprint(shard, &fingerprint));
         BW_NEED(BW_PUSH(shard->fingerprints, fingerprint));
     }
-    return bw_shard_count(shard, 1);
+    return BAGWISE_OK;
 }
 
 bagwise_status bagwise_trainer_add(bagwise_trainer *trainer, const bagwise_document *documents,

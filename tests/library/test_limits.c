@@ -70,6 +70,22 @@ TEST(documents_have_a_most_and_no_sum_overflows_before_it) {
     }
 }
 
+/* While it counts, a thread has 20 bits for a term's documents and 44 for its sum. */
+TEST(a_term_can_outgrow_the_cell_in_which_it_is_counted) {
+    const char *const kinds[] = {"method=multinomial", "method=multinomial weight=tfidf ngrams=2"};
+    corpus some = rows(repeated("a|x y\n", 1100));
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        trying(kinds[i]);
+        bagwise_trainer *trainer = trainer_of(kinds[i]);
+        for (int times = 0; times < 1 << 10; times++)
+            assert_ok(bagwise_trainer_add(trainer, some.documents, some.count, 1, &error));
+        const bagwise_model *doubled = train(kinds[i], some);
+        for (int times = 0; times < 10; times++)
+            doubled = merge(doubled, doubled);
+        assert_same_model(finish(trainer, 1), doubled);
+    }
+}
+
 TEST(notes_have_a_most) {
     bagwise_trainer *trainer = resumed(train("", rows("a|x")));
     for (int i = 0; i < 256; i++)
@@ -93,6 +109,7 @@ int main(void) {
         CASE(labels_have_a_longest),
         CASE(classes_have_a_most),
         CASE(documents_have_a_most_and_no_sum_overflows_before_it),
+        CASE(a_term_can_outgrow_the_cell_in_which_it_is_counted),
         CASE(notes_have_a_most),
         CASE(the_longest_tokens_that_differ_last_stay_apart),
     };

@@ -81,8 +81,10 @@ static worker *take_batch(pipeline *line, bw_team *team) {
         self->ticket = line->tickets++;
         reader_progress(line->input, &self->bytes_read, &self->input_bytes);
         weigh_batch(self, filled ? read_batch_size(self->batch) : 0);
-        if (filled && (self->ticket > 0 || self->input_bytes > 2 * self->bytes_read))
+        if (filled && (self->ticket > 0 || self->input_bytes > 2 * self->bytes_read)) {
+            bw_use_huge_heaps();
             (void)bw_team_grow(team);
+        }
     }
     bw_mutex_unlock(&line->reading);
     return self;

@@ -157,7 +157,7 @@ static bool match_token(matching *job, uint32_t number, uint64_t *hash) {
     const keywords *self = job->self;
     const bw_lexicon *lexicon = &job->query->analyzer.lexicon;
     bagwise_text token = bw_lexicon_text(lexicon, number);
-    uint64_t whole = bw_hash_chain(*hash, lexicon->hashes.items[number]);
+    uint64_t whole = bw_hash_chain(*hash, bw_lexicon_token(lexicon, number).hash);
     for (size_t size = 1; size <= bw_min(self->longest_prefix, token.size); size++) {
         uint64_t starred = self->is_prefix_size[size] ? starred_hash(*hash, token, size) : whole;
         if (starred != whole)
