@@ -4,12 +4,9 @@
 #include "methods/values.h"
 
 const bw_method_functions *bw_method_of(const bw_settings *settings) {
-    static const bw_method_functions *const methods[][2] = {
-        [BW_AUTO] = {&bw_auto, &bw_auto},
-        [BW_MULTINOMIAL] = {&bw_multinomial, &bw_multinomial_tagger},
-        [BW_COMPLEMENT] = {&bw_complement, &bw_multinomial_tagger},
-        [BW_BERNOULLI] = {&bw_bernoulli, &bw_bernoulli_tagger}};
-    return methods[settings->method][settings->tags];
+    if (settings->method == BW_AUTO)
+        return &bw_auto;
+    return settings->method == BW_BERNOULLI && settings->tags ? &bw_bernoulli_tagger : &bw_textbook;
 }
 
 uint64_t bw_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
@@ -44,13 +41,4 @@ void bw_settle(const bagwise_model *model, bw_scores *scores) {
         bw_sigmoid_all(scores->scores, scores->probabilities, classes);
     else
         scores->log_total = bw_softmax(scores->scores, scores->probabilities, classes);
-}
-
-bagwise_status bw_conclude_plainly(const bw_weights *weights, bw_query *query, bw_scores *scores,
-                                   bagwise_error *error) {
-    (void)query, (void)error;
-    scores->bases = weights->bases;
-    scores->divisor = 1;
-    bw_settle(weights->model, scores);
-    return BAGWISE_OK;
 }

@@ -78,14 +78,13 @@ typedef struct bw_method_functions {
     bagwise_status (*score_left_out)(const bw_weights *weights, bw_left_out *text,
                                      bw_scores *scores, bagwise_error *error);
 
-    /* Optional. P(term | class), from the term's sum in the class. */
+    /* Optional. P(term | class), from the term's sum in the class; NaN if no score rests on it. */
     double (*likelihood)(const bagwise_model *model, size_t class_id, double sum);
 } bw_method_functions;
 
-extern const bw_method_functions bw_auto, bw_multinomial, bw_complement, bw_bernoulli;
-extern const bw_method_functions bw_multinomial_tagger, bw_bernoulli_tagger;
+extern const bw_method_functions bw_auto, bw_textbook, bw_bernoulli_tagger;
 
-/* A tagger values terms as its method does. */
+/* What the last two share. */
 uint64_t bw_textbook_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
                                      uint32_t *values);
 void bw_textbook_query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
@@ -100,9 +99,5 @@ bagwise_status bw_model_weights(const bagwise_model *model, const bw_weights **w
 /* Sets the scores to bases + sums / divisor, and the probabilities to their softmax, or in a tagger
  * to each one's sigmoid. */
 void bw_settle(const bagwise_model *model, bw_scores *scores);
-
-/* The named methods' `conclude`. */
-bagwise_status bw_conclude_plainly(const bw_weights *weights, bw_query *query, bw_scores *scores,
-                                   bagwise_error *error);
 
 #endif

@@ -19,7 +19,8 @@ bagwise_status bw_terms_new(const bagwise_model *model, bw_arena *arena, bw_term
     return BAGWISE_OK;
 }
 
-/* Finds each term's cells, and sends for them, before any is read. */
+/* Finds each term's cells, and sends for them, before any is read. A tagger keeps each term's sum
+ * over all documents in one more cell, after the classes'. */
 static size_t plan_run(bw_terms *restrict terms, const bagwise_model *model, const uint32_t *nodes,
                        size_t count, size_t *restrict sources) {
     const unsigned level = terms->level;
@@ -30,6 +31,7 @@ static size_t plan_run(bw_terms *restrict terms, const bagwise_model *model, con
         bw_range found = bw_scored_cells_if_known(model, level, node);
         if (found.first == found.end)
             continue;
+        found.end -= model->settings.tags;
         unsigned view = bw_view_of(model, level, node);
         if (kept && (view != terms->view || cells + (found.end - found.first) > terms->capacity))
             break;
@@ -48,25 +50,6 @@ static size_t plan_run(bw_terms *restrict terms, const bagwise_model *model, con
     return taken;
 }
 
-/* A tagger keeps each term's sum over all documents in one more cell, after the classes'. */
-static void set_overall_apart(bw_terms *terms, size_t classes) {
-    size_t kept = 0;
-    for (size_t term = 0, cell = 0; term < terms->count; term++) {
-        terms->overall[term] = 0;
-        for (; cell < terms->first_cell[term + 1]; cell++) {
-            if (terms->classes[cell] == classes) {
-                terms->overall[term] = terms->sums[cell];
-                continue;
-            }
-            terms->classes[kept] = terms->classes[cell];
-            terms->owners[kept] = terms->owners[cell];
-            terms->sums[kept++] = terms->sums[cell];
-        }
-        terms->first_cell[term + 1] = (uint32_t)kept;
-    }
-    terms->cells = kept;
-}
-
 size_t bw_terms_read(bw_terms *terms, const bagwise_model *model, unsigned level,
                      const uint32_t *nodes, size_t count) {
     size_t sources[BW_RUN];
@@ -76,18 +59,34 @@ size_t bw_terms_read(bw_terms *terms, const bagwise_model *model, unsigned level
     double *restrict sums = terms->sums;
     const bw_column cell_class = model->tables.level[level].cell_class;
     const bw_column cell_sum = model->tables.level[level].cell_sum;
+    const size_t last_class = model->classes - 1; /* which a forged tagger may pass */
     for (size_t term = 0, cell = 0; term < terms->count; term++) {
-        double unit = model->unit * bw_sum_idf(model, terms->documents[term]);
-        for (size_t from = sources[term], end = terms->first_cell[term + 1]; cell < end;
-             cell++, from++) {
+        double unit = model->unit * bw_sum_idf(model, terms->documents[term]), overall = 0;
+        size_t from = sources[term];
+        for (size_t end = terms->first_cell[term + 1]; cell < end; cell++, from++) {
             owners[cell] = (uint32_t)term;
-            classes[cell] = (uint32_t)bw_at(&cell_class, from);
-            sums[cell] = unit * (double)(int64_t)bw_at(&cell_sum, from);
+            classes[cell] = (uint32_t)bw_min(bw_at(&cell_class, from), last_class);
+            overall += sums[cell] = unit * (double)(int64_t)bw_at(&cell_sum, from);
         }
+        terms->overall[term] =
+            model->settings.tags ? unit * (double)(int64_t)bw_at(&cell_sum, from) : overall;
     }
-    if (model->settings.tags)
-        set_overall_apart(terms, model->classes);
     return taken;
+}
+
+bool bw_terms_next(bw_terms *terms, const bagwise_model *model) {
+    while (terms->walked == model->tables.level[terms->level].documents.count) {
+        terms->walked = 0;
+        if (!(terms->level = (terms->level + 1) % model->tables.levels))
+            return false;
+    }
+    uint32_t nodes[BW_RUN];
+    size_t count =
+        bw_min(BW_RUN, model->tables.level[terms->level].documents.count - terms->walked);
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = (uint32_t)(terms->walked + i);
+    terms->walked += bw_terms_read(terms, model, terms->level, nodes, count);
+    return true;
 }
 
 void bw_total_by_term(const bw_terms *terms, const double *values, double *restrict totals) {
@@ -99,16 +98,11 @@ void bw_total_by_term(const bw_terms *terms, const double *values, double *restr
     }
 }
 
-double bw_overall_total(const bagwise_model *model) {
+double bw_overall_total(const bagwise_model *model, bw_terms *terms) {
     double total = 0;
-    for (unsigned level = 0; level < model->tables.levels; level++) {
-        const bw_level *own = &model->tables.level[level];
-        for (size_t node = 0; node < own->documents.count; node++) {
-            bw_range cells = bw_scored_cells(model, level, node);
-            if (cells.first < cells.end)
-                total += model->unit * bw_sum_idf(model, (double)bw_at(&own->documents, node)) *
-                         (double)bw_at(&own->cell_sum, cells.end - 1);
-        }
-    }
+    for (size_t class_id = 0; !model->settings.tags && class_id < model->classes; class_id++)
+        total += bw_class_total(model, class_id);
+    while (model->settings.tags && bw_terms_next(terms, model))
+        total += bw_total(terms->overall, terms->count);
     return total;
 }

@@ -15,13 +15,14 @@
 typedef struct bw_terms {
     unsigned level, view;
     size_t count, cells, capacity;
+    size_t walked; /* the nodes of the level that bw_terms_next has passed */
 
     /* By term. */
     uint32_t places[BW_RUN]; /* among the nodes that were asked for */
     uint32_t nodes[BW_RUN];
     uint32_t first_cell[BW_RUN + 1];
     double documents[BW_RUN];
-    double overall[BW_RUN]; /* its sum over all documents; only a tagger's is read */
+    double overall[BW_RUN]; /* its sum over all documents */
 
     /* By cell. */
     uint32_t *classes, *owners;
@@ -39,6 +40,10 @@ bagwise_status bw_terms_new(const bagwise_model *model, bw_arena *arena, bw_term
 size_t bw_terms_read(bw_terms *terms, const bagwise_model *model, unsigned level,
                      const uint32_t *nodes, size_t count);
 
+/* Walks through all the model's scored terms, a run at a time, and is then ready to start again.
+ * `terms` serves nothing else. */
+bool bw_terms_next(bw_terms *terms, const bagwise_model *model);
+
 static inline bw_range bw_cells_of(const bw_terms *terms, size_t term) {
     return (bw_range){terms->first_cell[term], terms->first_cell[term + 1]};
 }
@@ -46,7 +51,7 @@ static inline bw_range bw_cells_of(const bw_terms *terms, size_t term) {
 /* totals[term] = the sum of its cells' values. */
 void bw_total_by_term(const bw_terms *terms, const double *values, double *totals);
 
-/* A tagger's total over all documents, as bw_class_total is over a class's. It reads every term. */
-double bw_overall_total(const bagwise_model *model);
+/* The total over all documents, as bw_class_total is over a class's. A tagger's takes a walk. */
+double bw_overall_total(const bagwise_model *model, bw_terms *terms);
 
 #endif

@@ -1,13 +1,15 @@
 /* Multinomial, complement and Bernoulli Naive Bayes, exactly as published.
  *
- * With s a term's sum in a class, S its sum in all classes, T the class's total, N its documents, V
- * the number of terms and a the smoothing:
+ * With s a term's sum in a class, S its sum in all documents, T a total, N a class's documents, V
+ * the number of terms and a the smoothing, a weight has up to two sides:
  *
- *   multinomial  weight =  ln (s + a) / (T + aV)
- *   complement   weight = -ln (S - s + a) / (all totals - T + aV)
- *   bernoulli    weight =  ln p / (1 - p), where p = (s + a) / (N + 2a); the base has ln (1 - p)
+ *   the class's   ln (s + a) / (T + aV), or for bernoulli ln (s + a) / (N - s + a)
+ *   the rest's   -ln (S - s + a) / (T_rest + aV); bernoulli_tagger.c has another denominator
  *
- * Each is split into its value at s = 0, the background, and a cell's difference from that. */
+ * Complement has only the rest's side, and the others only the class's. A tagger has both, so its
+ * score is the log odds of the textbook's model of two classes: the label and the rest. Each side
+ * is split into its value at s = S = 0, the background, and a term's differences from that. */
+#include "base/error.h"
 #include "methods/method.h"
 #include "methods/values.h"
 
@@ -47,142 +49,125 @@ static double smoothing_total(const bagwise_model *model) {
     return model->settings.alpha * (double)bw_max(bw_term_count(model), 1);
 }
 
-/* The weights hold ratios at first. These methods treat n-grams of all lengths alike. */
-static void take_logarithms(const bagwise_model *model, bw_terms *terms) {
-    terms->view = 0;
-    for (size_t term = 0; term < terms->count; term++) {
-        terms->factors[term] = bw_sum_idf(model, terms->documents[term]);
-        terms->shifts[term] = terms->norms[term] = 0;
-    }
-    bw_log_all(terms->weights, terms->cells);
-    for (size_t cell = 0; cell < terms->cells; cell++)
-        terms->weights[cell] *= terms->factors[terms->owners[cell]];
+static bool has_own_side(const bagwise_model *model) {
+    return model->settings.tags || model->settings.method != BW_COMPLEMENT;
 }
 
-/* ---- Multinomial ---- */
-
-static double multinomial_likelihood(const bagwise_model *model, size_t class_id, double sum) {
-    return (sum + model->settings.alpha) /
-           (bw_class_total(model, class_id) + smoothing_total(model));
+static bool has_rest_side(const bagwise_model *model) {
+    return model->settings.tags || model->settings.method == BW_COMPLEMENT;
 }
 
-static bagwise_status multinomial_prepare(bw_weights *weights, bw_arena *arena,
-                                          bagwise_error *error) {
-    (void)arena, (void)error;
-    const bagwise_model *model = weights->model;
-    for (size_t class_id = 0; class_id < model->classes; class_id++) {
-        weights->bases[class_id] = bw_log_prior(model, class_id);
-        weights->backgrounds[class_id] = bw_log(multinomial_likelihood(model, class_id, 0));
-    }
-    return BAGWISE_OK;
+/* The share of a class's documents that lack a term, beside the share where s is 0. */
+static double lacking(const bagwise_model *model, const bw_terms *terms, size_t cell) {
+    double documents = model->class_documents[terms->classes[cell]], alpha = model->settings.alpha;
+    return (bw_at_least(documents - terms->sums[cell], 0) + alpha) / (documents + alpha);
 }
 
-static void multinomial_weigh(const bw_weights *weights, bw_terms *terms) {
-    double alpha = weights->model->settings.alpha;
-    for (size_t cell = 0; cell < terms->cells; cell++)
-        terms->weights[cell] = (terms->sums[cell] + alpha) / alpha;
-    take_logarithms(weights->model, terms);
-}
-
-const bw_method_functions bw_multinomial = {.document_values = bw_textbook_document_values,
-                                            .query_values = bw_textbook_query_values,
-                                            .prepare = multinomial_prepare,
-                                            .weigh = multinomial_weigh,
-                                            .conclude = bw_conclude_plainly,
-                                            .likelihood = multinomial_likelihood};
-
-/* ---- Complement ---- */
-
-static bagwise_status complement_prepare(bw_weights *weights, bw_arena *arena,
-                                         bagwise_error *error) {
-    (void)arena, (void)error;
-    const bagwise_model *model = weights->model;
-    double all = 0;
-    for (size_t class_id = 0; class_id < model->classes; class_id++)
-        all += bw_class_total(model, class_id);
-    for (size_t class_id = 0; class_id < model->classes; class_id++)
-        weights->backgrounds[class_id] =
-            bw_log(bw_at_least(all - bw_class_total(model, class_id), 0) + smoothing_total(model));
-    return BAGWISE_OK;
-}
-
-static void complement_weigh(const bw_weights *weights, bw_terms *terms) {
-    double alpha = weights->model->settings.alpha, all[BW_RUN];
-    bw_total_by_term(terms, terms->sums, all);
-    for (size_t cell = 0; cell < terms->cells; cell++) {
-        double total = all[terms->owners[cell]];
-        terms->weights[cell] = (total + alpha) / (total - terms->sums[cell] + alpha);
-    }
-    take_logarithms(weights->model, terms);
-    for (size_t term = 0; term < terms->count; term++)
-        terms->shifts[term] = -terms->factors[term] * bw_log(all[term] + alpha);
-}
-
-const bw_method_functions bw_complement = {.document_values = bw_textbook_document_values,
-                                           .query_values = bw_textbook_query_values,
-                                           .prepare = complement_prepare,
-                                           .weigh = complement_weigh,
-                                           .conclude = bw_conclude_plainly};
-
-/* ---- Bernoulli ---- */
-
-/* A class's bias is its log probability that a document has no term at all. */
-static bagwise_status bernoulli_fit(bagwise_model *draft, double *biases, unsigned threads,
-                                    bagwise_error *error) {
+/* Under bernoulli, a class's bias is its log probability that a document has no term at all. In
+ * any other tagger it is the rest's total. */
+static bagwise_status fit(bagwise_model *draft, double *biases, unsigned threads,
+                          bagwise_error *error) {
     (void)threads, (void)error;
-    double alpha = draft->settings.alpha;
-    for (unsigned level = 0; level < draft->tables.levels; level++) {
-        const bw_level *own = &draft->tables.level[level];
-        for (size_t node = 0; node < own->documents.count; node++)
-            for (bw_range cells = bw_scored_cells(draft, level, node); cells.first < cells.end;
-                 cells.first++) {
-                size_t class_id = bw_at(&own->cell_class, cells.first);
-                double documents = draft->class_documents[class_id];
-                double without = documents - (double)bw_at(&own->cell_sum, cells.first);
-                biases[class_id] += bw_log((bw_at_least(without, 0) + alpha) / (documents + alpha));
-            }
+    if (draft->settings.method != BW_BERNOULLI && !draft->settings.tags)
+        return BAGWISE_OK;
+    bw_terms *terms;
+    BW_TRY(bw_terms_new(draft, &draft->arena, &terms));
+    if (draft->settings.method != BW_BERNOULLI) {
+        double all = bw_overall_total(draft, terms);
+        for (size_t class_id = 0; class_id < draft->classes; class_id++)
+            biases[class_id] = all - bw_class_total(draft, class_id);
+        return BAGWISE_OK;
     }
+    while (bw_terms_next(terms, draft))
+        for (size_t cell = 0; cell < terms->cells; cell++)
+            biases[terms->classes[cell]] += bw_log(lacking(draft, terms, cell));
     for (size_t class_id = 0; class_id < draft->classes; class_id++) {
-        double documents = draft->class_documents[class_id];
+        double documents = draft->class_documents[class_id], alpha = draft->settings.alpha;
         biases[class_id] +=
             (double)bw_term_count(draft) * bw_log((documents + alpha) / (documents + 2 * alpha));
     }
     return BAGWISE_OK;
 }
 
-static bagwise_status bernoulli_prepare(bw_weights *weights, bw_arena *arena,
-                                        bagwise_error *error) {
+/* A tag that every document has is always given. */
+static double prior_score(const bagwise_model *model, size_t class_id) {
+    double documents = model->class_documents[class_id];
+    if (model->settings.tags && documents >= model->documents)
+        return 700;
+    if (model->settings.method == BW_COMPLEMENT)
+        return 0;
+    if (!model->settings.tags)
+        return bw_log_prior(model, class_id);
+    return model->settings.uniform_prior ? 0 : bw_log(documents / (model->documents - documents));
+}
+
+static bagwise_status prepare(bw_weights *weights, bw_arena *arena, bagwise_error *error) {
     (void)arena, (void)error;
     const bagwise_model *model = weights->model;
-    double alpha = model->settings.alpha;
+    bool tags = model->settings.tags, is_bernoulli = model->settings.method == BW_BERNOULLI;
+    double alpha = model->settings.alpha, smoothing = smoothing_total(model);
+    double all = tags ? 0 : bw_overall_total(model, NULL);
     for (size_t class_id = 0; class_id < model->classes; class_id++) {
-        weights->bases[class_id] =
-            bw_log_prior(model, class_id) + bw_real_at(&model->tables.derived.biases, class_id);
-        weights->backgrounds[class_id] = bw_log(alpha / (model->class_documents[class_id] + alpha));
+        double bias = bw_real_at(&model->tables.derived.biases, class_id);
+        double total = bw_class_total(model, class_id);
+        double own = is_bernoulli ? model->class_documents[class_id] + alpha : total + smoothing;
+        double rest = is_bernoulli ? 1 : bw_at_least(tags ? bias : all - total, 0) + smoothing;
+        weights->bases[class_id] = prior_score(model, class_id) + (is_bernoulli ? bias : 0);
+        weights->backgrounds[class_id] =
+            bw_log((has_rest_side(model) ? rest : alpha) / (has_own_side(model) ? own : alpha));
     }
     return BAGWISE_OK;
 }
 
-static void bernoulli_weigh(const bw_weights *weights, bw_terms *terms) {
+/* These methods treat n-grams of all lengths alike. */
+static void weigh(const bw_weights *weights, bw_terms *terms) {
     const bagwise_model *model = weights->model;
-    double alpha = model->settings.alpha;
-    for (size_t cell = 0; cell < terms->cells; cell++) {
-        double sum = terms->sums[cell], documents = model->class_documents[terms->classes[cell]];
-        terms->weights[cell] = (sum + alpha) / alpha *
-                               ((documents + alpha) / (bw_at_least(documents - sum, 0) + alpha));
+    const double alpha = model->settings.alpha, *sums = terms->sums;
+    const size_t cells = terms->cells;
+    const bool has_own = has_own_side(model), has_rest = has_rest_side(model);
+    double *restrict own = terms->weights, *restrict rest = terms->scratch;
+    for (size_t cell = 0; cell < cells; cell++)
+        own[cell] = has_own ? (sums[cell] + alpha) / alpha : 0;
+    for (size_t cell = 0; model->settings.method == BW_BERNOULLI && cell < cells; cell++)
+        own[cell] /= lacking(model, terms, cell);
+    for (size_t cell = 0; has_rest && cell < cells; cell++) {
+        double overall = terms->overall[terms->owners[cell]];
+        rest[cell] = (overall + alpha) / (bw_at_least(overall - sums[cell], 0) + alpha);
     }
-    take_logarithms(model, terms);
+    bw_log_all(own, has_own ? cells : 0);
+    bw_log_all(rest, has_rest ? cells : 0);
+    terms->view = 0;
+    for (size_t term = 0; term < terms->count; term++) {
+        double idf = terms->factors[term] = bw_sum_idf(model, terms->documents[term]);
+        terms->shifts[term] = has_rest ? idf * bw_log(alpha / (terms->overall[term] + alpha)) : 0;
+        terms->norms[term] = 0;
+    }
+    for (size_t cell = 0; cell < cells; cell++)
+        own[cell] = (own[cell] + (has_rest ? rest[cell] : 0)) * terms->factors[terms->owners[cell]];
 }
 
-static double bernoulli_likelihood(const bagwise_model *model, size_t class_id, double sum) {
+static bagwise_status conclude(const bw_weights *weights, bw_query *query, bw_scores *scores,
+                               bagwise_error *error) {
+    (void)query, (void)error;
+    scores->bases = weights->bases;
+    scores->divisor = 1;
+    bw_settle(weights->model, scores);
+    return BAGWISE_OK;
+}
+
+static double likelihood(const bagwise_model *model, size_t class_id, double sum) {
     double alpha = model->settings.alpha;
-    return (sum + alpha) / (model->class_documents[class_id] + 2 * alpha);
+    if (has_rest_side(model))
+        return NAN;
+    return (sum + alpha) / (model->settings.method == BW_BERNOULLI
+                                ? model->class_documents[class_id] + 2 * alpha
+                                : bw_class_total(model, class_id) + smoothing_total(model));
 }
 
-const bw_method_functions bw_bernoulli = {.document_values = bw_textbook_document_values,
-                                          .query_values = bw_textbook_query_values,
-                                          .fit = bernoulli_fit,
-                                          .prepare = bernoulli_prepare,
-                                          .weigh = bernoulli_weigh,
-                                          .conclude = bw_conclude_plainly,
-                                          .likelihood = bernoulli_likelihood};
+const bw_method_functions bw_textbook = {.document_values = bw_textbook_document_values,
+                                         .query_values = bw_textbook_query_values,
+                                         .fit = fit,
+                                         .prepare = prepare,
+                                         .weigh = weigh,
+                                         .conclude = conclude,
+                                         .likelihood = likelihood};

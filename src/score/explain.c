@@ -6,10 +6,10 @@
 /* One of the text's terms or families, weighed once for all classes. Weighing costs as much as a
  * term has cells, so doing it for each class explained would be quadratic in the classes. */
 typedef struct weighed_term {
-    uint32_t gram; /* for a family, its token's */
-    uint8_t level, view;
-    size_t end_cell;
-    double factor, shift;
+    bool is_scored;
+    unsigned view;
+    bw_range cells;
+    double documents, factor, shift;
 } weighed_term;
 
 typedef struct weighed_cell {
@@ -18,7 +18,7 @@ typedef struct weighed_cell {
 } weighed_cell;
 
 typedef struct bw_explanation {
-    BW_ARRAY(weighed_term) weighed; /* in the bag's order, and then the families */
+    BW_ARRAY(weighed_term) weighed; /* by gram, and then again for the single tokens' families */
     BW_ARRAY(weighed_cell) cells;
     BW_ARRAY(double) parts;         /* by gram */
     BW_ARRAY(bw_token_part) shares; /* of each expert's opinion; see share_of */
@@ -51,12 +51,6 @@ static bagwise_status begin(bagwise_scorer *scorer) {
     return scorer->explained ? BAGWISE_OK : bw_query_find_nodes(&scorer->query);
 }
 
-/* 0 for a term that is not scored. */
-static uint64_t documents_with(const bagwise_model *model, unsigned level, uint32_t node) {
-    bw_range cells = bw_scored_cells_if_known(model, level, node);
-    return cells.first < cells.end ? bw_at(&model->tables.level[level].documents, node) : 0;
-}
-
 /* Appends its text to the spellings. They may yet move, so the term does not point there. */
 static bagwise_status describe_gram(bagwise_scorer *scorer, unsigned level, size_t gram,
                                     bagwise_term *term) {
@@ -67,9 +61,12 @@ static bagwise_status describe_gram(bagwise_scorer *scorer, unsigned level, size
     for (size_t i = level + 1, part = gram; i--; part = i ? query->bag.parents.items[part] : 0)
         tokens[i] = bw_lexicon_text(&query->analyzer.lexicon, query->bag.tokens.items[part]);
     BW_NEED(bw_spell_term(spellings, tokens, level + 1, scorer->model->settings.text.style));
-    *term = (bagwise_term){{NULL, spellings->count - before},
-                           query->bag.counts.items[gram],
-                           documents_with(scorer->model, level, query->nodes.items[gram])};
+    uint32_t node = query->nodes.items[gram];
+    bw_range cells = bw_scored_cells_if_known(scorer->model, level, node);
+    *term = (bagwise_term){
+        {NULL, spellings->count - before},
+        query->bag.counts.items[gram],
+        cells.first < cells.end ? bw_at(&scorer->model->tables.level[level].documents, node) : 0};
     return BAGWISE_OK;
 }
 
@@ -107,73 +104,70 @@ static bagwise_status check_class(const bagwise_scorer *scorer, size_t class_id,
 }
 
 static bagwise_status weigh_level(bagwise_scorer *scorer, unsigned level, const uint32_t *nodes,
-                                  bw_range grams) {
+                                  bw_range grams, weighed_term *weighed) {
     bw_explanation *self = scorer->explanation;
     bw_terms *terms = scorer->terms;
     for (size_t first = grams.first, taken; first < grams.end; first += taken) {
         taken = bw_terms_read(terms, scorer->model, level, nodes + first, grams.end - first);
         bw_weigh(scorer->weights, terms);
-        BW_NEED(BW_RESERVE(self->weighed, self->weighed.count + terms->count) &&
-                BW_RESERVE(self->cells, self->cells.count + terms->cells));
-        for (size_t i = 0; i < terms->count; i++)
-            self->weighed.items[self->weighed.count++] =
-                (weighed_term){(uint32_t)first + terms->places[i],
-                               (uint8_t)level,
-                               (uint8_t)terms->view,
-                               self->cells.count + terms->first_cell[i + 1],
-                               terms->factors[i],
-                               terms->shifts[i]};
+        for (size_t i = 0; i < terms->count; i++) {
+            bw_range cells = {self->cells.count + terms->first_cell[i],
+                              self->cells.count + terms->first_cell[i + 1]};
+            weighed[first + terms->places[i]] = (weighed_term){
+                true, terms->view, cells, terms->documents[i], terms->factors[i], terms->shifts[i]};
+        }
         for (size_t i = 0; i < terms->cells; i++)
-            self->cells.items[self->cells.count++] =
-                (weighed_cell){terms->classes[i], terms->sums[i], terms->weights[i]};
+            BW_NEED(BW_PUSH(self->cells,
+                            (weighed_cell){terms->classes[i], terms->sums[i], terms->weights[i]}));
     }
     return BAGWISE_OK;
 }
 
+/* A term that is not scored has only its background, and that only if unseen terms count. */
 static bagwise_status weigh_terms(bagwise_scorer *scorer) {
     const bw_query *query = &scorer->query;
+    const bw_bag *bag = &query->bag;
     BW_TRY(begin(scorer));
     if (scorer->explained)
         return BAGWISE_OK;
-    scorer->explanation->weighed.count = scorer->explanation->cells.count = 0;
-    for (unsigned level = 0; level < query->bag.levels; level++)
-        BW_TRY(weigh_level(scorer, level, query->nodes.items, bw_grams_of(&query->bag, level)));
-    BW_TRY(
-        weigh_level(scorer, query->bag.levels, query->families.items, bw_grams_of(&query->bag, 0)));
+    bw_explanation *self = scorer->explanation;
+    self->cells.count = 0;
+    self->weighed.count = bag->size + bag->level_start[1];
+    BW_NEED(BW_RESERVE(self->weighed, self->weighed.count));
+    double unseen = scorer->model->settings.smooths_unseen ? bw_sum_idf(scorer->model, 0) : 0;
+    for (size_t i = 0; i < self->weighed.count; i++)
+        self->weighed.items[i] = (weighed_term){.factor = i < bag->size ? unseen : 0};
+    for (unsigned level = 0; level < bag->levels; level++)
+        BW_TRY(weigh_level(scorer, level, query->nodes.items, bw_grams_of(bag, level),
+                           self->weighed.items));
+    BW_TRY(weigh_level(scorer, bag->levels, query->families.items, bw_grams_of(bag, 0),
+                       self->weighed.items + bag->size));
     scorer->explained = true;
     return BAGWISE_OK;
 }
 
 /* All zeros if the term has no cell in the class. */
 static weighed_cell find_cell(const bw_explanation *self, size_t place, size_t class_id) {
-    const weighed_term *term = &self->weighed.items[place];
-    for (bw_range open = {place ? term[-1].end_cell : 0, term->end_cell}; open.first < open.end;) {
-        size_t middle = open.first + (open.end - open.first) / 2;
-        weighed_cell cell = self->cells.items[middle];
-        if (cell.class_id == class_id)
-            return cell;
-        if (cell.class_id < class_id)
-            open.first = middle + 1;
-        else
-            open.end = middle;
-    }
-    return (weighed_cell){0};
+    bw_range open = self->weighed.items[place].cells;
+    const weighed_cell *cells = self->cells.items;
+    for (size_t size = open.end - open.first; size > 1; size -= size / 2)
+        open.first += cells[open.first + size / 2].class_id <= class_id ? size / 2 : 0;
+    return open.first < open.end && cells[open.first].class_id == class_id ? cells[open.first]
+                                                                           : (weighed_cell){0};
 }
 
 /* BAGWISE_NONE weighs nothing. */
 static double weight_of(const bagwise_scorer *scorer, size_t place, size_t class_id) {
     const weighed_term *term = &scorer->explanation->weighed.items[place];
-    const double *backgrounds = scorer->weights->backgrounds + term->view * scorer->model->classes;
+    const bw_weights *weights = scorer->weights;
     if (class_id == BAGWISE_NONE)
         return 0;
-    double weight = term->factor * backgrounds[class_id] + term->shift +
-                    find_cell(scorer->explanation, place, class_id).weight;
-    const bw_method_functions *method = scorer->weights->method;
-    if (!method->extra_weight)
-        return weight;
-    uint64_t documents =
-        documents_with(scorer->model, term->level, scorer->query.nodes.items[term->gram]);
-    return weight + method->extra_weight(scorer->model, (double)documents, class_id);
+    double weight =
+        term->factor * weights->backgrounds[term->view * scorer->model->classes + class_id] +
+        term->shift + find_cell(scorer->explanation, place, class_id).weight;
+    if (term->is_scored && weights->method->extra_weight)
+        weight += weights->method->extra_weight(scorer->model, term->documents, class_id);
+    return weight;
 }
 
 /* What a gram's count is worth, before any IDF. */
@@ -215,16 +209,8 @@ static bagwise_status find_parts(bagwise_scorer *scorer, size_t class_id, size_t
     bw_explanation *self = scorer->explanation;
     BW_NEED(BW_RESERVE(self->parts, bag->size));
     double *parts = memset(self->parts.items, 0, bag->size * sizeof *parts);
-    if (scorer->model->settings.smooths_unseen) {
-        const double *backgrounds = scorer->weights->backgrounds;
-        double weight = backgrounds[class_id] - (rival == BAGWISE_NONE ? 0 : backgrounds[rival]);
-        for (size_t i = 0; i < bag->size; i++)
-            parts[i] = value_of(scorer, i) * bw_sum_idf(scorer->model, 0) * weight;
-        for (size_t i = 0; i < self->weighed.count; i++)
-            parts[self->weighed.items[i].gram] = 0;
-    }
     for (size_t i = 0; i < self->weighed.count; i++) {
-        size_t gram = self->weighed.items[i].gram;
+        size_t gram = i < bag->size ? i : i - bag->size;
         parts[gram] += value_of(scorer, gram) *
                        (weight_of(scorer, i, class_id) - weight_of(scorer, i, rival)) /
                        scorer->result.divisor;
@@ -238,10 +224,10 @@ static bagwise_status find_parts(bagwise_scorer *scorer, size_t class_id, size_t
     return BAGWISE_OK;
 }
 
-/* `sum` is the term's in the class. */
 static bagwise_status add_reason(bagwise_scorer *scorer, unsigned level, size_t gram,
-                                 size_t class_id, double sum) {
+                                 size_t class_id) {
     const bagwise_model *model = scorer->model;
+    double sum = find_cell(scorer->explanation, gram, class_id).sum;
     const bw_method_functions *method = scorer->weights->method;
     bagwise_reason reason = {
         .contribution = scorer->explanation->parts.items[gram],
@@ -258,17 +244,16 @@ static bagwise_status add_reason(bagwise_scorer *scorer, unsigned level, size_t 
 }
 
 /* A token that is not scored may still count through its family, as a lead, or by an expert. */
-static bool counts_anyway(const bagwise_scorer *scorer, unsigned level, size_t gram) {
-    const bw_query *query = &scorer->query;
-    const bw_bag *bag = &query->bag;
-    if (scorer->model->settings.smooths_unseen || level)
-        return scorer->model->settings.smooths_unseen;
-    for (size_t expert = 0; expert < BW_EXPERTS; expert++)
+static bool counts(const bagwise_scorer *scorer, size_t gram) {
+    const bw_bag *bag = &scorer->query.bag;
+    const weighed_term *own = &scorer->explanation->weighed.items[gram];
+    bool is_token = gram < bag->level_start[1];
+    for (size_t expert = 0; is_token && expert < BW_EXPERTS; expert++)
         if (share_of(scorer, expert, gram)->counts)
             return true;
-    return query->families.items[gram] != BW_NO_ID ||
-           (gram < bag->leads && documents_with(scorer->model, bag->levels - 1,
-                                                query->nodes.items[bag->size - bag->leads + gram]));
+    return own->is_scored || scorer->model->settings.smooths_unseen ||
+           (is_token && own[bag->size].is_scored) ||
+           (gram < bag->leads && own[bag->size - bag->leads].is_scored);
 }
 
 static bagwise_status list_reasons(bagwise_scorer *scorer, size_t class_id) {
@@ -276,16 +261,11 @@ static bagwise_status list_reasons(bagwise_scorer *scorer, size_t class_id) {
     BW_TRY(find_parts(scorer, class_id, BAGWISE_NONE));
     bw_explanation *self = scorer->explanation;
     self->reasons.count = self->spellings.count = 0;
-    size_t next = 0;
     for (unsigned level = 0; level < bag->levels; level++)
         for (size_t i = bag->level_start[level];
-             i < bw_min(bag->level_start[level + 1], bag->size - bag->leads); i++) {
-            bool scored = next < self->weighed.count && self->weighed.items[next].gram == i &&
-                          self->weighed.items[next].level == level;
-            double sum = scored ? find_cell(self, next++, class_id).sum : 0;
-            if (bag->counts.items[i] && (scored || counts_anyway(scorer, level, i)))
-                BW_TRY(add_reason(scorer, level, i, class_id, sum));
-        }
+             i < bw_min(bag->level_start[level + 1], bag->size - bag->leads); i++)
+            if (bag->counts.items[i] && counts(scorer, i))
+                BW_TRY(add_reason(scorer, level, i, class_id));
     bagwise_reason *reasons = self->reasons.items;
     for (size_t i = 0, at = 0; i < self->reasons.count; at += reasons[i++].term.text.size)
         reasons[i].term.text.data = self->spellings.items + at;

@@ -13,7 +13,7 @@ typedef struct candidate {
 /* Kept to twice the number wanted, and cut back when it fills. */
 typedef struct shortlist {
     BW_ARRAY(candidate) candidates;
-    double bar;
+    double bar, total;
 } shortlist;
 
 typedef struct listing {
@@ -25,7 +25,7 @@ typedef struct listing {
     bw_terms *terms;
     size_t top;
     shortlist *lists;
-    double *totals, all;
+    double all;
 } listing;
 
 static bagwise_status show(listing *job, size_t class_id, candidate shown, bagwise_error *error) {
@@ -68,62 +68,35 @@ static void cut_back(shortlist *list, size_t top) {
 
 /* merit = ln(share in the class / share elsewhere) x sqrt(sum): the ratio alone would favour rare
  * accidents, and the sum alone function words. */
-static bagwise_status consider(listing *job, candidate term, bw_range cells) {
-    for (size_t cell = cells.first; cell < cells.end; cell++) {
-        size_t class_id = job->terms->classes[cell];
-        double sum = job->terms->sums[cell], total = job->totals[class_id];
-        double elsewhere = (term.sum - sum) * total / bw_at_least(job->all - total, 1e-9);
-        double merit = bw_log((sum + 1) / (bw_at_least(elsewhere, 0) + 1)) * sqrt(sum);
-        shortlist *list = &job->lists[class_id];
+static bagwise_status consider(listing *job) {
+    const bw_terms *terms = job->terms;
+    for (size_t cell = 0; cell < terms->cells; cell++) {
+        shortlist *list = &job->lists[terms->classes[cell]];
+        size_t term = terms->owners[cell];
+        double sum = terms->sums[cell], rest = bw_at_least(terms->overall[term] - sum, 0);
+        double elsewhere = rest * list->total / bw_at_least(job->all - list->total, 1e-9);
+        double merit = bw_log((sum + 1) / (elsewhere + 1)) * sqrt(sum);
         if (!(merit > list->bar))
             continue;
-        BW_NEED(BW_PUSH(list->candidates, (candidate){merit, sum, term.level, term.node}));
+        BW_NEED(
+            BW_PUSH(list->candidates, (candidate){merit, sum, terms->level, terms->nodes[term]}));
         if (list->candidates.count / 2 > job->top)
             cut_back(list, job->top);
     }
     return BAGWISE_OK;
 }
 
-static bagwise_status visit_run(listing *job, bagwise_error *error) {
-    const bw_terms *terms = job->terms;
-    if (job->lists && terms->view == job->model->tables.levels)
-        return BAGWISE_OK; /* a lead only repeats its token */
-    double sums[BW_RUN];
-    bw_total_by_term(terms, terms->sums, sums);
-    for (size_t i = 0; i < terms->count; i++) {
-        candidate term = {0, job->model->settings.tags ? terms->overall[i] : sums[i], terms->level,
-                          terms->nodes[i]};
-        BW_TRY(job->lists ? consider(job, term, bw_cells_of(terms, i))
-                          : show(job, BAGWISE_NONE, term, error));
-    }
-    return BAGWISE_OK;
-}
-
-static bagwise_status walk(listing *job, bagwise_error *error) {
-    const bw_tables *tables = &job->model->tables;
-    BW_TRY(bw_terms_new(job->model, &job->arena, &job->terms));
-    for (unsigned level = 0; level < tables->levels; level++)
-        for (size_t first = 0, end = tables->level[level].documents.count; first < end;) {
-            uint32_t nodes[BW_RUN];
-            size_t count = bw_min(BW_RUN, end - first);
-            for (size_t i = 0; i < count; i++)
-                nodes[i] = (uint32_t)(first + i);
-            first += bw_terms_read(job->terms, job->model, level, nodes, count);
-            BW_TRY(visit_run(job, error));
-        }
-    return BAGWISE_OK;
-}
-
 static bagwise_status list_top_terms(listing *job, bagwise_error *error) {
-    size_t classes = job->model->classes;
-    BW_NEED(job->totals = bw_arena_zeroed(&job->arena, classes, sizeof *job->totals));
-    BW_NEED(job->lists = bw_arena_zeroed(&job->arena, classes, sizeof *job->lists));
-    for (size_t class_id = 0; class_id < classes; class_id++)
-        job->all += job->totals[class_id] = bw_class_total(job->model, class_id);
-    if (job->model->settings.tags)
-        job->all = bw_overall_total(job->model);
-    BW_TRY(walk(job, error));
-    for (size_t class_id = 0; class_id < classes; class_id++) {
+    const bagwise_model *model = job->model;
+    BW_TRY(bw_terms_new(model, &job->arena, &job->terms));
+    BW_NEED(job->lists = bw_arena_zeroed(&job->arena, model->classes, sizeof *job->lists));
+    for (size_t class_id = 0; class_id < model->classes; class_id++)
+        job->lists[class_id].total = bw_class_total(model, class_id);
+    job->all = bw_overall_total(model, job->terms);
+    while (bw_terms_next(job->terms, model))
+        if (job->terms->view != model->tables.levels) /* a lead only repeats its token */
+            BW_TRY(consider(job));
+    for (size_t class_id = 0; class_id < model->classes; class_id++) {
         shortlist *list = &job->lists[class_id];
         cut_back(list, job->top);
         for (size_t i = 0; i < list->candidates.count; i++)
@@ -141,13 +114,20 @@ static void release(listing *job) {
 
 bagwise_status bagwise_model_terms(const bagwise_model *model, bagwise_term_visitor *visit,
                                    void *context, bagwise_error *error) {
-    SCOPED(release) listing job = {.model = model, .visit = visit, .context = context};
-    return bw_report(error, walk(&job, error));
+    SCOPED(release) listing job = {model, visit, context};
+    bw_terms *terms;
+    BW_TRY(bw_report(error, bw_terms_new(model, &job.arena, &terms)));
+    while (bw_terms_next(terms, model))
+        for (size_t i = 0; i < terms->count; i++) {
+            candidate term = {0, terms->overall[i], terms->level, terms->nodes[i]};
+            BW_TRY(bw_report(error, show(&job, BAGWISE_NONE, term, error)));
+        }
+    return BAGWISE_OK;
 }
 
 bagwise_status bagwise_model_telling_terms(const bagwise_model *model, size_t top,
                                            bagwise_term_visitor *visit, void *context,
                                            bagwise_error *error) {
-    SCOPED(release) listing job = {.model = model, .visit = visit, .context = context, .top = top};
+    SCOPED(release) listing job = {model, visit, context, .top = top};
     return top ? bw_report(error, list_top_terms(&job, error)) : BAGWISE_OK;
 }
