@@ -19,6 +19,11 @@ typedef struct bw_module_entry {
     __attribute__((visibility("default")))                                                         \
     const bw_module_entry bagwise_module = {BAGWISE_VERSION, &(table)}
 
+/* A table may be just a list of a library's symbols. These declare it from the list, and fill it.
+ */
+#define BW_POINTER_TO(symbol) __typeof__(symbol) *(symbol);
+#define BW_ADDRESS_OF(symbol) &(symbol),
+
 /* One static variable for each module, with `name` set and the rest zero. */
 typedef struct bw_module {
     const char *name;

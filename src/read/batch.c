@@ -30,7 +30,7 @@ static void empty_buffer(bagwise_buffer *buffer) {
 void batch_reset(read_batch *batch, const input *source) {
     batch->input = source;
     batch->line = batch->offset = batch->on_disk = 0;
-    batch->is_last = batch->has_bad_bytes = batch->failed = false;
+    batch->is_last = batch->has_bad_bytes = false;
     batch->members.count = batch->records.count = batch->labels.count = batch->labels_taken = 0;
     batch->skipped.count = 0;
     batch->left_out = NULL;
@@ -38,12 +38,6 @@ void batch_reset(read_batch *batch, const input *source) {
     empty_buffer(&batch->scratch);
     empty_buffer(&batch->output);
     store_release(&batch->strings);
-}
-
-bool batch_has_memory(const read_batch *batch, bagwise_error *error) {
-    return !(batch->failed || batch->raw.failed || batch->strings.failed || batch->scratch.failed ||
-             batch->output.failed) ||
-           fail_memory(error);
 }
 
 bagwise_buffer *batch_scratch(read_batch *batch) {
@@ -62,7 +56,8 @@ bagwise_text batch_utf8(read_batch *batch, bagwise_text bytes) {
 
 void batch_add_class(read_batch *batch, bagwise_text label) {
     label = span_trim(label);
-    batch->failed |= label.size && !BW_PUSH(batch->labels, label);
+    if (label.size)
+        PUSH(batch->labels, label);
 }
 
 void batch_add_label(read_batch *batch, bagwise_text label) {
@@ -88,7 +83,7 @@ void batch_add(read_batch *batch, read_record record) {
     if (batch->has_bad_bytes)
         input_omit(batch->input, OMIT_BAD_BYTES, record.file, record.line);
     batch->has_bad_bytes = false;
-    batch->failed |= !BW_PUSH(batch->records, record);
+    PUSH(batch->records, record);
 }
 
 bool batch_add_unlabelled(read_batch *batch, omission_kind why, read_record record) {
@@ -105,7 +100,8 @@ void batch_add_member(read_batch *batch, member file) {
     file.name = batch_keep(batch, bw_text_of(file.name)).data;
     if (file.label)
         file.label = batch_keep(batch, bw_text_of(file.label)).data;
-    batch->failed |= !BW_PUSH(batch->members, file);
+    batch->on_disk += file.in_batch ? 0 : file.size;
+    PUSH(batch->members, file);
 }
 
 size_t read_batch_size(const read_batch *batch) {
@@ -115,7 +111,7 @@ size_t read_batch_size(const read_batch *batch) {
 bool batch_has_enough_members(const read_batch *batch) {
     enum { MOST_MEMBERS = 128 };
     return read_batch_size(batch) >= BATCH_SIZE || batch->members.count >= MOST_MEMBERS ||
-           batch->failed;
+           out_of_memory;
 }
 
 bool batch_stop_at(read_batch *batch, const char *bad) {
@@ -126,11 +122,10 @@ bool batch_stop_at(read_batch *batch, const char *bad) {
 bool batch_skip_bad(read_batch *batch, const char *start, uint64_t line) {
     batch->labels.count = batch->labels_taken;
     batch->has_bad_bytes = false;
-    if (!batch->input->options->skip_bad)
+    if (!batch->input->options->skip_bad || out_of_memory)
         return batch_stop_at(batch, start);
     input_omit(batch->input, OMIT_MALFORMED, batch->input->name, line);
-    batch->failed |= !BW_PUSH(batch->skipped, start);
-    return !batch->failed;
+    return BW_PUSH(batch->skipped, start);
 }
 
 const bagwise_text *batch_next_cells(read_batch *batch, const char *start,
@@ -161,6 +156,13 @@ void spell_cell(bagwise_buffer *out, read_cell_kind kind, bagwise_text cell) {
     bw_put(out, "]");
 }
 
+void spell_cell_as_json(bagwise_buffer *out, read_cell_kind kind, bagwise_text cell) {
+    if (kind == READ_CELL_TEXT && cell.size)
+        bw_json_text(out, NULL, cell);
+    else
+        spell_cell(out, kind, cell.size || kind == READ_CELL_LIST ? cell : bw_text_of("null"));
+}
+
 /* Joined files may differ in their encodings, so those come back in UTF-8. */
 static bool annotate(read_batch *batch, const bagwise_text *cells, bagwise_text *output,
                      bagwise_error *error) {
@@ -173,17 +175,16 @@ static bool annotate(read_batch *batch, const bagwise_text *cells, bagwise_text 
         return false;
     *output = bw_buffer_text(&batch->output);
     if (!batch->charset || !source->alone)
-        return batch_has_memory(batch, error);
+        return true;
     bool written =
         encoding_append_as(batch_scratch(batch), *output, batch->charset, source->name, error);
     *output = bw_buffer_text(&batch->scratch);
-    return batch_has_memory(batch, error) && written;
+    return written;
 }
 
 bagwise_status read_batch_annotate(read_batch *batch, const bagwise_text *cells,
                                    bagwise_text *output, bagwise_error *error) {
     *output = bw_text_of("");
-    return !batch->input || !batch->raw.count || annotate(batch, cells, output, error)
-               ? BAGWISE_OK
-               : error->status;
+    return STATUS_OF(!batch->input || !batch->raw.count || annotate(batch, cells, output, error),
+                     error);
 }

@@ -6,6 +6,12 @@
 /* How long we wait for a pipe, in milliseconds, before we go on with what it has given. */
 enum { PATIENCE = 50 };
 
+void *input_new_state(input *self, size_t size, bagwise_error *error) {
+    if (!(self->state = bw_arena_zeroed(&self->strings.blocks, 1, size)))
+        fail_memory(error);
+    return self->state;
+}
+
 static bool gather_records(input *self, read_batch *batch, cutter *cut, size_t *size,
                            bagwise_error *error) {
     bagwise_buffer *raw = &batch->raw;

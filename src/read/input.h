@@ -2,6 +2,7 @@
 #ifndef READ_INPUT_H
 #define READ_INPUT_H
 
+#include "os/paths.h"
 #include "read/omissions.h"
 #include "read/stream/encoding.h"
 #include "read/stream/sniff.h"
@@ -11,8 +12,7 @@
 typedef struct input input;
 
 /* `open` and `fill` run one at a time. `decode` and `annotate` run on many threads, so they use
- * only what `open` settled. Only `fill` and `decode` are required. None need check for `failed` in
- * the batch's or the input's own buffers. */
+ * only what `open` settled. Only `fill` and `decode` are required. */
 typedef struct format {
     const char *description;
     bool (*open)(input *self, bagwise_error *error);
@@ -24,9 +24,9 @@ typedef struct format {
     /* Appends what follows the last annotated batch. The input's stream is then still open. It is
      * called until it appends nothing. */
     bool (*finish)(input *self, bagwise_buffer *out, bagwise_error *error);
-    void (*release)(void *state);
-    bool is_text;    /* its stream is converted to UTF-8 before `open` */
-    bool has_labels; /* it can carry labels, and checks `label` itself */
+    void (*release)(void *state); /* what that owns */
+    bool is_text;                 /* its stream is converted to UTF-8 before `open` */
+    bool has_labels;              /* it can carry labels, and checks `label` itself */
     bool has_columns;
     bool can_join; /* annotated files of this format can follow one another */
 } format;
@@ -40,13 +40,12 @@ struct input {
     const char *path;   /* NULL for standard input */
     const char *member; /* of the zip file at `path`, or NULL */
     const char *name;
-    const input *previous; /* the INPUT before it, or NULL */
-    size_t number;         /* its place among the INPUTs */
+    bw_facts facts;
+    size_t number; /* its place among the INPUTs, which lie in one array */
     file_extension extension;
     bool alone;      /* there is no other INPUT */
     bool is_partial; /* annotating gives back less than the file holds */
     bool rereadable; /* a regular file */
-    uint64_t size;   /* of a regular file */
     const format *format;
     void *state; /* the format's */
     stream *stream;
@@ -63,7 +62,7 @@ struct input {
 typedef struct member {
     const char *name, *label;
     bool is_mail, is_link;
-    bool in_batch; /* its content is the `size` bytes at `at` in `raw`, and not on disk */
+    bool in_batch; /* its `size` bytes are at `at` in `raw`, and not on disk */
     size_t at, size;
 } member;
 
@@ -86,8 +85,13 @@ struct read_batch {
     size_t records_passed, skipped_passed; /* in annotating */
     text_store strings;
     bagwise_buffer scratch, output;
-    bool failed; /* memory ran out */
 };
+
+/* Gives the input a zeroed `state`, which lasts as long as it does. NULL on failure. */
+void *input_new_state(input *self, size_t size, bagwise_error *error);
+
+/* Has the input free a BW_ARRAY that is whole. If memory runs out, it is freed at once. */
+#define INPUT_KEEP(self, array) bw_arena_keep(&(self)->strings.blocks, (array).items)
 
 /* The size of the whole records with which `bytes` start, given that more will follow. */
 typedef size_t cutter(const input *self, bagwise_text bytes);
@@ -113,9 +117,6 @@ bool input_refuse_label_option(const input *self, bagwise_error *error);
 bool input_refuse_unlabelled(const input *self, const char *what, bagwise_error *error);
 
 void batch_reset(read_batch *batch, const input *source);
-
-/* False if memory has run out in any of its buffers. */
-bool batch_has_memory(const read_batch *batch, bagwise_error *error);
 
 /* The batch's `scratch`, emptied. */
 bagwise_buffer *batch_scratch(read_batch *batch);
@@ -157,5 +158,8 @@ const bagwise_text *batch_next_cells(read_batch *batch, const char *start,
 
 /* Appends an added cell as plain text, in which a list is ["a", "b"]. */
 void spell_cell(bagwise_buffer *out, read_cell_kind kind, bagwise_text cell);
+
+/* Likewise as JSON, in which an empty one is null. */
+void spell_cell_as_json(bagwise_buffer *out, read_cell_kind kind, bagwise_text cell);
 
 #endif

@@ -1,11 +1,6 @@
 #include "read/omissions.h"
 
-#include "os/threads.h"
-#include "read/support/span.h"
-
 #include <inttypes.h>
-
-enum { PLACES_SHOWN = 3 };
 
 static const char *const names[OMISSION_KINDS][2] = {
     [OMIT_TITLE] = {"title row", "title rows"},
@@ -26,86 +21,45 @@ static const char *const names[OMISSION_KINDS][2] = {
     [GUESSED_ENCODING] = {"file", "files"},
 };
 
-typedef struct place {
-    size_t input;
-    uint64_t line;
-    char *file;
-} place;
-
-typedef struct occurrences {
-    uint64_t count;
-    place first[PLACES_SHOWN + 1]; /* in order, with room for a newcomer */
-    size_t kept;
-    bagwise_buffer spelt;
-} occurrences;
-
-struct omissions {
-    bw_mutex lock;
-    occurrences kinds[OMISSION_KINDS];
-    read_omission list[OMISSION_KINDS];
-};
-
-omissions *omissions_new(void) {
-    omissions *self = bw_allocate_zeroed(1, sizeof *self);
-    if (self)
-        self->lock = BW_MUTEX_INIT;
-    return self;
-}
-
-void omissions_free(omissions *self) {
-    for (size_t kind = 0; self && kind < OMISSION_KINDS; kind++) {
-        for (size_t i = 0; i < self->kinds[kind].kept; i++)
-            free(self->kinds[kind].first[i].file);
-        bagwise_buffer_release(&self->kinds[kind].spelt);
-    }
-    free(self);
-}
-
-static bool comes_before(size_t input, const char *file, uint64_t line, const place *other) {
+static bool comes_before(size_t input, const char *file, uint64_t line,
+                         const omitted_place *other) {
     int order = input == other->input ? strcmp(file, other->file) : BW_ORDER(input, other->input);
     return order ? order < 0 : line < other->line;
 }
 
 void omissions_add(omissions *self, omission_kind kind, size_t input, const char *file,
                    uint64_t line) {
-    occurrences *each = &self->kinds[kind];
+    omitted_place *first = self->first[kind];
     bw_mutex_lock(&self->lock);
-    each->count++;
-    size_t at = each->kept;
-    while (at && comes_before(input, file, line, &each->first[at - 1]))
+    size_t at = bw_min(self->counts[kind]++, PLACES_SHOWN);
+    while (at && comes_before(input, file, line, &first[at - 1]))
         at--;
-    /* If memory runs out, the count is still right. */
-    char *copy = at < PLACES_SHOWN ? bw_copy_text(file, strlen(file)) : NULL;
-    if (copy) {
-        memmove(&each->first[at + 1], &each->first[at], (each->kept++ - at) * sizeof(place));
-        each->first[at] = (place){input, line, copy};
-        if (each->kept > PLACES_SHOWN)
-            free(each->first[--each->kept].file);
+    if (at < PLACES_SHOWN) {
+        memmove(first + at + 1, first + at, (PLACES_SHOWN - 1 - at) * sizeof *first);
+        first[at] = (omitted_place){input, line, store_keep(&self->strings, bw_text_of(file)).data};
     }
     bw_mutex_unlock(&self->lock);
 }
 
-static const char *spell_places(occurrences *each) {
-    bagwise_buffer *out = &each->spelt;
-    out->count = 0;
-    for (size_t i = 0; i < each->kept; i++) {
-        bw_format(out, "%s%s", i ? ", " : "", each->first[i].file);
-        if (each->first[i].line)
-            bw_format(out, ":%" PRIu64, each->first[i].line);
-    }
-    if (each->count > each->kept)
-        bw_format(out, " and %" PRIu64 " more", each->count - each->kept);
-    return bw_buffer_string(out);
+static const char *spell_places(const omitted_place *first, uint64_t count, text_store *strings) {
+    SCOPED_BUFFER out = {0};
+    for (size_t i = 0; i < bw_min(count, PLACES_SHOWN); i++)
+        bw_format(&out, first[i].line ? "%s%s:%" PRIu64 : "%s%s", i ? ", " : "", first[i].file,
+                  first[i].line);
+    if (count > PLACES_SHOWN)
+        bw_format(&out, " and %" PRIu64 " more", count - PLACES_SHOWN);
+    return store_take(strings, &out).data;
 }
 
 const read_omission *omissions_list(omissions *self, size_t *count) {
     *count = 0;
     for (size_t kind = 0; kind < OMISSION_KINDS; kind++) {
-        occurrences *each = &self->kinds[kind];
+        uint64_t times = self->counts[kind];
         const char *action = kind == GUESSED_ENCODING ? "Guessed the encoding of" : "Passed over";
-        if (each->count)
-            self->list[(*count)++] = (read_omission){
-                action, each->count, names[kind][each->count > 1], spell_places(each)};
+        if (times)
+            self->list[(*count)++] =
+                (read_omission){action, times, names[kind][times > 1],
+                                spell_places(self->first[kind], times, &self->strings)};
     }
     return self->list;
 }

@@ -3,7 +3,9 @@
 #ifndef READ_OMISSIONS_H
 #define READ_OMISSIONS_H
 
+#include "os/threads.h"
 #include "read/read.h"
+#include "read/support/span.h"
 
 typedef enum omission_kind {
     OMIT_TITLE,
@@ -25,11 +27,22 @@ typedef enum omission_kind {
     OMISSION_KINDS
 } omission_kind;
 
-typedef struct omissions omissions;
+enum { PLACES_SHOWN = 3 };
 
-/* NULL if memory runs out. */
-omissions *omissions_new(void);
-void omissions_free(omissions *self);
+typedef struct omitted_place {
+    size_t input;
+    uint64_t line;
+    const char *file;
+} omitted_place;
+
+/* Zero it, and set its `lock`. The owner releases its `strings`. */
+typedef struct omissions {
+    bw_mutex lock;
+    uint64_t counts[OMISSION_KINDS];
+    omitted_place first[OMISSION_KINDS][PLACES_SHOWN]; /* in order */
+    read_omission list[OMISSION_KINDS];
+    text_store strings;
+} omissions;
 
 /* `input` is the INPUT's place among them. The order of calls makes no difference. */
 void omissions_add(omissions *self, omission_kind kind, size_t input, const char *file,

@@ -37,8 +37,8 @@ enum { READ_EXTRAS = 2 };
 typedef struct read_sheet {
     const char *name; /* plain words; a number follows them if another sheet has the name */
     const read_column *columns;
-    size_t width, rows; /* up to 26 columns */
-    const char *cells;  /* row by row, each followed by a NUL */
+    size_t width, rows;
+    const char *cells; /* row by row, each followed by a NUL */
 } read_sheet;
 
 /* Zero or NULL means "not given". The strings are the user's own, checked here. */

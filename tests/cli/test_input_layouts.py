@@ -516,23 +516,43 @@ def test_an_encoding_is_detected_and_kept(bagwise, encoding, plain_rows):
         ("mac_roman", "macintosh", SENTENCES["cp1252"]),
         ("cp850", "cp850", "Die Größe gefällt mir überhaupt nicht, ich möchte es zurückgeben"),
         ("cp866", "cp866", SENTENCES["cp1251"]),
+        (
+            "mac_cyrillic",
+            "x-mac-cyrillic",
+            "Верните деньги, у меня нет заказа",
+        ),
+        ("mac_roman", "macintosh", "Die Größe gefällt mir überhaupt nicht"),
+        ("cp852", "cp852", SENTENCES["cp1250"]),
+        ("cp1257", "cp1257", "Prašau grąžinti pinigus, nes žmonių užsakymų niekas nepristatė"),
+        ("cp1258", "cp1258", "Tôi chưa nhâ\u0323n đươ\u0323c đơn ha\u0300ng cu\u0309a tôi"),
         ("cp874", "tis-620", "สินค้าที่สั่งยังมาไม่ถึงและไม่มีใครตอบข้อความเลย"),
     ],
 )
-def test_a_wrong_guess_is_refused_or_shown(bagwise, encoding, name, sentence):
+def test_a_doubtful_encoding_is_asked_about(bagwise, encoding, name, sentence):
     content = as_csv(("label", "text"), *[("a", sentence)] * 4)
     saved = bagwise.write("saved.csv", content.encode(encoding))
-    done = bagwise.attempt("vectorize", saved)
-    assert re.search(b"--encoding" if done.returncode else rb'read as [\w-]+: "\S', done.stderr)
+    assert re.search("not clear.*--encoding", bagwise.refused("vectorize", saved))
+    assert "--encoding" in bagwise.refused("vectorize", saved, "--format", "document")
     clean = documents(bagwise, bagwise.write("clean.csv", content))
     assert documents(bagwise, saved, "--encoding", name) == clean
 
 
-def test_a_guess_that_lacks_some_of_the_bytes_is_refused(bagwise):
-    content = as_csv(("label", "text"), *[("a", "Ich möchte es zurückgeben")] * 4)
-    assert "--encoding" in bagwise.refused(
-        "vectorize", bagwise.write("a.csv", content.encode("cp850"))
-    )
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Søren and José met Müller in São Paulo…twice—for £5, at Nº 5 and 5µm"),
+        ("cp1252", "WINNER, å£900 is yours. It‰Û÷s ÌÏ who won, so claim å£1.50 a day"),
+        ("cp1250", "Mulţumesc, însă aş dori să primesc şi factura în această săptămână"),
+        ("cp1250", "Proszę o zwrot, bo mają moją paczkę i nie chcą jej oddać"),
+        ("iso8859_2", "Proszę o zwrot, bo mają moją paczkę i nie chcą jej oddać"),
+        ("cp1253", "Άλλο ένα δέμα που παρήγγειλα δεν ήρθε και κανείς δεν απαντά"),
+        ("iso8859_7", "Άλλο ένα δέμα που παρήγγειλα δεν ήρθε και κανείς δεν απαντά"),
+    ],
+)
+def test_names_symbols_and_kindred_encodings_raise_no_doubt(bagwise, encoding, text):
+    content = as_csv(("label", "text"), ("a", text))
+    clean = documents(bagwise, bagwise.write("clean.csv", content))
+    assert documents(bagwise, bagwise.write("saved.csv", content.encode(encoding))) == clean
 
 
 def test_a_bad_byte_spoils_only_itself(bagwise):

@@ -2,7 +2,7 @@
 #ifndef READ_DOCUMENT_HTML_H
 #define READ_DOCUMENT_HTML_H
 
-#include "read/support/error.h"
+#include "read/stream/charset.h"
 
 typedef struct charset_label {
     char text[48]; /* "" if none is declared */
@@ -18,5 +18,9 @@ charset_label html_charset(bagwise_text page);
  */
 bool html_text(bagwise_text page, bool links, const char *name, bagwise_buffer *out,
                bagwise_error *error);
+
+/* Likewise for a file, which is in the charset `known` or else, if that is NULL, in its own. */
+bool html_decode(bagwise_text bytes, const char *known, const char *name, guess *found,
+                 bagwise_buffer *out, bagwise_error *error);
 
 #endif

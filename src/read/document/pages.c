@@ -21,19 +21,18 @@ static size_t length_of(bagwise_text text) {
     return length;
 }
 
-static bool add_page(printed_lines *lines, bagwise_text rest, size_t page) {
+static void add_page(printed_lines *lines, bagwise_text rest, size_t page) {
     size_t first = lines->count;
     for (bool gap = true; rest.size;) {
         bagwise_text text = span_trim(span_take_line(&rest, false));
         printed_line line = {text, page, length_of(text), .starts_block = gap};
         gap = !text.size;
-        if (!gap && !BW_PUSH(*lines, line))
-            return false;
+        if (!gap)
+            PUSH(*lines, line);
     }
     size_t count = lines->count - first;
     for (size_t i = 0; count > (size_t)2 * MARGIN_LINES && i < count; i++)
         lines->items[first + i].in_margin = i < MARGIN_LINES || count - i <= MARGIN_LINES;
-    return true;
 }
 
 static void measure_blocks(printed_lines *lines) {
@@ -61,10 +60,11 @@ static int compare_without_digits(const void *one, const void *other) {
 
 /* A line is a running head or foot if it stands apart in the margin of most pages, whatever its
  * numbers. Such lines are emptied. */
-static bool drop_running_lines(printed_lines *lines, size_t pages) {
-    printed_line **apart = (printed_line **)bw_allocate(lines->count, sizeof(printed_line *));
-    if (!apart)
-        return false;
+static void drop_running_lines(printed_lines *lines, size_t pages) {
+    SCOPED_BLOCK printed_line **apart =
+        (printed_line **)bw_allocate(lines->count, sizeof(printed_line *));
+    if (!apart || !lines->count)
+        return;
     size_t count = 0;
     for (printed_line *line = lines->items, *end = line + lines->count; line < end; line++)
         if (line->in_margin && line->starts_block && (line + 1 == end || line[1].starts_block))
@@ -76,8 +76,6 @@ static bool drop_running_lines(printed_lines *lines, size_t pages) {
         for (size_t i = start; i < end && pages > 1 && 2 * (end - start) > pages; i++)
             apart[i]->text.size = 0;
     }
-    free((void *)apart);
-    return true;
 }
 
 static utf8proc_category_t category_of_first(bagwise_text text) {
@@ -114,12 +112,12 @@ static bool continues(const printed_line *line, const printed_line *next) {
 }
 
 void pages_reflow(bagwise_text pages, bagwise_buffer *out) {
-    printed_lines lines = {0};
+    SCOPED_BLOCK printed_lines lines = {0};
     size_t count = 0;
-    while (pages.size && !out->failed)
-        out->failed |= !add_page(&lines, span_take_until(&pages, '\f'), count++);
+    while (pages.size)
+        add_page(&lines, span_take_until(&pages, '\f'), count++);
     measure_blocks(&lines);
-    out->failed |= lines.count && !drop_running_lines(&lines, count);
+    drop_running_lines(&lines, count);
     const printed_line *previous = NULL;
     for (size_t i = 0, page = 0; i < lines.count; i++) {
         const printed_line *line = &lines.items[i];
@@ -132,5 +130,4 @@ void pages_reflow(bagwise_text pages, bagwise_buffer *out) {
         bw_put_text(out, line->text);
         previous = line;
     }
-    BW_RELEASE(lines);
 }

@@ -72,7 +72,7 @@ static bool convert_in(const char *folder, const conversion *kind, bagwise_text 
         source,         NULL};
     SCOPED_BUFFER chatter = {0};
     bw_process process = {command, store_format(&strings, "TMPDIR=%s", folder), .output = &chatter};
-    if (url.failed || strings.failed)
+    if (out_of_memory)
         return fail_memory(error);
     int code = bw_write_new_file((char *)settings, bw_text_of(safe_settings));
     if (code || (code = bw_write_new_file((char *)source, bytes)))

@@ -81,7 +81,7 @@ static bool recognise(const scan *self, const char *layout, bagwise_text picture
         return false;
     for (bagwise_text rest = bw_buffer_text(&table); rest.size;)
         add_row(found, span_take_line(&rest, false));
-    return !found->text.failed || fail_memory(self->error);
+    return true;
 }
 
 /* As a PGM file: three lines, and then a byte for each pixel. 3,300 pixels are 300 to an inch. */

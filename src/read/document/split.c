@@ -7,8 +7,7 @@
 
 typedef struct splitter {
     read_batch *batch;
-    const formats_module *module;
-    sentence_finder *sentences; /* NULL for paragraphs */
+    UBreakIterator *sentences; /* NULL for paragraphs */
     const read_record *whole;
     size_t parts;
     const char *counted; /* `place` is the line, or page, of this point in the text */
@@ -23,7 +22,6 @@ static bagwise_text unwrapped(read_batch *batch, bagwise_text text) {
             bw_put_bytes(&flowed, at, 1);
         else if (flowed.count && flowed.items[flowed.count - 1] != ' ')
             bw_put(&flowed, " ");
-    batch->failed |= flowed.failed;
     return batch_keep(batch, bw_buffer_text(&flowed));
 }
 
@@ -47,7 +45,7 @@ static void add_part(splitter *self, bagwise_text text) {
                                    part.line, self->parts);
     else
         part.source = store_format(&self->batch->strings, "%s#%zu", part.file, self->parts);
-    self->batch->failed |= !BW_PUSH(self->batch->records, part);
+    PUSH(self->batch->records, part);
 }
 
 /* The size of the bullet or number, such as "- " or "12. ", with which a list's item starts. */
@@ -77,7 +75,7 @@ static bool ends_in_abbreviation(bagwise_text sentence) {
                "Dr. Drs. Prof. St. Sgt. Gov. Sen. Rev. Fig. Figs. Eq. Vol. Mme. cf. vs. i.e. e.g.");
 }
 
-static bool add_sentences(splitter *self, bagwise_text paragraph) {
+static void add_sentences(splitter *self, bagwise_text paragraph) {
     /* Unicode ends a sentence at every line end, but within a paragraph they are only wrapping. */
     bagwise_buffer *flowed = batch_scratch(self->batch);
     bw_put_text(flowed, paragraph);
@@ -85,17 +83,19 @@ static bool add_sentences(splitter *self, bagwise_text paragraph) {
     for (size_t i = 0; i < flowed->count; i++)
         if (i < mark || is_space(flowed->items[i]))
             flowed->items[i] = ' ';
-    if (flowed->failed || !self->module->sentences_start(self->sentences, bw_buffer_text(flowed)))
-        return false;
-    for (size_t start = 0, last = 0, end; (end = self->module->sentences_next(self->sentences));
-         last = end) {
+    UErrorCode status = U_ZERO_ERROR;
+    UText *view = lib->utext_openUTF8(NULL, flowed->items, (int64_t)flowed->count, &status);
+    lib->ubrk_setUText(self->sentences, view, &status);
+    lib->utext_close(view);
+    out_of_memory |= U_FAILURE(status);
+    for (size_t start = 0, last = 0, end; last < flowed->count && !out_of_memory; last = end) {
+        end = bw_min((size_t)lib->ubrk_next(self->sentences), flowed->count);
         if (end < flowed->count &&
             ends_in_abbreviation((bagwise_text){flowed->items + last, end - last}))
             continue;
         add_part(self, (bagwise_text){paragraph.data + start, end - start});
         start = end;
     }
-    return true;
 }
 
 /* Takes the lines up to the next blank one or, if `by_items`, to the next item of a list. */
@@ -114,7 +114,7 @@ static bagwise_text take_paragraph(bagwise_text *rest, bool by_items) {
     return span_trim(span_between(start, end));
 }
 
-static bool add_parts(splitter *self, const read_record *whole) {
+static void add_parts(splitter *self, const read_record *whole) {
     bagwise_text rest = whole->text;
     if (whole->paged) {
         pages_reflow(rest, batch_scratch(self->batch));
@@ -128,11 +128,11 @@ static bool add_parts(splitter *self, const read_record *whole) {
         bagwise_text paragraph = take_paragraph(&rest, self->sentences != NULL);
         if (!self->sentences)
             add_part(self, paragraph);
-        else if (paragraph.size && !add_sentences(self, paragraph))
-            return false;
+        else if (paragraph.size)
+            add_sentences(self, paragraph);
     }
-    /* A file that gave no text must still be reported. */
-    return !whole->unreadable || BW_PUSH(self->batch->records, *whole);
+    if (whole->unreadable) /* which must still be reported */
+        PUSH(self->batch->records, *whole);
 }
 
 /* The size of the separator at `at` in the rest of a list of keywords, or 0. The comma of 1,000
@@ -151,7 +151,7 @@ static size_t separator_at(bagwise_text list, const char *at) {
 }
 
 /* A record with no keyword stays, since it still names its label. */
-static bool add_keywords(read_batch *batch, const read_record *whole) {
+static void add_keywords(read_batch *batch, const read_record *whole) {
     size_t before = batch->records.count;
     for (bagwise_text rest = whole->text; rest.size;) {
         size_t size = 0, separator = 0;
@@ -159,26 +159,33 @@ static bool add_keywords(read_batch *batch, const read_record *whole) {
             size++;
         read_record part = *whole;
         part.text = span_trim((bagwise_text){rest.data, size});
-        if (part.text.size && !BW_PUSH(batch->records, part))
-            return false;
+        if (part.text.size)
+            PUSH(batch->records, part);
         rest = span_after(rest, size + separator);
     }
-    return batch->records.count > before || BW_PUSH(batch->records, *whole);
+    if (batch->records.count == before)
+        PUSH(batch->records, *whole);
 }
 
 bool split_records(read_batch *batch, const char *unit, bagwise_error *error) {
     splitter self = {.batch = batch};
-    if (strcmp(unit, "sentences") == 0 && !(self.module = formats_load(error)))
-        return false;
-    read_record *wholes = batch->records.items;
+    if (option_is(unit, "sentences")) {
+        UErrorCode status = U_ZERO_ERROR;
+        if (!formats_load(error))
+            return false;
+        /* "ss=standard" keeps abbreviations such as "Mr." from ending a sentence. */
+        if (!(self.sentences = lib->ubrk_open(UBRK_SENTENCE, "en@ss=standard", NULL, 0, &status)))
+            return fail_memory(error);
+    }
+    SCOPED_BLOCK read_record *wholes = batch->records.items;
     size_t count = batch->records.count;
     memset(&batch->records, 0, sizeof batch->records);
-    bool ok = !self.module || (self.sentences = self.module->sentences_open());
-    for (size_t i = 0; ok && i < count; i++)
-        ok = option_is(unit, "keywords") ? add_keywords(batch, &wholes[i])
-                                         : add_parts(&self, &wholes[i]);
-    if (self.module)
-        self.module->sentences_close(self.sentences);
-    free(wholes);
-    return ok || fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        if (option_is(unit, "keywords"))
+            add_keywords(batch, &wholes[i]);
+        else
+            add_parts(&self, &wholes[i]);
+    if (self.sentences)
+        lib->ubrk_close(self.sentences);
+    return true;
 }

@@ -73,10 +73,8 @@ static field *field_here(fields *self, position here) {
     for (size_t i = 0; i < self->all.count; i++)
         if (span_is_caseless(bw_buffer_text(&self->path), self->all.items[i].path))
             added.has_twin = self->all.items[i].has_twin = true;
-    if (!BW_PUSH(self->all, added)) {
-        self->strings.failed = true;
+    if (!BW_PUSH(self->all, added))
         return NULL;
-    }
     self->plain_count += !added.is_deep;
     return &self->all.items[self->last_found = self->all.count - 1];
 }
@@ -107,7 +105,7 @@ static void add_value(field *to, json_object *value) {
         return;
     const char *text = json_object_get_string(value);
     bool is_string = json_object_is_type(value, json_type_string);
-    to->values.failed |= !text;
+    out_of_memory |= !text;
     size_t size = !text ? 0 : is_string ? (size_t)json_object_get_string_len(value) : strlen(text);
     char *room = size ? bw_extend(&to->values, size + 1) : NULL;
     if (!room)
@@ -236,9 +234,6 @@ void fields_read(fields *self, json_object *record) {
             (void)snprintf(key, sizeof key, "%zu", i + 1);
             walk_key(self, key, json_object_array_get_idx(record, i), (position){0});
         }
-    self->strings.failed |= self->path.failed;
-    for (size_t i = 0; i < self->all.count; i++)
-        self->strings.failed |= self->all.items[i].values.failed;
 }
 
 void fields_release(fields *self) {

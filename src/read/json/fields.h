@@ -31,7 +31,7 @@ typedef struct fields {
     size_t last_found;
     bagwise_buffer path;
     const struct path_key *last_key; /* of those in `path` that are an object's and have a value */
-    text_store strings;              /* whose `failed` speaks for all of this */
+    text_store strings;
 } fields;
 
 /* Replaces each field's values with the record's. */

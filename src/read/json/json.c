@@ -57,7 +57,7 @@ static bool advance(cursor *self) {
 /* Sets `value`. `utf8` is the record, mended if need be. */
 static bool parse(cursor *self, bagwise_text utf8, bagwise_error *error) {
     utf8 = json_quote_long_integers(utf8, &self->quoted);
-    if (self->quoted.failed || (!self->tokener && !(self->tokener = json_tokener_new_ex(DEEPEST))))
+    if (out_of_memory || (!self->tokener && !(self->tokener = json_tokener_new_ex(DEEPEST))))
         return fail_memory(error);
     json_tokener_reset(self->tokener);
     json_tokener_set_flags(self->tokener, JSON_TOKENER_STRICT);
@@ -88,8 +88,7 @@ static bool parse(cursor *self, bagwise_text utf8, bagwise_error *error) {
 static bool parse_sampled(cursor *self, bagwise_error *error) {
     self->mended.count = 0;
     encoding_mend(&self->mended, self->record);
-    return self->mended.failed ? fail_memory(error)
-                               : parse(self, bw_buffer_text(&self->mended), error);
+    return parse(self, bw_buffer_text(&self->mended), error);
 }
 
 static size_t cut_records(const input *self, bagwise_text bytes) {
@@ -138,7 +137,7 @@ static bool read_sample(input *self, fields *found, grid *rows, bagwise_error *f
     SCOPED_BUFFER cell = {0};
     while (grid_height(rows) < GRID_MAX_ROWS && found->plain_count <= MOST_KEYS && advance(&at)) {
         if (!parse_sampled(&at, error)) {
-            if (error->status == BAGWISE_ERROR_MEMORY)
+            if (out_of_memory)
                 return false;
             *fault = fault->status ? *fault : *error;
             continue;
@@ -152,7 +151,7 @@ static bool read_sample(input *self, fields *found, grid *rows, bagwise_error *f
         }
     }
     rows->complete &= !advance(&at);
-    return !(found->strings.failed || rows->strings.failed || cell.failed) || fail_memory(error);
+    return true;
 }
 
 /* Keeps the field for decoding, and renumbers it. */
@@ -166,7 +165,7 @@ static void use_field(input *self, const fields *found, size_t *index) {
             return;
     field used = {store_keep(&self->strings, bw_text_of(each->path)).data, .is_map = each->is_map,
                   .has_twin = each->has_twin};
-    self->strings.failed |= !BW_PUSH(layout->used, used);
+    PUSH(layout->used, used);
 }
 
 static bool settle_fields(input *self, const fields *found, bagwise_error *error) {
@@ -177,8 +176,8 @@ static bool settle_fields(input *self, const fields *found, bagwise_error *error
         chosen->text.count == 1 && text->is_list && !text->is_deep && name_is_examples(text->path);
     for (size_t i = 0; i < chosen->text.count; i++)
         use_field(self, found, &chosen->text.items[i]);
-    for (size_t i = 0; i < chosen->labels.columns.count; i++) {
-        label_column *each = &chosen->labels.columns.items[i];
+    for (size_t i = 0; i < chosen->labels.count; i++) {
+        label_column *each = &chosen->labels.columns[i];
         use_field(self, found, &each->index);
         const char *dot = strrchr(each->name, '.');
         if (each->form == FORM_FLAG && dot && dot[1])
@@ -189,6 +188,7 @@ static bool settle_fields(input *self, const fields *found, bagwise_error *error
     for (size_t i = 0; i < READ_EXTRAS; i++)
         if (self->options->extra_columns[i])
             use_field(self, found, &chosen->extras[i]);
+    INPUT_KEEP(self, layout->used);
     return !self->options->added_count || (!layout->splits_text && layout->shape.opener != '"') ||
            fail_usage(error, "`annotate` adds to each record, but the texts of %s stand in a list",
                       self->name);
@@ -203,31 +203,26 @@ static bool choose_fields(input *self, const fields *found, const grid *rows, co
     layout->has_header = layout->shape.opener == '[' && header_find(rows, self->options) == 0;
     if (!keyed && !layout->has_header && !check_first_row(self, rows, NO_HEADER, 0, error))
         return false;
-    column_set all = {bw_allocate_zeroed(found->all.count, sizeof(table_column)), found->all.count,
-                      rows, layout->has_header, keyed || layout->has_header};
-    if (!all.all)
-        return fail_memory(error);
-    for (size_t i = 0; i < all.width; i++) {
+    SCOPED_BLOCK table_column *all = bw_allocate(found->all.count, sizeof *all);
+    for (size_t i = 0; all && i < found->all.count; i++) {
         const field *each = &found->all.items[i];
         bool is_place = !keyed && span_number(bw_text_of(each->path)) != SIZE_MAX;
-        all.all[i] = (table_column){!is_place            ? each->path
-                                    : layout->has_header ? grid_cell(rows, 0, i)
-                                                         : "",
-                                    .is_deep = each->is_deep, .is_list = each->is_list};
+        all[i] = (table_column){!is_place            ? each->path
+                                : layout->has_header ? grid_cell(rows, 0, i)
+                                                     : "",
+                                .is_deep = each->is_deep, .is_list = each->is_list};
     }
-    bool ok = columns_choose(self, &all, kind, &layout->chosen, error);
-    free(all.all);
-    return ok && settle_fields(self, found, error);
+    column_set set = {all, found->all.count, rows, layout->has_header, keyed || layout->has_header};
+    return columns_choose(self, &set, kind, &layout->chosen, error) &&
+           settle_fields(self, found, error);
 }
 
 static bool open_json(input *self, bagwise_error *error) {
     const read_options *options = self->options;
-    json_layout *layout = self->state = bw_allocate_zeroed(1, sizeof *layout);
+    json_layout *layout = input_new_state(self, sizeof *layout, error);
     bagwise_text head;
     bool unwrapped = false, complete;
-    if (!layout)
-        return fail_memory(error);
-    if (!stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
+    if (!layout || !stream_peek(self->stream, BATCH_SIZE, 0, &head, error))
         return false;
     /* A pipe may have paused before it shows what its records are. */
     if (!self->stream->drained && head.size < SNIFF_SIZE && !memchr(head.data, '"', head.size) &&
@@ -352,7 +347,6 @@ static bool decode_json(const input *self, read_batch *batch, bagwise_error *err
             return batch_stop_at(batch, at.record.data);
         if (ok)
             fields_read(&record, at.value);
-        batch->failed |= record.strings.failed || (!ok && error->status == BAGWISE_ERROR_MEMORY);
         if (!(ok && add_records(layout, batch, &record, at.line, error)) &&
             !batch_skip_bad(batch, at.record.data, at.line))
             return false;
@@ -372,13 +366,9 @@ static void append_added(read_batch *batch, const bagwise_text *cells, bool keye
         bw_put_text(&batch->output, bw_buffer_text(value));
         if (!cells)
             continue;
-        value = batch_scratch(batch);
-        if (added->kind == READ_CELL_TEXT && cells[i].size)
-            bw_json_text(value, NULL, cells[i]);
-        else
-            spell_cell(value, added->kind, cells[i]);
+        spell_cell_as_json(batch_scratch(batch), added->kind, cells[i]);
         bw_put(&batch->output, keyed ? ": " : "");
-        bw_put_text(&batch->output, value->count ? bw_buffer_text(value) : bw_text_of("null"));
+        bw_put_text(&batch->output, bw_buffer_text(value));
     }
 }
 
@@ -437,19 +427,11 @@ static bool annotate_json(const input *self, read_batch *batch, const bagwise_te
     return true;
 }
 
-static void release_json(void *state) {
-    json_layout *layout = state;
-    columns_release(&layout->chosen);
-    BW_RELEASE(layout->used);
-    free(layout);
-}
-
 const format json_format = {.description = "JSON",
                             .open = open_json,
                             .fill = fill_json,
                             .decode = decode_json,
                             .annotate = annotate_json,
-                            .release = release_json,
                             .is_text = true,
                             .has_labels = true,
                             .has_columns = true,

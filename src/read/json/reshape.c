@@ -31,7 +31,7 @@ static const char *first_key(json_object *value) {
 /* `key` is NULL for a whole row. */
 static void append_value(bagwise_buffer *lines, const char *key, json_object *value) {
     const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
-    lines->failed |= !text;
+    out_of_memory |= !text;
     if (key)
         bw_json_key(lines, bw_text_of(key));
     bw_put(lines, text ? text : "");
@@ -100,8 +100,7 @@ static void find_lists(search *self, json_object *object, const char *outer, siz
         const char *path =
             store_format(&self->strings, "%s%s%s", outer, *outer ? "." : "", each.key);
         if (is_list)
-            self->strings.failed |=
-                !BW_PUSH(self->found, (candidate){each.val, each.key, path, names_text(first)});
+            PUSH(self->found, (candidate){each.val, each.key, path, names_text(first)});
         else if (depth < DEEPEST)
             find_lists(self, each.val, path, depth + 1);
     }
@@ -252,5 +251,5 @@ bool json_reshape(const input *source, json_object *whole, bagwise_buffer *lines
         return false;
     for (size_t i = 0; chosen && i < size_of(chosen->list); i++)
         append_value(lines, NULL, json_object_array_get_idx(chosen->list, i));
-    return !(lines->failed || all.strings.failed) || fail_memory(error);
+    return !out_of_memory || fail_memory(error);
 }

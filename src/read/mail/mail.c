@@ -3,9 +3,7 @@
 #include "read/document/html.h"
 #include "read/module/mail.h"
 
-#include <stdio.h>
-
-#define OUR_HEADER "X-Bagwise"
+#include <pthread.h>
 
 /* Filters' verdicts, and what mail programs note as a message is fetched, read and filed. */
 static bool is_later_note(bagwise_text name) {
@@ -19,17 +17,12 @@ static bool is_later_note(bagwise_text name) {
                          "x-from-line x-mozilla content-length lines");
 }
 
-/* The name of the field that starts on this line; empty if none does. */
-static bagwise_text field_name(bagwise_text line) {
+bagwise_text field_name(bagwise_text line) {
     size_t size = 0;
     while (size < line.size && (signed char)line.data[size] > ' ' && line.data[size] != ':')
         size++;
     return (bagwise_text){line.data,
                           span_starts(span_trim(span_after(line, size)), ":") ? size : 0};
-}
-
-static bool continues_field(bagwise_text line) {
-    return *line.data == ' ' || *line.data == '\t';
 }
 
 /* A line's end is LF after any CRs, or else one CR. An mbox puts ">" before "From ", and some kinds
@@ -75,7 +68,6 @@ static void restore(bagwise_text rest, bagwise_buffer *out, bagwise_buffer *stra
 }
 
 typedef struct gatherer {
-    const mail_module *module;
     bagwise_buffer *out;
     const char *given;     /* the user's charset, or NULL */
     bagwise_text message;  /* the innermost so far */
@@ -88,18 +80,9 @@ typedef struct gatherer {
 
 static void add_message(gatherer *outer, bagwise_text message);
 
-/* A stranger's bytes must not stop the mail, so only a failure of our own counts. */
-static bool check(gatherer *self, bool ok, const bagwise_error *cause) {
-    if (!ok && cause->status != BAGWISE_ERROR_INPUT) {
-        *self->error = *cause;
-        self->failed = true;
-    }
-    return ok;
-}
-
 static void convert(gatherer *self, bagwise_text bytes, const char *declared, bagwise_buffer *out) {
     self->failed |=
-        !encoding_append(out, bytes, *declared ? declared : self->given, NULL, self->error);
+        !encoding_append(out, bytes, *declared ? declared : self->given, NULL, NULL, self->error);
 }
 
 /* A header's raw bytes are in UTF-8, or else most likely in the charset of the body. */
@@ -123,7 +106,7 @@ static void prepare_value(bagwise_text value, bagwise_buffer *out) {
         size_t size = span_starts(value, "=?") ? strcspn(value.data + 2, "?* \n") : 0;
         if (!size || size >= sizeof label.text || value.data[2 + size] != '?')
             continue;
-        const char *charset = encoding_of_label(memcpy(label.text, value.data + 2, size));
+        const char *charset = charset_of_label(memcpy(label.text, value.data + 2, size));
         /* GMime converts with iconv, which has Windows's Japanese signs under other names. */
         bw_format(out, "?%s",
                   span_in(bw_text_of(charset), "euc-jp x-euc-jp")           ? "EUC-JP-MS"
@@ -133,8 +116,7 @@ static void prepare_value(bagwise_text value, bagwise_buffer *out) {
     }
 }
 
-static void on_header(void *state, const char *name, const char *raw) {
-    gatherer *self = state;
+static void add_header(gatherer *self, const char *name, const char *raw) {
     if (is_later_note(bw_text_of(name)))
         return;
     SCOPED_BUFFER utf8 = {0};
@@ -144,14 +126,13 @@ static void on_header(void *state, const char *name, const char *raw) {
     encoding_mend(self->out, bw_text_of(name));
     bw_put(self->out, ": ");
     if (span_find(bw_buffer_text(&value), "=?")) {
-        utf8.count = 0;
-        self->module->decode_header(bw_buffer_string(&value), &utf8);
-        encoding_mend(self->out, bw_buffer_text(&utf8));
+        SCOPED_BLOCK char *text =
+            mail_lib->g_mime_utils_header_decode_text(NULL, bw_buffer_string(&value));
+        encoding_mend(self->out, bw_text_of(text));
     } else {
         bw_put_text(self->out, bw_buffer_text(&value));
     }
     bw_put(self->out, "\n");
-    self->out->failed |= utf8.failed || value.failed;
 }
 
 typedef enum part_kind {
@@ -180,10 +161,6 @@ static part_kind kind_of(const char *content_type) {
                                                                                      : PART_UNKNOWN;
 }
 
-static bool wants_part(const char *content_type) {
-    return kind_of(content_type) != PART_OTHER;
-}
-
 /* S/MIME may put the message inside its signature (RFC 5652): in octet strings, which follow the
  * identifier for plain data. If it is encrypted, other things follow that. */
 static void unwrap_signed(bagwise_text der, bagwise_buffer *out) {
@@ -206,8 +183,7 @@ static void unwrap_signed(bagwise_text der, bagwise_buffer *out) {
     }
 }
 
-static void on_body(void *state, const char *content_type, bagwise_text bytes) {
-    gatherer *self = state;
+static void add_body(gatherer *self, const char *content_type, bagwise_text bytes) {
     part_kind kind = kind_of(content_type);
     SCOPED_BUFFER text = {0};
     span_end_paragraph(self->out);
@@ -221,20 +197,124 @@ static void on_body(void *state, const char *content_type, bagwise_text bytes) {
         if (kind == PART_HTML && !*charset.text)
             charset = html_charset(bytes);
         convert(self, bytes, charset.text, &text);
-        bagwise_error cause;
+        bagwise_error ignored; /* a stranger's bytes must not stop the mail */
         size_t start = self->out->count;
-        if (kind != PART_HTML ||
-            !check(self, html_text(bw_buffer_text(&text), true, "", self->out, &cause), &cause)) {
+        if (kind != PART_HTML || !html_text(bw_buffer_text(&text), true, "", self->out, &ignored)) {
             self->out->count = start;
             bw_put_text(self->out, span_trim(bw_buffer_text(&text)));
         }
     }
     span_end_paragraph(self->out);
-    self->out->failed |= text.failed;
 }
 
-static void on_stray(void *state, bagwise_text line) {
-    put_line(((gatherer *)state)->strays, line);
+static const char *raw_value(GMimeHeader *header) {
+    const char *value = header ? mail_lib->g_mime_header_get_raw_value(header) : NULL;
+    return value ? value : "";
+}
+
+static const char *value_of(void *part, const char *name) {
+    GMimeHeaderList *headers = mail_lib->g_mime_object_get_header_list(part);
+    return raw_value(mail_lib->g_mime_header_list_get_header(headers, name));
+}
+
+/* GMime knows only the tidy spellings, without quotes or a semicolon. */
+static bool is_encoded_as(void *part, const char *name) {
+    return strcasestr(value_of(part, "Content-Transfer-Encoding"), name);
+}
+
+/* Where the boundary never comes, all of the body is prologue. If that starts with a boundary of
+ * its own, as it stands or once it is decoded, it is read as a message. */
+static void add_prologue(gatherer *self, void *parts) {
+    const char *prologue = mail_lib->g_mime_multipart_get_prologue(parts);
+    if (!prologue)
+        return;
+    SCOPED_BUFFER body = {0}, message = {0};
+    bw_put(&body, prologue);
+    bool encoded =
+        !strstr(bw_buffer_string(&body), "--") && body.count > 1 && is_encoded_as(parts, "base64");
+    if (encoded)
+        mail_lib->g_base64_decode_inplace(body.items, &body.count);
+    const char *text = bw_buffer_string(&body), *first = text + strspn(text, "\r\n");
+    bagwise_text boundary = {first, 0};
+    if (strncmp(first, "--", 2) == 0)
+        boundary = (bagwise_text){first + 2, strcspn(first + 2, " \"\\\r\n")};
+    const char *declared = mail_lib->g_mime_object_get_content_type_parameter(parts, "boundary");
+    if (!boundary.size || (!encoded && declared && span_is(boundary, declared))) {
+        add_body(self, "", bw_buffer_text(&body));
+        return;
+    }
+    bw_format(&message, "Content-Type: multipart/mixed; boundary=\"%.*s\"\n\n%s",
+              (int)boundary.size, boundary.data, text);
+    add_body(self, "message/rfc822", bw_buffer_text(&message));
+}
+
+static void add_leaf(gatherer *self, void *part) {
+    GMimeDataWrapper *content = mail_lib->g_mime_part_get_content(part);
+    const char *type = value_of(part, "Content-Type");
+    if (!content || kind_of(type) == PART_OTHER)
+        return;
+    if (is_encoded_as(part, "base64"))
+        mail_lib->g_mime_data_wrapper_set_encoding(content, GMIME_CONTENT_ENCODING_BASE64);
+    if (is_encoded_as(part, "quoted-printable"))
+        mail_lib->g_mime_data_wrapper_set_encoding(content, GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE);
+    void *memory = mail_lib->g_mime_stream_mem_new();
+    mail_lib->g_mime_data_wrapper_write_to_stream(content, memory);
+    const GByteArray *bytes = mail_lib->g_mime_stream_mem_get_byte_array(memory);
+    if (bytes->len)
+        add_body(self, type, (bagwise_text){(const char *)bytes->data, bytes->len});
+    mail_lib->g_object_unref(memory);
+}
+
+static bool is_a(void *part, GType (*type)(void)) {
+    return mail_lib->g_type_check_instance_is_a(part, type());
+}
+
+/* `part` is any GMimeObject, or NULL. */
+static void add_part(gatherer *self, void *part, int depth) {
+    enum { DEEPEST = 64 };
+    if (!part || depth > DEEPEST)
+        return;
+    GMimeHeaderList *headers = mail_lib->g_mime_object_get_header_list(part);
+    for (int i = 0; i < mail_lib->g_mime_header_list_get_count(headers); i++) {
+        GMimeHeader *header = mail_lib->g_mime_header_list_get_header_at(headers, i);
+        add_header(self, mail_lib->g_mime_header_get_name(header), raw_value(header));
+    }
+    if (is_a(part, mail_lib->g_mime_message_get_type)) {
+        add_part(self, mail_lib->g_mime_message_get_mime_part(part), depth + 1);
+    } else if (is_a(part, mail_lib->g_mime_message_part_get_type)) {
+        add_part(self, mail_lib->g_mime_message_part_get_message(part), depth + 1);
+    } else if (is_a(part, mail_lib->g_mime_multipart_get_type)) {
+        int count = mail_lib->g_mime_multipart_get_count(part);
+        for (int i = 0; i < count; i++)
+            add_part(self, mail_lib->g_mime_multipart_get_part(part, i), depth + 1);
+        if (!count)
+            add_prologue(self, part);
+    } else if (is_a(part, mail_lib->g_mime_part_get_type)) {
+        add_leaf(self, part);
+    }
+}
+
+/* Finds the lines of a part's header that are no field. */
+static void on_warning(gint64 offset, GMimeParserWarning warning, const char *item, void *data) {
+    (void)item;
+    gatherer *self = data;
+    bagwise_text rest = span_after(self->message, bw_min((size_t)offset, self->message.size));
+    if (warning == GMIME_CRIT_INVALID_HEADER_NAME && rest.size)
+        put_line(self->strays, span_take_until(&rest, '\n'));
+}
+
+/* NULL if the message does not start with a header. */
+static GMimeMessage *parse_message(gatherer *self) {
+    GMimeStream *memory =
+        mail_lib->g_mime_stream_mem_new_with_buffer(self->message.data, self->message.size);
+    GMimeParser *parser = mail_lib->g_mime_parser_new_with_stream(memory);
+    GMimeParserOptions *options = mail_lib->g_mime_parser_options_new();
+    mail_lib->g_mime_parser_options_set_warning_callback(options, on_warning, self);
+    GMimeMessage *parsed = mail_lib->g_mime_parser_construct_message(parser, options);
+    mail_lib->g_mime_parser_options_free(options);
+    mail_lib->g_object_unref(parser);
+    mail_lib->g_object_unref(memory);
+    return parsed;
 }
 
 /* GMime aborts if memory runs out, so a large message is given to it only if there is room for its
@@ -251,7 +331,6 @@ static bool has_room_to_parse(size_t size) {
 
 static void add_message(gatherer *outer, bagwise_text message) {
     enum { MOST_WRAPPINGS = 8 }; /* each of which holds copies of the message */
-    static const mime_visitor visitor = {on_header, wants_part, on_body, on_stray};
     if (outer->depth > MOST_WRAPPINGS)
         return;
     SCOPED_BUFFER restored = {0};
@@ -263,88 +342,30 @@ static void add_message(gatherer *outer, bagwise_text message) {
     self.strays = &strays;
     self.message = bw_buffer_text(&restored);
     self.charset = (charset_label){""};
-    restored.failed |= !has_room_to_parse(restored.count);
-    if (restored.count && !restored.failed &&
-        !self.module->walk_message(self.message, &visitor, &self))
-        on_body(&self, "", bw_buffer_text(&restored));
+    out_of_memory |= !has_room_to_parse(restored.count);
+    GMimeMessage *parsed = restored.count && !out_of_memory ? parse_message(&self) : NULL;
+    add_part(&self, parsed, 0);
+    if (parsed)
+        mail_lib->g_object_unref(parsed);
+    else if (restored.count)
+        add_body(&self, "", bw_buffer_text(&restored));
     convert_raw(&self, span_trim(bw_buffer_text(&strays)), self.out);
-    self.out->failed |= restored.failed || strays.failed;
     outer->failed |= self.failed;
 }
 
 bool mail_text(bagwise_text message, const char *charset, bagwise_buffer *out,
                bagwise_error *error) {
-    gatherer self = {.module = mail_load(error), .out = out, .given = charset, .error = error};
-    if (!self.module)
+    gatherer self = {.out = out, .given = charset, .error = error};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!mail_load(error))
         return false;
+    pthread_once(&once, mail_lib->g_mime_init);
     add_message(&self, message);
-    return !self.failed && (!out->failed || fail_memory(error));
+    return !self.failed;
 }
 
 void read_preload_mail(void *unused) {
     (void)unused;
     bagwise_error met_again;
     mail_load(&met_again);
-}
-
-/* Appends a cell so that it stays within its header, in ASCII. */
-static void append_cell(const mail_module *module, read_cell_kind kind, bagwise_text cell,
-                        bagwise_buffer *out) {
-    SCOPED_BUFFER text = {0};
-    spell_cell(&text, kind, cell);
-    for (size_t i = 0; i < text.count; i++)
-        if ((unsigned char)text.items[i] < ' ' || text.items[i] == '\x7F')
-            text.items[i] = ' ';
-    if (bw_ascii_prefix(bw_buffer_text(&text)) == text.count)
-        bw_put_text(out, bw_buffer_text(&text));
-    else
-        module->encode_header(bw_buffer_string(&text), out);
-    out->failed |= text.failed;
-}
-
-/* As the first field ends, since the "From " line is the mailbox's own. */
-static const char *line_end_of(bagwise_text message) {
-    if (span_starts(message, "From "))
-        span_take_line(&message, true);
-    bagwise_text text = span_trim(message);
-    if (!span_find(text, "\n") && span_find(text, "\r"))
-        return "\r";
-    const char *feed = span_find(message, "\n");
-    return feed && feed > message.data && feed[-1] == '\r' ? "\r\n" : "\n";
-}
-
-bool mail_annotate(bagwise_text message, const read_options *options, const bagwise_text *cells,
-                   bagwise_buffer *out, bagwise_error *error) {
-    const mail_module *module = mail_load(error);
-    if (!module)
-        return false;
-    const char *name = options->added->name, *line_end = line_end_of(message);
-    char header[80];
-    int size = snprintf(header, sizeof header,
-                        option_is(name, "predicted") ? "%s:" : "%s-%s:", OUR_HEADER, name);
-    if (field_name(bw_text_of(header)).size != (size_t)size - 1 || strchr(header, ' '))
-        return fail_usage(error, "a header's name is one short word in ASCII; change `as`");
-    header[size - 1] = '\0';
-    bool cr_ends = strcmp(line_end, "\r") == 0, is_ours = false, is_ended = true;
-    for (bagwise_text rest = message; rest.size; message = rest) {
-        bagwise_text line = span_take_line(&rest, cr_ends);
-        if (!line.size)
-            break;
-        if (!continues_field(line))
-            is_ours = span_is_caseless(field_name(span_trim(line)), header);
-        if (is_ours)
-            continue;
-        bw_put_text(out, span_between(line.data, rest.data));
-        is_ended = rest.data > span_end(line);
-    }
-    bw_format(out, "%s%s: ", is_ended ? "" : line_end, header);
-    for (size_t i = 0; i < options->added_count; i++) {
-        if (i) /* the header's own name says whose answer this is */
-            bw_format(out, i < 2 ? "; %s=" : "; %s_%zu=", i % 2 ? "confidence" : "predicted",
-                      i / 2 + 1);
-        append_cell(module, options->added[i].kind, cells[i], out);
-    }
-    bw_put(out, line_end);
-    bw_put_text(out, message);
-    return true;
 }

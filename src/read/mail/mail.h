@@ -10,7 +10,15 @@
 bool mail_text(bagwise_text message, const char *charset, bagwise_buffer *out,
                bagwise_error *error);
 
-/* Appends the message with the cells in an X-Bagwise header, in place of any that it came with. */
+/* The name of the field that starts on this line of a header; empty if none does. */
+bagwise_text field_name(bagwise_text line);
+
+static inline bool continues_field(bagwise_text line) {
+    return *line.data == ' ' || *line.data == '\t';
+}
+
+/* Appends the message with the cells in an X-Bagwise header, in place of any that it came with. Its
+ * text must have been read. */
 bool mail_annotate(bagwise_text message, const read_options *options, const bagwise_text *cells,
                    bagwise_buffer *out, bagwise_error *error);
 

@@ -14,7 +14,7 @@ bagwise_text mbox_take_message(bagwise_text *rest) {
 
 /* What the user names is for the text that declares nothing, unless all was converted already. */
 static const char *given_charset(const input *source) {
-    return source->encoding.charset ? NULL : source->options->encoding;
+    return source->encoding.read_as.charset ? NULL : source->options->encoding;
 }
 
 bool mbox_add_records(read_batch *batch, bagwise_text mbox, const char *file, uint64_t line,

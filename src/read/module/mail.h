@@ -3,48 +3,37 @@
 #ifndef READ_MODULE_MAIL_H
 #define READ_MODULE_MAIL_H
 
-#include "bagwise.h"
+#include "base/module.h"
 
-#include <stdbool.h>
+#include <gmime/gmime.h>
+#include <gumbo.h>
 
-/* Is shown a message's parts in order. */
-typedef struct mime_visitor {
-    /* `value` is as it came, still folded and encoded. */
-    void (*header)(void *state, const char *name, const char *value);
-    /* `type` is the part's Content-Type as it came, or "". */
-    bool (*wants)(const char *type);
-    /* `bytes` are out of their transfer encoding. */
-    void (*body)(void *state, const char *type, bagwise_text bytes);
-    /* A line of a header that is no field, such as a body with no blank line before it. */
-    void (*stray)(void *state, bagwise_text line);
-} mime_visitor;
-
-enum { MIME_DEEPEST = 64 };
-
-/* Is shown a page's tree in order. An element that HTML does not define has the name "". */
-typedef struct html_visitor {
-    bool (*start)(void *state, const char *name); /* false passes over its content and its end */
-    void (*attribute)(void *state, const char *name, const char *value);
-    void (*text)(void *state, const char *text);
-    void (*end)(void *state, const char *name);
-} html_visitor;
-
-typedef enum html_status { HTML_FINE, HTML_TOO_DEEP, HTML_NO_ROOM } html_status;
-
-enum { HTML_DEEPEST = 5000 };
+/* clang-format off */
+#define MAIL_SYMBOLS(X) \
+    X(g_base64_decode_inplace) X(g_object_unref) X(g_type_check_instance_is_a) X(g_mime_init) \
+    X(g_mime_data_wrapper_set_encoding) X(g_mime_data_wrapper_write_to_stream) \
+    X(g_mime_header_get_name) X(g_mime_header_get_raw_value) X(g_mime_header_list_get_count) \
+    X(g_mime_header_list_get_header) X(g_mime_header_list_get_header_at) \
+    X(g_mime_message_get_type) X(g_mime_message_get_mime_part) \
+    X(g_mime_message_part_get_type) X(g_mime_message_part_get_message) \
+    X(g_mime_multipart_get_type) X(g_mime_multipart_get_count) X(g_mime_multipart_get_part) \
+    X(g_mime_multipart_get_prologue) X(g_mime_part_get_type) X(g_mime_part_get_content) \
+    X(g_mime_object_get_content_type_parameter) X(g_mime_object_get_header_list) \
+    X(g_mime_parser_new_with_stream) X(g_mime_parser_construct_message) \
+    X(g_mime_parser_options_new) X(g_mime_parser_options_free) \
+    X(g_mime_parser_options_set_warning_callback) X(g_mime_stream_mem_new) \
+    X(g_mime_stream_mem_new_with_buffer) X(g_mime_stream_mem_get_byte_array) \
+    X(g_mime_utils_header_decode_text) X(g_mime_utils_header_encode_text) \
+    X(gumbo_normalized_tagname) X(gumbo_parse_with_options) X(gumbo_tagn_enum) \
+    X(kGumboDefaultOptions)
+/* clang-format on */
 
 typedef struct mail_module {
-    /* False if the message does not start with a header. */
-    bool (*walk_message)(bagwise_text message, const mime_visitor *visitor, void *state);
-    /* From and to the encoded words of RFC 2047. Each appends to `out`. */
-    void (*decode_header)(const char *value, bagwise_buffer *out);
-    void (*encode_header)(const char *text, bagwise_buffer *out);
-
-    /* The page is in UTF-8. */
-    html_status (*walk_page)(bagwise_text page, const html_visitor *visitor, void *state);
+    MAIL_SYMBOLS(BW_POINTER_TO)
 } mail_module;
 
-/* Loads the module on first use. NULL, with `error` set, if that fails. */
-const mail_module *mail_load(bagwise_error *error);
+/* NULL until mail_load has succeeded. */
+extern const mail_module *_Atomic mail_lib;
+bool mail_load(bagwise_error *error);
 
 #endif

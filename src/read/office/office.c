@@ -78,7 +78,6 @@ static void on_root(void *state, const xml_element *element) {
 /* The package names its main part, whose root element tells the kind. */
 static bool identify_by_part(office_file *self, const char *part, bool *found,
                              bagwise_error *error) {
-    static const xml_handler finder = {.start = on_root};
     self->main_part.count = 0;
     bw_put(&self->main_part, part);
     bw_buffer_string(&self->main_part);
@@ -86,7 +85,7 @@ static bool identify_by_part(office_file *self, const char *part, bool *found,
         return (*found = is_kind(self, OFFICE_WORKBOOK, &xlsb));
     SCOPED_BUFFER root = {0};
     SCOPED(xml_close) xml_part xml = {0};
-    bool opened = xml_open(&xml, &self->package, part, &finder, &root, error);
+    bool opened = xml_open(&xml, &self->package, part, (xml_handler){on_root}, &root, error);
     read_status status = opened ? READ_MORE : READ_FAILED;
     while (status == READ_MORE && !root.count)
         status = xml_step(&xml, error);
@@ -97,8 +96,7 @@ static bool identify_by_part(office_file *self, const char *part, bool *found,
             : *name == 'd' ? OFFICE_WORD
                            : OFFICE_SLIDES,
             NULL);
-    return status != READ_FAILED &&
-           (!(root.failed || self->main_part.failed) || fail_memory(error));
+    return status != READ_FAILED;
 }
 
 static bool identify_zip(office_file *self, bagwise_error *error) {
@@ -136,13 +134,9 @@ static bool load_whole(const zip *package, bagwise_buffer *copy, bagwise_text *b
 
 bool office_identify(office_file *self, const zip *package, bagwise_error *error) {
     *self = (office_file){.package = *package};
-    SCOPED_STREAM *source = package->path ? stream_open(package->path, package->name, error)
-                                          : stream_of_memory(package->bytes, package->name, error);
     SCOPED_BUFFER copy = {0};
     bagwise_text bytes;
-    if (!source || !stream_peek(source, strlen("PK"), STREAM_WAIT, &bytes, error))
-        return false;
-    return span_starts(bytes, "PK")
+    return package->kind == KIND_ZIP
                ? identify_zip(self, error)
                : load_whole(package, &copy, &bytes, error) && identify_old(self, bytes, error);
 }
@@ -159,30 +153,17 @@ void office_release(office_file *self) {
     "<config:config-item config:name='AutoCalculate' config:type='boolean'>false"                  \
     "</config:config-item></config:config-item-set>"
 
-static void end_in_settings(void *writer, const xml_element *element) {
-    if (xml_is(element, "settings"))
-        bw_put(part_markup(writer), NO_CALCULATING);
-    part_copy_end(writer, element);
-}
-
-static void end_in_manifest(void *writer, const xml_element *element) {
-    if (element->depth == 1)
-        bw_put(part_markup(writer),
-               "<manifest:file-entry xmlns:manifest='" OPEN_NAMES "manifest:1.0'"
-               " manifest:full-path='settings.xml' manifest:media-type='text/xml'/>");
-    part_copy_end(writer, element);
-}
-
 /* LibreOffice works out TODAY, RAND and the like afresh, unless the file itself says not to. */
 static bool freeze_formulas(const zip *package, bagwise_buffer *copy, bagwise_text *bytes,
                             bagwise_error *error) {
     part_writer writers[] = {
-        {"settings.xml",
-         {part_copy_start, end_in_settings, part_copy_text},
+        {"settings.xml", .list = "settings", .entry = NO_CALCULATING,
          .if_absent = "<office:document-settings xmlns:office='" OPEN_NAMES "office:1.0'>"
                       "<office:settings>" NO_CALCULATING "</office:settings>"
                       "</office:document-settings>"},
-        {"META-INF/manifest.xml", .handler = {part_copy_start, end_in_manifest, part_copy_text}}};
+        {"META-INF/manifest.xml", .list = "manifest",
+         .entry = "<manifest:file-entry xmlns:manifest='" OPEN_NAMES "manifest:1.0'"
+                  " manifest:full-path='settings.xml' manifest:media-type='text/xml'/>"}};
     bool copied = package_rewrite(package, writers, BW_LENGTH(writers), copy, error);
     *bytes = bw_buffer_text(copy);
     return copied;
@@ -224,15 +205,19 @@ typedef struct gatherer {
     const vocabulary *names;
     bagwise_buffer *out;
     size_t holders;                       /* how many are open */
-    size_t skipped_depth;                 /* of the element being skipped, or 0 */
     size_t texts;                         /* how many there have been */
     size_t texts_before[XML_DEEPEST + 1]; /* the open element of each depth */
     const relationships *related;         /* of the main part; else NULL */
     BW_ARRAY(const char *) included;      /* the slides or enclosures that it names, in order */
 } gatherer;
 
-static void part_words(bagwise_buffer *out) {
-    if (out->count && !is_space(out->items[out->count - 1]))
+/* At either end of an element. */
+static void part_text(const gatherer *self, const char *name) {
+    bagwise_buffer *out = self->out;
+    if (word_in(name, self->names->paragraphs))
+        span_end_paragraph(out);
+    else if (word_in(name, self->names->spaces) && out->count &&
+             !is_space(out->items[out->count - 1]))
         bw_put(out, " ");
 }
 
@@ -252,7 +237,8 @@ static void include(gatherer *self, const char *part) {
     for (size_t i = 0; part && i < self->included.count; i++)
         if (span_is_caseless(bw_text_of(self->included.items[i]), part))
             return;
-    self->out->failed |= part && !BW_PUSH(self->included, part);
+    if (part)
+        PUSH(self->included, part);
 }
 
 static void on_start(void *state, const xml_element *element) {
@@ -263,17 +249,14 @@ static void on_start(void *state, const xml_element *element) {
     self->texts_before[element->depth] = self->texts;
     bool repeats =
         xml_is(element, "Fallback") && self->texts > self->texts_before[element->depth - 1];
-    if (!self->skipped_depth && (repeats || word_in(name, self->names->skipped)))
-        self->skipped_depth = element->depth;
-    if (self->skipped_depth)
+    if (repeats || word_in(name, self->names->skipped)) {
+        xml_skip(element);
         return;
+    }
     if (self->related && (xml_is(element, "sldId") || xml_is(element, "altChunk")))
         include(self, related_by_id(self->related, element, NULL));
     self->holders += word_in(name, self->names->holders);
-    if (word_in(name, self->names->spaces))
-        part_words(self->out);
-    else if (word_in(name, self->names->paragraphs))
-        span_end_paragraph(self->out);
+    part_text(self, name);
     bw_put(self->out, xml_is(element, "noBreakHyphen") ? "-"
                       : xml_is(element, "sym")         ? face_of(element)
                                                        : "");
@@ -281,20 +264,13 @@ static void on_start(void *state, const xml_element *element) {
 
 static void on_end(void *state, const xml_element *element) {
     gatherer *self = state;
-    if (self->skipped_depth) {
-        self->skipped_depth *= self->skipped_depth != element->depth;
-        return;
-    }
     self->holders -= word_in(element->name, self->names->holders);
-    if (word_in(element->name, self->names->spaces))
-        part_words(self->out);
-    else if (word_in(element->name, self->names->paragraphs))
-        span_end_paragraph(self->out);
+    part_text(self, element->name);
 }
 
 static void on_text(void *state, bagwise_text text) {
     gatherer *self = state;
-    if (!self->holders || self->skipped_depth)
+    if (!self->holders)
         return;
     bw_put_text(self->out, text);
     self->texts++;
@@ -304,7 +280,7 @@ static const xml_handler handler = {on_start, on_end, on_text};
 
 static bool gather(const zip *package, const char *part, const vocabulary *names,
                    bagwise_buffer *out, bagwise_error *error) {
-    return xml_parse(package, part, &handler, &(gatherer){.names = names, .out = out}, out, error);
+    return xml_parse(package, part, handler, &(gatherer){.names = names, .out = out}, out, error);
 }
 
 /* Programs that export to Word often just enclose a page, or a page packed as a message. */
@@ -312,7 +288,6 @@ static bool gather_enclosure(const zip *package, const char *part, bagwise_buffe
                              bagwise_error *error) {
     SCOPED_STREAM *source = zip_open_member(package, part, error);
     SCOPED_BUFFER raw = {0};
-    SCOPED_BUFFER page = {0};
     if (!source || !stream_read_all(source, &raw, error))
         return false;
     bagwise_text bytes = bw_buffer_text(&raw);
@@ -320,8 +295,7 @@ static bool gather_enclosure(const zip *package, const char *part, bagwise_buffe
         return mail_text(bytes, NULL, out, error);
     if (sniff_kind(bytes) != KIND_TEXT)
         return fail(error, package->name, 0, "it encloses another file; open it and save it again");
-    return encoding_append(&page, bytes, html_charset(bytes).text, NULL, error) &&
-           html_text(bw_buffer_text(&page), false, package->name, out, error);
+    return html_decode(bytes, NULL, package->name, NULL, out, error);
 }
 
 bool office_text(office_file *self, bagwise_buffer *out, bagwise_error *error) {
@@ -333,7 +307,7 @@ bool office_text(office_file *self, bagwise_buffer *out, bagwise_error *error) {
     SCOPED(relationships_release) relationships related = {0};
     gatherer parts = {.names = &office_names, .out = out, .related = &related};
     bool ok = relationships_read(&related, package, self->main_part.items, error) &&
-              xml_parse(package, self->main_part.items, &handler, &parts, out, error);
+              xml_parse(package, self->main_part.items, handler, &parts, out, error);
     for (size_t i = 0; ok && i < parts.included.count; i++)
         ok = self->kind == OFFICE_SLIDES
                  ? gather(package, parts.included.items[i], &office_names, out, error)

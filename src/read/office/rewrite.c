@@ -19,21 +19,8 @@ void xml_put_escaped(bagwise_buffer *out, bagwise_text text, bool in_attribute) 
     bw_put_text(out, span_between(plain, span_end(text)));
 }
 
-void xml_put_cell_text(bagwise_buffer *out, const char *text, bool in_attribute) {
-    for (; *text; text++) {
-        unsigned first = (unsigned char)*text;
-        bool is_escape = strncmp(text, "_x", 2) == 0 && strspn(text + 2, HEXADECIMAL_DIGITS) == 4 &&
-                         text[6] == '_';
-        if (strncmp(text, "\xEF\xBF\xBE", 3) == 0 || strncmp(text, "\xEF\xBF\xBF", 3) == 0)
-            bw_put(out, *(text += 2) == '\xBE' ? "_xFFFE_" : "_xFFFF_");
-        else if (is_escape || (first < ' ' && first != '\n' && first != '\t'))
-            bw_format(out, "_x%04X_", first);
-        else
-            xml_put_escaped(out, (bagwise_text){text, 1}, in_attribute);
-    }
-}
-
-void xml_put_name(bagwise_buffer *out, const char *before, const char *prefix, const char *name) {
+static void put_name(bagwise_buffer *out, const char *before, const char *prefix,
+                     const char *name) {
     bw_put(out, before);
     if (prefix) {
         bw_put(out, prefix);
@@ -42,118 +29,123 @@ void xml_put_name(bagwise_buffer *out, const char *before, const char *prefix, c
     bw_put(out, name);
 }
 
-bagwise_buffer *part_markup(part_writer *self) {
+/* Where to append, once any start tag is whole. */
+static bagwise_buffer *next_markup(part_writer *self) {
     bw_put(&self->xml, self->in_tag ? ">" : "");
     self->in_tag = false;
     return &self->xml;
 }
 
-void part_change_start(part_writer *self, const xml_element *element, const char *const *changes) {
-    xml_put_name(part_markup(self), "<", element->prefix, element->name);
+void part_put(part_writer *self, const xml_element *beside, const char *markup) {
+    bagwise_buffer *out = next_markup(self);
+    for (const char *tag; beside->prefix && (tag = strchr(markup, '<')); markup = tag) {
+        tag += 1 + (tag[1] == '/');
+        bw_put_text(out, span_between(markup, tag));
+        if (tag[strcspn(tag, ": />")] != ':')
+            put_name(out, "", beside->prefix, "");
+    }
+    bw_put(out, markup);
+}
+
+static void put_attribute(bagwise_buffer *out, const char *prefix, const char *name,
+                          bagwise_text value) {
+    put_name(out, " ", prefix, name);
+    bw_put(out, "=\"");
+    xml_put_escaped(out, value, true);
+    bw_put(out, "\"");
+}
+
+void part_change_start(part_writer *self, const xml_element *element, const char *name,
+                       const char *value) {
+    put_name(next_markup(self), "<", element->prefix, element->name);
+    for (size_t i = 0; i < element->namespace_count; i++) {
+        const char *prefix = element->namespaces[2 * i], *address = element->namespaces[2 * i + 1];
+        put_attribute(&self->xml, prefix ? "xmlns" : NULL, prefix ? prefix : "xmlns",
+                      bw_text_of(address ? address : ""));
+    }
     for (size_t i = 0; i < element->attribute_count; i++) {
         const xml_attribute *each = &element->attributes[i];
-        const char *const *change = changes;
-        while (*change && strcmp(*change, each->name) != 0)
-            change += 2;
-        if (*change && !*change[1])
-            continue;
-        xml_put_name(&self->xml, " ", each->prefix, each->name);
-        bw_put(&self->xml, "=\"");
-        xml_put_escaped(&self->xml, *change ? bw_text_of(change[1]) : each->value, true);
-        bw_put(&self->xml, "\"");
+        if (!option_is(name, each->name))
+            put_attribute(&self->xml, each->prefix, each->name,
+                          span_between(each->value, each->value_end));
+        else if (*value)
+            put_attribute(&self->xml, each->prefix, each->name, bw_text_of(value));
     }
     self->in_tag = true;
 }
 
 void part_copy_start(void *writer, const xml_element *element) {
-    part_change_start(writer, element, &(const char *){NULL});
+    part_change_start(writer, element, NULL, "");
 }
 
 void part_copy_end(void *writer, const xml_element *element) {
     part_writer *self = writer;
+    if (self->entry && xml_is(element, self->list))
+        part_put(self, element, self->entry);
     if (!self->in_tag)
-        xml_put_name(&self->xml, "</", element->prefix, element->name);
+        put_name(&self->xml, "</", element->prefix, element->name);
     bw_put(&self->xml, self->in_tag ? "/>" : ">");
     self->in_tag = false;
 }
 
-void part_copy_text(void *writer, bagwise_text text) {
-    xml_put_escaped(part_markup(writer), text, false);
+static void copy_text(void *writer, bagwise_text text) {
+    xml_put_escaped(next_markup(writer), text, false);
 }
 
-typedef struct copier {
-    const zip *package;
-    const formats_module *module;
-    packer *packer;
-    bagwise_buffer *out;
-    bagwise_error *error;
-} copier;
+/* These give false with no `error` if the packer fails. */
 
-static bool check_packed(const copier *self, bool ok) {
-    return ok || (self->out->failed ? fail_memory(self->error)
-                                    : fail(self->error, self->package->name, 0,
-                                           "it is too large to write back; write CSV instead"));
-}
-
-static bool begin_member(const copier *self, const char *name) {
-    return check_packed(self, self->module->pack_next(self->packer, name));
-}
-
-static bool write_bytes(const copier *self, bagwise_text bytes) {
-    return check_packed(self, self->module->pack_write(self->packer, bytes));
-}
-
-static bool rewrite_member(const copier *self, part_writer *writer) {
+static bool rewrite_member(const zip *package, part_writer *writer, packer *copy,
+                           bagwise_error *error) {
+    xml_handler own = writer->handler;
+    xml_handler handler = {own.start ? own.start : part_copy_start,
+                           own.end ? own.end : part_copy_end, copy_text};
     SCOPED(xml_close) xml_part xml = {0};
-    bool ok = xml_open(&xml, self->package, writer->member, &writer->handler, writer, self->error);
+    bool ok = xml_open(&xml, package, writer->member, handler, writer, error);
     bw_put(&writer->xml, "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\r\n");
     for (read_status status = READ_MORE; ok && status == READ_MORE; writer->xml.count = 0)
-        ok = (status = xml_step(&xml, self->error)) != READ_FAILED &&
-             (!writer->xml.failed || fail_memory(self->error)) &&
-             write_bytes(self, bw_buffer_text(&writer->xml));
+        ok = (status = xml_step(&xml, error)) != READ_FAILED &&
+             pack_write(copy, bw_buffer_text(&writer->xml));
     bagwise_buffer_release(&writer->xml);
     writer->member = NULL;
     return ok;
 }
 
-static bool copy_member(const copier *self, stream *members) {
-    char chunk[32 << 10];
-    for (ssize_t got; (got = stream_read(members, chunk, sizeof chunk, self->error));)
-        if (got < 0 ||
-            !compress_check_growth(self->package->size, members->pulled, members->name,
-                                   self->error) ||
-            !write_bytes(self, (bagwise_text){chunk, (size_t)got}))
-            return false;
-    return true;
+static bool copy_member(const zip *package, stream *members, packer *copy, bagwise_error *error) {
+    for (bagwise_text chunk; stream_next(members, &chunk, error) &&
+                             check_growth(package->size, members->pulled, members->name, error) &&
+                             pack_write(copy, chunk);)
+        if (!chunk.size)
+            return true;
+    return false;
 }
 
-static bool copy_members(const copier *self, part_writer *writers, const part_writer *end) {
-    SCOPED_STREAM *members = zip_open(self->package, self->error);
-    read_status status = READ_FAILED;
-    for (packed_entry entry;
-         members && (status = unpack_next(members, &entry, self->error)) == READ_MORE;) {
+static bool copy_members(const zip *package, part_writer *writers, const part_writer *end,
+                         packer *copy, bagwise_error *error) {
+    SCOPED_STREAM *members = zip_open(package, error);
+    for (packed_entry entry; unpack_next(members, &entry);) {
         part_writer *own = writers;
         while (own < end && !(own->member && span_is_caseless(bw_text_of(entry.name), own->member)))
             own++;
-        if (entry.is_file &&
-            !(begin_member(self, entry.name) &&
-              (own < end ? rewrite_member(self, own) : copy_member(self, members))))
+        if (entry.is_file && !(pack_next(copy, entry.name) &&
+                               (own < end ? rewrite_member(package, own, copy, error)
+                                          : copy_member(package, members, copy, error))))
             return false;
     }
-    for (const part_writer *each = writers; each < end && status == READ_END; each++)
+    for (const part_writer *each = writers; each < end; each++)
         if (each->member && each->if_absent &&
-            !(begin_member(self, each->member) && write_bytes(self, bw_text_of(each->if_absent))))
+            !(pack_next(copy, each->member) && pack_write(copy, bw_text_of(each->if_absent))))
             return false;
-    return status == READ_END;
+    return stream_check(members, error);
 }
 
 bool package_rewrite(const zip *package, part_writer *writers, size_t count, bagwise_buffer *out,
                      bagwise_error *error) {
-    copier copy = {package, formats_load(error), .out = out, .error = error};
-    if (!copy.module)
+    packer *copy = pack_open(0, out, error);
+    if (!copy)
         return false;
-    copy.packer = copy.module->pack_open(PACKED_ZIP, put_in_buffer, out);
-    bool ok = copy.packer ? copy_members(&copy, writers, writers + count) : fail_memory(error);
-    bool whole = copy.module->pack_close(copy.packer);
-    return ok && check_packed(&copy, whole);
+    error->status = BAGWISE_OK;
+    bool copied = copy_members(package, writers, writers + count, copy, error);
+    return (pack_close(copy) && copied) ||
+           (!error->status &&
+            fail(error, package->name, 0, "it is too large to write back; write CSV instead"));
 }

@@ -1,6 +1,5 @@
 #include "read/office/sheet.h"
 
-#include "read/stream/compress.h"
 #include "read/table/csv.h"
 
 /* From a reference such as "AB12". A part that is missing is 0. */
@@ -37,15 +36,10 @@ sheet_item sheet_enter(sheet_cursor *self, const xml_element *element) {
 
 /* Merged cells */
 
-typedef struct merge_finder {
-    cell_ranges *merges;
-    bool failed;
-} merge_finder;
-
 static void on_merge(void *state, const xml_element *element) {
-    merge_finder *self = state;
+    cell_ranges *merges = state;
     if (xml_is(element, "mergeCell"))
-        self->failed |= !BW_PUSH(*self->merges, sheet_range(xml_value(element, "ref")));
+        PUSH(*merges, sheet_range(xml_value(element, "ref")));
 }
 
 static int compare_ranges(const void *one, const void *other) {
@@ -63,7 +57,7 @@ static bool mentions_merges(const zip *package, const char *part, bool *found,
         *found = span_find(head, word) || memchr(head.data, 0, head.size); /* as in UTF-16 */
         if (*found || source->drained)
             return true;
-        if (!compress_check_growth(package->size, source->pulled, package->name, error))
+        if (!check_growth(package->size, source->pulled, package->name, error))
             break;
         stream_skip(source, head.size - bw_min(head.size - 1, sizeof word));
     }
@@ -72,16 +66,14 @@ static bool mentions_merges(const zip *package, const char *part, bool *found,
 
 bool sheet_find_merges(const workbook *book, const sheet_entry *sheet, cell_ranges *merges,
                        bagwise_error *error) {
-    static const xml_handler handler = {.start = on_merge};
     const zip *package = &book->file.package;
-    merge_finder finder = {.merges = merges};
     bool found;
     if (!mentions_merges(package, sheet->member, &found, error) ||
-        (found && !xml_parse(package, sheet->member, &handler, &finder, NULL, error)))
+        (found && !xml_parse(package, sheet->member, (xml_handler){on_merge}, merges, NULL, error)))
         return false;
     if (merges->count)
         qsort(merges->items, merges->count, sizeof(cell_range), compare_ranges);
-    return !finder.failed || fail_memory(error);
+    return true;
 }
 
 /* Cells as CSV */
@@ -99,12 +91,11 @@ typedef struct converter {
     xml_part xml;
     sheet_cursor cursor;
     bagwise_buffer csv, stored, shown;
-    size_t csv_at;
     size_t rows, cells; /* written so far, the latter in this row */
     size_t width;       /* of the widest row so far */
     size_t style;
     cell_type type;
-    bool in_value, in_phonetics;
+    bool in_value;
     const cell_range *merge, *merges_end; /* those still to come */
     BW_ARRAY(carried_value) carried;      /* by column, from 0 */
     size_t carried_bytes;
@@ -126,9 +117,9 @@ static void on_start(void *state, const xml_element *element) {
             bw_put(&self->csv, "\r\n");
         self->cells = 0;
     }
-    self->in_phonetics |= xml_is(element, "rPh");
-    self->in_value = item == SHEET_IN_CELL && !self->in_phonetics &&
-                     (xml_is(element, "v") || xml_is(element, "t"));
+    if (xml_is(element, "rPh")) /* how to say it */
+        xml_skip(element);
+    self->in_value = item == SHEET_IN_CELL && (xml_is(element, "v") || xml_is(element, "t"));
 }
 
 static void append_text(bagwise_buffer *out, bagwise_text text) {
@@ -167,14 +158,13 @@ static void carry_if_merged(converter *self, bagwise_text value) {
     if (self->merge == self->merges_end || compare_ranges(self->merge, &here) != 0)
         return;
     while (self->carried.count < here.first.column)
-        if ((self->csv.failed |= !BW_PUSH(self->carried, (carried_value){0})))
+        if (!BW_PUSH(self->carried, (carried_value){0}))
             return;
     carried_value *carried = &self->carried.items[here.first.column - 1];
     self->carried_bytes += value.size - carried->text.count;
     bagwise_buffer_release(&carried->text);
     carried->last_row = self->merge->last.row;
     bw_put_text(&carried->text, value);
-    self->csv.failed |= carried->text.failed;
 }
 
 static void end_cell(converter *self) {
@@ -205,7 +195,6 @@ static void on_end(void *state, const xml_element *element) {
     converter *self = state;
     sheet_item item = sheet_item_of(&self->cursor, element);
     self->in_value = false;
-    self->in_phonetics &= !xml_is(element, "rPh");
     if (item == SHEET_CELL) {
         end_cell(self);
     } else if (item == SHEET_ROW) {
@@ -222,31 +211,21 @@ static void on_text(void *state, bagwise_text text) {
         bw_put_text(&self->stored, text);
 }
 
-static bool check(const stream *self, bagwise_error *error) {
-    const converter *state = self->state;
-    if (state->csv.failed || state->stored.failed || state->shown.failed)
-        return fail_memory(error);
+static read_status pull_sheet(stream *self, bagwise_buffer *out, size_t wanted,
+                              bagwise_error *error) {
+    (void)wanted;
+    converter *state = self->state;
+    state->csv.count = 0;
+    read_status status = xml_step(&state->xml, error);
+    if (status == READ_FAILED ||
+        !check_growth(state->book->file.package.size, self->pulled, self->name, error))
+        return READ_FAILED;
     if (state->cursor.damaged)
         return fail(error, self->name, 0, "a sheet is damaged; open it and save it again");
     if (bw_max(state->csv.count, bw_max(state->stored.count, state->carried_bytes)) > RECORD_LIMIT)
         return fail_too_large(error, self->name, 0);
-    return compress_check_growth(state->book->file.package.size, self->pulled, self->name, error);
-}
-
-static ssize_t pull_sheet(stream *self, char *into, size_t size, bagwise_error *error) {
-    converter *state = self->state;
-    while (state->csv_at == state->csv.count) {
-        state->csv.count = state->csv_at = 0;
-        read_status status = xml_step(&state->xml, error);
-        if (status == READ_FAILED || !check(self, error))
-            return -1;
-        if (status == READ_END)
-            return 0;
-    }
-    size = bw_min(size, state->csv.count - state->csv_at);
-    memcpy(into, state->csv.items + state->csv_at, size);
-    state->csv_at += size;
-    return (ssize_t)size;
+    bw_put_text(out, bw_buffer_text(&state->csv));
+    return status;
 }
 
 static void release_sheet(void *data) {
@@ -258,23 +237,22 @@ static void release_sheet(void *data) {
     for (size_t i = 0; i < state->carried.count; i++)
         bagwise_buffer_release(&state->carried.items[i].text);
     BW_RELEASE(state->carried);
-    free(state);
 }
 
 stream *sheet_open(const workbook *book, const sheet_entry *sheet, const cell_ranges *merges,
                    size_t header_row, bagwise_error *error) {
-    static const stream_layer layer = {pull_sheet, release_sheet};
+    static const stream_layer layer = {pull_sheet, sizeof(converter), release_sheet};
     static const xml_handler handler = {on_start, on_end, on_text};
-    converter *state = calloc(1, sizeof *state);
-    stream *csv = stream_new(&layer, state, book->file.package.name, error);
+    stream *csv = stream_new(&layer, book->file.package.name, error);
     if (!csv)
         return NULL;
+    converter *state = csv->state;
     state->book = book;
     if (merges && merges->count)
         state->merges_end = (state->merge = merges->items) + merges->count;
     while (state->merge < state->merges_end && state->merge->first.row <= header_row)
         state->merge++;
-    if (xml_open(&state->xml, &book->file.package, sheet->member, &handler, state, error))
+    if (xml_open(&state->xml, &book->file.package, sheet->member, handler, state, error))
         return csv;
     stream_close(csv);
     return NULL;

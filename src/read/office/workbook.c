@@ -11,7 +11,7 @@ typedef struct loader {
     workbook *book;
     relationships related;
     bagwise_buffer formats; /* by a number format's id: its style plus 1, or 0 if it is built in */
-    bool in_text, in_phonetics, in_formats, in_cell_styles, failed;
+    bool in_text, in_formats, in_cell_styles;
 } loader;
 
 size_t workbook_index(bagwise_text digits) {
@@ -25,7 +25,9 @@ static void start_in_workbook(void *state, const xml_element *element) {
     enum { MOST_SHEETS = 10000, LONGEST_NAME = 1024 };
     loader *self = state;
     workbook *book = self->book;
-    if (xml_is(element, "workbookPr")) {
+    if (element->depth == 1) {
+        book->is_strict = span_is(xml_value(element, "conformance"), "strict");
+    } else if (xml_is(element, "workbookPr")) {
         book->from_1904 |= span_in(xml_value(element, "date1904"), "1 true");
     } else if (xml_is(element, "sheet") && book->sheets.count < MOST_SHEETS) {
         bagwise_text name = xml_value(element, "name"), visibility = xml_value(element, "state");
@@ -35,22 +37,24 @@ static void start_in_workbook(void *state, const xml_element *element) {
         sheet_entry sheet = {name.size < LONGEST_NAME ? store_keep(&book->names, name).data : "",
                              store_keep(&book->names, bw_text_of(part)).data,
                              visibility.size && !span_is(visibility, "visible")};
-        self->failed |= !BW_PUSH(book->sheets, sheet);
+        PUSH(book->sheets, sheet);
+        book->last_sheet_id =
+            bw_max(book->last_sheet_id, workbook_index(xml_value(element, "sheetId")));
     }
 }
 
 static void start_in_strings(void *state, const xml_element *element) {
     loader *self = state;
-    self->in_phonetics |= xml_is(element, "rPh");
-    self->in_text = xml_is(element, "t") && !self->in_phonetics;
+    if (xml_is(element, "rPh")) /* how to say it */
+        xml_skip(element);
+    self->in_text = xml_is(element, "t");
 }
 
 static void end_in_strings(void *state, const xml_element *element) {
     loader *self = state;
     self->in_text = false;
-    self->in_phonetics &= !xml_is(element, "rPh");
     if (xml_is(element, "si"))
-        self->failed |= !BW_PUSH(self->book->string_ends, (uint32_t)self->book->strings.count);
+        PUSH(self->book->string_ends, (uint32_t)self->book->strings.count);
 }
 
 static void text_in_strings(void *state, bagwise_text text) {
@@ -122,12 +126,11 @@ bool workbook_load(workbook *self, const zip *package, bagwise_error *error) {
     loader state = {.book = self};
     const relationships *related = &state.related;
     bool ok = relationships_read(&state.related, package, main_part, error) &&
-              xml_parse(package, main_part, &sheets, &state, NULL, error) &&
-              xml_parse(package, related_by_type(related, "styles", "xl/styles.xml"), &styles,
+              xml_parse(package, main_part, sheets, &state, NULL, error) &&
+              xml_parse(package, related_by_type(related, "styles", "xl/styles.xml"), styles,
                         &state, &self->styles, error) &&
               xml_parse(package, related_by_type(related, "sharedStrings", "xl/sharedStrings.xml"),
-                        &strings, &state, &self->strings, error) &&
-              (!(state.failed || state.formats.failed || self->names.failed) || fail_memory(error));
+                        strings, &state, &self->strings, error);
     relationships_release(&state.related);
     bagwise_buffer_release(&state.formats);
     return ok;

@@ -16,7 +16,8 @@ typedef struct workbook {
     bagwise_buffer strings; /* end to end */
     bw_ids string_ends;
     bagwise_buffer styles; /* a byte for each, which says how it shows a number */
-    bool from_1904;
+    size_t last_sheet_id;
+    bool from_1904, is_strict;
 } workbook;
 
 /* `self` is zeroed. The caller releases it, even after a failure. */

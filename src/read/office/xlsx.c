@@ -18,10 +18,9 @@ static void release_workbook(void *data) {
     BW_RELEASE(self->merges);
     BW_RELEASE(self->added.rows);
     bagwise_buffer_release(&self->added.texts);
-    free(self);
 }
 
-static const stream_layer holder = {.release = release_workbook};
+static const stream_layer holder = {NULL, sizeof(opened_workbook), release_workbook};
 
 static opened_workbook *workbook_of(const input *self) {
     const stream *each = self->stream;
@@ -93,8 +92,6 @@ static size_t find_header_row(const input *self, const opened_workbook *opened) 
     if (plain.stream)
         table_open(&plain, "", &ignored);
     size_t row = plain.state ? ((const table *)plain.state)->header_line : 0;
-    if (plain.state)
-        table_release(plain.state);
     stream_close(plain.stream);
     store_release(&plain.strings);
     return row;
@@ -103,7 +100,7 @@ static size_t find_header_row(const input *self, const opened_workbook *opened) 
 static bool open_xlsx(input *self, bagwise_error *error) {
     zip package;
     if (!zip_of_input(self, &package, error) ||
-        !stream_stack(&self->stream, &holder, calloc(1, sizeof(opened_workbook)), error))
+        !stream_stack(&self->stream, stream_new(&holder, self->name, error)))
         return false;
     opened_workbook *opened = workbook_of(self);
     workbook *book = &opened->book;
@@ -117,11 +114,10 @@ static bool open_xlsx(input *self, bagwise_error *error) {
     if (!opened->sheet || !sheet_find_merges(book, opened->sheet, &opened->merges, error))
         return false;
     size_t header_row = opened->merges.count ? find_header_row(self, opened) : 0;
-    stream *csv = sheet_open(book, opened->sheet, &opened->merges, header_row, error);
-    if (!csv)
+    if (!stream_stack(&self->stream,
+                      sheet_open(book, opened->sheet, &opened->merges, header_row, error)))
         return false;
-    csv->below = self->stream;
-    self->stream = csv;
+    self->stream->live = false;
     /* Without a byte-order mark, Excel would misread the accents of a CSV file. */
     self->encoding.marked = !self->options->as_workbook;
     self->layout.is_workbook = true;
@@ -132,7 +128,7 @@ static bool open_xlsx(input *self, bagwise_error *error) {
 }
 
 static void add_row(added_cells *added, size_t row) {
-    added->texts.failed |= !BW_PUSH(added->rows, (added_row){row, added->texts.count});
+    PUSH(added->rows, (added_row){row, added->texts.count});
 }
 
 static bool annotate_xlsx(const input *self, read_batch *batch, const bagwise_text *cells,
@@ -176,8 +172,9 @@ static bool finish_xlsx(input *self, bagwise_buffer *out, bagwise_error *error) 
         for (size_t i = 0; i < options->added_count; i++)
             bw_put_bytes(&added->texts, options->added[i].name, strlen(options->added[i].name) + 1);
     }
-    return added->texts.failed ? fail_memory(error)
-                               : sheet_write_back(&opened->book, opened->sheet, added, out, error);
+    return out_of_memory || added->texts.failed
+               ? fail_memory(error)
+               : sheet_write_back(&opened->book, opened->sheet, added, out, error);
 }
 
 const format xlsx_format = {.description = "a workbook",
@@ -186,6 +183,5 @@ const format xlsx_format = {.description = "a workbook",
                             .decode = table_decode,
                             .annotate = annotate_xlsx,
                             .finish = finish_xlsx,
-                            .release = table_release,
                             .has_labels = true,
                             .has_columns = true};

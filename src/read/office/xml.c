@@ -1,49 +1,105 @@
 #include "read/office/xml.h"
 
-bool xml_open(xml_part *self, const zip *package, const char *member_name,
-              const xml_handler *handler, void *state, bagwise_error *error) {
+#include "read/module/formats.h"
+
+static void refuse(xml_part *self, const char *why) {
+    self->refusal = why;
+    lib->xmlStopParser(self->parser);
+}
+
+static void on_doctype(void *self, const xmlChar *name, const xmlChar *public_id,
+                       const xmlChar *system_id) {
+    (void)name, (void)public_id, (void)system_id;
+    refuse(self, "has a DTD, which no office program writes");
+}
+
+static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
+                     int namespace_count, const xmlChar **namespaces, int attribute_count,
+                     int defaulted_count, const xmlChar **attributes) {
+    (void)uri, (void)defaulted_count;
+    xml_part *self = data;
+    xml_element element = {self,
+                           (const char *)name,
+                           (const char *)prefix,
+                           ++self->depth,
+                           (const xml_attribute *)attributes,
+                           (const char **)namespaces,
+                           (size_t)attribute_count,
+                           (size_t)namespace_count};
+    if (self->depth > XML_DEEPEST)
+        refuse(self, "is nested deeper than the limit of 256");
+    else if (self->handler.start && !self->skipped_depth)
+        self->handler.start(self->state, &element);
+}
+
+static void on_end(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri) {
+    (void)uri;
+    xml_part *self = data;
+    xml_element element = {self, (const char *)name, (const char *)prefix, self->depth--};
+    if (self->handler.end && !self->skipped_depth)
+        self->handler.end(self->state, &element);
+    self->skipped_depth *= self->skipped_depth != element.depth;
+}
+
+static void on_text(void *data, const xmlChar *text, int size) {
+    xml_part *self = data;
+    if (self->handler.text && !self->skipped_depth)
+        self->handler.text(self->state, (bagwise_text){(const char *)text, (size_t)size});
+}
+
+static void ignore_message(void *data, const char *message, ...) {
+    (void)data, (void)message;
+}
+
+bool xml_open(xml_part *self, const zip *package, const char *member_name, xml_handler handler,
+              void *state, bagwise_error *error) {
     /* Office's XML packs to about a tenth, and sheets of empty cells to a fiftieth. */
     enum { GREATEST_GROWTH = 100 };
-    *self = (xml_part){.limit = bw_max(RECORD_LIMIT, GREATEST_GROWTH * package->size)};
-    return (self->module = formats_load(error)) &&
-           (self->source = zip_open_member(package, member_name, error)) &&
-           ((self->parser = self->module->xml_open(handler, state)) || fail_memory(error));
+    xmlSAXHandler events = {.initialized = XML_SAX2_MAGIC,
+                            .internalSubset = on_doctype,
+                            .startElementNs = on_start,
+                            .endElementNs = on_end,
+                            .characters = on_text,
+                            .ignorableWhitespace = on_text};
+    *self =
+        (xml_part){handler, state, .limit = bw_max(RECORD_LIMIT, GREATEST_GROWTH * package->size)};
+    if (!(self->source = zip_open_member(package, member_name, error)))
+        return false;
+    if (!(self->parser = lib->xmlCreatePushParserCtxt(&events, self, NULL, 0, NULL)))
+        return fail_memory(error);
+    /* With no DTD, NOENT has only the likes of &amp; to replace. */
+    lib->xmlCtxtUseOptions(self->parser, XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_NOERROR |
+                                             XML_PARSE_NOWARNING);
+    return true;
 }
 
 void xml_close(xml_part *self) {
     if (self->parser)
-        self->module->xml_close(self->parser);
+        lib->xmlFreeParserCtxt(self->parser);
     stream_close(self->source);
 }
 
 read_status xml_step(xml_part *self, bagwise_error *error) {
-    static const char *const refusals[] = {
-        [XML_DAMAGED] = "is damaged",
-        [XML_HAS_DTD] = "has a DTD, which no office program writes",
-        [XML_TOO_DEEP] = "is nested deeper than the limit of 256",
-        [XML_NO_ROOM] = NULL};
-    if (stream_ended(self->source))
-        return READ_END;
-    char chunk[16 << 10];
-    ssize_t got = stream_read(self->source, chunk, sizeof chunk, error);
-    if (got < 0)
+    xmlParserCtxt *parser = self->parser;
+    bagwise_text chunk;
+    if (!stream_next(self->source, &chunk, error))
         return READ_FAILED;
     if (!self->source->pulled)
         return READ_END;
-    xml_status status = self->module->xml_feed(self->parser, (bagwise_text){chunk, (size_t)got});
-    const char *refusal =
-        self->source->pulled > self->limit
-            ? "expands to over 256 MiB and over 100 times its size, which is the limit"
-            : refusals[status];
-    if (refusal)
-        fail(error, self->source->name, 0, "the XML inside it %s; open it and save it again",
-             refusal);
-    else if (status == XML_NO_ROOM)
-        fail_memory(error);
-    return refusal || status != XML_FINE ? READ_FAILED : READ_MORE;
+    /* For this thread. Complaints of bad encodings come this way. */
+    lib->xmlSetGenericErrorFunc(NULL, ignore_message);
+    lib->xmlParseChunk(parser, chunk.data, (int)chunk.size, !chunk.size);
+    if (out_of_memory || parser->errNo == XML_ERR_NO_MEMORY)
+        return fail_memory(error);
+    if (self->source->pulled > self->limit)
+        self->refusal = "expands to over 256 MiB and over 100 times its size, which is the limit";
+    if (self->refusal || !parser->wellFormed || parser->disableSAX)
+        return fail(error, self->source->name, 0, "the XML inside it %s; open it and save it again",
+                    self->refusal ? self->refusal : "is damaged");
+    return chunk.size ? READ_MORE : READ_END;
 }
 
-bool xml_parse(const zip *package, const char *member_name, const xml_handler *handler, void *state,
+bool xml_parse(const zip *package, const char *member_name, xml_handler handler, void *state,
                const bagwise_buffer *gathered, bagwise_error *error) {
     SCOPED(xml_close) xml_part part = {0};
     if (!xml_open(&part, package, member_name, handler, state, error))
@@ -52,14 +108,14 @@ bool xml_parse(const zip *package, const char *member_name, const xml_handler *h
     while ((status = xml_step(&part, error)) == READ_MORE)
         if (gathered && gathered->count > RECORD_LIMIT)
             return fail_too_large(error, package->name, 0);
-    return status == READ_END && (!gathered || !gathered->failed || fail_memory(error));
+    return status == READ_END;
 }
 
 bagwise_text xml_value(const xml_element *element, const char *name) {
     for (size_t i = 0; i < element->attribute_count; i++) {
         const xml_attribute *each = &element->attributes[i];
-        if (strcmp(each->name, name) == 0 && !option_is(each->prefix, "xmlns"))
-            return each->value;
+        if (strcmp(each->name, name) == 0)
+            return span_between(each->value, each->value_end);
     }
     return bw_text_of("");
 }
@@ -99,7 +155,7 @@ static void on_relationship(void *state, const xml_element *element) {
         store_keep(&found->strings, id).data,
         store_keep(&found->strings, span_after(type, span_through_last(type, '/').size)).data,
         store_keep(&found->strings, resolve(self, target)).data};
-    self->path.failed |= !BW_PUSH(found->all, each);
+    PUSH(found->all, each);
 }
 
 static int compare_ids(const void *one, const void *other) {
@@ -108,15 +164,14 @@ static int compare_ids(const void *one, const void *other) {
 
 bool relationships_read(relationships *self, const zip *package, const char *part,
                         bagwise_error *error) {
-    static const xml_handler handler = {.start = on_relationship};
     relationship_loader loader = {self, span_through_last(bw_text_of(part), '/'), {0}};
     const char *list = store_format(&self->strings, "%.*s_rels/%s.rels", (int)loader.folder.size,
                                     part, part + loader.folder.size);
-    bool ok = xml_parse(package, list, &handler, &loader, &loader.path, error);
+    bool ok = xml_parse(package, list, (xml_handler){on_relationship}, &loader, NULL, error);
     bagwise_buffer_release(&loader.path);
     if (self->all.count)
         qsort(self->all.items, self->all.count, sizeof(relationship), compare_ids);
-    return ok && (!self->strings.failed || fail_memory(error));
+    return ok;
 }
 
 void relationships_release(relationships *self) {
@@ -136,9 +191,10 @@ const char *related_by_id(const relationships *self, const xml_element *element,
     for (size_t i = 0; i < element->attribute_count && self->all.count; i++) {
         const xml_attribute *each = &element->attributes[i];
         char id[256] = "";
-        if (!each->prefix || strcmp(each->name, "id") != 0 || each->value.size >= sizeof id)
+        size_t size = (size_t)(each->value_end - each->value);
+        if (!each->prefix || strcmp(each->name, "id") != 0 || size >= sizeof id)
             continue;
-        relationship key = {.id = memcpy(id, each->value.data, each->value.size)};
+        relationship key = {.id = memcpy(id, each->value, size)};
         const relationship *found =
             bsearch(&key, self->all.items, self->all.count, sizeof key, compare_ids);
         if (found)

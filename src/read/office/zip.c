@@ -1,10 +1,13 @@
 #include "read/office/zip.h"
 
 bool zip_of_input(input *source, zip *package, bagwise_error *error) {
-    *package = (zip){.name = source->name};
+    bagwise_text head;
+    if (!stream_peek(source->stream, SNIFF_SIZE, STREAM_WAIT, &head, error))
+        return false;
+    *package = (zip){.name = source->name, .kind = sniff_kind(head)};
     if (source->rereadable && !source->stream->below) {
         package->path = source->path;
-        package->size = source->size;
+        package->size = source->facts.size;
         return true;
     }
     do {
@@ -19,39 +22,31 @@ bool zip_of_input(input *source, zip *package, bagwise_error *error) {
     return stream_check(source->stream, error);
 }
 
-stream *zip_open(const zip *package, bagwise_error *error) {
-    packed_source source = {PACKED_ZIP, .path = package->path, .bytes = package->bytes};
-    return unpack_open(NULL, source, package->name, error);
-}
-
 bool zip_identify(const zip *package, zip_content *content, bagwise_buffer *table_name,
                   bagwise_error *error) {
+    *content = ZIP_OFFICE;
+    if (package->kind == KIND_OFFICE)
+        return true;
     SCOPED_STREAM *members = zip_open(package, error);
-    read_status status = members ? READ_MORE : READ_FAILED;
     size_t files = 0;
-    for (packed_entry entry;
-         members && (status = unpack_next(members, &entry, error)) == READ_MORE;) {
+    for (packed_entry entry; unpack_next(members, &entry);) {
         if (span_in(bw_text_of(entry.name),
-                    "_rels/.rels mimetype xl/workbook.xml word/document.xml")) {
-            *content = ZIP_OFFICE;
+                    "_rels/.rels mimetype xl/workbook.xml word/document.xml"))
             return true;
-        }
         if (entry.is_file && !sniff_hidden(entry.name, false) && !files++)
             bw_put(table_name, entry.name);
     }
     *content =
         files == 1 && sniff_table_name(bw_buffer_string(table_name)) ? ZIP_TABLE : ZIP_FOLDER;
-    return status == READ_END && (!table_name->failed || fail_memory(error));
+    return stream_check(members, error);
 }
 
 stream *zip_open_member(const zip *package, const char *name, bagwise_error *error) {
     stream *members = zip_open(package, error);
-    read_status status = members ? READ_MORE : READ_FAILED;
-    for (packed_entry entry;
-         members && (status = unpack_next(members, &entry, error)) == READ_MORE;)
+    for (packed_entry entry; unpack_next(members, &entry);)
         if (span_is_caseless(bw_text_of(entry.name), name))
             break;
-    if (status != READ_FAILED)
+    if (stream_check(members, error))
         return members;
     stream_close(members);
     return NULL;

@@ -3,14 +3,7 @@
 #define READ_OFFICE_ZIP_H
 
 #include "read/input.h"
-#include "read/stream/compress.h"
-
-typedef struct zip {
-    const char *name;
-    const char *path; /* where it is on disk, or NULL if it is in `bytes` */
-    bagwise_text bytes;
-    uint64_t size;
-} zip;
+#include "read/stream/archives.h"
 
 typedef enum zip_content {
     ZIP_FOLDER,
@@ -27,8 +20,5 @@ bool zip_identify(const zip *package, zip_content *content, bagwise_buffer *tabl
 
 /* A member that is not there reads as empty. */
 stream *zip_open_member(const zip *package, const char *name, bagwise_error *error);
-
-/* A stream that gives each member's bytes in turn, after unpack_next has moved to it. */
-stream *zip_open(const zip *package, bagwise_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 /* A zip or tar archive of a folder, read in its own order and never unpacked to disk. */
 #include "read/office/zip.h"
-#include "read/open/document.h"
+#include "read/open/open.h"
+#include "read/stream/compress.h"
 
 /* Goes through an archive's files. */
 typedef struct walk {
@@ -20,7 +21,6 @@ typedef struct archive_state {
     bool guessed;             /* the wrapper is, from the first file alone */
     bagwise_buffer container; /* with `label`, the one folder seen so far */
     uint64_t packed, unpacked;
-    bagwise_error fault; /* kept until the files before it have been given */
 } archive_state;
 
 static void release_walk(walk *self) {
@@ -33,9 +33,7 @@ static void release_walk(walk *self) {
 /* Reads `package` if it is given, and else tar from `source`. */
 static bool walk_open(walk *self, const zip *package, stream *source, bagwise_error *error) {
     self->is_zip = package != NULL;
-    self->entries =
-        package ? zip_open(package, error)
-                : unpack_open(source, (packed_source){.packing = PACKED_TAR}, source->name, error);
+    self->entries = package ? zip_open(package, error) : unpack_open(source, 0, error);
     return self->entries != NULL;
 }
 
@@ -66,11 +64,10 @@ static bool place_entry(walk *self, bagwise_text path) {
     return !self->is_mail || !span_is(box, "tmp");
 }
 
-/* Moves to the next file that is not hidden. */
-static read_status walk_next(walk *self, bagwise_error *error) {
+/* Moves to the next file that is not hidden. If there is none, stream_check tells why. */
+static bool walk_next(walk *self) {
     const char *archive = self->entries->name;
-    read_status status;
-    while ((status = unpack_next(self->entries, &self->entry, error)) == READ_MORE) {
+    while (unpack_next(self->entries, &self->entry)) {
         if (!self->entry.is_file && !self->entry.is_link)
             continue;
         bagwise_text path = bw_text_of(self->entry.name);
@@ -78,22 +75,17 @@ static read_status walk_next(walk *self, bagwise_error *error) {
         bw_format(&self->name, "%s:", archive);
         /* Windows' own zip files have their names in the code page of MS-DOS. */
         if (self->is_zip && !bw_is_utf8(path))
-            encoding_append(&self->name, path, "CP850", NULL, error);
+            charset_decode(&self->name, path, "CP850", &(bagwise_error){0});
         else
             bw_put_text(&self->name, path);
         const char *name = bw_buffer_string(&self->name);
-        bool shown = *name && !sniff_hidden(self->entry.name, false) &&
-                     place_entry(self, bw_text_of(name + strlen(archive) + 1));
-        if (self->name.failed || self->folders.failed) {
-            fail_memory(error);
-            return READ_FAILED;
-        }
-        if (shown)
-            break;
+        if (*name && !sniff_hidden(self->entry.name, false) &&
+            place_entry(self, bw_text_of(name + strlen(archive) + 1)))
+            return true;
         if (self->accounting)
             input_omit(self->accounting, OMIT_HIDDEN, name, 0);
     }
-    return status;
+    return false;
 }
 
 static bool is_within(const bagwise_buffer *folders, const bagwise_buffer *outer) {
@@ -106,8 +98,7 @@ static bool is_within(const bagwise_buffer *folders, const bagwise_buffer *outer
 static bool find_wrapper(archive_state *state, walk *names, bagwise_error *error) {
     enum { ENOUGH_FILES = 64 };
     size_t deepest = 0, files = 0;
-    read_status status;
-    while ((status = walk_next(names, error)) == READ_MORE) {
+    while (walk_next(names)) {
         if (!state->has_wrapper)
             bw_put_text(&state->wrapper, bw_buffer_text(&names->folders));
         state->has_wrapper = true;
@@ -119,16 +110,14 @@ static bool find_wrapper(archive_state *state, walk *names, bagwise_error *error
     }
     if (depth_of(&state->wrapper) == deepest)
         drop_last_folder(&state->wrapper);
-    return status != READ_FAILED;
+    return stream_check(names->entries, error);
 }
 
 static bool open_archive(input *self, bagwise_error *error) {
-    archive_state *state = self->state = bw_allocate_zeroed(1, sizeof *state);
+    archive_state *state = input_new_state(self, sizeof *state, error);
     bagwise_text head;
     zip package;
-    if (!state)
-        return fail_memory(error);
-    if (!stream_peek(self->stream, SNIFF_SIZE, 0, &head, error))
+    if (!state || !stream_peek(self->stream, SNIFF_SIZE, 0, &head, error))
         return false;
     const zip *zipped = sniff_kind(head) == KIND_ZIP ? &package : NULL;
     if ((zipped && !zip_of_input(self, &package, error)) ||
@@ -156,8 +145,6 @@ static bool find_label(input *self, bagwise_text *label, bagwise_error *error) {
         drop_last_folder(&state->wrapper);
         state->has_wrapper = state->guessed = true;
     }
-    if (state->wrapper.failed || state->container.failed)
-        return fail_memory(error);
     if (!is_within(folders, &state->wrapper) ||
         (state->guessed && depth_of(folders) > depth_of(&state->wrapper) + 1))
         return fail(error, self->name, 0,
@@ -194,33 +181,32 @@ static bool take_member(input *self, read_batch *batch, bagwise_error *error) {
     file.label = label.size ? batch_keep(batch, label).data : NULL;
     batch_add_member(batch, file);
     state->unpacked += file.size;
-    return compress_check_growth(bw_max(state->packed, stream_position(self->stream)),
-                                 state->unpacked, self->name, error);
+    return check_growth(bw_max(state->packed, stream_position(self->stream)), state->unpacked,
+                        self->name, error);
 }
 
 /* The checksum of a compressed tar file lies beyond its last member. */
-static bool drain(stream *source, bool is_zip, bagwise_error *error) {
-    char rest[4096];
-    ssize_t got = !is_zip;
-    while (got > 0)
-        got = stream_read(source, rest, sizeof rest, error);
-    return got == 0;
+static bool drain(stream *source, bagwise_error *error) {
+    for (bagwise_text rest; stream_next(source, &rest, error);)
+        if (!rest.size)
+            return true;
+    return false;
 }
 
 static read_status fill_archive(input *self, read_batch *batch, bagwise_error *error) {
-    archive_state *state = self->state;
-    while (state->walk.entries && !batch_has_enough_members(batch)) {
-        read_status status = walk_next(&state->walk, error);
-        if (status == READ_MORE && take_member(self, batch, error))
-            continue;
-        if (status != READ_END || !drain(self->stream, state->walk.is_zip, error))
-            state->fault = *error;
-        release_walk(&state->walk);
+    walk *files = &((archive_state *)self->state)->walk;
+    while (files->entries && !batch_has_enough_members(batch)) {
+        if (walk_next(files)) {
+            if (!take_member(self, batch, error))
+                return READ_FAILED;
+        } else if (stream_check(files->entries, error) &&
+                   (files->is_zip || drain(self->stream, error))) {
+            release_walk(files);
+        } else {
+            return READ_FAILED;
+        }
     }
-    if (batch->members.count)
-        return READ_MORE;
-    *error = state->fault;
-    return state->fault.status ? READ_FAILED : READ_END;
+    return batch->members.count ? READ_MORE : READ_END;
 }
 
 static void release_archive(void *data) {
@@ -228,7 +214,6 @@ static void release_archive(void *data) {
     release_walk(&state->walk);
     bagwise_buffer_release(&state->wrapper);
     bagwise_buffer_release(&state->container);
-    free(state);
 }
 
 const format packed_folder_format = {.description = "an archive of files",

@@ -1,7 +1,5 @@
 /* What a file's name promises about its content, for the files that are written. */
-#include "read/open/destination.h"
-
-#include "read/stream/compress.h"
+#include "read/open/open.h"
 #include "read/table/table.h"
 
 /* Other names, such as .txt or .out, promise nothing. */
@@ -21,34 +19,6 @@ bagwise_status read_check_name(const char *path, const char *extensions, bagwise
                "%s: the output would not be the kind of file that this name says; end it in .%.*s",
                path, (int)strcspn(extensions, " "), extensions);
     return error->status;
-}
-
-static bool find_packing(const char *path, packing *kind) {
-    static const char *const endings[] = {[PACKED_GZIP] = ".gz",
-                                          [PACKED_ZSTD] = ".zst",
-                                          [PACKED_XZ] = ".xz",
-                                          [PACKED_BZIP2] = ".bz2"};
-    const char *dot = strrchr(path, '.');
-    for (*kind = PACKED_GZIP; dot && *kind < BW_LENGTH(endings); ++*kind)
-        if (span_is_caseless(bw_text_of(dot), endings[*kind]))
-            return true;
-    return false;
-}
-
-bool read_name_is_packed(const char *path) {
-    return find_packing(path, &(packing){0});
-}
-
-bagwise_status read_compress(const char *path, bagwise_buffer *bytes, size_t start,
-                             bagwise_error *error) {
-    SCOPED_BUFFER packed = {0};
-    packing kind;
-    if (!find_packing(path, &kind))
-        return BAGWISE_OK;
-    bool ok = compress_append(&packed, span_after(bw_buffer_text(bytes), start), kind, error);
-    bytes->count = start;
-    bw_put_text(bytes, bw_buffer_text(&packed));
-    return ok && (!bytes->failed || fail_memory(error)) ? BAGWISE_OK : error->status;
 }
 
 /* The extensions that fit what the input comes back as. */

@@ -1,6 +1,5 @@
-#include "read/open/detect.h"
-
 #include "read/office/office.h"
+#include "read/open/open.h"
 #include "read/stream/compress.h"
 #include "read/table/dialect.h"
 
@@ -104,16 +103,16 @@ static bool detect_charset_ahead(input *self, bagwise_error *error) {
     bagwise_error later; /* which is met again, in its place */
     while (!found.detected && !again->drained && stream_peek(again, BATCH_SIZE, 0, &head, &later))
         stream_skip(again, head.size);
-    if (!found.charset)
+    if (!found.read_as.charset)
         return encoding_detect(&self->stream, &self->encoding, error);
-    bool opened = encoding_open(&self->stream, found.charset, &self->encoding, error);
+    bool opened = encoding_open(&self->stream, found.read_as.charset, &self->encoding, error);
     self->encoding = found;
     return opened;
 }
 
-static bool detect_text(input *self, const format *chosen, bagwise_error *error) {
+static bool detect_text(input *self, const format *named, bagwise_error *error) {
     const read_options *options = self->options;
-    self->format = chosen;
+    const format *chosen = self->format = named ? named : by_extension(self->extension.text);
     if (chosen && !chosen->is_text)
         return true;
     bagwise_text head;
@@ -141,37 +140,26 @@ static bool detect_text(input *self, const format *chosen, bagwise_error *error)
                : encoding_detect(&self->stream, &self->encoding, error);
 }
 
-static bool refuse_as_workbook(const input *self, bagwise_error *error) {
-    return fail(error, self->name, 0, "it is not a workbook; leave out `format`");
-}
-
-static bool detect_office(input *self, const format *named, bagwise_error *error) {
-    zip package;
+static bool detect_office(input *self, const zip *package, bagwise_error *error) {
     SCOPED(office_release) office_file file = {0};
-    if (!zip_of_input(self, &package, error))
-        return false;
     self->format = &document_format;
     /* Read as a document, it is reported in its turn, and the other files go on. */
-    if (!office_identify(&file, &package, error))
+    if (!office_identify(&file, package, error))
         return error->status == BAGWISE_ERROR_INPUT && !self->alone && !input_needs_labels(self);
     if (file.kind == OFFICE_WORKBOOK)
         self->format = &xlsx_format;
-    return named != &xlsx_format || self->format == named || refuse_as_workbook(self, error);
-}
-
-static bool enter_zip(input *self, const zip *package, const char *name, bagwise_error *error) {
-    stream *inside = zip_open_member(package, name, error);
-    if (!inside)
-        return false;
-    inside->below = self->stream; /* which may hold the zip file's bytes */
-    self->stream = inside;
-    self->rereadable = false;
-    self->extension = sniff_extension(name);
     return true;
 }
 
+static bool enter_zip(input *self, const zip *package, const char *name, bagwise_error *error) {
+    self->rereadable = false;
+    self->extension = sniff_extension(name);
+    /* The stream below may hold the zip file's bytes. */
+    return stream_stack(&self->stream, zip_open_member(package, name, error));
+}
+
 /* A zip file is a workbook, a document, one table or a folder; its list of members tells which. */
-static bool detect_zip(input *self, const format *named, bagwise_error *error) {
+static bool detect_package(input *self, const format *named, bagwise_error *error) {
     zip package;
     zip_content content;
     SCOPED_BUFFER table_name = {0};
@@ -179,18 +167,15 @@ static bool detect_zip(input *self, const format *named, bagwise_error *error) {
         !zip_identify(&package, &content, &table_name, error))
         return false;
     if (content == ZIP_OFFICE)
-        return detect_office(self, named, error);
-    if (named == &xlsx_format)
-        return refuse_as_workbook(self, error);
-    if (content == ZIP_TABLE)
+        return detect_office(self, &package, error);
+    if (content == ZIP_TABLE && named != &xlsx_format)
         return enter_zip(self, &package, bw_buffer_string(&table_name), error) &&
-               detect_text(self, named ? named : by_extension(self->extension.text), error);
+               detect_text(self, named, error);
     self->format = &packed_folder_format;
     return true;
 }
 
-bool detect_format(input *self, bagwise_error *error) {
-    const format *named = detect_named(self->options->format);
+static bool detect(input *self, const format *named, bagwise_error *error) {
     /* A mail filter gets strangers' bytes, and must hand them back whatever they look like. */
     if (named == &mail_format && !self->path) {
         self->format = named;
@@ -206,34 +191,26 @@ bool detect_format(input *self, bagwise_error *error) {
         return false;
     if (span_starts(head, PARQUET_MARK) && !named)
         named = &parquet_format;
-    if (named == &parquet_format)
+    file_kind kind = sniff_kind(head);
+    if (named == &parquet_format ||
+        (named && named->is_text && kind != KIND_ZIP && kind != KIND_TAR))
         return detect_text(self, named, error);
-    switch (sniff_kind(head)) {
-    case KIND_ZIP:
-        return detect_zip(self, named, error);
-    case KIND_OFFICE:
-        if (named && named->is_text)
-            break;
-        return detect_office(self, named, error);
-    case KIND_TAR:
-        self->format = &packed_folder_format;
-        return true;
-    case KIND_FOREIGN:
-    case KIND_PDF:
-    case KIND_IMAGE:
-        if (named && named->is_text)
-            break;
-        if (sniff_kind(head) == KIND_FOREIGN && (self->alone || input_needs_labels(self)))
-            return fail(error, self->name, 0, "%s", sniff_refusal(head));
-        self->format = &document_format;
-        return true;
-    case KIND_TEXT:
-        break;
-    }
-    if (named == &xlsx_format)
-        return refuse_as_workbook(self, error);
-    const char *refusal = named ? NULL : sniff_unread_records(head, self->extension.text);
+    if (kind == KIND_ZIP || kind == KIND_OFFICE)
+        return detect_package(self, named, error);
+    const char *refusal =
+        kind == KIND_TEXT && !named ? sniff_unread_records(head, self->extension.text) : NULL;
+    if (kind == KIND_FOREIGN && (self->alone || input_needs_labels(self)))
+        refusal = sniff_refusal(head);
     if (refusal)
         return fail(error, self->name, 0, "%s", refusal);
-    return detect_text(self, named ? named : by_extension(self->extension.text), error);
+    self->format = kind == KIND_TAR ? &packed_folder_format : &document_format;
+    return kind != KIND_TEXT ||
+           detect_text(self, named == &xlsx_format ? &lines_format : named, error);
+}
+
+bool detect_format(input *self, bagwise_error *error) {
+    const format *named = detect_named(self->options->format);
+    return detect(self, named, error) &&
+           (named != &xlsx_format || self->format == named ||
+            fail(error, self->name, 0, "it is not a workbook; leave out `format`"));
 }

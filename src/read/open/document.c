@@ -1,9 +1,8 @@
-#include "read/open/document.h"
-
 #include "read/document/html.h"
 #include "read/document/scans.h"
 #include "read/mail/mail.h"
 #include "read/office/office.h"
+#include "read/open/open.h"
 #include "read/stream/compress.h"
 
 /* One file on its way to being text. */
@@ -16,7 +15,7 @@ typedef struct extraction {
     bagwise_text bytes;
     bagwise_buffer unpacked, converted; /* where `bytes` may have moved */
     bagwise_buffer *text;
-    encoding guess;
+    guess guessed;
     bool verbatim, paged, is_mail;
 } extraction;
 
@@ -92,19 +91,16 @@ static bool extract_plain(extraction *self, bagwise_error *error) {
         return fail(error, name, 0, "it is not the %s file that its name says", extension);
     const char *known = self->is_utf8 ? "utf-8" : NULL;
     if ((self->verbatim = !sniff_html(self->bytes, extension)))
-        return encoding_append(self->text, self->bytes, known, &self->guess, error);
-    SCOPED_BUFFER page = {0};
-    charset_label declared = known ? (charset_label){"utf-8"} : html_charset(self->bytes);
-    return encoding_append(&page, self->bytes, declared.text, &self->guess, error) &&
-           html_text(bw_buffer_text(&page), false, name, self->text, error);
+        return encoding_append(self->text, self->bytes, known, name, &self->guessed, error);
+    return html_decode(self->bytes, known, name, &self->guessed, self->text, error);
 }
 
-static bool extract_office(extraction *self, bool is_zip, bagwise_error *error) {
-    zip package = {self->file->name, .bytes = self->bytes, .size = self->bytes.size};
-    zip_content content = ZIP_OFFICE;
+static bool extract_office(extraction *self, file_kind kind, bagwise_error *error) {
+    zip package = {self->file->name, .bytes = self->bytes, .size = self->bytes.size, .kind = kind};
+    zip_content content;
     SCOPED_BUFFER table_name = {0};
     SCOPED(office_release) office_file file = {0};
-    if ((is_zip && !zip_identify(&package, &content, &table_name, error)) ||
+    if (!zip_identify(&package, &content, &table_name, error) ||
         (content == ZIP_OFFICE && !office_identify(&file, &package, error)))
         return false;
     if (content != ZIP_OFFICE || file.kind == OFFICE_WORKBOOK)
@@ -120,7 +116,7 @@ static bool extract(extraction *self, bagwise_error *error) {
     switch (kind) {
     case KIND_ZIP:
     case KIND_OFFICE:
-        return extract_office(self, kind == KIND_ZIP, error);
+        return extract_office(self, kind, error);
     case KIND_PDF:
         return pdf_text(self->bytes, language, name, self->text, error);
     case KIND_IMAGE:
@@ -153,7 +149,7 @@ static bool load(const member *file, read_batch *batch, bagwise_text *bytes, bag
  */
 static bool decode_member(const input *source, const member *file, read_batch *batch,
                           bagwise_error *error) {
-    bool is_utf8 = source->encoding.charset || source->encoding.marked;
+    bool is_utf8 = source->encoding.read_as.charset || source->encoding.marked;
     SCOPED(extraction_release)
     extraction job = {.file = file,
                       .options = source->options,
@@ -171,7 +167,8 @@ static bool decode_member(const input *source, const member *file, read_batch *b
     if (ok && !whole_input && is_mbox(&job))
         return mbox_add_records(batch, job.bytes, file->name, 1, file->label, error);
     ok = ok && extract(&job, error);
-    if (!ok && (error->status != BAGWISE_ERROR_INPUT || (whole_input && source->alone)))
+    if (!ok &&
+        (out_of_memory || error->status != BAGWISE_ERROR_INPUT || (whole_input && source->alone)))
         return false;
     read_record record = {.text = bw_text_of(""),
                           .file = file->name,
@@ -188,10 +185,10 @@ static bool decode_member(const input *source, const member *file, read_batch *b
         record.text = batch_keep(batch, bw_buffer_text(job.text));
         record.text = job.paged ? batch_utf8(batch, record.text) : record.text;
     }
-    if (ok && *job.guess.sample)
+    if (ok && *job.guessed.sample)
         input_omit(source, GUESSED_ENCODING,
                    store_format(&batch->strings, "%s (read as %s: \"%s\")", file->name,
-                                job.guess.charset, job.guess.sample),
+                                job.guessed.charset, job.guessed.sample),
                    0);
     if (file->label)
         batch_add_label(batch, batch_utf8(batch, bw_text_of(file->label)));

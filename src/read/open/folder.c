@@ -1,6 +1,5 @@
 /* A folder with one subfolder per label, or a Maildir. Files come in the order of their names. */
-#include "os/paths.h"
-#include "read/open/document.h"
+#include "read/open/open.h"
 
 #include <errno.h>
 
@@ -45,16 +44,13 @@ static const char *join(bagwise_buffer *out, const char *path, const char *name)
 
 static bool has_subfolder(listing *self, const char *name) {
     SCOPED_BUFFER path = {0};
-    bool found = bw_path_is(join(&path, self->path, name), BW_FOLDER);
-    self->strings.failed |= path.failed;
-    return found;
+    return bw_path_is(join(&path, self->path, name), BW_FOLDER);
 }
 
 static bool add_entry(void *context, const char *name, bool is_file) {
     listing *self = context;
     entry each = {store_keep(&self->strings, bw_text_of(name)).data, is_file};
-    self->strings.failed |= !BW_PUSH(self->entries, each);
-    return !self->strings.failed;
+    return BW_PUSH(self->entries, each);
 }
 
 static bool list(listing *self, const char *path, bagwise_error *error) {
@@ -63,8 +59,6 @@ static bool list(listing *self, const char *path, bagwise_error *error) {
     self->path = store_keep(&self->strings, bw_text_of(path)).data;
     self->is_maildir =
         has_subfolder(self, "cur") && (has_subfolder(self, "new") || has_subfolder(self, "tmp"));
-    if (self->strings.failed)
-        return fail_memory(error);
     if (self->entries.count)
         qsort(self->entries.items, self->entries.count, sizeof(entry), compare_names);
     return true;
@@ -78,8 +72,8 @@ static bool is_hidden(listing *self, const entry *each) {
 }
 
 /* Goes into a folder, unless a link has led back to one that is already open. */
-static bool enter(input *source, const char *path, listing inner, bagwise_error *error) {
-    folder *self = source->state;
+static bool enter(folder *self, const input *source, const char *path, listing inner,
+                  bagwise_error *error) {
     if ((errno = bw_path_facts(path, &inner.facts)))
         return fail_errno(error, path);
     for (size_t i = 0; i < self->open.count; i++)
@@ -94,10 +88,8 @@ static bool enter(input *source, const char *path, listing inner, bagwise_error 
 }
 
 static bool open_folder(input *source, bagwise_error *error) {
-    folder *self = source->state = bw_allocate_zeroed(1, sizeof *self);
-    if (!self)
-        return fail_memory(error);
-    if (!enter(source, source->path, (listing){0}, error))
+    folder *self = input_new_state(source, sizeof *self, error);
+    if (!self || !enter(self, source, source->path, (listing){0}, error))
         return false;
     listing *top = self->open.items;
     bagwise_text name = bw_text_of(top->path);
@@ -114,8 +106,6 @@ static bool open_folder(input *source, bagwise_error *error) {
         labelled = source->options->labels != READ_LABELS_IGNORED && !top->is_maildir &&
                    !each->is_file && has_subfolder(top, each->name);
     }
-    if (top->strings.failed)
-        return fail_memory(error);
     if (labelled && source->options->label)
         return input_refuse_label_option(source, error);
     const char *kind = top->is_maildir ? "a Maildir" : "a folder of files";
@@ -138,16 +128,13 @@ static bool look_at(listing *self, const entry *file, const char *path, bw_facts
     return !errno || errno == ENOENT || errno == ELOOP;
 }
 
-static bool take_entry(input *source, read_batch *batch, bagwise_error *error) {
-    folder *self = source->state;
+/* Sets `file` if that is what the next entry is. */
+static bool take_entry(folder *self, const input *source, member *file, bagwise_error *error) {
     listing *current = &self->open.items[self->open.count - 1];
     const entry *next = &current->entries.items[current->next++];
     const char *path = join(&self->path, current->path, next->name);
-    bool hidden = is_hidden(current, next);
     bw_facts facts;
-    if (self->path.failed || current->strings.failed)
-        return fail_memory(error);
-    if (hidden) {
+    if (is_hidden(current, next)) {
         if (!current->is_maildir || strcmp(next->name, "tmp") != 0)
             input_omit(source, OMIT_HIDDEN, path, 0);
     } else if (!look_at(current, next, path, &facts)) {
@@ -156,31 +143,34 @@ static bool take_entry(input *source, read_batch *batch, bagwise_error *error) {
         bool names_label = self->open.count == 1 && !current->is_maildir;
         listing inner = {.label = names_label ? next->name : current->label,
                          .holds_mail = current->is_maildir};
-        return enter(source, path, inner, error);
+        return enter(self, source, path, inner, error);
     } else if (facts.kind != BW_PLAIN_FILE) {
         input_omit(source, OMIT_SPECIAL, path, 0);
     } else {
-        batch_add_member(batch, (member){path, current->label, .is_mail = current->holds_mail});
-        batch->on_disk += (size_t)facts.size;
+        *file = (member){path, current->label, current->holds_mail, .size = (size_t)facts.size};
     }
     return true;
 }
 
+static read_status next_file(folder *self, const input *source, member *file,
+                             bagwise_error *error) {
+    for (*file = (member){0}; self->open.count && !file->name;) {
+        listing *current = &self->open.items[self->open.count - 1];
+        if (current->next == current->entries.count)
+            release_listing(&self->open.items[--self->open.count]);
+        else if (!take_entry(self, source, file, error))
+            return READ_FAILED;
+    }
+    return file->name ? READ_MORE : READ_END;
+}
+
 /* Only names are gathered here. The files are read when the batch is decoded. */
 static read_status fill_folder(input *source, read_batch *batch, bagwise_error *error) {
-    folder *self = source->state;
-    while (self->open.count && !batch_has_enough_members(batch)) {
-        listing *current = &self->open.items[self->open.count - 1];
-        if (current->next == current->entries.count) {
-            release_listing(&self->open.items[--self->open.count]);
-        } else if (!take_entry(source, batch, error)) {
-            if (!batch->members.count || error->status == BAGWISE_ERROR_MEMORY)
-                return READ_FAILED;
-            current->next--; /* to fail again, after the files before it */
-            break;
-        }
-    }
-    return batch->members.count ? READ_MORE : READ_END;
+    read_status status = READ_MORE;
+    for (member file; !batch_has_enough_members(batch) &&
+                      (status = next_file(source->state, source, &file, error)) == READ_MORE;)
+        batch_add_member(batch, file);
+    return status == READ_END && batch->members.count ? READ_MORE : status;
 }
 
 static void release_folder(void *state) {
@@ -189,7 +179,16 @@ static void release_folder(void *state) {
         release_listing(&self->open.items[--self->open.count]);
     BW_RELEASE(self->open);
     BW_RELEASE(self->path);
-    free(self);
+}
+
+read_status folder_visit(const input *outer, file_visitor *visit, bagwise_buffer *names,
+                         bagwise_error *error) {
+    SCOPED(release_folder) folder self = {0};
+    read_status status = enter(&self, outer, outer->path, (listing){0}, error);
+    for (member file; status && (status = next_file(&self, outer, &file, error)) == READ_MORE;)
+        if (!visit(outer, file.name, names))
+            break;
+    return status;
 }
 
 const format folder_format = {.description = "a folder",

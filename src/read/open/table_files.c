@@ -1,7 +1,5 @@
-#include "read/open/table_files.h"
-
-#include "os/paths.h"
 #include "read/office/zip.h"
+#include "read/open/open.h"
 
 /* To open each member of a zip file is to go through all of their names. */
 enum { MOST_ZIPPED_TABLES = 1000 };
@@ -18,41 +16,16 @@ static bool offer(const input *outer, const char *name, bagwise_buffer *names) {
     return true;
 }
 
-static read_status list_folder(const input *outer, bagwise_buffer *names, bagwise_error *error) {
-    input walk = *outer;
-    walk.options = &(read_options){.labels = READ_LABELS_IGNORED};
-    read_batch *batch = read_batch_new();
-    if (!batch) {
-        fail_memory(error);
-        return READ_FAILED;
-    }
-    bool tables = true;
-    read_status status = folder_format.open(&walk, error) ? READ_MORE : READ_FAILED;
-    while (status == READ_MORE && tables) {
-        batch_reset(batch, &walk);
-        status = folder_format.fill(&walk, batch, error);
-        for (size_t i = 0; i < batch->members.count && tables; i++)
-            tables = offer(outer, batch->members.items[i].name, names);
-        status = batch_has_memory(batch, error) ? status : READ_FAILED;
-    }
-    if (walk.state)
-        folder_format.release(walk.state);
-    read_batch_free(batch);
-    return status;
-}
-
 static read_status list_zip(const input *outer, bagwise_buffer *names, bagwise_error *error) {
     SCOPED_STREAM *members = zip_open(&(zip){outer->name, .path = outer->path}, error);
-    read_status status = members ? READ_MORE : READ_FAILED;
     size_t files = 0;
-    for (packed_entry entry;
-         members && (status = unpack_next(members, &entry, error)) == READ_MORE;)
+    for (packed_entry entry; unpack_next(members, &entry);)
         if (entry.is_file && sniff_hidden(entry.name, false))
             input_omit(outer, OMIT_HIDDEN, entry.name, 0);
         else if (entry.is_file &&
                  (++files > MOST_ZIPPED_TABLES || !offer(outer, entry.name, names)))
-            break;
-    return status;
+            return READ_MORE;
+    return stream_check(members, error) ? READ_END : READ_FAILED;
 }
 
 /* A subfolder's name labels its documents, and may be meant to label its tables' rows too. */
@@ -78,15 +51,14 @@ bool table_files_list(const input *outer, bagwise_buffer *names, bagwise_error *
     if (!(is_folder || is_zip) || (named && word_in(named, "document mail mbox")))
         return true;
     /* Any other fault is met again, in its turn, when the files are read as documents. */
-    read_status status = (is_folder ? list_folder : list_zip)(outer, names, error);
-    if (names->failed || (status == READ_FAILED && error->status == BAGWISE_ERROR_MEMORY))
-        return fail_memory(error);
-    names->count = status == READ_END ? names->count : 0;
+    if ((is_folder ? folder_visit(outer, offer, names, error) : list_zip(outer, names, error)) !=
+        READ_END)
+        names->count = 0;
     return check_folders(outer, bw_buffer_text(names), error);
 }
 
 bagwise_status read_list_tables(const char *path, const read_options *options,
                                 bagwise_buffer *names, bagwise_error *error) {
     input outer = {.options = options, .path = path, .name = path};
-    return table_files_list(&outer, names, error) ? BAGWISE_OK : error->status;
+    return STATUS_OF(table_files_list(&outer, names, error), error);
 }

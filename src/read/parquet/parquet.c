@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "base/helper.h"
 #include "base/json.h"
-#include "os/threads.h"
 #include "read/input.h"
 
 typedef struct helpers {
@@ -14,18 +13,21 @@ static bool succeeded(bagwise_status status, const char *name, bagwise_error *er
     return bw_locate(error, status, name) == BAGWISE_OK;
 }
 
-static ssize_t pull_rows(stream *self, char *into, size_t size, bagwise_error *error) {
+static read_status pull_rows(stream *self, bagwise_buffer *out, size_t wanted,
+                             bagwise_error *error) {
     const helpers *state = self->state;
     size_t got;
-    bagwise_status status = bw_helper_read(&state->reading, into, size, &got, error);
-    return succeeded(status, self->name, error) ? (ssize_t)got : -1;
+    if (!succeeded(bw_helper_read(&state->reading, out->items + out->count, wanted, &got, error),
+                   self->name, error))
+        return READ_FAILED;
+    out->count += got;
+    return got ? READ_MORE : READ_END;
 }
 
 static void release_helpers(void *data) {
     helpers *state = data;
     bw_child_stop(&state->reading.child);
     bw_child_stop(&state->writing.child);
-    free(state);
 }
 
 static bool start(const input *self, bw_helper *helper, const char *job, bagwise_error *error) {
@@ -36,7 +38,7 @@ static bool start(const input *self, bw_helper *helper, const char *job, bagwise
 
 static bool send(const input *self, const bagwise_buffer *lines, bagwise_error *error) {
     helpers *state = self->stream->state;
-    if (lines->failed)
+    if (out_of_memory)
         return fail_memory(error);
     bw_mutex_lock(&state->lock);
     bagwise_status status = bw_helper_write(&state->writing, bw_buffer_text(lines), error);
@@ -57,11 +59,11 @@ static bool start_writing(const input *self, helpers *state, bagwise_error *erro
 }
 
 static bool open_parquet(input *self, bagwise_error *error) {
-    static const stream_layer layer = {pull_rows, release_helpers};
+    static const stream_layer layer = {pull_rows, sizeof(helpers), release_helpers};
     if (!self->rereadable || self->stream->below)
         return fail(error, self->name, 0,
                     "Parquet is read from its end, so it cannot be piped or packed; give the file");
-    if (!stream_stack(&self->stream, &layer, calloc(1, sizeof(helpers)), error))
+    if (!stream_stack(&self->stream, stream_new(&layer, self->name, error)))
         return false;
     helpers *state = self->stream->state;
     state->lock = BW_MUTEX_INIT;
@@ -84,20 +86,6 @@ static bool decode_parquet(const input *self, read_batch *batch, bagwise_error *
     return json_format.decode(self, batch, error);
 }
 
-static void release_parquet(void *state) {
-    json_format.release(state);
-}
-
-static void put_cell(bagwise_buffer *out, size_t place, read_cell_kind kind, bagwise_text cell) {
-    if (!cell.size && kind != READ_CELL_LIST)
-        return;
-    bw_format(out, ",\"%zu\":", place);
-    if (kind == READ_CELL_TEXT)
-        bw_json_text(out, NULL, cell);
-    else
-        spell_cell(out, kind, cell);
-}
-
 static bool annotate_parquet(const input *self, read_batch *batch, const bagwise_text *cells,
                              bagwise_error *error) {
     const read_options *options = self->options;
@@ -108,8 +96,10 @@ static bool annotate_parquet(const input *self, read_batch *batch, const bagwise
             continue;
         bw_put(lines, "{\"row\":");
         bw_put_integer(lines, batch->records.items[i].line);
-        for (size_t place = 0; place < options->added_count; place++)
-            put_cell(lines, place, options->added[place].kind, own[place]);
+        for (size_t place = 0; place < options->added_count; place++) {
+            bw_format(lines, ",\"%zu\":", place);
+            spell_cell_as_json(lines, options->added[place].kind, own[place]);
+        }
         bw_put(lines, "}\n");
     }
     return send(self, lines, error);
@@ -130,6 +120,5 @@ const format parquet_format = {.description = "Parquet",
                                .decode = decode_parquet,
                                .annotate = annotate_parquet,
                                .finish = finish_parquet,
-                               .release = release_parquet,
                                .has_labels = true,
                                .has_columns = true};

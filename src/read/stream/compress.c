@@ -1,18 +1,38 @@
 #include "read/stream/compress.h"
 
+#include "read/read.h"
+#include "read/stream/archives.h"
+
+#include <archive.h>
 #include <isa-l/igzip_lib.h>
 
-static bool fail_damaged(bagwise_error *error, const char *name, const char *detail) {
-    return fail(error, name, 0, "it is damaged or cut short (%s); get a fresh copy",
-                detail ? detail : "its end is missing");
+typedef struct compression {
+    int filter;
+    const char *ending, *mark;
+    size_t mark_at;
+} compression;
+
+static const compression compressions[] = {{ARCHIVE_FILTER_GZIP, ".gz", "\x1F\x8B"},
+                                           {ARCHIVE_FILTER_ZSTD, ".zst", "\x28\xB5\x2F\xFD"},
+                                           {ARCHIVE_FILTER_ZSTD, ".zst", "\x50\x2A\x4D\x18"},
+                                           {ARCHIVE_FILTER_XZ, ".xz", "\3757zXZ"},
+                                           {ARCHIVE_FILTER_BZIP2, ".bz2", "1AY&SY", 4},
+                                           {ARCHIVE_FILTER_BZIP2, ".bz2", "\x17rE8P\x90", 4}};
+
+static int filter_by_content(bagwise_text head) {
+    for (const compression *each = compressions; each < compressions + BW_LENGTH(compressions);
+         each++)
+        if (span_starts(span_after(head, bw_min(each->mark_at, head.size)), each->mark))
+            return each->filter;
+    return 0;
 }
 
-bool compress_check_growth(uint64_t packed, uint64_t unpacked, const char *name,
-                           bagwise_error *error) {
-    return unpacked <= (uint64_t)1 << 30 || unpacked / 1000 <= packed ||
-           fail_as(BAGWISE_ERROR_LIMIT, error, name, 0,
-                   "it expands to over 1 GiB and over 1,000 times its size, which is the limit; "
-                   "if you trust it, unpack it first");
+static int filter_by_name(const char *path) {
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < BW_LENGTH(compressions); i++)
+        if (span_is_caseless(bw_text_of(dot), compressions[i].ending))
+            return compressions[i].filter;
+    return 0;
 }
 
 /* gzip goes through ISA-L. libarchive does not check its CRC, and zlib takes three times as long to
@@ -21,12 +41,10 @@ typedef struct inflater {
     struct inflate_state isal;
     struct isal_gzip_header header;
     enum { BETWEEN_MEMBERS, IN_HEADER, IN_DATA } place;
-    bool is_damaged;
-    uint8_t buffer[64 << 10];
 } inflater;
 
-/* Goes on until the input runs out, the output is full, or a member ends. */
-static void inflate_some(inflater *state) {
+/* Goes on until the input runs out, the output is full, or a member ends. False at damage. */
+static bool inflate_some(inflater *state) {
     struct inflate_state *isal = &state->isal;
     /* Some writers pad the file with zeros. */
     for (; state->place == BETWEEN_MEMBERS && isal->avail_in && !*isal->next_in; isal->avail_in--)
@@ -43,41 +61,49 @@ static void inflate_some(inflater *state) {
         status = isal_inflate(isal);
         state->place = isal->block_state == ISAL_BLOCK_FINISH ? BETWEEN_MEMBERS : IN_DATA;
     }
-    state->is_damaged = status < 0;
+    return status >= 0;
 }
 
-/* What comes before a fault is given first. */
-static ssize_t pull_gzip(stream *self, char *into, size_t size, bagwise_error *error) {
+static read_status pull_gzip(stream *self, bagwise_buffer *out, size_t wanted,
+                             bagwise_error *error) {
     inflater *state = self->state;
     struct inflate_state *isal = &state->isal;
-    isal->next_out = (uint8_t *)into;
-    isal->avail_out = (uint32_t)bw_min(size, UINT32_MAX);
-    while (!state->is_damaged) {
-        inflate_some(state);
-        if (isal->next_out != (uint8_t *)into)
-            return compress_check_growth(self->below->pulled, self->pulled, self->name, error)
-                       ? (char *)isal->next_out - into
-                       : -1;
-        if (isal->avail_in || state->is_damaged)
-            continue;
-        ssize_t got = stream_read(self->below, (char *)state->buffer, sizeof state->buffer, error);
-        if (got == 0 && state->place != BETWEEN_MEMBERS)
-            break;
-        if (got <= 0)
-            return got;
-        isal->next_in = state->buffer;
-        isal->avail_in = (uint32_t)got;
-    }
-    fail_damaged(error, self->name, state->is_damaged ? "its data is not valid gzip" : NULL);
-    return -1;
+    uint8_t *start = isal->next_out = (uint8_t *)out->items + out->count;
+    isal->avail_out = (uint32_t)bw_min(wanted, UINT32_MAX);
+    bool is_sound = inflate_some(state);
+    out->count += (size_t)(isal->next_out - start);
+    if (!is_sound)
+        return fail_damaged(error, self->name, "its data is not valid gzip");
+    if (isal->next_out > start || isal->avail_in)
+        return check_growth(self->below->pulled, self->pulled, self->name, error);
+    bagwise_text more;
+    if (!stream_next(self->below, &more, error))
+        return READ_FAILED;
+    if (!more.size)
+        return state->place == BETWEEN_MEMBERS ? READ_END : fail_damaged(error, self->name, NULL);
+    isal->next_in = (uint8_t *)more.data;
+    isal->avail_in = (uint32_t)more.size;
+    return READ_MORE;
 }
 
-static bool open_gzip(stream **source, bagwise_error *error) {
-    static const stream_layer layer = {pull_gzip, free};
-    inflater *state = bw_allocate_zeroed(1, sizeof *state);
-    if (state)
-        isal_inflate_init(&state->isal);
-    return stream_stack(source, &layer, state, error);
+bool compress_is_packed(bagwise_text head) {
+    return filter_by_content(head);
+}
+
+bool compress_open(stream **source, bagwise_error *error) {
+    static const stream_layer gzip = {pull_gzip, sizeof(inflater)};
+    bagwise_text head;
+    if (!stream_peek(*source, 16, 0, &head, error))
+        return false;
+    int filter = filter_by_content(head);
+    if (filter != ARCHIVE_FILTER_GZIP)
+        return !filter ||
+               (stream_stack(source, unpack_open(*source, filter, error)) &&
+                (unpack_next(*source, &(packed_entry){0}) || stream_check(*source, error)));
+    if (!stream_stack(source, stream_new(&gzip, (*source)->name, error)))
+        return false;
+    isal_inflate_init(&((inflater *)(*source)->state)->isal);
+    return true;
 }
 
 static bool append_gzip(bagwise_buffer *out, bagwise_text bytes) {
@@ -106,123 +132,31 @@ static bool append_gzip(bagwise_buffer *out, bagwise_text bytes) {
     return !out->failed;
 }
 
-bool compress_append(bagwise_buffer *out, bagwise_text bytes, packing kind, bagwise_error *error) {
-    if (kind == PACKED_GZIP)
+static bool append_packed(bagwise_buffer *out, bagwise_text bytes, int filter,
+                          bagwise_error *error) {
+    if (filter == ARCHIVE_FILTER_GZIP)
         return append_gzip(out, bytes) || fail_memory(error);
-    const formats_module *module = formats_load(error);
-    if (!module)
+    packer *writer = pack_open(filter, out, error);
+    if (!writer)
         return false;
-    packer *writer = module->pack_open(kind, put_in_buffer, out);
-    bool ok = writer && module->pack_next(writer, "") && module->pack_write(writer, bytes);
-    return (module->pack_close(writer) && ok) || fail_memory(error);
+    bool ok = pack_next(writer, "") && pack_write(writer, bytes);
+    return (pack_close(writer) && ok) || fail_memory(error);
 }
 
-typedef struct unpacking {
-    const formats_module *module;
-    unpacker *unpacker;
-    stream *source;
-    bagwise_error cause; /* of the source's failure, if that has a status */
-} unpacking;
-
-static ssize_t feed(void *data, char *into, size_t size) {
-    unpacking *state = data;
-    return stream_read(state->source, into, size, &state->cause);
+static bool pack_tail(bagwise_buffer *bytes, size_t start, int filter, bagwise_error *error) {
+    SCOPED_BUFFER packed = {0};
+    bool ok = append_packed(&packed, span_after(bw_buffer_text(bytes), start), filter, error);
+    bytes->count = start;
+    bw_put_text(bytes, bw_buffer_text(&packed));
+    return ok;
 }
 
-static void fail_unpacking(const stream *self, bagwise_error *error) {
-    const unpacking *state = self->state;
-    const char *fault = state->module->unpack_fault(state->unpacker);
-    if (state->cause.status)
-        *error = state->cause;
-    else if (fault)
-        fail_damaged(error, self->name, fault);
-    else
-        fail_memory(error);
+bool read_name_is_packed(const char *path) {
+    return filter_by_name(path);
 }
 
-static ssize_t pull_entry(stream *self, char *into, size_t size, bagwise_error *error) {
-    const unpacking *state = self->state;
-    ssize_t got = state->module->unpack_read(state->unpacker, into, size);
-    if (got < 0)
-        fail_unpacking(self, error);
-    bool is_filter = state->source && self->below == state->source;
-    return !is_filter || compress_check_growth(self->below->pulled, self->pulled, self->name, error)
-               ? got
-               : -1;
-}
-
-static void release_unpacking(void *data) {
-    unpacking *state = data;
-    state->module->unpack_close(state->unpacker);
-    free(state);
-}
-
-stream *unpack_open(stream *source, packed_source package, const char *name, bagwise_error *error) {
-    static const stream_layer layer = {pull_entry, release_unpacking};
-    const formats_module *module = formats_load(error);
-    unpacking *state = module ? bw_allocate(1, sizeof *state) : NULL;
-    if (state) {
-        *state = (unpacking){module, .source = source};
-        package.pull = source ? feed : NULL;
-        package.state = state;
-        if (!(state->unpacker = module->unpack_open(&package))) {
-            free(state);
-            state = NULL;
-        }
-    }
-    return module ? stream_new(&layer, state, name, error) : NULL;
-}
-
-read_status unpack_next(stream *entries, packed_entry *entry, bagwise_error *error) {
-    const unpacking *state = entries->state;
-    if (!stream_check(entries, error))
-        return READ_FAILED;
-    int found = state->module->unpack_next(state->unpacker, entry);
-    if (found < 0)
-        fail_unpacking(entries, error);
-    entries->drained = found <= 0;
-    return found < 0 ? READ_FAILED : found ? READ_MORE : READ_END;
-}
-
-/* Of the kinds that libarchive unpacks. */
-static bool find_packing(bagwise_text head, packing *kind) {
-    if (span_starts(head, "\x28\xB5\x2F\xFD") || span_starts(head, "\x50\x2A\x4D\x18"))
-        *kind = PACKED_ZSTD;
-    else if (span_starts(head, "\3757zXZ"))
-        *kind = PACKED_XZ;
-    else if (span_starts(head, "BZh") && head.size >= 10 &&
-             (memcmp(head.data + 4, "1AY&SY", 6) == 0 ||
-              memcmp(head.data + 4, "\x17rE8P\x90", 6) == 0))
-        *kind = PACKED_BZIP2;
-    else
-        return false;
-    return true;
-}
-
-static bool is_gzip(bagwise_text head) {
-    return span_starts(head, "\x1F\x8B");
-}
-
-bool compress_is_packed(bagwise_text head) {
-    packing kind;
-    return is_gzip(head) || find_packing(head, &kind);
-}
-
-bool compress_open(stream **source, bagwise_error *error) {
-    bagwise_text head;
-    packed_source package = {0};
-    if (!stream_peek(*source, 16, 0, &head, error))
-        return false;
-    if (is_gzip(head))
-        return open_gzip(source, error);
-    if (!find_packing(head, &package.packing))
-        return true;
-    stream *inside = unpack_open(*source, package, (*source)->name, error);
-    if (!inside)
-        return false;
-    inside->below = *source;
-    inside->live = inside->below->live;
-    *source = inside;
-    packed_entry entry;
-    return unpack_next(inside, &entry, error) != READ_FAILED;
+bagwise_status read_compress(const char *path, bagwise_buffer *bytes, size_t start,
+                             bagwise_error *error) {
+    int filter = filter_by_name(path);
+    return STATUS_OF(!filter || pack_tail(bytes, start, filter, error), error);
 }

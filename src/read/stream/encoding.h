@@ -1,25 +1,19 @@
-/* Bytes to UTF-8, and back for annotating. ICU tells the charset, and converts. */
+/* Bytes to UTF-8, and back for annotating. */
 #ifndef READ_ENCODING_H
 #define READ_ENCODING_H
 
 #include "base/utf8.h"
+#include "read/stream/charset.h"
 #include "read/stream/stream.h"
 
 typedef struct encoding {
-    const char *charset; /* what the stream is converted from; NULL if its bytes come as they are */
-    bool detected;       /* that is settled */
-    bool marked;         /* it started with a byte-order mark */
-    bool misfits;        /* the likeliest charset lacks some of its bytes */
-    char sample[48];     /* a few words in a charset that was guessed, by which to judge that */
+    guess read_as; /* no charset if the bytes come as they are, and no sample if it was named */
+    bool detected; /* that is settled */
+    bool marked;   /* it started with a byte-order mark */
 } encoding;
 
-/* The name of what a label such as "shift_jis" means on the web. */
-const char *encoding_of_label(const char *label);
-
-/* Fails if the user's label names no charset. */
-bool encoding_check(const char *label, bagwise_error *error);
-
-/* Takes off a byte-order mark, and converts from the charset that it names, or else `given`. */
+/* Takes off a byte-order mark, and converts from the charset that it names, or else `given`.
+ * `found` must outlive the reading of the stream. */
 bool encoding_open(stream **source, const char *given, encoding *found, bagwise_error *error);
 
 /* For a stream that has neither. It detects the charset once, at the first byte outside ASCII, and
@@ -36,10 +30,9 @@ void encoding_mend(bagwise_buffer *out, bagwise_text bytes);
 
 /* Appends a whole text as UTF-8. `declared`, which may be NULL, is what a page or message says that
  * it is in, and means what it does on the web. If it is unknown or plainly wrong, the charset is
- * detected, and set in `guess` if that is given. A bad character spoils only itself, so no text is
- * ever refused. */
-bool encoding_append(bagwise_buffer *out, bagwise_text bytes, const char *declared, encoding *guess,
-                     bagwise_error *error);
+ * guessed as by charset_guess, and set in `found` unless that is NULL. */
+bool encoding_append(bagwise_buffer *out, bagwise_text bytes, const char *declared,
+                     const char *name, guess *found, bagwise_error *error);
 
 /* Appends UTF-8 text in the charset of the file `name`. Fails if that lacks a character. */
 bool encoding_append_as(bagwise_buffer *out, bagwise_text text, const char *charset,

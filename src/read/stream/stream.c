@@ -5,74 +5,63 @@
 
 #include <errno.h>
 
-stream *stream_new(const stream_layer *layer, void *state, const char *name, bagwise_error *error) {
-    stream *self = state ? bw_allocate(1, sizeof *self) : NULL;
-    if (self) {
-        *self = (stream){.layer = layer, .state = state, .name = name, .descriptor = -1};
-        return self;
-    }
-    if (state)
-        layer->release(state);
-    fail_memory(error);
-    return NULL;
+stream *stream_new(const stream_layer *layer, const char *name, bagwise_error *error) {
+    stream *self = bw_allocate_zeroed(1, sizeof *self + layer->state_size);
+    if (self)
+        *self = (stream){.layer = layer, .state = self + 1, .name = name, .descriptor = -1};
+    else
+        fail_memory(error);
+    return self;
 }
 
-bool stream_stack(stream **source, const stream_layer *layer, void *state, bagwise_error *error) {
-    stream *self = stream_new(layer, state, (*source)->name, error);
-    if (!self)
+bool stream_stack(stream **source, stream *top) {
+    if (!top)
         return false;
-    self->below = *source;
-    self->live = self->below->live;
-    *source = self;
+    top->below = *source;
+    top->live = top->below->live && !top->below->drained;
+    *source = top;
     return true;
 }
 
-static ssize_t pull_file(stream *self, char *into, size_t size, bagwise_error *error) {
+static read_status pull_file(stream *self, bagwise_buffer *out, size_t wanted,
+                             bagwise_error *error) {
     size_t got;
-    if (!(errno = bw_input_read(self->descriptor, into, size, &got)))
-        return (ssize_t)got;
-    fail_errno(error, self->name);
-    return -1;
+    if ((errno = bw_input_read(self->descriptor, out->items + out->count, wanted, &got)))
+        return fail_errno(error, self->name);
+    out->count += got;
+    return got ? READ_MORE : READ_END;
 }
 
 stream *stream_open(const char *path, const char *name, bagwise_error *error) {
-    static const stream_layer file = {pull_file, free};
-    stream *self = stream_new(&file, bw_allocate(0, 0), name, error);
-    if (!self)
-        return NULL;
+    static const stream_layer file = {pull_file};
+    stream *self = stream_new(&file, name, error);
     /* A pipe that holds a few batches lets its writer work while we do. */
-    if (!(errno = bw_input_open(path, 1 << 20, &self->descriptor)))
+    if (!self || !(errno = bw_input_open(path, 1 << 20, &self->descriptor)))
         return self;
     fail_errno(error, name);
     stream_close(self);
     return NULL;
 }
 
-static ssize_t pull_memory(stream *self, char *into, size_t size, bagwise_error *error) {
-    (void)error;
-    const bagwise_text *bytes = self->state;
-    size = bw_min(size, bytes->size - self->pulled);
-    if (size)
-        memcpy(into, bytes->data + self->pulled, size);
-    return (ssize_t)size;
-}
-
 stream *stream_of_memory(bagwise_text bytes, const char *name, bagwise_error *error) {
-    static const stream_layer memory = {pull_memory, free};
-    bagwise_text *state = bw_allocate(1, sizeof *state);
-    if (state)
-        *state = bytes;
-    return stream_new(&memory, state, name, error);
+    static const stream_layer none = {0};
+    stream *self = stream_new(&none, name, error);
+    if (self) {
+        bw_put_text(&self->ahead, bytes);
+        self->pulled = bytes.size;
+        self->drained = true;
+    }
+    return self;
 }
 
 void stream_close(stream *self) {
     while (self) {
         stream *below = self->below;
-        self->layer->release(self->state);
+        if (self->layer->release)
+            self->layer->release(self->state);
         if (self->descriptor >= 0)
             bw_file_close(self->descriptor);
         bagwise_buffer_release(&self->ahead);
-        free(self->broken);
         free(self);
         self = below;
     }
@@ -83,35 +72,9 @@ static bagwise_text ahead_of(const stream *self) {
 }
 
 bool stream_check(const stream *self, bagwise_error *error) {
-    if (self->broken)
-        *error = *self->broken;
-    return !self->broken;
-}
-
-static ssize_t pull(stream *self, char *into, size_t size, bagwise_error *error) {
-    if (self->drained)
-        return stream_check(self, error) ? 0 : -1;
-    bagwise_error cause;
-    ssize_t got = self->layer->pull(self, into, size, &cause);
-    if (got < 0) {
-        if (!(self->broken = bw_allocate(1, sizeof cause)))
-            fail_memory(error);
-        else
-            *error = *self->broken = cause;
-    }
-    self->pulled += got > 0 ? (uint64_t)got : 0;
-    self->drained = got == 0 || self->broken;
-    return got;
-}
-
-ssize_t stream_read(stream *self, char *into, size_t size, bagwise_error *error) {
-    bagwise_text ahead = ahead_of(self);
-    if (!ahead.size)
-        return pull(self, into, size, error);
-    size = bw_min(size, ahead.size);
-    memcpy(into, ahead.data, size);
-    self->ahead_at += size;
-    return (ssize_t)size;
+    if (self && self->broken)
+        *error = self->cause;
+    return self && !self->broken;
 }
 
 static bool is_ready(const stream *self, double deadline) {
@@ -125,21 +88,22 @@ static bool is_ready(const stream *self, double deadline) {
 /* `has_some` says that the caller already has something to go on with. */
 static bool pull_into(stream *self, bagwise_buffer *buffer, size_t size, int patience,
                       bool has_some, bagwise_error *error) {
-    if (buffer->count >= size || self->drained)
-        return has_some || stream_check(self, error);
-    if (!bw_reserve(buffer, size - buffer->count))
+    if (buffer->count < size && !self->drained && !bw_reserve(buffer, size - buffer->count))
         return fail_memory(error);
     bool hurried = self->live && patience != STREAM_WAIT;
     double deadline = hurried ? bw_seconds() + patience / 1000.0 : 0;
     while (!self->drained && buffer->count < size &&
            (!has_some || !hurried || is_ready(self, deadline))) {
-        ssize_t got = pull(self, buffer->items + buffer->count, size - buffer->count, error);
-        if (got < 0)
-            return has_some && self->broken;
-        buffer->count += (size_t)got;
-        has_some = true;
+        size_t before = buffer->count;
+        read_status status = self->layer->pull(self, buffer, size - before, &self->cause);
+        self->drained = status != READ_MORE;
+        self->broken = status == READ_FAILED;
+        self->pulled += buffer->count - before;
+        has_some |= buffer->count > before;
+        if (out_of_memory)
+            return fail_memory(error);
     }
-    return true;
+    return has_some || stream_check(self, error);
 }
 
 bool stream_gather(stream *self, bagwise_buffer *buffer, size_t size, int patience,
@@ -169,6 +133,15 @@ bool stream_peek(stream *self, size_t size, int patience, bagwise_text *head,
     shift_ahead(self, 0);
     bool ok = pull_into(self, &self->ahead, size, patience, self->ahead.count > 0, error);
     *head = ahead_of(self);
+    return ok;
+}
+
+bool stream_next(stream *self, bagwise_text *bytes, bagwise_error *error) {
+    enum { STEP = 64 << 10 };
+    *bytes = ahead_of(self);
+    bool ok = bytes->size || stream_peek(self, STEP, 0, bytes, error);
+    bytes->size = bw_min(bytes->size, STEP);
+    self->ahead_at += bytes->size;
     return ok;
 }
 

@@ -3,21 +3,21 @@
 #define READ_STREAM_H
 
 #include "os/files.h"
-#include "read/support/error.h"
 #include "read/support/span.h"
-
-#include <sys/types.h>
 
 enum { STREAM_WAIT = -1 }; /* endless patience */
 
+/* False and true stand for the first two. */
 typedef enum read_status { READ_FAILED, READ_MORE, READ_END } read_status;
 
 typedef struct stream stream;
 
 typedef struct stream_layer {
-    /* Like read(2): some bytes, 0 at the end, or -1 with `error` set. */
-    ssize_t (*pull)(stream *self, char *into, size_t size, bagwise_error *error);
-    void (*release)(void *state);
+    /* Appends the next bytes, if any, whatever it returns. There is room for as many as are
+     * `wanted`, and it may give more. */
+    read_status (*pull)(stream *self, bagwise_buffer *out, size_t wanted, bagwise_error *error);
+    size_t state_size;            /* which comes zeroed */
+    void (*release)(void *state); /* may be NULL */
 } stream_layer;
 
 struct stream {
@@ -29,19 +29,20 @@ struct stream {
     size_t ahead_at;
     uint64_t pulled;
     bw_file descriptor;
-    bool drained;          /* the layer has no more, or has broken */
-    bool live;             /* a pipe whose writer may be waiting for our answers */
-    bagwise_error *broken; /* why the layer failed; told once the bytes before it are taken */
+    bool drained; /* the layer has no more, or has broken */
+    bool live;    /* a pipe whose writer may be waiting for our answers */
+    bool broken;
+    bagwise_error cause; /* of that; told once the bytes before it are taken */
 };
 
 /* Each gives NULL on failure. A NULL path is standard input. `name` is for messages, and must
  * outlive the stream. */
 stream *stream_open(const char *path, const char *name, bagwise_error *error);
 stream *stream_of_memory(bagwise_text bytes, const char *name, bagwise_error *error);
+stream *stream_new(const stream_layer *layer, const char *name, bagwise_error *error);
 
-/* These take `state` over, even on failure. A NULL state is memory that ran out. */
-stream *stream_new(const stream_layer *layer, void *state, const char *name, bagwise_error *error);
-bool stream_stack(stream **source, const stream_layer *layer, void *state, bagwise_error *error);
+/* Puts `top` in the place of `source`, which it then owns. False if it is NULL. */
+bool stream_stack(stream **source, stream *top);
 
 /* Closes the streams below it too. */
 void stream_close(stream *self);
@@ -51,11 +52,12 @@ static inline void stream_close_scoped(stream **self) {
 }
 #define SCOPED_STREAM SCOPED(stream_close_scoped) stream
 
-ssize_t stream_read(stream *self, char *into, size_t size, bagwise_error *error);
+/* Takes the next bytes, which last until the next call. There are none only at the end. */
+bool stream_next(stream *self, bagwise_text *bytes, bagwise_error *error);
 
-/* Appends to `buffer` until it holds `size` bytes or the stream ends or breaks. A break is a
- * failure only if nothing came before it. A live stream also stops when it has given something, has
- * no more ready, and `patience` milliseconds have passed. */
+/* Appends to `buffer` until it holds at least `size` bytes or the stream ends or breaks. A break is
+ * a failure only if nothing came before it. A live stream also stops when it has given something,
+ * has no more ready, and `patience` milliseconds have passed. */
 bool stream_gather(stream *self, bagwise_buffer *buffer, size_t size, int patience,
                    bagwise_error *error);
 
@@ -67,7 +69,7 @@ bool stream_unread(stream *self, bagwise_text bytes, bagwise_error *error);
 /* Appends all the rest, which may be up to RECORD_LIMIT bytes. */
 bool stream_read_all(stream *self, bagwise_buffer *buffer, bagwise_error *error);
 
-/* False if the stream has broken, so that nothing follows what it shows. */
+/* False if the stream has broken, so that nothing follows what it shows, or if it is NULL. */
 bool stream_check(const stream *self, bagwise_error *error);
 bool stream_ended(const stream *self);
 

@@ -56,9 +56,24 @@ bool fail_too_large(bagwise_error *error, const char *file, uint64_t line) {
                    line ? ", or check `format` and that no quote is left open" : "");
 }
 
+_Thread_local bool out_of_memory;
+
+static void note_no_memory(void) {
+    out_of_memory = true;
+}
+
+__attribute__((constructor)) static void watch_memory(void) {
+    bw_on_no_memory = note_no_memory;
+}
+
 bool fail_memory(bagwise_error *error) {
+    note_no_memory();
     bw_report(error, BAGWISE_ERROR_MEMORY);
     return false;
+}
+
+bagwise_status status_after(bool succeeded, bagwise_error *error) {
+    return (out_of_memory ? fail_memory(error) : succeeded) ? BAGWISE_OK : error->status;
 }
 
 bool fail_at_line(bagwise_error *error, const char *file, uint64_t line) {

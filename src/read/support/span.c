@@ -113,6 +113,12 @@ void put_character(bagwise_buffer *out, uint32_t character) {
     bw_put_bytes(out, bytes, (size_t)utf8proc_encode_char((int32_t)character, bytes));
 }
 
+const char *find_unescaped(char quote, const char *at, const char *end) {
+    for (; at < end && *at != quote; at++)
+        at += *at == '\\' && at + 1 < end;
+    return at < end ? at : NULL;
+}
+
 bagwise_text span_take_until(bagwise_text *rest, char separator) {
     const char *stop = memchr(rest->data, separator, rest->size);
     bagwise_text taken = stop ? span_between(rest->data, stop) : *rest;
@@ -169,12 +175,11 @@ bool span_in(bagwise_text word, const char *list) {
 }
 
 /* A large copy has a block to itself, and leaves the current one in use. */
-static char *store_allocate(text_store *self, size_t size) {
+void *store_allocate(text_store *self, size_t size) {
     enum { SMALLEST_BLOCK = 512, DOUBLINGS = 6 };
     size_t block_size = (size_t)SMALLEST_BLOCK << bw_min(self->blocks.count, DOUBLINGS);
     if (size > self->room) {
         char *block = bw_arena_keep(&self->blocks, bw_allocate(bw_max(size, block_size), 1));
-        self->failed |= !block;
         if (!block || 2 * size > block_size)
             return block;
         self->unused = block;
@@ -195,7 +200,6 @@ bagwise_text store_keep(text_store *self, bagwise_text text) {
 }
 
 bagwise_text store_take(text_store *self, const bagwise_buffer *text) {
-    self->failed |= text->failed;
     return store_keep(self, bw_buffer_text(text));
 }
 

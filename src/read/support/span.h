@@ -2,8 +2,8 @@
 #ifndef READ_SPAN_H
 #define READ_SPAN_H
 
-#include "base/buffer.h"
 #include "base/scope.h"
+#include "read/support/error.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
@@ -75,6 +75,9 @@ size_t span_number(bagwise_text text);
 uint32_t span_take_escape(bagwise_text *rest, const char *before, const char *after);
 void put_character(bagwise_buffer *out, uint32_t character);
 
+/* The first `quote` from `at` on that no backslash escapes, or NULL. */
+const char *find_unescaped(char quote, const char *at, const char *end);
+
 /* Takes all up to the first `separator`, and that too, off the front of `rest`. */
 bagwise_text span_take_until(bagwise_text *rest, char separator);
 
@@ -84,12 +87,6 @@ bagwise_text span_take_line(bagwise_text *rest, bool cr_ends);
 
 /* The size of the whole lines with which `text` starts, given that more may follow it. */
 size_t span_whole_lines(bagwise_text text, bool cr_ends);
-
-/* For a library that hands over its output piece by piece. False once memory has run out. */
-static inline bool put_in_buffer(void *buffer, bagwise_text bytes) {
-    bw_put_text(buffer, bytes);
-    return !((bagwise_buffer *)buffer)->failed;
-}
 
 /* Makes a buffer that has any text end in a blank line. */
 void span_end_paragraph(bagwise_buffer *buffer);
@@ -108,12 +105,14 @@ typedef struct text_store {
     bw_arena blocks;
     char *unused;
     size_t room;
-    bool failed; /* memory ran out, and some copy was "" */
 } text_store;
 
-/* The copy ends in a NUL. */
+/* NULL if memory runs out. It is aligned only as far as all the store's sizes are. */
+void *store_allocate(text_store *self, size_t size);
+
+/* The copy ends in a NUL. It is "" if memory runs out. */
 bagwise_text store_keep(text_store *self, bagwise_text text);
-bagwise_text store_take(text_store *self, const bagwise_buffer *text); /* and any failure of it */
+bagwise_text store_take(text_store *self, const bagwise_buffer *text);
 const char *store_format(text_store *self, const char *format, ...) BW_PRINTF(2);
 void store_release(text_store *self);
 

@@ -9,10 +9,6 @@ typedef struct arff {
 
 typedef BW_ARRAY(bagwise_text) arff_row;
 
-static void release_row(arff_row *row) {
-    BW_RELEASE(*row);
-}
-
 /* Takes a value off the front of a line. Unless it is quoted, any of `ends` ends it. */
 static bagwise_text take_value(bagwise_text *rest, const char *ends, text_store *strings) {
     *rest = span_trim(*rest);
@@ -48,7 +44,7 @@ static bool split_row(const input *self, bagwise_text rest, uint64_t line, arff_
                     "before Weka's StringToWordVector");
     bool more = true;
     for (row->count = 0; more && row->count < layout->width;) {
-        if ((strings->failed |= !BW_PUSH(*row, take_value(&rest, ",\t", strings))))
+        if (!BW_PUSH(*row, take_value(&rest, ",\t", strings)))
             return fail_memory(error);
         more = rest.size > 0;
         rest = span_after(rest, span_starts(rest, ","));
@@ -64,10 +60,6 @@ static bool split_row(const input *self, bagwise_text rest, uint64_t line, arff_
 
 typedef BW_ARRAY(table_column) attributes;
 
-static void release_attributes(attributes *all) {
-    BW_RELEASE(*all);
-}
-
 static bool read_attributes(input *self, bagwise_text *rest, attributes *all, grid *rows,
                             bagwise_error *error) {
     arff *layout = self->state;
@@ -81,9 +73,7 @@ static bool read_attributes(input *self, bagwise_text *rest, attributes *all, gr
         line = span_after(line, strlen("@attribute"));
         SCOPED_BUFFER name = {0};
         encoding_mend(&name, take_value(&line, " \t{", &rows->strings));
-        table_column each = {.name = store_keep(&rows->strings, bw_buffer_text(&name)).data};
-        if (name.failed || !BW_PUSH(*all, each))
-            return fail_memory(error);
+        PUSH(*all, (table_column){.name = store_take(&rows->strings, &name).data});
     }
     return fail(error, self->name, 0,
                 "ARFF needs @attribute lines and then @data; if it has thousands of attributes, "
@@ -91,15 +81,13 @@ static bool read_attributes(input *self, bagwise_text *rest, attributes *all, gr
 }
 
 static bool open_arff(input *self, bagwise_error *error) {
-    arff *layout = self->state = bw_allocate_zeroed(1, sizeof *layout);
-    if (!layout)
-        return fail_memory(error);
+    arff *layout = input_new_state(self, sizeof *layout, error);
     SCOPED(grid_release) grid rows = {0};
-    SCOPED(release_attributes) attributes all = {0};
-    SCOPED(release_row) arff_row row = {0};
+    SCOPED_BLOCK attributes all = {0};
+    SCOPED_BLOCK arff_row row = {0};
     bagwise_text rest;
     self->sample_lines = GRID_MAX_ROWS;
-    if (!input_open_lines(self, error) ||
+    if (!layout || !input_open_lines(self, error) ||
         !input_sample(self, input_cut_lines, &rest, &rows.complete, error) ||
         !read_attributes(self, &rest, &all, &rows, error))
         return false;
@@ -128,7 +116,7 @@ static bagwise_text value_at(const void *row, read_batch *batch, size_t index) {
 
 static bool decode_arff(const input *self, read_batch *batch, bagwise_error *error) {
     const arff *layout = self->state;
-    SCOPED(release_row) arff_row row = {0};
+    SCOPED_BLOCK arff_row row = {0};
     uint64_t line = batch->line;
     for (bagwise_text rest = bw_buffer_text(&batch->raw); rest.size; line++) {
         bagwise_text values = span_trim(span_take_line(&rest, self->cr_ends));
@@ -145,16 +133,10 @@ static bool decode_arff(const input *self, read_batch *batch, bagwise_error *err
     return true;
 }
 
-static void release_arff(void *state) {
-    columns_release(&((arff *)state)->chosen);
-    free(state);
-}
-
 const format arff_format = {.description = "ARFF",
                             .open = open_arff,
                             .fill = input_fill_lines,
                             .decode = decode_arff,
-                            .release = release_arff,
                             .is_text = true,
                             .has_labels = true,
                             .has_columns = true};

@@ -3,11 +3,30 @@
 #include "base/spelling.h"
 #include "base/utf8.h"
 
-void column_put_title(bagwise_buffer *out, const column_set *table, size_t index) {
+static void put_title(bagwise_buffer *out, const column_set *table, size_t index) {
     if (*table->all[index].name)
         bw_format(out, "\"%s\"", table->all[index].name);
     else
         bw_format(out, "column %zu", index + 1);
+}
+
+const char *column_titles(const column_set *table, input *source, column_indices some) {
+    enum { MOST_SHOWN = 4 };
+    bool many = some.count > MOST_SHOWN;
+    SCOPED_BUFFER out = {0};
+    for (size_t i = 0; i < some.count; i += many ? some.count - 1 : 1) {
+        bw_put(&out, !i ? "" : many ? " to " : i + 1 == some.count ? " and " : ", ");
+        put_title(&out, table, some.items[i]);
+    }
+    return store_take(&source->strings, &out).data;
+}
+
+const char *column_names(const column_set *table, input *source, column_indices some) {
+    SCOPED_BUFFER names = {0};
+    for (size_t i = 0; i < some.count; i++)
+        if (*table->all[some.items[i]].name)
+            bw_format(&names, "%s%s", names.count ? "," : "", table->all[some.items[i]].name);
+    return names.count ? store_take(&source->strings, &names).data : NULL;
 }
 
 const char *column_list(const column_set *table, input *source, column_job job, int rank) {
@@ -22,7 +41,7 @@ const char *column_list(const column_set *table, input *source, column_job job, 
             break;
         }
         bw_put(&list, list.count ? ", " : "");
-        column_put_title(&list, table, i);
+        put_title(&list, table, i);
         bagwise_text start = bw_text_cut(bw_text_of(each->example), LONGEST_EXAMPLE);
         if (*each->name && !column_named(table, bw_text_of(each->name), NULL))
             bw_format(&list, " (column %zu)", i + 1);

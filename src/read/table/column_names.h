@@ -4,7 +4,11 @@
 
 #include "read/table/ranks.h"
 
-void column_put_title(bagwise_buffer *out, const column_set *table, size_t index);
+/* For a message, as in "a", "b" and column 3. */
+const char *column_titles(const column_set *table, input *source, column_indices some);
+
+/* As an option would list them, or NULL if they have no names. */
+const char *column_names(const column_set *table, input *source, column_indices some);
 
 /* Lists those that are not taken and have at least that rank, or all for a rank of 0. */
 const char *column_list(const column_set *table, input *source, column_job job, int rank);

@@ -10,6 +10,7 @@ typedef struct chooser {
     bool text_is_doubtful;
     bool wants_subject; /* the text was inferred, and a body alone is not what is expected */
     columns *chosen;
+    column_indices labels;
     bagwise_error *error;
 } chooser;
 
@@ -20,29 +21,17 @@ static void take_text(chooser *self, table_column *each, size_t place) {
     columns *chosen = self->chosen;
     place = bw_min(place, chosen->text.count);
     each->taken = true;
-    if ((self->source->strings.failed |= !BW_PUSH(chosen->text, 0)))
+    if (!BW_PUSH(chosen->text, 0))
         return;
     size_t *at = chosen->text.items + place;
     memmove(at + 1, at, (chosen->text.count - 1 - place) * sizeof *at);
     *at = (size_t)(each - self->all);
 }
 
-/* A column with no name has its place among the labels for one, as in a list. */
 static void take_label(chooser *self, table_column *each) {
-    label_layout *labels = &self->chosen->labels;
-    text_store *strings = &self->source->strings;
-    label_column taken = {(size_t)(each - self->all), each->form,
-                          .name = *each->name ? store_keep(strings, bw_text_of(each->name)).data
-                                              : store_format(strings, "%zu", labels->columns.count),
-                          .is_list = each->is_list};
-    strings->failed |= !each->taken && !BW_PUSH(labels->columns, taken);
+    if (!each->taken)
+        PUSH(self->labels, (size_t)(each - self->all));
     each->taken = true;
-}
-
-/* NULL if none has been taken. */
-static const table_column *first_label(const chooser *self) {
-    const label_layout *labels = &self->chosen->labels;
-    return labels->columns.count ? &self->all[labels->columns.items->index] : NULL;
 }
 
 static bool take_given(chooser *self, column_job job, const char *whole) {
@@ -90,29 +79,6 @@ static void take_expected_labels(chooser *self, bagwise_text all) {
             return;
     while (all.size)
         take_label(self, column_named(self->table, column_take_name(self->table, &all), NULL));
-}
-
-/* The index of the column that was taken at that place for the job, or NO_COLUMN. */
-static size_t taken_at(const chooser *self, column_job job, size_t place) {
-    const columns *chosen = self->chosen;
-    if (job == JOB_TEXT)
-        return place < chosen->text.count ? chosen->text.items[place] : NO_COLUMN;
-    return place < chosen->labels.columns.count ? chosen->labels.columns.items[place].index
-                                                : NO_COLUMN;
-}
-
-static const char *titles_for(const chooser *self, column_job job) {
-    enum { MOST_SHOWN = 4 };
-    bool many = taken_at(self, job, MOST_SHOWN) != NO_COLUMN;
-    SCOPED_BUFFER out = {0};
-    for (size_t i = 0, index; (index = taken_at(self, job, i)) != NO_COLUMN; i++) {
-        bool is_last = taken_at(self, job, i + 1) == NO_COLUMN;
-        if (many && i && !is_last)
-            continue;
-        bw_put(&out, !i ? "" : many ? " to " : is_last ? " and " : ", ");
-        column_put_title(&out, self->table, index);
-    }
-    return store_take(&self->source->strings, &out).data;
 }
 
 /* Lists the columns of at least that rank, or for 0 says that none will do. */
@@ -211,7 +177,7 @@ static void join_more_text(chooser *self) {
     const columns *chosen = self->chosen;
     for (table_column *each = self->all; each < self->end; each++) {
         size_t i = (size_t)(each - self->all);
-        bool may_be_label = !chosen->labels.columns.count && each->profile.filled < GRID_FEW_ROWS &&
+        bool may_be_label = !self->labels.count && each->profile.filled < GRID_FEW_ROWS &&
                             each->profile.words < PHRASE;
         size_t place = chosen->text.count;
         while (place && chosen->text.items[place - 1] > i)
@@ -307,7 +273,7 @@ static bool take_flags(chooser *self, flag_counts flags) {
                 "the label could be in %s, or in the 0/1 columns %s; choose with `label-column`, "
                 "which takes several as A,B,C or %td-%td",
                 column_list(self->table, self->source, JOB_LABEL, rival),
-                titles_for(self, JOB_LABEL), flags.first - self->all + 1,
+                column_titles(self->table, self->source, self->labels), flags.first - self->all + 1,
                 flags.last - self->all + 1);
 }
 
@@ -353,13 +319,12 @@ static bool infer_labels(chooser *self) {
 }
 
 /* Prodigy keeps every label that it offered, with the person's "answer" to it. */
-static bool find_verdict(chooser *self) {
+static bool find_verdict(chooser *self, const table_column *label) {
     const table_column *answer = column_named(self->table, bw_text_of("answer"), NULL);
     if (!answer || answer->profile.distinct > 3 ||
         !word_in(answer->example, "accept reject ignore"))
         return true;
     self->chosen->labels.verdict = (size_t)(answer - self->all);
-    const table_column *label = first_label(self);
     return self->options->label_column || label->profile.distinct != 1 ||
            answer->profile.distinct == 1 || !input_needs_labels(self->source) ||
            fail(self->error, self->source->name, 0,
@@ -369,9 +334,8 @@ static bool find_verdict(chooser *self) {
 }
 
 /* "labelled_by" speaks of "category" where there is one, and "labelled_by_2" of "category_2". */
-static void find_labeller(chooser *self) {
+static void find_labeller(chooser *self, const char *label) {
     static const char category[] = "category";
-    const char *label = first_label(self)->name;
     bool is_category = span_starts_caseless(bw_text_of(label), category);
     const char *name = store_format(&self->source->strings, "labelled_by%s",
                                     is_category ? label + strlen(category) : "");
@@ -382,34 +346,48 @@ static void find_labeller(chooser *self) {
 
 /* ---- The choice ---- */
 
-/* Their names, joined, or NULL if they have none. */
-static const char *names_for(const chooser *self, column_job job) {
-    SCOPED_BUFFER names = {0};
-    for (size_t i = 0, index; (index = taken_at(self, job, i)) != NO_COLUMN; i++)
-        if (*self->all[index].name)
-            bw_format(&names, "%s%s", names.count ? "," : "", self->all[index].name);
-    const char *kept = store_take(&self->source->strings, &names).data;
-    return *kept ? kept : NULL;
+/* A column with no name has its place among the labels for one, as in a list. */
+static bool settle_labels(chooser *self) {
+    label_layout *labels = &self->chosen->labels;
+    text_store *strings = &self->source->strings;
+    const table_column *first = &self->all[*self->labels.items];
+    if (self->options->label && first->profile.filled)
+        return input_refuse_label_option(self->source, self->error);
+    if (!(labels->columns =
+              bw_arena_zeroed(&strings->blocks, self->labels.count, sizeof(label_column))))
+        return fail_memory(self->error);
+    for (size_t i = 0; i < self->labels.count; i++) {
+        const table_column *each = &self->all[self->labels.items[i]];
+        labels->columns[labels->count++] =
+            (label_column){self->labels.items[i], each->form,
+                           *each->name ? store_keep(strings, bw_text_of(each->name)).data
+                                       : store_format(strings, "%zu", i),
+                           each->is_list};
+    }
+    find_labeller(self, first->name);
+    return find_verdict(self, first) && labels_settle(labels, self->source, self->table->sample,
+                                                      self->table->first, self->error);
 }
 
 static void describe(chooser *self, const char *kind) {
     read_layout *layout = &self->source->layout;
-    const label_column *first = self->chosen->labels.columns.items;
-    size_t count = self->chosen->labels.columns.count;
+    const label_column *first = self->chosen->labels.columns;
+    size_t count = self->labels.count;
     SCOPED_BUFFER out = {0};
-    bw_format(&out, "%s, text in %s", kind, titles_for(self, JOB_TEXT));
+    bw_format(&out, "%s, text in %s", kind,
+              column_titles(self->table, self->source, self->chosen->text));
     if (layout->has_indicators && count > 1)
         bw_format(&out, ", a class for each of the %zu 0/1 columns ", count);
     else if (layout->has_indicators)
         bw_format(&out, ", a class for each %s in ", first->form == FORM_KEYS ? "key" : "place");
     else if (count)
         bw_put(&out, count > 1 ? ", labels in " : ", label in ");
-    bw_put(&out, titles_for(self, JOB_LABEL));
+    bw_put(&out, column_titles(self->table, self->source, self->labels));
     if (count && first->separator)
         bw_format(&out, ", split at \"%c\"", first->separator);
     layout->description = store_take(&self->source->strings, &out).data;
-    layout->text_columns = names_for(self, JOB_TEXT);
-    layout->label_column = names_for(self, JOB_LABEL);
+    layout->text_columns = column_names(self->table, self->source, self->chosen->text);
+    layout->label_column = column_names(self->table, self->source, self->labels);
     out.count = 0;
     for (const table_column *each = self->all; each < self->all + self->table->width; each++)
         if (*each->name && !each->taken && each->profile.distinct > 1 &&
@@ -427,7 +405,6 @@ bool columns_refuse_added(const input *source, uint64_t line, const char *name,
 
 static bool choose(chooser *self) {
     const read_options *options = self->options;
-    label_layout *labels = &self->chosen->labels;
     bool wants_labels = options->labels != READ_LABELS_IGNORED;
     for (size_t i = 0, matches; i < options->added_count; i++) {
         const char *name = options->added[i].name;
@@ -444,30 +421,24 @@ static bool choose(chooser *self) {
     for (size_t i = 0; i < READ_EXTRAS; i++)
         if (options->extra_columns[i] && !take_extra(self, i))
             return false;
-    if (options->expected_label_column && !first_label(self))
+    if (options->expected_label_column && !self->labels.count)
         take_expected_labels(self, bw_text_of(options->expected_label_column));
     const char *expected = options->expected_text_columns;
     if (!self->chosen->text.count && !choose_text(self, bw_text_of(expected ? expected : "")))
         return false;
-    if (wants_labels && !first_label(self) && !infer_labels(self))
+    if (wants_labels && !self->labels.count && !infer_labels(self))
         return false;
     if (!options->text_columns && !self->text_is_doubtful)
         join_more_text(self);
     if (!wants_labels)
-        labels->columns.count = 0;
-    if (!first_label(self))
-        return true;
-    if (options->label && first_label(self)->profile.filled)
-        return input_refuse_label_option(self->source, self->error);
-    find_labeller(self);
-    return find_verdict(self) && labels_settle(labels, self->source, self->table->sample,
-                                               self->table->first, self->error);
+        self->labels.count = 0;
+    return !self->labels.count || settle_labels(self);
 }
 
 bool columns_choose(input *source, column_set *table, const char *kind, columns *chosen,
                     bagwise_error *error) {
     chosen->labels.verdict = chosen->labels.labeller = NO_COLUMN;
-    if (table->sample->strings.failed)
+    if (out_of_memory)
         return fail_memory(error);
     rank_columns(table, source->options);
     chooser self = {source,           source->options, table, table->all, table->all + table->width,
@@ -475,12 +446,9 @@ bool columns_choose(input *source, column_set *table, const char *kind, columns 
     bool ok = choose(&self);
     if (ok)
         describe(&self, kind);
-    return source->strings.failed ? fail_memory(error) : ok;
-}
-
-void columns_release(columns *self) {
-    BW_RELEASE(self->text);
-    BW_RELEASE(self->labels.columns);
+    BW_RELEASE(self.labels);
+    INPUT_KEEP(source, chosen->text);
+    return out_of_memory ? fail_memory(error) : ok;
 }
 
 bagwise_text columns_text(const columns *self, read_batch *batch, cell_getter *cell_of,

@@ -5,16 +5,15 @@
 #include "read/table/ranks.h"
 
 typedef struct columns {
-    BW_ARRAY(size_t) text; /* in the order in which they are joined */
+    column_indices text; /* in the order in which they are joined */
     label_layout labels;
     size_t extras[READ_EXTRAS]; /* for those that the options name */
 } columns;
 
 /* Chooses, and describes the choice in the input's layout, starting with `kind`. The caller sets
- * the first few fields of each of the table's columns, and releases `chosen` even on failure. */
+ * the first few fields of each of the table's columns. `chosen` lasts with the input. */
 bool columns_choose(input *source, column_set *table, const char *kind, columns *chosen,
                     bagwise_error *error);
-void columns_release(columns *self);
 
 /* The row's text columns, with a blank line between them. */
 bagwise_text columns_text(const columns *self, read_batch *batch, cell_getter *cell_of,

@@ -49,13 +49,6 @@ static bool holds_rows(const csv_dialect *dialect, bagwise_text inside, bool clo
     return false;
 }
 
-/* The first quote that has no backslash to escape it, or NULL. */
-static const char *unescaped_quote(const char *at, const char *end) {
-    for (; at < end && *at != '"'; at++)
-        at += *at == '\\' && at + 1 < end;
-    return at < end ? at : NULL;
-}
-
 typedef struct ending {
     const char *next; /* past the quote and any padding */
     bool undecided, ends_cell;
@@ -81,7 +74,7 @@ static bool has_escaped_quote(bagwise_text inside) {
  * with `one_line`, does not end on its line. */
 static quote_kind judge_backslashed(const csv_dialect *dialect, const char *open, const char *end,
                                     bool final, bool one_line, const char **after) {
-    const char *close = unescaped_quote(open + 1, end);
+    const char *close = find_unescaped('"', open + 1, end);
     if (one_line && spans_lines(dialect, span_between(open, close ? close : end)))
         return QUOTE_TEXT;
     ending escaped = judge_ending(dialect, close, end, final);
@@ -136,6 +129,7 @@ bool csv_is_blank(const csv_row *row, size_t first) {
 bool csv_take_row(const csv_dialect *dialect, bagwise_text *rest, csv_row *row) {
     const char *start = rest->data, *end = span_end(*rest);
     const char *line_end = span_end(span_take_line(rest, dialect->cr_ends));
+    row->raw = span_between(start, line_end);
     row->cells.count = 0;
     row->multiline = false;
     for (const char *cell = start;;) {
@@ -145,13 +139,12 @@ bool csv_take_row(const csv_dialect *dialect, bagwise_text *rest, csv_row *row) 
         quote_kind kind = QUOTE_TEXT;
         if (at < line_end && *at == '"')
             kind = judge_quote(dialect, at, end, true, &at);
-        if (kind == QUOTE_UNCLOSED) {
-            row->raw = span_between(start, line_end);
+        if (kind == QUOTE_UNCLOSED)
             return false;
-        }
         if (at > line_end) {
             *rest = span_between(at, end);
             line_end = span_end(span_take_line(rest, dialect->cr_ends));
+            row->raw = span_between(start, line_end);
             row->multiline = true;
         }
         const char *stop = memchr(at, dialect->delimiter, (size_t)(line_end - at));
@@ -162,15 +155,13 @@ bool csv_take_row(const csv_dialect *dialect, bagwise_text *rest, csv_row *row) 
         if (row->cells.count > CSV_MAX_COLUMNS) {
             csv_cell *last = &row->cells.items[CSV_MAX_COLUMNS];
             *last = (csv_cell){.raw = span_between(last->raw.data, cell_end)};
-        } else if ((row->failed = !BW_PUSH(row->cells, found))) {
+        } else if (!BW_PUSH(row->cells, found)) {
             return false;
         }
         if (!stop)
-            break;
+            return true;
         cell = stop + 1;
     }
-    row->raw = span_between(start, line_end);
-    return true;
 }
 
 static bool starts_cell(const csv_dialect *dialect, const char *start, const char *at) {

@@ -27,7 +27,6 @@ typedef struct csv_cell {
 typedef struct csv_row {
     bagwise_text raw; /* without its line end */
     bool multiline;
-    bool failed; /* memory ran out, and the row lacks cells */
     BW_ARRAY(csv_cell) cells;
 } csv_row;
 
@@ -36,7 +35,7 @@ enum { CSV_MAX_COLUMNS = 1 << 16 };
 
 void csv_row_release(csv_row *row);
 
-/* Takes the first row off the front of `rest`. False if it has `failed`, or if a quote in it is
+/* Takes the first row off the front of `rest`. False if memory runs out, or if a quote in it is
  * never closed; then it ends with that quote's line. */
 bool csv_take_row(const csv_dialect *dialect, bagwise_text *rest, csv_row *row);
 

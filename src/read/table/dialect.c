@@ -35,15 +35,15 @@ bagwise_text dialect_read(const csv_dialect *dialect, bagwise_text sample, size_
                           row_spans *spans) {
     SCOPED(csv_row_release) csv_row row = {0};
     SCOPED_BUFFER scratch = {0};
-    while (sample.size && grid_height(rows) < limit && !row.failed) {
+    while (sample.size && grid_height(rows) < limit) {
         if (!csv_take_row(dialect, &sample, &row) || csv_is_blank(&row, 0))
             continue;
         grid_add_row(rows);
         for (size_t i = 0; i < row.cells.count; i++)
             grid_set(rows, i, csv_value(row.cells.items[i], &scratch));
-        rows->strings.failed |= spans && !BW_PUSH(*spans, row.raw);
+        if (spans)
+            PUSH(*spans, row.raw);
     }
-    rows->strings.failed |= row.failed || scratch.failed;
     return sample;
 }
 
@@ -52,7 +52,6 @@ typedef struct reading {
     csv_dialect dialect;
     double split;   /* the share of rows with several cells */
     double regular; /* the share with the commonest number of cells */
-    bool failed;    /* memory ran out */
     bool named;     /* an early row of several cells has names that we know */
     bool classes;   /* the first or last column is short and repeats itself */
 } reading;
@@ -83,7 +82,6 @@ static reading try_dialect(const input *source, bagwise_text sample, char delimi
     }
     result.split = (double)split / (double)bw_max(height, 1);
     result.regular = (double)most / (double)bw_max(height, 1);
-    result.failed = rows.strings.failed;
     result.classes =
         split && (holds_classes(&rows, 0) || holds_classes(&rows, result.dialect.width - 1));
     return result;
@@ -108,13 +106,11 @@ static reading try_line_ends(const input *source, bagwise_text sample, char deli
     if (!lone_crs)
         return try_dialect(source, sample, delimiter, false);
     reading with = try_dialect(source, sample, delimiter, true);
-    if (with.failed || !memchr(sample.data, '\n', sample.size))
+    if (!memchr(sample.data, '\n', sample.size))
         return with;
     reading without = try_dialect(source, sample, delimiter, false);
     double gain = merit(&with) - merit(&without);
-    return !without.failed && (gain > 0 || (gain == 0 && lone_crs > span_count(sample, '\n')))
-               ? with
-               : without;
+    return gain > 0 || (gain == 0 && lone_crs > span_count(sample, '\n')) ? with : without;
 }
 
 /* Prose puts a space after its commas and semicolons, and has none in some lines. So a mark is a
@@ -151,14 +147,12 @@ static reading best_reading(const input *source, bagwise_text sample) {
     bool whole_lines = word_in(source->extension.text, "tsv tab") && !input_needs_labels(source);
     const double least_merit = 1.2; /* three rows in five are split, and alike */
     double to_beat = merit(&best) > least_merit ? merit(&best) : least_merit;
-    if (best.failed || (tabs && best.regular == 1))
+    if (tabs && best.regular == 1)
         return best;
     for (const char *other = tabs ? ",;|" : "\t;|"; *other; other++) {
         if (!memchr(sample.data, *other, sample.size))
             continue;
         reading next = try_line_ends(source, sample, *other);
-        if (next.failed)
-            return next;
         if (whole_lines && !next.named && is_punctuation(sample, *other))
             continue;
         if (merit(&next) > to_beat || (merit(&next) == to_beat && *other == '\t')) {
@@ -197,11 +191,10 @@ static csv_escape find_escape(const csv_dialect *dialect, bagwise_text sample) {
     return doubled > backslashed ? ESCAPE_DOUBLED : ESCAPE_BACKSLASH;
 }
 
-bool dialect_find(const input *source, bagwise_text sample, csv_dialect *dialect) {
-    reading best = best_reading(source, sample);
-    *dialect = best.dialect;
-    dialect->escape = find_escape(dialect, sample);
-    return !best.failed;
+csv_dialect dialect_find(const input *source, bagwise_text sample) {
+    csv_dialect dialect = best_reading(source, sample).dialect;
+    dialect.escape = find_escape(&dialect, sample);
+    return dialect;
 }
 
 /* Nine rows in ten, since a table may have titles or a few ragged rows. */

@@ -12,8 +12,7 @@ char dialect_delimiter(const char *option);
 /* The size of Excel's "sep=;" line at the start of `head`, or 0. */
 size_t dialect_declaration(bagwise_text head, char *delimiter);
 
-/* False if memory ran out. */
-bool dialect_find(const input *source, bagwise_text sample, csv_dialect *dialect);
+csv_dialect dialect_find(const input *source, bagwise_text sample);
 
 /* Whether text that might equally be plain lines is clearly a table. */
 bool dialect_is_table(const input *source, bagwise_text sample);

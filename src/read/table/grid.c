@@ -14,15 +14,15 @@ void grid_release(grid *self) {
 }
 
 void grid_add_row(grid *self) {
-    self->strings.failed |= !BW_PUSH(self->starts, self->cells.count);
+    PUSH(self->starts, self->cells.count);
 }
 
 void grid_set(grid *self, size_t column, bagwise_text bytes) {
-    if (self->strings.failed)
+    if (out_of_memory)
         return;
     size_t at = self->starts.items[self->starts.count - 1] + column;
     while (self->cells.count <= at)
-        if ((self->strings.failed = !BW_PUSH(self->cells, "")))
+        if (!BW_PUSH(self->cells, ""))
             return;
     SCOPED_BUFFER mended = {0};
     if (!bw_is_utf8(bytes)) {
@@ -30,7 +30,6 @@ void grid_set(grid *self, size_t column, bagwise_text bytes) {
         bytes = bw_buffer_text(&mended);
     }
     self->cells.items[at] = store_keep(&self->strings, span_trim(bytes)).data;
-    self->strings.failed |= mended.failed;
 }
 
 void grid_drop_row(grid *self, size_t row) {

@@ -13,8 +13,8 @@ enum {
 typedef struct grid {
     BW_ARRAY(const char *) cells; /* trimmed UTF-8, row after row */
     BW_ARRAY(size_t) starts;      /* of each row among the cells */
-    text_store strings;           /* whose `failed` speaks for the whole grid */
-    bool complete;                /* these are all the table's rows */
+    text_store strings;
+    bool complete; /* these are all the table's rows */
 } grid;
 
 typedef struct column_profile {

@@ -52,9 +52,7 @@ static bool take_item(bagwise_text *rest, item *taken) {
         return false;
     taken->quoted = *at == '"' || *at == '\'';
     if (taken->quoted) {
-        for (at++; at < end && *at != *start; at++)
-            at += *at == '\\' && at + 1 < end;
-        if (at == end)
+        if (!(at = find_unescaped(*start, at + 1, end)))
             return false;
         taken->text = span_between(start + 1, at++);
     } else {
@@ -225,7 +223,7 @@ static bool is_blank(const grid *sample, size_t first, size_t column) {
 
 /* Among several, a column that is blank so far holds what the others do, or what its name says. */
 static void settle_forms(label_layout *self, const grid *sample, size_t first) {
-    label_column *all = self->columns.items, *end = all + self->columns.count;
+    label_column *all = self->columns, *end = all + self->count;
     bool has_names = false;
     for (label_column *each = all; each < end; each++) {
         each->form = labels_form(sample, first, each->index, true);
@@ -249,7 +247,7 @@ static marks marks_at(const label_column *column, const grid *sample, size_t row
 
 /* A blank means no in a column that has only ones and blanks, or a table that has no zeros. */
 static void settle_blanks(label_layout *self, const grid *sample, size_t first) {
-    label_column *all = self->columns.items, *end = all + self->columns.count;
+    label_column *all = self->columns, *end = all + self->count;
     bool has_zeros = false;
     for (label_column *each = all; each < end; each++) {
         bool zeros = false, ones = false, blanks = false;
@@ -275,9 +273,9 @@ static bool check_blanks(const label_layout *self, const input *source, const gr
     for (size_t row = first; row < grid_height(sample); row++) {
         const label_column *open = NULL;
         bool begun = false;
-        for (size_t i = 0; i < self->columns.count; i++) {
-            marks found = marks_at(&self->columns.items[i], sample, row);
-            open = is_open(&self->columns.items[i], found) ? &self->columns.items[i] : open;
+        for (size_t i = 0; i < self->count; i++) {
+            marks found = marks_at(&self->columns[i], sample, row);
+            open = is_open(&self->columns[i], found) ? &self->columns[i] : open;
             begun |= found.of[FLAG_NO] || found.of[FLAG_YES];
         }
         whole += !open;
@@ -295,16 +293,16 @@ static bool check_blanks(const label_layout *self, const input *source, const gr
 bool labels_settle(label_layout *self, input *source, const grid *sample, size_t first,
                    bagwise_error *error) {
     const read_options *options = source->options;
-    label_column *only = self->columns.items;
-    if (self->columns.count > 1)
+    label_column *only = self->columns;
+    if (self->count > 1)
         settle_forms(self, sample, first);
     else if (only->form == FORM_FLAG) /* alone, it holds the classes 0 and 1 */
         only->form = FORM_NAMES;
     else if (only->form == FORM_NAMES && options->multilabel && !options->label_separator &&
              !only->is_list && !(only->is_unseen = is_blank(sample, first, only->index)))
         only->separator = find_separator(sample, first, only->index, options->expected_labels);
-    for (size_t i = 0; i < self->columns.count; i++)
-        source->layout.has_indicators |= self->columns.items[i].form >= FORM_FLAG;
+    for (size_t i = 0; i < self->count; i++)
+        source->layout.has_indicators |= self->columns[i].form >= FORM_FLAG;
     settle_blanks(self, sample, first);
     return options->labels != READ_LABELS_REQUIRED ||
            check_blanks(self, source, sample, first, error);
@@ -380,12 +378,12 @@ bool labels_add_record(const label_layout *self, read_batch *batch, cell_getter 
     bool open = false;
     if (self->verdict != NO_COLUMN) {
         bagwise_text verdict = span_trim(cell_of(row, batch, self->verdict));
-        bool is_label = self->columns.items->index == self->verdict;
+        bool is_label = self->columns->index == self->verdict;
         if (span_is(verdict, "ignore") || (!is_label && span_is(verdict, "reject")))
             return batch_add_unlabelled(batch, OMIT_REJECTED, *record);
     }
-    for (size_t i = 0; i < self->columns.count; i++) {
-        const label_column *each = &self->columns.items[i];
+    for (size_t i = 0; i < self->count; i++) {
+        const label_column *each = &self->columns[i];
         bagwise_text cell = span_trim(cell_of(row, batch, each->index));
         if (!add_labels(each, batch, cell, record->line, &open, error))
             return false;

@@ -28,7 +28,8 @@ typedef struct label_column {
 } label_column;
 
 typedef struct label_layout {
-    BW_ARRAY(label_column) columns;
+    label_column *columns;
+    size_t count;
     size_t verdict;  /* where Prodigy says accept, reject or ignore of a label; or NO_COLUMN */
     size_t labeller; /* "labelled_by", or NO_COLUMN */
 } label_layout;

@@ -2,16 +2,6 @@
 #include "base/utf8.h"
 #include "read/table/table.h"
 
-static bool decode_lines(const input *self, read_batch *batch, bagwise_error *error) {
-    (void)error;
-    uint64_t line = batch->line;
-    for (bagwise_text rest = bw_buffer_text(&batch->raw); rest.size; line++) {
-        bagwise_text text = batch_utf8(batch, span_take_line(&rest, self->cr_ends));
-        batch_add(batch, (read_record){.text = text, .line = line});
-    }
-    return true;
-}
-
 /* Where labels are read, a blank line among fastText's is no record. */
 static bool is_record(const input *self, bagwise_text line) {
     return self->format != &fasttext_format || self->options->labels == READ_LABELS_IGNORED ||
@@ -36,14 +26,6 @@ static bool annotate_lines(const input *self, read_batch *batch, const bagwise_t
     }
     return true;
 }
-
-const format lines_format = {.description = "one document per line",
-                             .open = input_open_lines,
-                             .fill = input_fill_lines,
-                             .decode = decode_lines,
-                             .annotate = annotate_lines,
-                             .is_text = true,
-                             .can_join = true};
 
 static read_status fill_argument(input *self, read_batch *batch, bagwise_error *error) {
     (void)error;
@@ -132,23 +114,32 @@ static bagwise_text take_labels(read_batch *batch, bagwise_text line) {
     return batch_keep(batch, span_trim(bw_buffer_text(text)));
 }
 
-static bool decode_fasttext(const input *self, read_batch *batch, bagwise_error *error) {
+static bool decode_lines(const input *self, read_batch *batch, bagwise_error *error) {
     (void)error;
     uint64_t line = batch->line;
     for (bagwise_text rest = bw_buffer_text(&batch->raw); rest.size; line++) {
         bagwise_text whole = batch_utf8(batch, span_take_line(&rest, self->cr_ends));
+        bagwise_text text = self->format == &fasttext_format ? take_labels(batch, whole) : whole;
         if (is_record(self, whole))
-            batch_add(batch, (read_record){.text = take_labels(batch, whole), .line = line});
+            batch_add(batch, (read_record){.text = text, .line = line});
         else
             input_omit(self, OMIT_EMPTY, self->name, line);
     }
     return true;
 }
 
+const format lines_format = {.description = "one document per line",
+                             .open = input_open_lines,
+                             .fill = input_fill_lines,
+                             .decode = decode_lines,
+                             .annotate = annotate_lines,
+                             .is_text = true,
+                             .can_join = true};
+
 const format fasttext_format = {.description = "fastText lines",
                                 .open = open_fasttext,
                                 .fill = input_fill_lines,
-                                .decode = decode_fasttext,
+                                .decode = decode_lines,
                                 .annotate = annotate_lines,
                                 .is_text = true,
                                 .has_labels = true,

@@ -52,6 +52,8 @@ typedef struct column_set {
     bool named;
 } column_set;
 
+typedef BW_ARRAY(size_t) column_indices;
+
 void rank_columns(column_set *self, const read_options *options);
 
 /* The best rank among the columns that are not taken, and the wordiest two that have it. */

@@ -51,7 +51,7 @@ static bool is_filled(const csv_row *row, size_t index) {
 
 /* Of the first label column, if the sample showed any of its classes; else 0. */
 static size_t label_index(const table *layout) {
-    return layout->classes.size ? layout->chosen.labels.columns.items->index : 0;
+    return layout->classes.size ? layout->chosen.labels.columns->index : 0;
 }
 
 /* Whether the cell that is `shift` places right of the label's has one of those classes. */
@@ -225,8 +225,6 @@ static bool decode_rows(const input *self, read_batch *batch, bagwise_text rest,
     SCOPED(csv_row_release) csv_row row = {0};
     for (; rest.size; line += lines_in(self, &row)) {
         bool ok = csv_take_row(&layout->dialect, &rest, &row);
-        if ((batch->failed |= row.failed))
-            return false;
         int kind = !ok || (are_titles && !csv_is_blank(&row, 0)) ? OMIT_TITLE
                                                                  : kind_of(layout, batch, &row);
         if (!ok)
@@ -299,6 +297,7 @@ static void append_row(read_batch *batch, const csv_row *row, const bagwise_text
 
 bool table_annotate(const input *self, read_batch *batch, const bagwise_text *cells,
                     bagwise_error *error) {
+    (void)error;
     const table *layout = self->state;
     SCOPED(csv_row_release) csv_row row = {0};
     bagwise_text rest = bw_buffer_text(&batch->raw), titles = take_titles(layout, batch, &rest);
@@ -308,7 +307,7 @@ bool table_annotate(const input *self, read_batch *batch, const bagwise_text *ce
     }
     if (!layout->leader)
         bw_put_text(&batch->output, titles);
-    while (!row.failed && rest.size) {
+    while (rest.size) {
         if (!csv_take_row(&layout->dialect, &rest, &row))
             continue;
         int kind = kind_of(layout, batch, &row);
@@ -327,5 +326,5 @@ bool table_annotate(const input *self, read_batch *batch, const bagwise_text *ce
         bagwise_text line_end = span_between(span_end(row.raw), rest.data);
         bw_put_text(&batch->output, line_end.size || self->alone ? line_end : bw_text_of("\n"));
     }
-    return !row.failed || fail_memory(error);
+    return true;
 }

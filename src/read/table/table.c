@@ -106,12 +106,9 @@ static const csv_dialect our_dialect = {',', false, 2, ESCAPE_DOUBLED};
 static bool find_dialect(input *self, table *layout, bagwise_error *error) {
     bagwise_text sample;
     bool complete;
-    if (layout->converted)
-        layout->dialect = our_dialect;
-    else if (!input_sample(self, cut_any_lines, &sample, &complete, error))
+    if (!layout->converted && !input_sample(self, cut_any_lines, &sample, &complete, error))
         return false;
-    else if (!dialect_find(self, sample, &layout->dialect))
-        return fail_memory(error);
+    layout->dialect = layout->converted ? our_dialect : dialect_find(self, sample);
     self->cr_ends = layout->dialect.cr_ends || layout->converted;
     return true;
 }
@@ -142,7 +139,7 @@ static bool read_start(input *self, table *layout, table_start *start, bagwise_e
     bagwise_text unread = dialect_read(&layout->dialect, span_after(start->bytes, layout->body_at),
                                        GRID_MAX_ROWS, rows, &start->spans);
     rows->complete &= !unread.size;
-    return !rows->strings.failed || fail_memory(error);
+    return !out_of_memory || fail_memory(error);
 }
 
 /* Repeats of the header, rules and a last row of totals would blur what each column holds. */
@@ -153,7 +150,6 @@ static void drop_filler(const table *layout, table_start *start) {
         bool is_last = at + 1 == grid_height(&start->rows) && at > start->first + 1;
         if (csv_take_row(&layout->dialect, &raw, &row) && table_is_filler(layout, &row, is_last))
             grid_drop_row(&start->rows, at);
-        start->rows.strings.failed |= row.failed;
     }
 }
 
@@ -211,8 +207,7 @@ static void study_whole_rows(input *self, table *layout, const table_start *star
             grid_row_size(rows, row) > bw_max(layout->full_width, layout->dialect.width))
             continue;
         layout->may_end_in_blank |= !*grid_cell(rows, row, layout->width - 1);
-        const char *label =
-            labels->columns.count ? grid_cell(rows, row, labels->columns.items->index) : "";
+        const char *label = labels->count ? grid_cell(rows, row, labels->columns->index) : "";
         if (*label && !labels_include(bw_buffer_text(&classes), bw_text_of(label)))
             bw_put_bytes(&classes, label, strlen(label) + 1);
     }
@@ -225,24 +220,21 @@ static void study_whole_rows(input *self, table *layout, const table_start *star
 static bool choose_columns(input *self, table *layout, const table_start *start, const char *kind,
                            bagwise_error *error) {
     const grid *rows = &start->rows;
-    column_set all = {bw_allocate_zeroed(layout->width, sizeof(table_column)), layout->width, rows,
-                      start->first, start->header != NO_HEADER};
-    if (!all.all)
-        return fail_memory(error);
+    SCOPED_BLOCK table_column *all = bw_allocate(layout->width, sizeof *all);
     size_t declared = layout->notes_end && start->first == start->header + 3
                           ? header_declared_class(rows, start->header)
                           : NO_COLUMN;
-    for (size_t i = 0; i < all.width; i++)
-        all.all[i] = (table_column){name_of(layout, rows, start->header, i),
-                                    .role = i == declared ? NAME_THE_LABEL : NAME_UNKNOWN};
+    for (size_t i = 0; all && i < layout->width; i++)
+        all[i] = (table_column){name_of(layout, rows, start->header, i),
+                                .role = i == declared ? NAME_THE_LABEL : NAME_UNKNOWN};
     const columns *chosen = &layout->chosen;
-    bool ok = columns_choose(self, &all, kind, &layout->chosen, error);
-    free(all.all);
+    column_set set = {all, layout->width, rows, start->first, start->header != NO_HEADER};
+    if (!columns_choose(self, &set, kind, &layout->chosen, error))
+        return false;
     for (size_t i = 0; i < chosen->text.count; i++)
         layout->ends_in_text |= chosen->text.items[i] + 1 == layout->width;
-    if (ok)
-        study_whole_rows(self, layout, start);
-    return ok;
+    study_whole_rows(self, layout, start);
+    return true;
 }
 
 static bool settle_layout(input *self, table *layout, table_start *start,
@@ -268,12 +260,9 @@ static bool settle_layout(input *self, table *layout, table_start *start,
                           converted_from ? converted_from : describe(self, layout), error);
 }
 
-static bool find_layout(input *self, const char *converted_from, bagwise_error *error) {
-    table *layout = self->state = bw_allocate_zeroed(1, sizeof *layout);
-    if (!layout)
-        return fail_memory(error);
-    layout->converted = converted_from != NULL;
-    layout->header = bw_text_of("");
+static bool find_layout(input *self, table *layout, const char *converted_from,
+                        bagwise_error *error) {
+    *layout = (table){.header = bw_text_of(""), .converted = converted_from != NULL};
     SCOPED(release_start) table_start start = {0};
     return find_dialect(self, layout, error) && read_start(self, layout, &start, error) &&
            settle_layout(self, layout, &start, converted_from, error);
@@ -281,20 +270,14 @@ static bool find_layout(input *self, const char *converted_from, bagwise_error *
 
 /* The first batch may hold too few long rows to show which column's values repeat. */
 bool table_open(input *self, const char *converted_from, bagwise_error *error) {
-    if (find_layout(self, converted_from, error))
-        return true;
-    const table *layout = self->state;
+    table *layout = input_new_state(self, sizeof *layout, error);
+    if (!layout || find_layout(self, layout, converted_from, error))
+        return layout != NULL;
     if (error->status != BAGWISE_ERROR_INPUT || !layout->width || self->stream->drained ||
         self->stream->live)
         return false;
-    table_release(self->state);
     self->sample_lines = (size_t)2 * GRID_MAX_ROWS; /* a CRLF counts as two */
-    return find_layout(self, converted_from, error);
-}
-
-void table_release(void *state) {
-    columns_release(&((table *)state)->chosen);
-    free(state);
+    return find_layout(self, layout, converted_from, error);
 }
 
 int table_likeness(bagwise_text csv, const read_options *options) {
@@ -319,8 +302,7 @@ static bool open_table(input *self, bagwise_error *error) {
     if (!table_open(self, NULL, error))
         return false;
     table *layout = self->state;
-    const table *before =
-        self->previous && self->options->added_count ? self->previous->state : NULL;
+    const table *before = self->number && self->options->added_count ? self[-1].state : NULL;
     const table *leader = layout->leader = !before                            ? NULL
                                            : before->leader || !before->width ? before->leader
                                                                               : before;
@@ -342,7 +324,6 @@ const format table_format = {.description = "a table",
                              .fill = table_fill,
                              .decode = table_decode,
                              .annotate = table_annotate,
-                             .release = table_release,
                              .is_text = true,
                              .has_labels = true,
                              .has_columns = true,

@@ -39,7 +39,6 @@ read_status table_fill(input *self, read_batch *batch, bagwise_error *error);
 bool table_decode(const input *self, read_batch *batch, bagwise_error *error);
 bool table_annotate(const input *self, read_batch *batch, const bagwise_text *cells,
                     bagwise_error *error);
-void table_release(void *state);
 
 /* How like a table the start of some CSV that we wrote is: 0 if it is empty, 1 for notes, 2 for a
  * grid, and 3 for one under usual names. */

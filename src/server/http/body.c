@@ -159,11 +159,11 @@ json_object *http_parse_body(const http_site *site, http_exchange *exchange, siz
     json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
     errno = 0; /* json-c has no error of its own for this before 0.17 */
     json_object *body = json_tokener_parse_ex(parser, text.data, (int)text.size);
-    bool out_of_memory = errno == ENOMEM;
+    bool lacks_memory = errno == ENOMEM;
     enum json_tokener_error fault = json_tokener_get_error(parser);
     size_t end = json_tokener_get_parse_end(parser);
     json_tokener_free(parser);
-    if (out_of_memory)
+    if (lacks_memory)
         exchange->reply.failed = true;
     else if (fault != json_tokener_success && fault != json_tokener_continue)
         http_refuse(exchange, 400, "the body is not JSON in UTF-8: %s at byte %zu",
