@@ -13,7 +13,7 @@ from ._model import Model, Policy
 
 
 class PromiseWarning(UserWarning):
-    """Keeping a precision or recall costs more than usual. The promise still holds."""
+    """Keeping a precision costs more than usual, or a recall can only be estimated."""
 
     __module__ = "bagwise"
 
@@ -67,21 +67,20 @@ def prepare(
         batches = list(batches)
         mix = Mix(model, batches, threads)
     policy = policy._replace(mix=mix._handle)
-    stricter, labels_needed = _core.rule(model.handle, policy)
+    stricter, labels_needed, answered = _core.rule(model.handle, policy)
     reasons = []
     if stricter and mix.differs:
         reasons.append(f"the mix of classes differs from training by {mix.distance:.0%}")
     if stricter and mix.strangers:
         reasons.append(f"about {mix.strangers:.0%} of the texts are unlike every class")
-    if labels_needed and policy.recall is not None:
-        reasons.append(
-            f"the model needs about {labels_needed:,} more texts with the label to find;"
-            " until then, read the texts in order of confidence"
-        )
-    elif labels_needed:
+    if labels_needed:
         reasons.append(f"the model has too few labels, and needs about {labels_needed:,} more")
+    message = f"to keep its promise it withholds more: {'; '.join(reasons)}"
+    if policy.recall is not None:
+        message = (
+            f"this recall is an estimate, for which it expects to flag {answered:.0%} of the texts;"
+            f" a promise needs about {labels_needed:,} more with the label to find, drawn at random"
+        )
     if reasons:
-        cost = "withholds more" if policy.recall is None else "flags every text"
-        message = f"to keep its promise it {cost}: {'; '.join(reasons)}"
         warnings.warn(message, PromiseWarning, stacklevel=3)
     return policy, batches

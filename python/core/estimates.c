@@ -46,8 +46,8 @@ FUNCTION(rule) {
         return NULL;
     WITHOUT_GIL(status = bagwise_model_rule(model, &policy, &made, &error));
     return status ? fail(&error)
-                  : Py_BuildValue("NK", PyBool_FromLong(made.stricter),
-                                  (unsigned long long)made.labels_needed);
+                  : Py_BuildValue("NKd", PyBool_FromLong(made.stricter),
+                                  (unsigned long long)made.labels_needed, made.answered);
 }
 
 FUNCTION(shares_new) {

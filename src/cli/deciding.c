@@ -95,11 +95,10 @@ static void say_promise(screen *log, const decider *self) {
     const bagwise_rule *rule = &self->rule;
     if (policy->has_recall && rule->labels_needed > 0)
         screen_line(log, STYLE_WARNING,
-                    "The model has too few documents labelled \"%s\" to promise %g%% recall, so it "
-                    "flags every text. It needs about %s more with that label. Until then, read "
-                    "the texts in order of confidence.",
+                    "With so few documents labelled \"%s\", %g%% recall is an estimate. A promise "
+                    "needs about %s more with that label, drawn at random.",
                     policy->find, 100 * policy->recall, grouped(rule->labels_needed).text);
-    else if (policy->has_recall)
+    if (policy->has_recall)
         screen_line(
             log, STYLE_PLAIN,
             "To catch %g%% of \"%s\" it flags texts from confidence %.4f. It expects to flag "

@@ -53,13 +53,14 @@ static bw_moments finished(bw_moments sums, double unseen_mistakes) {
 static bagwise_status count_outcome(bw_confusion *self, const bw_outcome *text, ballots *cast) {
     double labels = 0, votes[BW_MOST_LISTED];
     size_t voted = bw_votes_of(text, self->tagger, votes);
-    for (size_t i = 0; !self->tagger && i < text->count; i++)
+    for (size_t i = 0; i < text->count; i++)
         labels += text->guesses[i].truth;
     self->texts += text->weight;
+    self->untagged += labels > 0 ? 0 : text->weight;
     for (size_t i = 0; i < text->count; i++) {
         uint64_t class_id = text->guesses[i].class_id;
         double weight = text->weight * text->guesses[i].weight, vote = i < voted ? votes[i] : 0;
-        double held = weight * text->guesses[i].truth / bw_at_least(labels, 1);
+        double held = weight * text->guesses[i].truth / (self->tagger ? 1 : bw_at_least(labels, 1));
         add_vote(&self->all[class_id], weight, vote);
         add_vote(&self->own[class_id], held, vote);
         add_vote(&self->others[class_id], weight - held, vote);

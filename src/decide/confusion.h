@@ -24,8 +24,8 @@ typedef struct bw_moments {
 typedef struct bw_confusion {
     size_t classes;
     bool tagger;
-    double texts;   /* the outcomes' weight */
-    double *shares; /* by class, among the outcomes; none is 0 */
+    double texts, untagged; /* the weight of the outcomes, and of those that have no class */
+    double *shares;         /* by class, among the outcomes; none is 0 */
     /* By class: the votes of all outcomes, of those that have the class, and of the others. */
     bw_moments *all, *own, *others;
     bw_confusion_cell *cells; /* a classifier's, but for each class's own votes */

@@ -3,11 +3,16 @@
 #include "base/error.h"
 #include "decide/observe.h"
 #include "decide/promise.h"
-#include "score/scorer.h"
+#include "score/batch.h"
 
 /* A stream's sums are looked at after every STEP texts, and fade so that they stay at WINDOW. Where
- * nothing turns, the fit is renewed as the stream grows by a quarter, or after RENEWAL texts. */
-enum { STEP = 5, WINDOW = 500, RENEWAL = 250 };
+ * nothing turns, the fit to unusual texts is renewed this many times in a window. */
+enum { STEP = 5, WINDOW = 500, RENEWALS = 3 };
+
+/* In normal scores of familiarity: each text may lie this far below the usual, and all may add up
+ * to so much more. A quarter of strangers pass that within about 40 texts. */
+#define ALLOWED_FALL 0.2
+#define CLEAR_FALL 10
 
 /* A rule takes a pass over the outcomes to make, and a server's callers may each want their own. */
 enum { RULES_KEPT = 16 };
@@ -22,7 +27,8 @@ struct bagwise_mix {
     bw_arena arena;
     bw_mutex lock; /* guards all below */
     bw_traffic_sums sums;
-    double repeats, unfamiliar;
+    bw_traffic_sums since; /* the point at which a stream may have changed */
+    double fall;           /* of familiarity, since then */
     uint64_t seen, fitted; /* texts, and how many of them had come at the last fit */
     bool prepared;
     bw_traffic traffic;
@@ -38,15 +44,16 @@ static bool have_same_classes(const bagwise_model *a, const bagwise_model *b) {
     return same;
 }
 
-static void carry_over(bagwise_mix *self, bagwise_mix *earlier) {
-    bw_mutex_lock(&earlier->lock);
-    memcpy(self->sums.votes, earlier->sums.votes, self->model->classes * sizeof(double));
-    self->sums.texts = earlier->sums.texts;
-    memcpy(self->sums.bands, earlier->sums.bands, sizeof self->sums.bands);
-    self->repeats = earlier->repeats;
-    self->unfamiliar = earlier->unfamiliar;
-    self->seen = earlier->seen;
-    bw_mutex_unlock(&earlier->lock);
+/* to = factor x from, which may be the same. No vote sinks to a subnormal number. */
+static void scale_sums(bw_traffic_sums *to, const bw_traffic_sums *from, double factor,
+                       size_t classes) {
+    to->texts = factor * from->texts;
+    to->repeats = factor * from->repeats;
+    to->unfamiliar = factor * from->unfamiliar;
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        to->votes[class_id] = factor * (from->votes[class_id] + 1e-100);
+    for (size_t band = 0; band < BW_BANDS; band++)
+        to->bands[band] = factor * from->bands[band];
 }
 
 /* Reading the outcomes takes time, which a job of one or two texts is spared. */
@@ -70,10 +77,15 @@ static bagwise_status refit(bagwise_mix *self, bagwise_error *error) {
 static bagwise_status init(bagwise_mix *self, bagwise_mix *earlier, bagwise_error *error) {
     size_t classes = self->model->classes;
     BW_NEED(self->sums.votes = bw_arena_zeroed(&self->arena, classes, sizeof(double)));
+    BW_NEED(self->since.votes = bw_arena_zeroed(&self->arena, classes, sizeof(double)));
     BW_NEED(self->spare_weights = bw_arena_zeroed(&self->arena, classes, sizeof(bw_class_weights)));
     /* If a class has come or gone, the same texts would vote otherwise now, so it starts afresh. */
-    if (earlier && have_same_classes(self->model, earlier->model))
-        carry_over(self, earlier);
+    if (earlier && have_same_classes(self->model, earlier->model)) {
+        bw_mutex_lock(&earlier->lock);
+        scale_sums(&self->sums, &earlier->sums, 1, classes);
+        self->seen = earlier->seen;
+        bw_mutex_unlock(&earlier->lock);
+    }
     return refit(self, error);
 }
 
@@ -98,66 +110,54 @@ void bagwise_mix_free(bagwise_mix *mix) {
     free(mix);
 }
 
-/* An empty text says nothing of the others. */
-static void count_text(bagwise_mix *self, const bw_observation *seen) {
-    if (seen->is_empty)
-        return;
-    self->seen++;
+static void count_text(bw_traffic_sums *sums, const bagwise_model *model,
+                       const bw_observation *seen) {
     if (seen->text.kind == BW_REPEAT) {
-        self->repeats++;
+        sums->repeats++;
         return;
     }
     double votes[BW_MOST_LISTED];
-    size_t count = bw_votes_of(&seen->text, self->model->settings.tags, votes);
+    size_t count = bw_votes_of(&seen->text, model->settings.tags, votes);
     for (size_t i = 0; i < count; i++)
-        self->sums.votes[seen->guesses[i].class_id] += votes[i];
-    self->sums.texts++;
-    size_t band = bw_band_of(seen->familiarity);
-    self->unfamiliar += band == 0;
-    if (seen->has_evidence && band < BW_BANDS)
-        self->sums.bands[band]++;
+        sums->votes[seen->guesses[i].class_id] += votes[i];
+    sums->texts++;
+    sums->unfamiliar += bw_band_of(seen->familiarity) == 0;
+    if (seen->band < BW_BANDS)
+        sums->bands[seen->band]++;
 }
 
 /* ---- A whole input ---- */
 
-typedef struct adding {
-    bagwise_mix *mix;
-    const bagwise_text *texts;
-} adding;
-
-static bagwise_text text_at(void *context, size_t index) {
-    return ((const adding *)context)->texts[index];
-}
-
-static bagwise_status take_text(void *context, size_t index, const bw_observation *seen,
-                                bagwise_error *error) {
-    (void)index, (void)error;
-    bagwise_mix *self = ((const adding *)context)->mix;
+/* The sums are exact, so the order does not matter. An empty text says nothing of the others. */
+static bagwise_status add_text(void *context, size_t index, bagwise_text text,
+                               bagwise_scorer *scorer, bagwise_error *error) {
+    (void)index;
+    bagwise_mix *self = context;
+    bw_observation seen;
+    if (!text.size)
+        return BAGWISE_OK;
+    BW_TRY(bagwise_score(scorer, text, &(bagwise_answer){0}, error));
+    BW_TRY(bw_observe(scorer, true, &seen, error));
     bw_mutex_lock(&self->lock);
-    count_text(self, seen);
+    self->seen++;
+    count_text(&self->sums, self->model, &seen);
     bw_mutex_unlock(&self->lock);
     return BAGWISE_OK;
 }
 
 bagwise_status bagwise_mix_add(bagwise_mix *mix, const bagwise_text *texts, size_t count,
                                unsigned threads, bagwise_error *error) {
-    bw_survey job = {.model = mix->model,
-                     .count = count,
-                     .familiarity = true,
-                     .context = &(adding){mix, texts},
-                     .text = text_at,
-                     .take = take_text};
-    return bw_observe_all(&job, threads, error);
+    return bw_score_each(mix->model, BW_TEXTS_IN(texts, count), threads, add_text, mix, error);
 }
 
 static double all_texts(const bagwise_mix *self) {
-    return self->sums.texts + self->repeats;
+    return self->sums.texts + self->sums.repeats;
 }
 
 static bagwise_status make_rule(const bagwise_mix *self, const bagwise_policy *policy,
                                 bagwise_rule *rule, bagwise_error *error) {
     const bw_traffic *traffic = bw_traffic_is_unusual(&self->traffic) ? &self->traffic : NULL;
-    double repeats = self->seen ? self->repeats / all_texts(self) : NAN;
+    double repeats = self->seen ? self->sums.repeats / all_texts(self) : NAN;
     return bw_make_rule(self->model, policy, traffic, repeats, rule, error);
 }
 
@@ -180,25 +180,37 @@ bagwise_status bagwise_model_rule(const bagwise_model *model, const bagwise_poli
 
 /* ---- A stream ---- */
 
-static void fade(bagwise_mix *self) {
-    double kept = WINDOW / bw_at_least(all_texts(self), WINDOW);
-    self->sums.texts *= kept;
-    self->repeats *= kept;
-    self->unfamiliar *= kept;
-    for (size_t class_id = 0; class_id < self->model->classes; class_id++)
-        self->sums.votes[class_id] = (self->sums.votes[class_id] + 1e-100) * kept;
-    for (size_t band = 0; band < BW_BANDS; band++)
-        self->sums.bands[band] *= kept;
+/* Page's test of whether the texts since some point are less familiar than those before. A window
+ * alone would take hundreds of texts to show all of a new kind. */
+static bool has_fallen(bagwise_mix *self, const bw_observation *seen) {
+    const double *scores = self->traffic.band_scores, *bands = self->sums.bands;
+    if (seen->band == BW_BANDS || !self->prepared || self->model->settings.tags)
+        return false;
+    if (self->fall <= 0 || self->fall > CLEAR_FALL) {
+        self->fall = 0;
+        scale_sums(&self->since, &self->since, 0, self->model->classes);
+    }
+    count_text(&self->since, self->model, seen);
+    double usual = bw_dot(scores, bands, BW_BANDS) / bw_total(bands, BW_BANDS);
+    self->fall += usual - scores[seen->band] - ALLOWED_FALL;
+    return self->fall > CLEAR_FALL;
 }
 
 static bagwise_status follow(bagwise_mix *self, const bw_observation *seen, bagwise_error *error) {
-    count_text(self, seen);
-    if (seen->is_empty || self->seen % STEP)
+    size_t classes = self->model->classes;
+    self->seen++;
+    count_text(&self->sums, self->model, seen);
+    if (has_fallen(self, seen)) {
+        self->since.repeats = self->since.texts * self->sums.repeats / self->sums.texts;
+        scale_sums(&self->sums, &self->since, 1, classes);
+        return refit(self, error);
+    }
+    if (self->seen % STEP)
         return BAGWISE_OK;
-    fade(self);
+    scale_sums(&self->sums, &self->sums, WINDOW / bw_at_least(all_texts(self), WINDOW), classes);
     BW_TRY(prepare(self, error));
-    bool stale = (self->traffic.differs || self->traffic.less_familiar) &&
-                 self->seen - self->fitted >= bw_min(self->seen / 4, RENEWAL);
+    bool stale = bw_traffic_is_unusual(&self->traffic) &&
+                 (double)(self->seen - self->fitted) >= all_texts(self) / RENEWALS;
     return stale || bw_traffic_has_turned(&self->traffic, &self->sums) ? refit(self, error)
                                                                        : BAGWISE_OK;
 }
@@ -236,7 +248,7 @@ bagwise_status bagwise_mix_decide(bagwise_mix *mix, bagwise_scorer *scorer, bagw
     BW_TRY(bagwise_score(scorer, text, &decision->best, error));
     BW_TRY(bw_observe(scorer, true, &seen, error));
     bw_mutex_lock(&mix->lock);
-    bagwise_status status = follow(mix, &seen, error);
+    bagwise_status status = text.size ? follow(mix, &seen, error) : BAGWISE_OK;
     if (status == BAGWISE_OK)
         status = find_rule(mix, policy ? policy : &(bagwise_policy){0}, &used, error);
     if (status == BAGWISE_OK)
@@ -251,12 +263,13 @@ bagwise_status bagwise_mix_decide(bagwise_mix *mix, bagwise_scorer *scorer, bagw
 static bagwise_shift measure(const bagwise_mix *self) {
     bw_traffic now = self->traffic;
     now.classes = self->spare_weights;
-    bw_traffic_fit(&now, &self->sums);
-    double texts = bw_at_least(all_texts(self), 1);
+    bw_traffic_fit(&now, self->seen < STEP ? &(bw_traffic_sums){0} : &self->sums);
+    double texts = bw_at_least(all_texts(self), 1), fresh = self->sums.texts / texts;
     return (bagwise_shift){.texts = all_texts(self),
-                           .distance = now.confusion.texts > 0 ? fmin(now.distance, 1) : NAN,
-                           .unfamiliar = now.outcomes->ranked ? self->unfamiliar / texts : NAN,
-                           .strangers = now.strangers * self->sums.texts / texts,
+                           .distance =
+                               now.confusion.texts > 0 ? fresh * fmin(now.distance, 1) : NAN,
+                           .unfamiliar = now.outcomes->ranked ? self->sums.unfamiliar / texts : NAN,
+                           .strangers = fresh * now.strangers,
                            .differs = now.differs};
 }
 

@@ -1,20 +1,17 @@
 #include "decide/observe.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "model/search.h"
 #include "score/scorer.h"
-
-enum { ROUND = 2048, STRETCH = 64 };
 
 bagwise_status bw_observe(bagwise_scorer *scorer, bool familiarity, bw_observation *seen,
                           bagwise_error *error) {
     seen->text = (bw_outcome){.kind = scorer->result.kind, .weight = 1, .guesses = seen->guesses};
-    seen->is_empty = scorer->text.size == 0;
-    seen->has_evidence = scorer->result.has_evidence;
     seen->familiarity = NAN;
     if (familiarity)
         BW_TRY(bagwise_scorer_familiarity(scorer, &seen->familiarity, error));
+    bool counts = scorer->result.has_evidence && seen->text.kind == BW_NEW_TEXT;
+    seen->band = counts ? bw_band_of(seen->familiarity) : BW_BANDS;
     size_t likely = 0;
     for (size_t class_id = 0; class_id < scorer->model->classes; class_id++)
         likely += scorer->result.probabilities[class_id] >= BW_LEAST_LISTED;
@@ -43,8 +40,8 @@ bool bw_is_held(const bagwise_model *model, uint64_t hash, size_t length) {
 
 /* A text that the model holds scores too well to be taken for a new one, even where the model has
  * no outcomes of repeats. If all its copies have the same labels, those replace the guesses. */
-static bagwise_status recall_labels(bagwise_scorer *scorer, bw_observation *seen,
-                                    bagwise_error *error) {
+bagwise_status bw_recall_labels(bagwise_scorer *scorer, bw_observation *seen,
+                                bagwise_error *error) {
     const bw_fingerprint_table *prints = &scorer->model->tables.fingerprints;
     const bw_analyzer *analyzer = &scorer->query.analyzer;
     BW_TRY(bw_scorer_read(scorer, scorer->text, error));
@@ -62,62 +59,4 @@ static bagwise_status recall_labels(bagwise_scorer *scorer, bw_observation *seen
         seen->guesses[i] =
             (bw_guess){1, (uint32_t)bw_at(&prints->member_class, labels.first + i), 0, 1};
     return BAGWISE_OK;
-}
-
-typedef struct observing {
-    const bw_survey *job;
-    bagwise_scorer **scorers; /* by worker */
-    bw_observation *seen;
-    size_t first, count; /* of this round */
-} observing;
-
-static bagwise_status observe_stretch(void *context, size_t task, unsigned worker,
-                                      bagwise_error *error) {
-    const observing *self = context;
-    const bw_survey *job = self->job;
-    if (!self->scorers[worker])
-        BW_TRY(bagwise_scorer_new(job->model, &self->scorers[worker], error));
-    bagwise_scorer *scorer = self->scorers[worker];
-    bw_range stretch = bw_stretch_at(self->count, STRETCH, task);
-    for (size_t i = stretch.first; i < stretch.end; i++) {
-        size_t index = self->first + i;
-        bagwise_answer answer;
-        bagwise_status status =
-            bagwise_score(scorer, job->text(job->context, index), &answer, error);
-        BW_TRY(bw_blame(error, status, index));
-        BW_TRY(bw_observe(scorer, job->familiarity, &self->seen[i], error));
-        if (job->recalls)
-            BW_TRY(recall_labels(scorer, &self->seen[i], error));
-    }
-    return BAGWISE_OK;
-}
-
-static bagwise_status observe_rounds(observing *self, unsigned threads, bagwise_error *error) {
-    const bw_survey *job = self->job;
-    BW_NEED(self->scorers && self->seen);
-    size_t bytes = 0;
-    for (size_t i = 0; i < job->count; i++)
-        bytes += job->text(job->context, i).size;
-    BW_TRY(bagwise_model_expect(job->model, bytes, threads, error));
-    for (; self->first < job->count; self->first += ROUND) {
-        self->count = bw_min(job->count - self->first, ROUND);
-        BW_TRY(bw_parallel(threads, bw_stretch_count(self->count, STRETCH), observe_stretch, self,
-                           error));
-        for (size_t i = 0, index = self->first; i < self->count; i++, index++)
-            BW_TRY(bw_blame(error, job->take(job->context, index, &self->seen[i], error), index));
-    }
-    return BAGWISE_OK;
-}
-
-bagwise_status bw_observe_all(const bw_survey *job, unsigned threads, bagwise_error *error) {
-    threads = bw_thread_count(threads);
-    observing self = {.job = job,
-                      .scorers = bw_allocate_zeroed(threads, sizeof(bagwise_scorer *)),
-                      .seen = bw_allocate(bw_min(job->count, ROUND), sizeof(bw_observation))};
-    bagwise_status status = observe_rounds(&self, threads, error);
-    for (unsigned worker = 0; self.scorers && worker < threads; worker++)
-        bagwise_scorer_free(self.scorers[worker]);
-    free((void *)self.scorers);
-    free(self.seen);
-    return bw_report(error, status);
 }

@@ -9,10 +9,18 @@
 #define BW_LEAST_LISTED 0.005
 enum { BW_MOST_LISTED = 64 };
 
+/* Familiarity is counted in this many equal bands. */
+enum { BW_BANDS = 20 };
+
+/* BW_BANDS where the familiarity is not known. */
+static inline size_t bw_band_of(double familiarity) {
+    return familiarity >= 0 ? bw_min((size_t)(familiarity * BW_BANDS), BW_BANDS - 1) : BW_BANDS;
+}
+
 typedef struct bw_observation {
     bw_outcome text;
-    bool is_empty, has_evidence;
     double familiarity;
+    size_t band; /* BW_BANDS unless it is a new text with evidence */
     bw_guess guesses[BW_MOST_LISTED];
 } bw_observation;
 
@@ -23,18 +31,7 @@ bagwise_status bw_observe(bagwise_scorer *scorer, bool familiarity, bw_observati
 /* Whether the model has learnt a text of that content hash and length, under any label. */
 bool bw_is_held(const bagwise_model *model, uint64_t hash, size_t length);
 
-/* Texts to score on several threads, and then to take in order on the caller's. */
-typedef struct bw_survey {
-    const bagwise_model *model;
-    size_t count;
-    bool familiarity;
-    bool recalls; /* a text that the model holds is a repeat, with the labels that it has there */
-    void *context;
-    bagwise_text (*text)(void *context, size_t index);
-    bagwise_status (*take)(void *context, size_t index, const bw_observation *seen,
-                           bagwise_error *error);
-} bw_survey;
-
-bagwise_status bw_observe_all(const bw_survey *job, unsigned threads, bagwise_error *error);
+/* Makes the text that was observed last a repeat if the model holds it. */
+bagwise_status bw_recall_labels(bagwise_scorer *scorer, bw_observation *seen, bagwise_error *error);
 
 #endif

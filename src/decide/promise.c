@@ -1,7 +1,7 @@
 #include "decide/promise.h"
 
+#include "base/buffer.h"
 #include "base/error.h"
-#include "base/sort.h"
 
 /* A promise gives up this share of ordinary texts, to turn away those that belong to no class. */
 #define LEAST_FAMILIARITY 0.05
@@ -18,6 +18,12 @@
 /* No answer may be more than this many times as likely to be wrong as the promise allows. */
 #define WORST_ANSWER 4
 
+/* Up to about this many answers, a run of right ones may well be luck. */
+#define LUCKY_ANSWERS 100
+
+/* Of the misses that a recall allows, where it can only be estimated. */
+#define MISSED_PART 0.6
+
 /* Above 1, which no probability reaches. */
 #define NEVER 2.0
 
@@ -29,10 +35,6 @@ typedef struct candidate {
     double doubt, doubt_squares; /* the weights of its possible mistakes, by their probability */
 } candidate;
 
-typedef struct ranking {
-    uint64_t order, index;
-} ranking;
-
 /* Which labels are candidates, and how the outcomes are weighed. */
 typedef struct trial {
     const bagwise_rule *rule;
@@ -42,7 +44,6 @@ typedef struct trial {
     const bw_traffic *traffic; /* NULL to weigh them as they are */
     double least;              /* the probability that a candidate needs before any weighing */
 
-    BW_ARRAY(candidate) candidates;
     BW_ARRAY(candidate) totals; /* from each distinct probability up, the highest first */
     double texts, truths;       /* of all outcomes, and of the labels that there are to find */
 } trial;
@@ -87,7 +88,7 @@ static bagwise_status add_candidate(trial *self, const bw_outcome *text, const b
         /* The strangers that look like this text would get the label too. */
         own.wrong += odds * (own.right + own.wrong);
     }
-    BW_NEED(BW_PUSH(self->candidates, own));
+    BW_NEED(BW_PUSH(self->totals, own));
     return BAGWISE_OK;
 }
 
@@ -138,22 +139,25 @@ static bagwise_status add_outcome(trial *self, size_t index) {
     return BAGWISE_OK;
 }
 
-static bagwise_status add_up(trial *self, ranking *order) {
-    size_t count = self->candidates.count;
-    BW_NEED(order && BW_RESERVE(self->totals, count));
-    for (size_t i = 0; i < count; i++)
-        order[i] = (ranking){~bw_bits_of(self->candidates.items[i].probability), i};
-    BW_TRY(bw_sort(order, count, sizeof *order, 1));
-    candidate sum = {0};
-    for (size_t i = 0; i < count; i++) {
-        const candidate *own = &self->candidates.items[order[i].index];
+static int likeliest_first(const void *left, const void *right) {
+    return BW_ORDER(((const candidate *)right)->probability,
+                    ((const candidate *)left)->probability);
+}
+
+/* Turns the candidates into totals, in place. */
+static void add_up(trial *self) {
+    candidate *all = self->totals.items, sum = {0};
+    size_t count = self->totals.count;
+    if (count)
+        qsort(all, count, sizeof *all, likeliest_first);
+    self->totals.count = 0;
+    for (const candidate *own = all; own < all + count; own++) {
         sum = (candidate){own->probability,       sum.texts + own->texts,
                           sum.right + own->right, sum.wrong + own->wrong,
                           sum.doubt + own->doubt, sum.doubt_squares + own->doubt_squares};
-        if (i + 1 == count || order[i + 1].order != order[i].order)
-            self->totals.items[self->totals.count++] = sum;
+        if (own + 1 == all + count || own[1].probability != sum.probability)
+            all[self->totals.count++] = sum;
     }
-    return BAGWISE_OK;
 }
 
 static bagwise_status run_trial(trial *self, bw_text_kind kind, const bw_traffic *traffic,
@@ -161,15 +165,13 @@ static bagwise_status run_trial(trial *self, bw_text_kind kind, const bw_traffic
     self->kind = kind;
     self->traffic = traffic;
     self->least = least;
-    self->candidates.count = self->totals.count = 0;
+    self->totals.count = 0;
     self->texts = self->truths = 0;
     for (size_t i = 0; i < self->outcomes->count; i++)
         if (self->outcomes->items[i].kind == kind)
             BW_TRY(add_outcome(self, i));
-    ranking *order = bw_allocate(self->candidates.count, sizeof *order);
-    bagwise_status status = add_up(self, order);
-    free(order);
-    return status;
+    add_up(self);
+    return BAGWISE_OK;
 }
 
 /* ---- Choosing a threshold ---- */
@@ -214,8 +216,9 @@ static const candidate *lowest_precise(const trial *self, double precision, doub
     double least = self->kind == BW_REPEAT ? 0 : least_probability(self, precision);
     for (const candidate *sum = self->totals.items; sum < end && sum->probability >= least; sum++) {
         double worth = growth * sum->doubt / sum->doubt_squares, answers = sum->right + sum->wrong;
-        /* Outcomes that are yet to come will not all be as lucky as the best stretch of these. */
-        double wrong = growth > 1 ? fmin((sum->wrong + sum->doubt) / 2, answers) : sum->wrong;
+        /* Of so many thresholds, some had luck: fewer mistakes than the probabilities foretold. */
+        double luck = self->kind == BW_REPEAT ? 0 : fmin(sum->doubt, answers) - sum->wrong;
+        double wrong = sum->wrong + bw_at_least(luck, 0) / (1 + worth * answers / LUCKY_ANSWERS);
         if (answers > 0 && error_bound(self, worth * wrong, worth * answers) <= 1 - precision)
             found = sum;
     }
@@ -248,6 +251,29 @@ static const candidate *highest_complete(const trial *self, double recall) {
     return NULL;
 }
 
+static double flattened(double probability, double power) {
+    return bw_exp(power * bw_log(bw_at_least(probability, 1e-12)));
+}
+
+/* Too few texts of the label cannot show a recall. But every outcome's probability says how much of
+ * the label to expect there, so all of them together can estimate it. The fewer the label's texts,
+ * the flatter the probabilities are taken to be; and it aims to miss only part of what it may. */
+static const candidate *likely_complete(const trial *self, double recall) {
+    const candidate *first = self->totals.items, *last = first + self->totals.count - 1;
+    double power = 1 / (1 + 1 / sqrt(1 + self->truths)), caught = 0;
+    double all = (self->texts - last->texts) * flattened(last->probability / 10, power);
+    for (const candidate *sum = first; sum <= last; sum++)
+        all +=
+            (sum->texts - (sum > first ? sum[-1].texts : 0)) * flattened(sum->probability, power);
+    for (const candidate *sum = first; sum <= last; sum++) {
+        caught +=
+            (sum->texts - (sum > first ? sum[-1].texts : 0)) * flattened(sum->probability, power);
+        if (all - caught < MISSED_PART * (1 - recall) * all && sum->right >= recall * self->truths)
+            return sum;
+    }
+    return NULL;
+}
+
 /* ---- Promises ---- */
 
 /* Unusual input is also held to a threshold on the probabilities that Bayes' rule gives in its mix.
@@ -271,20 +297,24 @@ static bagwise_status keep_precision(trial *self, double precision, const bw_tra
     return BAGWISE_OK;
 }
 
-/* Recall is a share of one class's texts, so no mix changes its threshold, only what it costs. With
- * too few of those texts to set one, every text gets the label. */
+/* Recall is a share of one class's texts, so no mix changes its threshold, only what it costs.
+ * Where it cannot even be estimated, every text gets the label. */
 static bagwise_status keep_recall(trial *self, double recall, const bw_traffic *traffic,
                                   bagwise_rule *rule, yield *got) {
     BW_TRY(run_trial(self, BW_NEW_TEXT, NULL, 0));
     const candidate *sum = highest_complete(self, recall);
-    rule->min_confidence = sum ? yield_of(self, sum).threshold : 0;
-    if (!sum && recall < 1)
+    if (!sum && recall < 1) {
         rule->labels_needed =
             (uint64_t)bw_at_least(ceil(fewest_outcomes(recall) - self->truths), 1);
+        sum = self->totals.count ? likely_complete(self, recall) : NULL;
+    }
+    rule->min_confidence = sum ? yield_of(self, sum).threshold : 0;
     BW_TRY(run_trial(self, BW_NEW_TEXT, traffic, rule->min_confidence));
     *got = yield_of(self, self->totals.count ? &self->totals.items[self->totals.count - 1] : NULL);
     if (rule->min_confidence == 0) /* even where the label was too unlikely to be listed */
         *got = (yield){0, 1, got->truths, 1 - got->truths, got->truths};
+    else if (rule->labels_needed) /* the few that it has were all caught, which shows little */
+        got->truths = got->right / recall;
     return BAGWISE_OK;
 }
 
@@ -352,7 +382,6 @@ bagwise_status bw_promise(const bagwise_model *model, const bagwise_policy *poli
     if (isnan(repeats))
         repeats = bagwise_model_summary(model).repeat_share;
     bagwise_status status = promise(&self, policy, traffic, repeats, rule);
-    free(self.candidates.items);
     free(self.totals.items);
     return status;
 }

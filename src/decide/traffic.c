@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "decide/observe.h"
 #include "score/scorer.h"
 
 /* Past this, a weight rests on so few outcomes that it is mostly noise. */
@@ -24,7 +23,7 @@ bagwise_status bw_traffic_init(bw_traffic *self, const bagwise_model *model, bw_
     BW_TRY(bw_estimate_init(&self->mix, model->classes, arena));
     BW_NEED(self->classes = bw_arena_zeroed(arena, model->classes, sizeof *self->classes));
     double accuracy = bw_at_least(bagwise_model_summary(model).expected_accuracy, 0.5);
-    self->usual_distance = 0.8 + normal_score(fmin(accuracy, 0.95));
+    self->usual_distance = 0.3 + normal_score(fmin(accuracy, 0.95));
     for (size_t band = 0; band < BW_BANDS; band++)
         self->band_scores[band] = normal_score(((double)band + 0.5) / BW_BANDS);
     BW_NEED(self->outcome_bands = bw_arena_zeroed(arena, self->outcomes->count, 1));
@@ -175,17 +174,10 @@ static void spread_outcomes(bw_traffic *self) {
         self->ordinary[band] /= total;
 }
 
-static double counted_texts(const bw_traffic_sums *sums) {
-    double texts = 0;
-    for (size_t band = 0; band < BW_BANDS; band++)
-        texts += sums->bands[band];
-    return texts;
-}
-
 /* Whether the mean normal score is lower than chance makes it one time in a hundred. To a tagger, a
  * stranger is only a text with no tags. */
 static bool is_less_familiar(const bw_traffic *self, const bw_traffic_sums *sums) {
-    double texts = counted_texts(sums), gap = 0;
+    double texts = bw_total(sums->bands, BW_BANDS), gap = 0;
     if (self->confusion.tagger || !(texts > 0 && self->confusion.texts > 0))
         return false;
     for (size_t band = 0; band < BW_BANDS; band++)
@@ -199,80 +191,76 @@ static double tilt(const bw_traffic *self, size_t band, double distance) {
     return bw_exp(-gap * gap / 2) / bw_exp(-score * score / 2);
 }
 
-typedef struct stranger_fit {
-    double share, odds[BW_BANDS], log_likelihood;
-} stranger_fit;
+/* One account of the input's bands. */
+typedef struct account {
+    double drift;           /* of ordinary texts, as when other people write them */
+    double distance, share; /* of strangers */
+} account;
 
-/* The likeliest share of strangers at one distance, by expectation-maximisation. */
-static stranger_fit fit_strangers(const bw_traffic *self, const bw_traffic_sums *sums, double drift,
-                                  double distance) {
-    double strange[BW_BANDS] = {1}, usual[BW_BANDS], total = 0, texts = counted_texts(sums);
+/* A drift looks much like many near strangers, so an account is also weighed by how surprising it
+ * is. Drifts are small, strangers few, and the more accurate a model is, the further off it sees
+ * them. The scales suit a new kind of text in the same field, which is the nearest that shows. */
+static double surprise_at(const bw_traffic *self, account each) {
+    double too_near = bw_at_least(self->usual_distance - each.distance, 0);
+    return 8 * (each.drift * each.drift + too_near * too_near) + 2 * each.share;
+}
+
+/* Fills in each band's share of strangers, and returns the log-likelihood of the input's bands. */
+static double try_account(const bw_traffic *self, const bw_traffic_sums *sums, account each,
+                          double *strange) {
+    double usual[BW_BANDS], total = 0, log_likelihood = 0;
+    strange[0] = 1;
     for (size_t band = 1; band < BW_BANDS; band++)
-        strange[0] -= strange[band] = tilt(self, band, distance) / BW_BANDS;
+        strange[0] -= strange[band] = tilt(self, band, each.distance) / BW_BANDS;
     for (size_t band = 0; band < BW_BANDS; band++)
-        total += usual[band] = self->ordinary[band] * tilt(self, band, drift);
-    stranger_fit fit = {.share = 0.2};
-    for (int step = 0; step < 40; step++) {
-        double found = 0, prior_odds = total * fit.share / (1 - fit.share);
-        for (size_t band = 0; band < BW_BANDS; band++) {
-            fit.odds[band] = prior_odds * strange[band] / usual[band];
-            found += sums->bands[band] * fit.odds[band] / (1 + fit.odds[band]);
-        }
-        fit.share = fmin(found / texts, 0.99);
+        total += usual[band] = self->ordinary[band] * tilt(self, band, each.drift);
+    for (size_t band = 0; band < BW_BANDS; band++) {
+        double all = each.share * strange[band] + (1 - each.share) * usual[band] / total;
+        strange[band] *= each.share / all;
+        log_likelihood += sums->bands[band] * bw_log(all);
     }
-    for (size_t band = 0; band < BW_BANDS; band++)
-        fit.log_likelihood += sums->bands[band] * bw_log(fit.share * strange[band] +
-                                                         (1 - fit.share) * usual[band] / total);
-    return fit;
+    return log_likelihood;
 }
 
-/* Ordinary text drifts too, as when other people write it, and a drift looks much like many near
- * strangers. So each fit is weighed against how surprising it would be: drifts are small, and the
- * more accurate a model is, the further off it sees strangers. */
-static double surprise_at(const bw_traffic *self, double drift, double distance) {
-    double too_near = bw_at_least(self->usual_distance - distance, 0) / 0.25,
-           drifted = drift / 0.12;
-    return (drifted * drifted + too_near * too_near) / 2;
-}
-
-/* The outcomes' own noise limits how much the input's bands can show. Very different fits can be
- * almost equally good, so they are averaged by their probabilities. */
+/* Very different accounts can be almost equally good, so they are averaged by their probabilities.
+ * The outcomes' own noise limits how much the input's bands can show. */
 static void find_strangers(bw_traffic *self, const bw_traffic_sums *sums) {
-    static const double drifts[] = {0, 0.15, 0.3, 0.45}, distances[] = {1.2, 1.6, 2, 2.4, 2.8, 3.3};
-    static const double least_share = 0.02;
-    double trust = self->ordinary_texts / (self->ordinary_texts + counted_texts(sums));
-    enum { DISTANCES = BW_LENGTH(distances), FITS = DISTANCES * BW_LENGTH(drifts) };
-    self->strangers = 0;
-    memset(self->odds, 0, sizeof self->odds);
-    if (!self->less_familiar)
-        return;
-    stranger_fit fits[FITS];
-    double merits[FITS], weights[FITS], share = 0;
-    for (size_t i = 0; i < FITS; i++) {
-        double drift = drifts[i / DISTANCES], distance = distances[i % DISTANCES];
-        fits[i] = fit_strangers(self, sums, drift, distance);
-        merits[i] = trust * fits[i].log_likelihood - surprise_at(self, drift, distance);
+    static const double drifts[] = {-0.3, -0.15, 0, 0.15, 0.3, 0.45};
+    static const double distances[] = {0.9, 1.2, 1.6, 2, 2.4, 2.8, 3.3};
+    static const double shares[] = {0,    0.02, 0.05, 0.08, 0.12, 0.16, 0.2,
+                                    0.25, 0.3,  0.4,  0.5,  0.65, 0.8,  0.95};
+    enum { DRIFTS = BW_LENGTH(drifts), DISTANCES = BW_LENGTH(distances) };
+    enum { ACCOUNTS = BW_LENGTH(shares) * DISTANCES * DRIFTS };
+    double trust = self->ordinary_texts / (self->ordinary_texts + bw_total(sums->bands, BW_BANDS));
+    double merits[ACCOUNTS], weights[ACCOUNTS], strange[BW_BANDS], mean[BW_BANDS] = {0};
+    account all[ACCOUNTS];
+    for (size_t i = 0; i < ACCOUNTS; i++) {
+        all[i] = (account){drifts[i % DRIFTS], distances[i / DRIFTS % DISTANCES],
+                           shares[i / DRIFTS / DISTANCES]};
+        merits[i] = trust * try_account(self, sums, all[i], strange) - surprise_at(self, all[i]);
     }
-    bw_softmax(merits, weights, FITS);
-    for (size_t i = 0; i < FITS; i++)
-        share += weights[i] * fits[i].share;
-    if (share < least_share)
-        return;
-    self->strangers = share;
-    for (size_t i = 0; i < FITS; i++)
-        bw_add_scaled(self->odds, fits[i].odds, weights[i], BW_BANDS);
+    bw_softmax(merits, weights, ACCOUNTS);
+    for (size_t i = 0; i < ACCOUNTS; i++) {
+        try_account(self, sums, all[i], strange);
+        bw_add_scaled(mean, strange, weights[i], BW_BANDS);
+        self->strangers += weights[i] * all[i].share;
+    }
+    for (size_t band = 0; band < BW_BANDS; band++)
+        self->odds[band] = mean[band] / (1 - mean[band]);
 }
 
 void bw_traffic_fit(bw_traffic *self, const bw_traffic_sums *sums) {
     weigh_classes(self, sums);
     spread_outcomes(self);
-    self->less_familiar = is_less_familiar(self, sums);
-    find_strangers(self, sums);
+    self->strangers = 0;
+    memset(self->odds, 0, sizeof self->odds);
+    if (is_less_familiar(self, sums))
+        find_strangers(self, sums);
 }
 
 bool bw_traffic_has_turned(const bw_traffic *self, const bw_traffic_sums *sums) {
     return is_clear(self, measure_gaps(self, sums)) != self->differs ||
-           is_less_familiar(self, sums) != self->less_familiar;
+           is_less_familiar(self, sums) != (self->strangers > 0);
 }
 
 /* ---- Adapting ---- */

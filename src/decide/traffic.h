@@ -3,13 +3,11 @@
 #define BW_DECIDE_TRAFFIC_H
 
 #include "decide/confusion.h"
+#include "decide/observe.h"
 
-/* Familiarity is counted in this many equal bands. */
-enum { BW_BANDS = 20 };
-
-/* Sums over the input's new texts. */
+/* Sums over the input's new texts, and a count of its repeats. */
 typedef struct bw_traffic_sums {
-    double texts;
+    double texts, unfamiliar, repeats;
     double *votes;          /* by class */
     double bands[BW_BANDS]; /* only texts with evidence */
 } bw_traffic_sums;
@@ -30,7 +28,7 @@ typedef struct bw_traffic {
 
     /* What bw_traffic_fit finds. */
     bw_estimate mix; /* read only during the fit */
-    bool differs, less_familiar;
+    bool differs;
     double distance, strangers;
     bw_class_weights *classes;
     double mean_weight, mean_square, mean_ratio; /* over the classes, of `present` and `ratio` */
@@ -48,11 +46,6 @@ bool bw_traffic_has_turned(const bw_traffic *self, const bw_traffic_sums *sums);
 
 static inline bool bw_traffic_is_unusual(const bw_traffic *self) {
     return self->differs || self->strangers > 0;
-}
-
-/* BW_BANDS where the familiarity is not known. */
-static inline size_t bw_band_of(double familiarity) {
-    return familiarity >= 0 ? bw_min((size_t)(familiarity * BW_BANDS), BW_BANDS - 1) : BW_BANDS;
 }
 
 /* The mean weight of a classifier's text's true classes, but for one class or BAGWISE_NONE. */

@@ -2,11 +2,7 @@
 #include "evaluate/evaluation.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
-#include "model/model.h"
-#include "text/encoder.h"
-
-enum { TASK_BYTES = 1 << 16 };
+#include "score/batch.h"
 
 bagwise_status bagwise_evaluation_new(const bagwise_model *model, const bagwise_policy *policy,
                                       bagwise_evaluation **evaluation, bagwise_error *error) {
@@ -15,13 +11,18 @@ bagwise_status bagwise_evaluation_new(const bagwise_model *model, const bagwise_
     wanted.guess = false; /* the best guess is scored in any case */
     bagwise_rule rule;
     BW_TRY(bagwise_model_rule(model, &wanted, &rule, error));
-    bagwise_evaluation *self = *evaluation = bw_allocate_zeroed(1, sizeof *self);
-    if (!self)
+    bagwise_evaluation *self = bw_allocate_zeroed(1, sizeof *self);
+    if (!self || !BW_RESERVE(self->classes, model->classes)) {
+        free(self);
         return bw_report(error, BAGWISE_ERROR_MEMORY);
-    self->own = (bw_tested){.model = model, .rule = rule, .classes = model->classes};
+    }
+    *evaluation = self;
+    self->own = (bw_tested){.model = model, .rule = rule};
     self->policy = wanted;
     self->lock = BW_MUTEX_INIT;
-    self->class_count = model->classes;
+    for (size_t i = 0; i < model->classes; i++)
+        self->classes.items[self->classes.count++] =
+            (bagwise_class_metrics){.label = bagwise_model_class(model, i).label, .learnt = true};
     self->metrics.tagger = bagwise_model_summary(model).tagger;
     self->metrics.selective = wanted.has_precision || wanted.has_min_confidence || rule.finds;
     self->metrics.found = rule.finds ? rule.found : BAGWISE_NONE;
@@ -32,35 +33,17 @@ bagwise_status bagwise_evaluation_new(const bagwise_model *model, const bagwise_
 void bagwise_evaluation_free(bagwise_evaluation *evaluation) {
     if (!evaluation)
         return;
-    for (bw_tally *tally = evaluation->tallies, *next; tally; tally = next) {
-        next = tally->next;
-        bw_tally_free(tally);
-    }
+    for (size_t i = 0; i < evaluation->metrics.quoted; i++)
+        free((void *)evaluation->quotes[i].text.data);
     bw_labels_release(&evaluation->labels);
     BW_RELEASE(evaluation->class_of_key);
+    BW_RELEASE(evaluation->truths);
+    BW_RELEASE(evaluation->classes);
+    BW_RELEASE(evaluation->mixups);
+    BW_RELEASE(evaluation->suspects);
     bw_arena_release(&evaluation->arena);
     bagwise_model_free(evaluation->whole);
     free(evaluation);
-}
-
-bagwise_status bw_tally_borrow(bagwise_evaluation *evaluation, bw_tally **tally) {
-    bw_mutex_lock(&evaluation->lock);
-    bw_tally **link = &evaluation->tallies;
-    while (*link && (*link)->busy)
-        link = &(*link)->next;
-    if (!*link)
-        *link = bw_allocate_zeroed(1, sizeof **link);
-    *tally = *link;
-    if (*tally)
-        (*tally)->busy = true;
-    bw_mutex_unlock(&evaluation->lock);
-    return *tally ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
-}
-
-void bw_tally_return(bagwise_evaluation *evaluation, bw_tally *tally) {
-    bw_mutex_lock(&evaluation->lock);
-    tally->busy = false;
-    bw_mutex_unlock(&evaluation->lock);
 }
 
 /* One blank cell makes a data frame write a column of whole numbers as 1.0, 2.0 and so on. */
@@ -88,6 +71,18 @@ bagwise_status bw_find_class_loosely(const bagwise_model *model, bagwise_text la
     return *class_id == BAGWISE_NONE ? find_as_number(model, label, class_id) : BAGWISE_OK;
 }
 
+bagwise_status bw_match_classes(const bagwise_model *part, const bagwise_model *whole,
+                                size_t *to_whole, bagwise_error *error) {
+    for (size_t i = 0; i < part->classes; i++) {
+        bagwise_text label = bw_text_of(bagwise_model_class(part, i).label);
+        BW_TRY(bagwise_model_find_class(whole, label, &to_whole[i], error));
+        if (to_whole[i] == BAGWISE_NONE)
+            return BW_FAIL(error, BAGWISE_ERROR_MISMATCH,
+                           "the held-out model has a class that the other lacks");
+    }
+    return BAGWISE_OK;
+}
+
 /* Labels fall into classes as they would in training, whether or not the model has them. */
 static bagwise_status find_class(bagwise_evaluation *self, bagwise_text label, uint32_t *class_id,
                                  bagwise_error *error) {
@@ -102,8 +97,11 @@ static bagwise_status find_class(bagwise_evaluation *self, bagwise_text label, u
         bagwise_text tidy = bw_lexicon_text(&self->labels.lexicon, spelling);
         size_t found;
         BW_TRY(bw_find_class_loosely(model, tidy, &found, error));
-        self->class_of_key.items[key] =
-            1 + (uint32_t)(found == BAGWISE_NONE ? self->class_count++ : found);
+        if (found == BAGWISE_NONE) {
+            found = self->classes.count;
+            BW_NEED(BW_PUSH(self->classes, (bagwise_class_metrics){0}));
+        }
+        self->class_of_key.items[key] = 1 + (uint32_t)found;
     }
     *class_id = self->class_of_key.items[key] - 1;
     return BAGWISE_OK;
@@ -113,76 +111,43 @@ static int by_number(const void *left, const void *right) {
     return BW_ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static bagwise_status add_truths(bagwise_evaluation *self, const bagwise_document *document,
-                                 bw_ids *truths, bagwise_error *error) {
+bagwise_status bw_find_truths(bagwise_evaluation *self, const bagwise_document *document,
+                              bagwise_error *error) {
     if (!document->label_count && !self->metrics.tagger)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
                        "a document has no label; give every one a label");
-    BW_NEED(BW_RESERVE(*truths, truths->count + 1 + document->label_count));
-    uint32_t *classes = truths->items + truths->count + 1, distinct = 0;
-    for (size_t i = 0; i < document->label_count; i++)
+    BW_NEED(BW_RESERVE(self->truths, document->label_count));
+    uint32_t *classes = self->truths.items;
+    for (size_t i = 0; i < document->label_count; i++) {
         BW_TRY(find_class(self, document->labels[i], &classes[i], error));
-    if (document->label_count > 1)
-        qsort(classes, document->label_count, sizeof *classes, by_number);
+        if (!self->classes.items[classes[i]].learnt)
+            self->stranger = classes[i];
+    }
+    qsort(classes, document->label_count, sizeof *classes, by_number);
+    self->truths.count = 0;
     for (size_t i = 0; i < document->label_count; i++)
-        if (!distinct || classes[i] != classes[distinct - 1])
-            classes[distinct++] = classes[i];
-    truths->items[truths->count] = distinct;
-    truths->count += 1 + distinct;
+        if (!i || classes[i] != classes[i - 1])
+            classes[self->truths.count++] = classes[i];
     return BAGWISE_OK;
-}
-
-bagwise_status bw_find_truths(bagwise_evaluation *evaluation, const bagwise_document *documents,
-                              size_t count, bw_ids *truths, bagwise_error *error) {
-    bagwise_status status = BAGWISE_OK;
-    bw_mutex_lock(&evaluation->lock);
-    for (size_t i = 0; status == BAGWISE_OK && i < count; i++)
-        status = bw_blame(error, add_truths(evaluation, &documents[i], truths, error), i);
-    bw_mutex_unlock(&evaluation->lock);
-    return status;
 }
 
 typedef struct batch {
     bagwise_evaluation *evaluation;
     const bagwise_document *documents;
     const bagwise_text *sources;
-    size_t count, stretch, before;
+    size_t before;
 } batch;
 
-static bagwise_status test_stretch(const batch *job, bw_range stretch, bw_tally *tally,
-                                   bagwise_error *error) {
-    bagwise_evaluation *self = job->evaluation;
-    if (!tally->scorer)
-        BW_TRY(bagwise_scorer_new(self->own.model, &tally->scorer, error));
-    tally->truths.count = 0;
-    bagwise_status status = bw_find_truths(self, job->documents + stretch.first,
-                                           stretch.end - stretch.first, &tally->truths, error);
-    if (status != BAGWISE_OK)
-        return bw_blame(error, status, stretch.first + error->document);
-    const uint32_t *truths = tally->truths.items;
-    for (size_t i = stretch.first; i < stretch.end; i++, truths += 1 + *truths) {
-        bw_verdict verdict = {.index = job->before + i,
-                              .text = job->documents[i].text,
-                              .source = job->sources ? job->sources[i] : (bagwise_text){0},
-                              .truths = truths,
-                              .scorer = tally->scorer};
-        status =
-            bagwise_decide(tally->scorer, verdict.text, &self->own.rule, &verdict.decision, error);
-        BW_TRY(bw_blame(error, status, i));
-        BW_TRY(bw_tally_count(tally, self, &self->own, &verdict));
-    }
-    return BAGWISE_OK;
-}
-
-static bagwise_status run_task(void *context, size_t task, unsigned worker, bagwise_error *error) {
-    (void)worker;
+static bagwise_status test_document(void *context, size_t index, bagwise_text text,
+                                    bagwise_scorer *scorer, bagwise_error *error) {
     const batch *job = context;
-    bw_tally *tally;
-    BW_TRY(bw_tally_borrow(job->evaluation, &tally));
-    bagwise_status status =
-        test_stretch(job, bw_stretch_at(job->count, job->stretch, task), tally, error);
-    bw_tally_return(job->evaluation, tally);
-    return status;
+    bw_verdict verdict = {.tested = &job->evaluation->own,
+                          .document = &job->documents[index],
+                          .index = job->before + index,
+                          .source = job->sources ? job->sources[index] : (bagwise_text){0},
+                          .scorer = scorer};
+    BW_TRY(bagwise_decide(scorer, text, &verdict.tested->rule, &verdict.decision, error));
+    return bw_count_verdict(job->evaluation, &verdict, error);
 }
 
 bagwise_status bagwise_evaluation_add(bagwise_evaluation *evaluation,
@@ -192,20 +157,14 @@ bagwise_status bagwise_evaluation_add(bagwise_evaluation *evaluation,
     if (evaluation->finished)
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "this evaluation has given its results; start another");
-    size_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += documents[i].text.size;
-    BW_TRY(bagwise_model_expect(evaluation->own.model, bytes, threads, error));
-    size_t tasks = bw_scoring_cost(evaluation->own.model, bytes, count) / TASK_BYTES + 1;
-    batch job = {evaluation, documents, sources, count, count / tasks + 1, 0};
     bw_mutex_lock(&evaluation->lock);
-    job.before = evaluation->numbered;
+    batch job = {evaluation, documents, sources, evaluation->numbered};
     evaluation->numbered += count;
     bw_mutex_unlock(&evaluation->lock);
-    bagwise_status status =
-        bw_parallel(threads, bw_stretch_count(count, job.stretch), run_task, &job, error);
+    bagwise_status status = bw_score_each(evaluation->own.model, BW_TEXTS_IN(documents, count),
+                                          threads, test_document, &job, error);
     bw_mutex_lock(&evaluation->lock);
     evaluation->failed |= status != BAGWISE_OK;
     bw_mutex_unlock(&evaluation->lock);
-    return bw_report(error, status);
+    return status;
 }

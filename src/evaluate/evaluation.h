@@ -1,5 +1,5 @@
-/* An evaluation in the making. Each thread counts in a tally of its own, in whole numbers, so the
- * tallies add up to the same metrics however the documents were shared out.
+/* An evaluation in the making. It counts in whole numbers, so the order of the documents and the
+ * threads leave no trace.
  *
  * Classes are numbered as in the model, and the labels that it lacks come after them. */
 #ifndef BW_EVALUATE_EVALUATION_H
@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "model/labels.h"
+#include "model/model.h"
 #include "os/threads.h"
 
 enum { BW_CUTOFFS = 1009, BW_QUOTES = 50 };
@@ -18,19 +19,6 @@ enum { BW_CUTOFFS = 1009, BW_QUOTES = 50 };
 typedef struct bw_band {
     uint64_t answers, right, confidence;
 } bw_band;
-
-/* Only uint64_t, so that two can be added up as arrays. bagwise_metrics describes each. */
-typedef struct bw_totals {
-    uint64_t documents, multi_labelled, best_right, right;
-    uint64_t decisions[BAGWISE_ABSTENTIONS], answered, given, given_right;
-    uint64_t strangers, strangers_declined, repeats, repeats_right;
-    bw_band bins[BAGWISE_BINS];
-    bw_band steps[BW_CUTOFFS]; /* from each cutoff to the next; only texts with evidence */
-} bw_totals;
-
-typedef struct bw_class_totals {
-    uint64_t support, predicted, right, given, given_right;
-} bw_class_totals;
 
 typedef struct bw_mixup {
     uint64_t classes; /* truth << 32 | predicted */
@@ -51,26 +39,10 @@ typedef struct bw_suspect {
     size_t document, label, suggested;
 } bw_suspect;
 
-typedef struct bw_tally {
-    struct bw_tally *next;
-    bool busy;
-    bw_totals totals;
-    BW_ARRAY(bw_class_totals) classes;
-    BW_ARRAY(bw_mixup) mixups;
-    size_t settled_mixups;
-    bw_quote quotes[BW_QUOTES]; /* the most confident first */
-    size_t quote_count;
-    BW_ARRAY(bw_suspect) suspects;
-
-    bagwise_scorer *scorer; /* of the tested model */
-    bw_ids truths;          /* for each document in hand: a count, then its classes in order */
-} bw_tally;
-
 /* The model under test: the evaluation's own, or that of a fold, whose classes may differ. */
 typedef struct bw_tested {
     const bagwise_model *model;
     bagwise_rule rule;
-    size_t classes;
     const size_t *to_whole, *from_whole; /* NULL for the evaluation's own */
 } bw_tested;
 
@@ -80,45 +52,52 @@ struct bagwise_evaluation {
     bagwise_policy policy;
     bool audits;
 
-    bw_mutex lock; /* guards this group */
+    bw_mutex lock; /* guards all below */
     bw_labels labels;
     bw_ids class_of_key; /* plus 1; 0 until the key is met */
-    size_t class_count;
-    uint64_t numbered; /* documents so far */
-    bool failed;       /* so the tallies cannot be trusted */
-    bw_tally *tallies; /* once finished, the first holds them all */
+    bw_ids truths;       /* of the document in hand, in order */
+    size_t stranger;     /* the last of them to be given that the model lacks */
+    uint64_t numbered;   /* documents so far */
+    bool failed;         /* so the counts cannot be trusted */
+
+    bagwise_metrics metrics; /* until it is finished, only the counts of documents */
+    uint64_t repeats, repeats_right;
+    bw_band bins[BAGWISE_BINS];
+    bw_band steps[BW_CUTOFFS]; /* from each cutoff to the next; only texts with evidence */
+    BW_ARRAY(bagwise_class_metrics) classes;
+    BW_ARRAY(bw_mixup) mixups;
+    size_t settled_mixups;
+    bw_quote quotes[BW_QUOTES]; /* the most confident first */
+    BW_ARRAY(bw_suspect) suspects;
 
     bool finished;
-    bagwise_metrics metrics;
     bw_arena arena;
 };
 
 /* One document, and what the tested model made of it. */
 typedef struct bw_verdict {
+    const bw_tested *tested;
+    const bagwise_document *document;
     size_t index;
-    bagwise_text text, source; /* a source with no data is the document's number */
-    const uint32_t *truths;    /* their count, then the classes */
+    bagwise_text source; /* with no data, it is the document's number */
     bagwise_decision decision;
     const bagwise_scorer *scorer; /* NULL if the tested model had only one class to give */
 } bw_verdict;
 
-/* A tally that no other thread has until it is returned. */
-bagwise_status bw_tally_borrow(bagwise_evaluation *evaluation, bw_tally **tally);
-void bw_tally_return(bagwise_evaluation *evaluation, bw_tally *tally);
-void bw_tally_free(bw_tally *tally);
-
-bagwise_status bw_tally_count(bw_tally *tally, const bagwise_evaluation *evaluation,
-                              const bw_tested *tested, const bw_verdict *verdict);
-
-/* Adds all that `other` has counted. */
-bagwise_status bw_tally_merge(bw_tally *tally, const bw_tally *other);
+/* Any thread may call it. */
+bagwise_status bw_count_verdict(bagwise_evaluation *evaluation, const bw_verdict *verdict,
+                                bagwise_error *error);
 
 /* Leaves one entry for each pair of classes, in their order. */
-bagwise_status bw_tally_settle(bw_tally *tally);
+bagwise_status bw_settle_mixups(bagwise_evaluation *evaluation);
 
-/* Adds each document's classes to `truths`, laid out as in a tally. */
-bagwise_status bw_find_truths(bagwise_evaluation *evaluation, const bagwise_document *documents,
-                              size_t count, bw_ids *truths, bagwise_error *error);
+/* Puts a document's classes in `truths`. */
+bagwise_status bw_find_truths(bagwise_evaluation *evaluation, const bagwise_document *document,
+                              bagwise_error *error);
+
+/* Fills `to_whole` with the place in `whole` of each class of a model that has learnt less. */
+bagwise_status bw_match_classes(const bagwise_model *part, const bagwise_model *whole,
+                                size_t *to_whole, bagwise_error *error);
 
 /* As bagwise_model_find_class, but 1 and 1.0 are the same label. */
 bagwise_status bw_find_class_loosely(const bagwise_model *model, bagwise_text label,

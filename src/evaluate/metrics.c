@@ -1,4 +1,4 @@
-/* From an evaluation's tallies to its metrics, and those as JSON. */
+/* From an evaluation's counts to its metrics, and those as JSON. */
 #include "evaluate/evaluation.h"
 
 #include "base/error.h"
@@ -10,6 +10,7 @@ typedef struct stranger {
     bagwise_text spelling;
     int64_t documents; /* with that spelling */
     size_t class_id;
+    bagwise_class_metrics counts;
 } stranger;
 
 static int by_spelling(const void *left, const void *right) {
@@ -17,62 +18,53 @@ static int by_spelling(const void *left, const void *right) {
                             ((const stranger *)right)->spelling);
 }
 
-/* Gives each its commonest spelling, and sorts them, since they were numbered as they came. */
-static stranger *sort_strangers(bagwise_evaluation *self) {
-    size_t known = self->own.classes, count = self->class_count - known;
+/* Gives each its commonest spelling, and sorts them, since they were numbered as they came.
+ * `places` receives each class's final number. */
+static bagwise_status name_strangers(bagwise_evaluation *self, size_t *places) {
+    size_t known = self->own.model->classes, count = self->classes.count - known;
     stranger *strangers = bw_arena_zeroed(&self->arena, count, sizeof *strangers);
-    for (uint32_t i = 0; strangers && i < self->labels.names.count; i++) {
+    BW_NEED(strangers);
+    for (uint32_t i = 0; i < self->labels.names.count; i++) {
         bw_name name = self->labels.names.items[i];
         size_t class_id = name.documents ? self->class_of_key.items[name.key] - 1 : 0;
         if (!name.documents || class_id < known)
             continue;
         stranger *best = &strangers[class_id - known];
-        stranger rival = {bw_lexicon_text(&self->labels.lexicon, i), name.documents, class_id};
+        stranger rival = {bw_lexicon_text(&self->labels.lexicon, i), name.documents, class_id,
+                          self->classes.items[class_id]};
         if (rival.documents > best->documents ||
             (rival.documents == best->documents && by_spelling(&rival, best) < 0))
             *best = rival;
     }
-    if (strangers)
-        qsort(strangers, count, sizeof *strangers, by_spelling);
-    return strangers;
+    qsort(strangers, count, sizeof *strangers, by_spelling);
+    for (size_t i = 0; i < known; i++)
+        places[i] = i;
+    for (stranger *each = strangers; each < strangers + count; each++) {
+        BW_NEED(each->counts.label = bw_arena_keep(
+                    &self->arena, bw_copy_text(each->spelling.data, each->spelling.size)));
+        places[each->class_id] = known++;
+        self->classes.items[places[each->class_id]] = each->counts;
+    }
+    return BAGWISE_OK;
 }
 
-/* `places` receives each class's final number. */
-static bagwise_status list_classes(bagwise_evaluation *self, size_t *places) {
-    const bw_tally *tally = self->tallies;
+static void sum_classes(bagwise_evaluation *self) {
     bagwise_metrics *metrics = &self->metrics;
-    size_t known = self->own.classes, occurring = 0;
-    bagwise_class_metrics *classes =
-        bw_arena_zeroed(&self->arena, self->class_count, sizeof *classes);
-    const stranger *strangers = sort_strangers(self);
-    BW_NEED(classes && strangers);
-    for (size_t i = 0; i < self->class_count; i++) {
-        size_t class_id = i < known ? i : strangers[i - known].class_id;
-        places[class_id] = i;
-        const char *label = i < known ? bagwise_model_class(self->own.model, i).label : NULL;
-        if (!label) {
-            bagwise_text spelling = strangers[i - known].spelling;
-            BW_NEED(label =
-                        bw_arena_keep(&self->arena, bw_copy_text(spelling.data, spelling.size)));
-        }
-        bw_class_totals own = tally->classes.items[class_id];
-        classes[i] = (bagwise_class_metrics){
-            label,         i < known,      own.support,
-            own.predicted, own.right,      bw_share(2 * own.right, own.support + own.predicted),
-            own.given,     own.given_right};
-        metrics->true_labels += own.support;
-        metrics->predicted_labels += own.predicted;
-        metrics->right_labels += own.right;
-        metrics->macro_f1 += classes[i].f1;
-        occurring += own.support + own.predicted > 0;
+    size_t occurring = 0;
+    metrics->classes = self->classes.items;
+    metrics->class_count = self->classes.count;
+    for (size_t i = 0; i < self->classes.count; i++) {
+        bagwise_class_metrics *own = &self->classes.items[i];
+        metrics->true_labels += own->support;
+        metrics->predicted_labels += own->predicted;
+        metrics->right_labels += own->right;
+        metrics->macro_f1 += own->f1 = bw_share(2 * own->right, own->support + own->predicted);
+        occurring += own->support + own->predicted > 0;
     }
     /* The mean is over the classes that occur, as a label or as an answer. */
     metrics->macro_f1 /= (double)bw_max(occurring, 1);
     metrics->micro_f1 =
         bw_share(2 * metrics->right_labels, metrics->true_labels + metrics->predicted_labels);
-    metrics->classes = classes;
-    metrics->class_count = self->class_count;
-    return BAGWISE_OK;
 }
 
 static int by_classes(const void *left, const void *right) {
@@ -87,21 +79,19 @@ static int commonest_first(const void *left, const void *right) {
 }
 
 static bagwise_status list_mistakes(bagwise_evaluation *self, const size_t *places) {
-    bw_tally *tally = self->tallies;
-    BW_TRY(bw_tally_settle(tally));
-    size_t count = self->metrics.confusion_count = tally->mixups.count;
+    BW_TRY(bw_settle_mixups(self));
+    size_t count = self->metrics.confusion_count = self->mixups.count;
     bagwise_confusion *confusions = bw_arena_zeroed(&self->arena, count, sizeof *confusions);
     BW_NEED(self->metrics.confusions = confusions);
     for (size_t i = 0; i < count; i++) {
-        bw_mixup mixup = tally->mixups.items[i];
+        bw_mixup mixup = self->mixups.items[i];
         confusions[i] = (bagwise_confusion){places[mixup.classes >> 32], (uint32_t)mixup.classes,
                                             mixup.documents};
     }
     qsort(confusions, count, sizeof *confusions, commonest_first);
-    for (size_t i = 0; i < tally->quote_count; i++)
-        if (tally->quotes[i].truth != BAGWISE_NONE)
-            tally->quotes[i].truth = places[tally->quotes[i].truth];
-    self->metrics.quoted = tally->quote_count;
+    for (size_t i = 0; i < self->metrics.quoted; i++)
+        if (self->quotes[i].truth != BAGWISE_NONE)
+            self->quotes[i].truth = places[self->quotes[i].truth];
     return BAGWISE_OK;
 }
 
@@ -120,8 +110,8 @@ static const char *label_of(const bagwise_metrics *metrics, size_t class_id) {
 }
 
 static bagwise_status list_suspects(bagwise_evaluation *self) {
-    bw_suspect *found = self->tallies->suspects.items;
-    size_t count = self->metrics.suspect_count = self->tallies->suspects.count;
+    bw_suspect *found = self->suspects.items;
+    size_t count = self->metrics.suspect_count = self->suspects.count;
     bagwise_suspect *suspects = bw_arena_zeroed(&self->arena, count, sizeof *suspects);
     BW_NEED(self->metrics.suspects = suspects);
     if (count)
@@ -134,11 +124,12 @@ static bagwise_status list_suspects(bagwise_evaluation *self) {
 }
 
 /* The error is the sum over bins of |summed confidence - right answers|, over all the answers. */
-static void measure_calibration(bagwise_metrics *metrics, const bw_totals *totals) {
+static void measure_calibration(bagwise_evaluation *self) {
+    bagwise_metrics *metrics = &self->metrics;
     double gap = 0;
     uint64_t answers = 0;
     for (size_t i = 0; i < BAGWISE_BINS; i++) {
-        bw_band bin = totals->bins[i];
+        bw_band bin = self->bins[i];
         double confidence = (double)bin.confidence / BW_CONFIDENCE_UNITS;
         metrics->bins[i] = (bagwise_bin){bin.answers, bin.right,
                                          bin.answers ? confidence / (double)bin.answers : NAN};
@@ -148,7 +139,7 @@ static void measure_calibration(bagwise_metrics *metrics, const bw_totals *total
     metrics->calibration_error = answers ? gap / (double)answers : 0;
 }
 
-static bagwise_status trace_curve(bagwise_evaluation *self, const bw_totals *totals) {
+static bagwise_status trace_curve(bagwise_evaluation *self) {
     static const double precisions[BAGWISE_GOALS] = {0.9, 0.95, 0.99};
     bagwise_metrics *metrics = &self->metrics;
     bagwise_cutoff *curve = bw_arena_zeroed(&self->arena, BW_CUTOFFS, sizeof *curve), running = {0};
@@ -156,7 +147,7 @@ static bagwise_status trace_curve(bagwise_evaluation *self, const bw_totals *tot
     for (size_t i = 0; i < BAGWISE_GOALS; i++)
         metrics->goals[i].precision = precisions[i];
     for (size_t step = BW_CUTOFFS; step--;) {
-        bw_band band = totals->steps[step];
+        bw_band band = self->steps[step];
         if (!band.answers)
             continue;
         curve[metrics->curve_count++] = running = (bagwise_cutoff){
@@ -174,50 +165,37 @@ static double share_or_nan(uint64_t part, uint64_t whole) {
 
 /* The test is too good if its new texts bring under a third of the mistakes expected. With fewer
  * documents or mistakes, chance could do that. */
-static void compare_with_model(bagwise_evaluation *self, const bw_totals *totals) {
+static void compare_with_model(bagwise_evaluation *self) {
     bagwise_summary summary = bagwise_model_summary(self->own.model);
     bagwise_metrics *metrics = &self->metrics;
-    uint64_t fresh = totals->documents - totals->repeats;
-    uint64_t right = totals->right - totals->repeats_right;
+    uint64_t fresh = metrics->documents - self->repeats;
+    uint64_t right = metrics->right - self->repeats_right;
     double expected = (1 - summary.expected_accuracy) * (double)fresh;
     metrics->too_good = !self->whole && !summary.tagger && summary.sampled >= 100 &&
                         expected >= 20 && (double)(fresh - right) < expected / 3;
     metrics->new_accuracy = share_or_nan(right, fresh);
     metrics->repeat_share =
-        self->whole ? summary.repeat_share : bw_share(totals->repeats, totals->documents);
+        self->whole ? summary.repeat_share : bw_share(self->repeats, metrics->documents);
     metrics->repeat_accuracy = self->whole ? summary.expected_repeat_accuracy
-                                           : share_or_nan(totals->repeats_right, totals->repeats);
+                                           : share_or_nan(self->repeats_right, self->repeats);
 }
 
 static bagwise_status finish(bagwise_evaluation *self, bagwise_error *error) {
     if (self->failed)
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "this evaluation has failed; start another");
-    if (!self->tallies)
+    if (!self->metrics.documents)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT, "there are no documents to test on");
-    self->failed = true; /* until the end, since the tallies cannot be added up twice */
-    for (const bw_tally *other = self->tallies->next; other; other = other->next)
-        BW_TRY(bw_tally_merge(self->tallies, other));
-    const bw_totals *totals = &self->tallies->totals;
-    bagwise_metrics *metrics = &self->metrics;
-    metrics->documents = totals->documents;
-    metrics->multi_labelled = totals->multi_labelled;
-    metrics->best_right = totals->best_right;
-    metrics->right = totals->right;
-    memcpy(metrics->decisions, totals->decisions, sizeof totals->decisions);
-    metrics->answered = totals->answered;
-    metrics->given = totals->given;
-    metrics->given_right = totals->given_right;
-    metrics->strangers = totals->strangers;
-    metrics->strangers_declined = totals->strangers_declined;
-    compare_with_model(self, totals);
-    measure_calibration(metrics, totals);
-    size_t *places = bw_arena_zeroed(&self->arena, self->class_count, sizeof *places);
+    self->failed = true; /* until the end, since none of this can be done twice */
+    size_t *places = bw_arena_zeroed(&self->arena, self->classes.count, sizeof *places);
     BW_NEED(places);
-    BW_TRY(list_classes(self, places));
+    BW_TRY(name_strangers(self, places));
+    sum_classes(self);
+    compare_with_model(self);
+    measure_calibration(self);
     BW_TRY(list_mistakes(self, places));
     BW_TRY(list_suspects(self));
-    BW_TRY(trace_curve(self, totals));
+    BW_TRY(trace_curve(self));
     self->failed = false;
     return BAGWISE_OK;
 }

@@ -1,8 +1,12 @@
 /* Each label's share of some input, for the whole and for each group. */
 #include "base/error.h"
+#include "base/scope.h"
 #include "decide/confusion.h"
 #include "decide/observe.h"
 #include "evaluate/evaluation.h"
+#include "score/batch.h"
+
+enum { ROUND = 2048 }; /* rows that are scored on all threads, and then added in order */
 
 /* Weighted sums for one class in one group. */
 typedef struct class_sums {
@@ -18,7 +22,9 @@ typedef struct row_sums {
 typedef struct group {
     char *name; /* NULL for the whole input */
     row_sums of_kind[BW_TEXT_KINDS], all, checked;
-    uint64_t checked_repeats, unknown_labels;
+    uint64_t checked_repeats, unknown_labels,
+        checked_known; /* the last have a label of the model's */
+    double untagged;   /* the rows that the votes expect to have no label */
     class_sums *classes;
 } group;
 
@@ -31,9 +37,7 @@ struct bagwise_shares {
     bw_estimate estimate;
     bagwise_share *list;
 
-    const bagwise_row *rows;      /* those being added */
-    const bagwise_model *scoring; /* them */
-    uint64_t *marks, mark;        /* a class is marked while a row that has it is counted */
+    uint64_t *marks, mark; /* a class is marked while a row that has it is counted */
 };
 
 static bagwise_status add_group(bagwise_shares *self) {
@@ -111,6 +115,7 @@ static void count_row(row_sums *sums, double weight) {
 /* A label that the model lacks counts for no class. */
 static bagwise_status count_labels(bagwise_shares *self, group *into, const bagwise_row *row,
                                    bagwise_error *error) {
+    bool known = false;
     self->mark++;
     for (size_t i = 0; i < row->document.label_count; i++) {
         size_t class_id;
@@ -120,19 +125,24 @@ static bagwise_status count_labels(bagwise_shares *self, group *into, const bagw
             continue;
         self->marks[class_id] = self->mark;
         into->classes[class_id].truths += row->weight;
+        known = true;
     }
+    into->checked_known += known;
     return BAGWISE_OK;
 }
 
 static bagwise_status add_to_group(bagwise_shares *self, group *into, const bagwise_row *row,
                                    const bw_observation *seen, bagwise_error *error) {
-    double votes[BW_MOST_LISTED];
+    double votes[BW_MOST_LISTED], untagged = 1;
     bw_text_kind kind = seen->text.kind;
     size_t voted = bw_votes_of(&seen->text, self->model->settings.tags, votes);
     count_row(&into->all, row->weight);
     count_row(&into->of_kind[kind], row->weight);
-    for (size_t i = 0; i < voted; i++)
+    for (size_t i = 0; i < voted; i++) {
         into->classes[seen->guesses[i].class_id].votes[kind] += row->weight * votes[i];
+        untagged *= 1 - votes[i];
+    }
+    into->untagged += untagged;
     if (!row->checked)
         return BAGWISE_OK;
     count_row(&into->checked, row->weight);
@@ -148,37 +158,12 @@ static bagwise_status add_to_group(bagwise_shares *self, group *into, const bagw
     return BAGWISE_OK;
 }
 
-/* From the classes of the model that is scoring to those of the estimate. */
-static bagwise_status translate(const bagwise_shares *self, const bw_observation *seen,
-                                bw_observation *out, bagwise_error *error) {
-    out->text = seen->text;
-    out->text.guesses = out->guesses;
-    for (size_t i = 0; i < seen->text.count; i++) {
-        const char *label = bagwise_model_class(self->scoring, seen->guesses[i].class_id).label;
-        size_t class_id;
-        BW_TRY(bagwise_model_find_class(self->model, bw_text_of(label), &class_id, error));
-        if (class_id == BAGWISE_NONE)
-            return BW_FAIL(error, BAGWISE_ERROR_MISMATCH,
-                           "the held-out model has a class that the other lacks");
-        out->guesses[i] = seen->guesses[i];
-        out->guesses[i].class_id = (uint32_t)class_id;
-    }
-    return BAGWISE_OK;
-}
-
-static bagwise_status take_row(void *context, size_t index, const bw_observation *seen,
-                               bagwise_error *error) {
-    bagwise_shares *self = context;
-    const bagwise_row *row = &self->rows[index];
+static bagwise_status add_row(bagwise_shares *self, const bagwise_row *row,
+                              const bw_observation *seen, bagwise_error *error) {
     if (!(row->weight >= 0 && row->weight <= 1e100))
         return BW_FAIL(error, BAGWISE_ERROR_INPUT, "a weight must be a number, 0 or more");
     if (row->weight == 0)
         return BAGWISE_OK;
-    bw_observation own_classes;
-    if (self->scoring != self->model) {
-        BW_TRY(translate(self, seen, &own_classes, error));
-        seen = &own_classes;
-    }
     if (row->group.data) {
         group *own;
         BW_TRY(find_group(self, row->group, &own, error));
@@ -187,22 +172,38 @@ static bagwise_status take_row(void *context, size_t index, const bw_observation
     return add_to_group(self, self->groups.items, row, seen, error);
 }
 
-static bagwise_text text_of_row(void *context, size_t index) {
-    return ((const bagwise_shares *)context)->rows[index].document.text;
+static bagwise_status observe_row(void *context, size_t index, bagwise_text text,
+                                  bagwise_scorer *scorer, bagwise_error *error) {
+    bw_observation *seen = (bw_observation *)context + index;
+    BW_TRY(bagwise_score(scorer, text, &(bagwise_answer){0}, error));
+    BW_TRY(bw_observe(scorer, false, seen, error));
+    return bw_recall_labels(scorer, seen, error);
 }
 
 bagwise_status bagwise_shares_add_held_out(bagwise_shares *shares, const bagwise_model *held_out,
                                            const bagwise_row *rows, size_t count, unsigned threads,
                                            bagwise_error *error) {
-    shares->rows = rows;
-    shares->scoring = held_out;
-    bw_survey job = {.model = held_out,
-                     .count = count,
-                     .recalls = true,
-                     .context = shares,
-                     .text = text_of_row,
-                     .take = take_row};
-    return bw_observe_all(&job, threads, error);
+    SCOPED_BLOCK bw_observation *seen = bw_allocate(bw_min(count, ROUND), sizeof *seen);
+    SCOPED_BLOCK size_t *places = bw_allocate(held_out->classes, sizeof *places);
+    if (!seen || !places)
+        return bw_report(error, BAGWISE_ERROR_MEMORY);
+    BW_TRY(bw_match_classes(held_out, shares->model, places, error));
+    for (size_t first = 0; first < count; first += ROUND) {
+        bw_batch round = BW_TEXTS_IN(rows + first, bw_min(count - first, ROUND));
+        bagwise_status status = bw_score_each(held_out, round, threads, observe_row, seen, error);
+        if (status != BAGWISE_OK)
+            return bw_blame(error, status,
+                            error && error->document < ROUND ? first + error->document
+                                                             : BAGWISE_NONE);
+        for (size_t i = 0; i < round.count; i++) {
+            for (bw_guess *each = seen[i].guesses; each < seen[i].guesses + seen[i].text.count;
+                 each++)
+                each->class_id = (uint32_t)places[each->class_id];
+            status = bw_report(error, add_row(shares, &rows[first + i], &seen[i], error));
+            BW_TRY(bw_blame(error, status, first + i));
+        }
+    }
+    return BAGWISE_OK;
 }
 
 bagwise_status bagwise_shares_add(bagwise_shares *shares, const bagwise_row *rows, size_t count,
@@ -354,7 +355,7 @@ static bagwise_status list_shares(bagwise_shares *self, size_t *count) {
     size_t classes = self->model->classes, groups = self->groups.count;
     free(self->list);
     BW_NEED(self->list = bw_allocate(groups * classes, sizeof *self->list));
-    group *sorted = bw_allocate(groups, sizeof *sorted);
+    SCOPED_BLOCK group *sorted = bw_allocate(groups, sizeof *sorted);
     BW_NEED(sorted);
     memcpy(sorted, self->groups.items, groups * sizeof *sorted);
     qsort(sorted + 1, groups - 1, sizeof *sorted, by_name);
@@ -364,7 +365,6 @@ static bagwise_status list_shares(bagwise_shares *self, size_t *count) {
             estimate_group(self, own, slope, self->list + *count);
             *count += classes;
         }
-    free(sorted);
     return BAGWISE_OK;
 }
 
@@ -374,6 +374,17 @@ static bool has_learnt_the_check(const group *whole) {
     double among_others = bw_share(repeats, whole->all.rows - whole->checked.rows);
     return whole->checked.rows >= 20 && whole->checked.rows < whole->all.rows &&
            bw_share(whole->checked_repeats, whole->checked.rows) > among_others + 0.4;
+}
+
+/* A row with no tag looks like one that was not checked. If every checked row has a tag, where the
+ * training texts and the votes both lead one to expect several with none, those have been lost. */
+static bool has_lost_untagged_rows(const bagwise_shares *self) {
+    const group *whole = self->groups.items;
+    const bw_confusion *training = &self->confusions[BW_NEW_TEXT];
+    double share = fmin(training->untagged / bw_at_least(training->texts, 1),
+                        whole->untagged / (double)whole->all.rows);
+    return training->tagger && whole->checked_known == whole->checked.rows &&
+           whole->checked.rows < whole->all.rows && share * (double)whole->checked.rows >= 5;
 }
 
 bagwise_status bagwise_shares_estimate(bagwise_shares *shares, const bagwise_share **list,
@@ -386,6 +397,10 @@ bagwise_status bagwise_shares_estimate(bagwise_shares *shares, const bagwise_sha
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
                        "the model has learnt the checked rows, so they cannot show its mistakes; "
                        "drop `checked`, or label other rows");
+    if (has_lost_untagged_rows(shares))
+        return BW_FAIL(error, BAGWISE_ERROR_INPUT,
+                       "every checked row has a tag, though many rows have none; a blank counts as "
+                       "not checked, so write \"none\" in each checked row that has no tag");
     BW_TRY(bw_report(error, list_shares(shares, count)));
     *list = shares->list;
     return BAGWISE_OK;

@@ -1,17 +1,15 @@
 /* What is most worth a person's time: texts to label, and words to confirm as keywords. */
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/sort.h"
 #include "decide/observe.h"
 #include "methods/experts/keywords.h"
 #include "methods/experts/pool.h"
-#include "score/scorer.h"
+#include "score/batch.h"
 
 #include <stdatomic.h>
 
 enum {
-    STRETCH = 256,
     TOKEN_BITS = 18,      /* tokens are counted by this much of their hash */
     LEADING_TOKENS = 200, /* distinct ones, which stand for a text */
     SHORTLIST = 30,       /* candidates for each place in a batch */
@@ -41,7 +39,7 @@ typedef struct suggesting {
     const bagwise_text *texts;
     size_t count;
     bw_arena arena;
-    bagwise_scorer **scorers; /* by worker */
+    bagwise_scorer *reader; /* of the finalists */
     candidate *candidates;
     atomic_uint *documents; /* by bucket: the texts that have such a token */
     float *dense;           /* by bucket; 0 between uses */
@@ -73,16 +71,17 @@ static double doubt_of(bagwise_scorer *scorer) {
     return doubt;
 }
 
-static bagwise_status assess(suggesting *job, bagwise_scorer *scorer, size_t index,
+static bagwise_status assess(void *context, size_t index, bagwise_text text, bagwise_scorer *scorer,
                              bagwise_error *error) {
+    suggesting *job = context;
     candidate *self = &job->candidates[index];
     *self = (candidate){.document = index, .worth = 1, .answer = {0, 1, 0}};
     if (job->model->classes > 1 || job->model->settings.tags) {
         scorer->reads_bag = true;
-        BW_TRY(bagwise_score(scorer, job->texts[index], &self->answer, error));
+        BW_TRY(bagwise_score(scorer, text, &self->answer, error));
         self->worth = doubt_of(scorer);
     } else {
-        BW_TRY(bw_scorer_read(scorer, job->texts[index], error));
+        BW_TRY(bw_scorer_read(scorer, text, error));
     }
     self->hash = bw_analyzer_hash(&scorer->query.analyzer);
     uint32_t buckets[LEADING_TOKENS];
@@ -91,16 +90,6 @@ static bagwise_status assess(suggesting *job, bagwise_scorer *scorer, size_t ind
         atomic_fetch_add_explicit(&job->documents[buckets[i]], 1, memory_order_relaxed);
     if (!count || bw_is_held(job->model, self->hash, scorer->query.analyzer.length))
         self->worth = -1;
-    return BAGWISE_OK;
-}
-
-static bagwise_status assess_stretch(void *context, size_t task, unsigned worker,
-                                     bagwise_error *error) {
-    suggesting *job = context;
-    if (!job->scorers[worker])
-        BW_TRY(bagwise_scorer_new(job->model, &job->scorers[worker], error));
-    for (bw_range own = bw_stretch_at(job->count, STRETCH, task); own.first < own.end; own.first++)
-        BW_TRY(bw_blame(error, assess(job, job->scorers[worker], own.first, error), own.first));
     return BAGWISE_OK;
 }
 
@@ -134,10 +123,10 @@ static size_t rank_candidates(suggesting *job) {
  * the part of it that others have too. Gibberish has none. */
 static bagwise_status describe(suggesting *job, candidate *text, finalist *made,
                                bagwise_error *error) {
-    BW_TRY(bw_scorer_read(job->scorers[0], job->texts[text->document], error));
+    BW_TRY(bw_scorer_read(job->reader, job->texts[text->document], error));
     made->text = text;
     made->closeness = 0;
-    made->count = list_buckets(job->scorers[0], made->buckets);
+    made->count = list_buckets(job->reader, made->buckets);
     double squares = 0, shared = 0;
     for (size_t i = 0; i < made->count; i++) {
         double documents = job->documents[made->buckets[i]];
@@ -190,19 +179,15 @@ static bagwise_status suggest(suggesting *job, size_t top, unsigned threads,
                               bagwise_suggestion *suggestions, size_t *found,
                               bagwise_error *error) {
     size_t shortlist = bw_min(job->count, SHORTLIST * bw_max(bw_min(top, BATCH), SMALLEST_BATCH));
-    size_t bytes = 0;
     job->candidates = bw_arena_allocate(&job->arena, job->count, sizeof(candidate));
     job->finalists = bw_arena_allocate(&job->arena, shortlist, sizeof(finalist));
     job->documents = bw_arena_zeroed(&job->arena, 1 << TOKEN_BITS, sizeof(atomic_uint));
     job->dense = bw_arena_zeroed(&job->arena, 1 << TOKEN_BITS, sizeof(float));
     job->picked = bw_arena_zeroed(&job->arena, job->model->classes + 1, sizeof(double));
-    BW_NEED(job->scorers && job->candidates && job->finalists && job->documents && job->dense &&
-            job->picked);
-    for (size_t i = 0; i < job->count; i++)
-        bytes += job->texts[i].size;
-    BW_TRY(bagwise_model_expect(job->model, bytes, threads, error));
-    BW_TRY(bagwise_scorer_new(job->model, &job->scorers[0], error));
-    BW_TRY(bw_parallel(threads, bw_stretch_count(job->count, STRETCH), assess_stretch, job, error));
+    BW_NEED(job->candidates && job->finalists && job->documents && job->dense && job->picked);
+    BW_TRY(bagwise_scorer_new(job->model, &job->reader, error));
+    BW_TRY(bw_score_each(job->model, BW_TEXTS_IN(job->texts, job->count), threads, assess, job,
+                         error));
     size_t left = rank_candidates(job);
     for (candidate *next = job->candidates; *found < top && left;) {
         size_t count = bw_min(left, shortlist), wanted = bw_min(bw_min(top - *found, BATCH), count);
@@ -223,12 +208,9 @@ bagwise_status bagwise_suggest(const bagwise_model *model, const bagwise_text *t
                                size_t top, unsigned threads, bagwise_suggestion *suggestions,
                                size_t *found, bagwise_error *error) {
     *found = 0;
-    threads = bw_thread_count(threads);
     suggesting job = {.model = model, .texts = texts, .count = count};
-    job.scorers = bw_arena_zeroed(&job.arena, threads, sizeof(bagwise_scorer *));
     bagwise_status status = suggest(&job, top, threads, suggestions, found, error);
-    for (size_t i = 0; job.scorers && i < threads; i++)
-        bagwise_scorer_free(job.scorers[i]);
+    bagwise_scorer_free(job.reader);
     bw_arena_release(&job.arena);
     return bw_report(error, status);
 }

@@ -18,17 +18,6 @@ enum { EVEN_STEPS = 1000, QUOTED_BYTES = 1 << 17, SPARE_MIXUPS = 1024 };
 /* A tag with no more documents than this is too little known for the audit to call it wrong. */
 #define DOUBTED_DOCUMENTS 10.0
 
-void bw_tally_free(bw_tally *tally) {
-    for (size_t i = 0; i < tally->quote_count; i++)
-        free((void *)tally->quotes[i].text.data);
-    bagwise_scorer_free(tally->scorer);
-    free(tally->classes.items);
-    free(tally->mixups.items);
-    free(tally->suspects.items);
-    free(tally->truths.items);
-    free(tally);
-}
-
 /* Cutoffs are short decimals, so that one that is printed can be typed back exactly. The nines are
  * for the textbook methods, whose confidence crowds toward 1. */
 double bw_cutoff_at(size_t step) {
@@ -52,37 +41,26 @@ static void add_to_band(bw_band *band, double confidence, bool right) {
     band->confidence += (uint64_t)(confidence * BW_CONFIDENCE_UNITS + 0.5);
 }
 
-static void count_confidence(bw_totals *totals, double confidence, bool right, bool evidence) {
+static void count_confidence(bagwise_evaluation *self, double confidence, bool right,
+                             bool evidence) {
     size_t bin = bw_min((size_t)(confidence * BAGWISE_BINS), BAGWISE_BINS - 1);
-    add_to_band(&totals->bins[bin], confidence, right);
+    add_to_band(&self->bins[bin], confidence, right);
     if (evidence)
-        add_to_band(&totals->steps[step_of(confidence)], confidence, right);
+        add_to_band(&self->steps[step_of(confidence)], confidence, right);
 }
 
-static bagwise_status reserve_classes(bw_tally *tally, size_t count) {
-    while (tally->classes.count < count)
-        BW_NEED(BW_PUSH(tally->classes, (bw_class_totals){0}));
-    return BAGWISE_OK;
-}
-
-bagwise_status bw_tally_settle(bw_tally *tally) {
-    bw_mixup *mixups = tally->mixups.items;
+bagwise_status bw_settle_mixups(bagwise_evaluation *self) {
+    bw_mixup *mixups = self->mixups.items;
     size_t kept = 0;
-    if (tally->mixups.count)
-        BW_TRY(bw_sort(mixups, tally->mixups.count, sizeof *mixups, 1));
-    for (size_t i = 0; i < tally->mixups.count; i++)
+    if (self->mixups.count)
+        BW_TRY(bw_sort(mixups, self->mixups.count, sizeof *mixups, 1));
+    for (size_t i = 0; i < self->mixups.count; i++)
         if (kept && mixups[kept - 1].classes == mixups[i].classes)
             mixups[kept - 1].documents += mixups[i].documents;
         else
             mixups[kept++] = mixups[i];
-    tally->mixups.count = tally->settled_mixups = kept;
+    self->mixups.count = self->settled_mixups = kept;
     return BAGWISE_OK;
-}
-
-static bagwise_status add_mixup(bw_tally *tally, bw_mixup mixup) {
-    BW_NEED(BW_PUSH(tally->mixups, mixup));
-    return tally->mixups.count > 2 * tally->settled_mixups + SPARE_MIXUPS ? bw_tally_settle(tally)
-                                                                          : BAGWISE_OK;
 }
 
 static bool quoted_before(const bw_quote *a, const bw_quote *b) {
@@ -93,123 +71,121 @@ static bool quoted_before(const bw_quote *a, const bw_quote *b) {
 }
 
 /* Keeps a copy of the quote, if it is among the most confident. */
-static bagwise_status offer_quote(bw_tally *tally, bw_quote quote) {
-    bw_quote *kept = tally->quotes;
-    if (tally->quote_count == BW_QUOTES && !quoted_before(&quote, &kept[BW_QUOTES - 1]))
+static bagwise_status offer_quote(bagwise_evaluation *self, bw_quote quote) {
+    bw_quote *kept = self->quotes;
+    if (self->metrics.quoted == BW_QUOTES && !quoted_before(&quote, &kept[BW_QUOTES - 1]))
         return BAGWISE_OK;
     char *copy = bw_allocate(quote.text.size + quote.source.size + 1, 1);
     BW_NEED(copy);
     quote.source.data = memcpy(copy + quote.text.size, quote.source.data, quote.source.size);
     quote.text.data = memcpy(copy, quote.text.data, quote.text.size);
-    if (tally->quote_count == BW_QUOTES)
-        free((void *)kept[--tally->quote_count].text.data);
-    size_t at = tally->quote_count++;
+    if (self->metrics.quoted == BW_QUOTES)
+        free((void *)kept[--self->metrics.quoted].text.data);
+    size_t at = self->metrics.quoted++;
     for (; at && quoted_before(&quote, &kept[at - 1]); at--)
         kept[at] = kept[at - 1];
     kept[at] = quote;
     return BAGWISE_OK;
 }
 
-static bagwise_status count_mistake(bw_tally *tally, const bw_verdict *verdict, size_t truth,
-                                    size_t predicted, double confidence) {
+static bagwise_status count_mistake(bagwise_evaluation *self, const bw_verdict *verdict,
+                                    size_t truth, size_t predicted, double confidence) {
     if (truth != BAGWISE_NONE && predicted != BAGWISE_NONE)
-        BW_TRY(add_mixup(tally, (bw_mixup){(uint64_t)truth << 32 | predicted, 1}));
-    if (tally->quote_count == BW_QUOTES && confidence < tally->quotes[BW_QUOTES - 1].confidence)
+        BW_NEED(BW_PUSH(self->mixups, (bw_mixup){(uint64_t)truth << 32 | predicted, 1}));
+    if (self->mixups.count > 2 * self->settled_mixups + SPARE_MIXUPS)
+        BW_TRY(bw_settle_mixups(self));
+    if (self->metrics.quoted == BW_QUOTES && confidence < self->quotes[BW_QUOTES - 1].confidence)
         return BAGWISE_OK;
-    bw_quote quote = {confidence,
-                      truth,
-                      predicted,
-                      verdict->decision.reason,
-                      verdict->text.size ? bw_text_cut(verdict->text, QUOTED_BYTES)
-                                         : bw_text_of(""),
-                      verdict->source};
+    bagwise_text text = verdict->document->text, source = verdict->source;
+    text = text.size ? bw_text_cut(text, QUOTED_BYTES) : bw_text_of("");
     char number[32];
-    if (!quote.source.data) {
+    if (!source.data) {
         (void)snprintf(number, sizeof number, "document %" PRIu64, (uint64_t)verdict->index + 1);
-        quote.source = bw_text_of(number);
+        source = bw_text_of(number);
     }
-    return offer_quote(tally, quote);
+    return offer_quote(
+        self, (bw_quote){confidence, truth, predicted, verdict->decision.reason, text, source});
 }
 
-/* What one call of bw_tally_count works on. */
-typedef struct counting {
-    bw_tally *tally;
-    const bagwise_evaluation *evaluation;
-    const bw_tested *tested;
-    const bw_verdict *verdict;
-    const uint32_t *truths;
-    size_t truth_count;
-    bool evidence;
-} counting;
-
-static size_t whole_class(const counting *self, size_t class_id) {
-    return self->tested->to_whole ? self->tested->to_whole[class_id] : class_id;
+static size_t whole_class(const bw_verdict *verdict, size_t class_id) {
+    return verdict->tested->to_whole ? verdict->tested->to_whole[class_id] : class_id;
 }
 
-static bool is_true(const counting *self, size_t class_id) {
-    bw_column truths = BW_COLUMN(self->truths, self->truth_count);
+static bool has_evidence(const bw_verdict *verdict) {
+    return verdict->tested->rule.needs_evidence ? verdict->decision.reason != BAGWISE_NO_EVIDENCE
+                                                : verdict->decision.best.known > 0;
+}
+
+static bool is_true(const bagwise_evaluation *self, size_t class_id) {
+    bw_column truths = BW_COLUMN(self->truths.items, self->truths.count);
     size_t place = bw_column_lower_bound(&truths, class_id);
-    return place < truths.count && self->truths[place] == class_id;
+    return place < truths.count && self->truths.items[place] == class_id;
 }
 
 /* A class that the tested model lacks has no chance. */
-static bagwise_guess guess_of(const counting *self, size_t class_id) {
-    size_t own = class_id >= self->evaluation->own.classes ? BAGWISE_NONE
-                 : self->tested->from_whole                ? self->tested->from_whole[class_id]
-                                                           : class_id;
-    if (own == BAGWISE_NONE || !self->verdict->scorer)
+static bagwise_guess guess_of(const bagwise_evaluation *self, const bw_verdict *verdict,
+                              size_t class_id) {
+    const size_t *from_whole = verdict->tested->from_whole;
+    size_t own = !self->classes.items[class_id].learnt ? BAGWISE_NONE
+                 : from_whole                          ? from_whole[class_id]
+                                                       : class_id;
+    if (own == BAGWISE_NONE || !verdict->scorer)
         return (bagwise_guess){class_id, 0, -INFINITY};
-    bagwise_guess guess = bagwise_scorer_guess(self->verdict->scorer, own);
+    bagwise_guess guess = bagwise_scorer_guess(verdict->scorer, own);
     guess.class_index = class_id;
     return guess;
 }
 
-static bool was_given(const counting *self, size_t class_id) {
-    const bagwise_decision *decision = &self->verdict->decision;
+static bool was_given(const bw_verdict *verdict, size_t class_id) {
+    const bagwise_decision *decision = &verdict->decision;
     for (size_t i = 0; i < decision->label_count; i++)
-        if (whole_class(self, decision->labels[i].class_index) == class_id)
+        if (whole_class(verdict, decision->labels[i].class_index) == class_id)
             return true;
     return false;
 }
 
 /* The likeliest true label that was missed, or BAGWISE_NONE. A classifier is scored by its best
  * guess, so if that is wrong it missed them all, even one that `find` gave. */
-static bagwise_guess likeliest_missed(const counting *self) {
-    bool tagger = self->evaluation->metrics.tagger;
+static bagwise_guess likeliest_missed(const bagwise_evaluation *self, const bw_verdict *verdict) {
+    bool tagger = self->metrics.tagger;
     bagwise_guess best = {BAGWISE_NONE, 0, 0};
-    for (size_t i = 0; i < self->truth_count; i++) {
-        bagwise_guess guess = guess_of(self, self->truths[i]);
+    for (size_t i = 0; i < self->truths.count; i++) {
+        bagwise_guess guess = guess_of(self, verdict, self->truths.items[i]);
         if ((best.class_index == BAGWISE_NONE || guess.score > best.score) &&
-            !(tagger && was_given(self, guess.class_index)))
+            !(tagger && was_given(verdict, guess.class_index)))
             best = guess;
     }
+    /* Those that the model lacks tie, and their numbers depend on which was met first. */
+    if (best.class_index != BAGWISE_NONE && !self->classes.items[best.class_index].learnt)
+        best.class_index = self->stranger;
     return best;
 }
 
-static bagwise_status count_label(const counting *self) {
-    bw_tally *tally = self->tally;
-    bagwise_answer answer = self->verdict->decision.best;
-    size_t best = whole_class(self, answer.class_index);
+static bagwise_status count_label(bagwise_evaluation *self, const bw_verdict *verdict) {
+    bagwise_answer answer = verdict->decision.best;
+    size_t best = whole_class(verdict, answer.class_index);
     bool right = is_true(self, best);
-    tally->classes.items[best].predicted++;
-    tally->classes.items[best].right += right;
-    tally->totals.right += right;
-    count_confidence(&tally->totals, answer.confidence, right, self->evidence);
+    self->classes.items[best].predicted++;
+    self->classes.items[best].right += right;
+    self->metrics.right += right;
+    count_confidence(self, answer.confidence, right, has_evidence(verdict));
     if (right)
         return BAGWISE_OK;
-    bagwise_guess truth = likeliest_missed(self);
-    if (self->evaluation->audits && self->evidence) {
-        double gap = isinf(truth.score) ? -INFINITY : truth.score - guess_of(self, best).score;
-        BW_NEED(BW_PUSH(tally->suspects, (bw_suspect){gap, answer.confidence, self->verdict->index,
-                                                      truth.class_index, best}));
+    bagwise_guess truth = likeliest_missed(self, verdict);
+    if (self->audits && has_evidence(verdict)) {
+        double gap =
+            isinf(truth.score) ? -INFINITY : truth.score - guess_of(self, verdict, best).score;
+        BW_NEED(BW_PUSH(self->suspects, (bw_suspect){gap, answer.confidence, verdict->index,
+                                                     truth.class_index, best}));
     }
-    return count_mistake(tally, self->verdict, truth.class_index, best, answer.confidence);
+    return count_mistake(self, verdict, truth.class_index, best, answer.confidence);
 }
 
 /* Most tags are rare, so a low probability alone proves nothing. A tag is suspect if the text makes
  * what the document says of it, yes or no, less than half as likely as it is for any text. */
-static bagwise_status audit_tag(const counting *self, bagwise_guess tag, bool held) {
-    const bagwise_model *model = self->evaluation->own.model;
+static bagwise_status audit_tag(bagwise_evaluation *self, const bw_verdict *verdict,
+                                bagwise_guess tag, bool held) {
+    const bagwise_model *model = self->own.model;
     if (!held && tag.probability <= 0.5)
         return BAGWISE_OK;
     double share = model->class_documents[tag.class_index] / model->documents;
@@ -217,104 +193,83 @@ static bagwise_status audit_tag(const counting *self, bagwise_guess tag, bool he
     double ratio =
         held ? (tag.probability + doubt) / (share + doubt) : (1 - tag.probability) / (1 - share);
     if (ratio < 0.5)
-        BW_NEED(BW_PUSH(self->tally->suspects,
+        BW_NEED(BW_PUSH(self->suspects,
                         (bw_suspect){log(ratio), held ? 1 - tag.probability : tag.probability,
-                                     self->verdict->index, held ? tag.class_index : BAGWISE_NONE,
+                                     verdict->index, held ? tag.class_index : BAGWISE_NONE,
                                      held ? BAGWISE_NONE : tag.class_index}));
     return BAGWISE_OK;
 }
 
-static bagwise_status count_tags(const counting *self) {
-    bw_tally *tally = self->tally;
-    const bagwise_decision *decision = &self->verdict->decision;
+static bagwise_status count_tags(bagwise_evaluation *self, const bw_verdict *verdict) {
+    const bagwise_decision *decision = &verdict->decision;
     bagwise_guess wrong = {BAGWISE_NONE, 0, 0};
     for (size_t i = 0; i < decision->label_count; i++) {
-        size_t tag = whole_class(self, decision->labels[i].class_index);
+        size_t tag = whole_class(verdict, decision->labels[i].class_index);
         bool right = is_true(self, tag);
-        tally->classes.items[tag].predicted++;
-        tally->classes.items[tag].right += right;
+        self->classes.items[tag].predicted++;
+        self->classes.items[tag].right += right;
         if (!right && wrong.class_index == BAGWISE_NONE)
-            wrong = guess_of(self, tag);
+            wrong = guess_of(self, verdict, tag);
     }
-    bool audits = self->evaluation->audits && self->evidence;
-    for (size_t i = 0; i < self->tested->classes; i++) {
-        bagwise_guess tag = bagwise_scorer_guess(self->verdict->scorer, i);
+    bool audits = self->audits && has_evidence(verdict);
+    for (size_t i = 0; i < verdict->tested->model->classes; i++) {
+        bagwise_guess tag = bagwise_scorer_guess(verdict->scorer, i);
         if (tag.probability < LEAST_LIKELY_TAG && !audits)
             continue;
-        tag.class_index = whole_class(self, i);
+        tag.class_index = whole_class(verdict, i);
         bool held = is_true(self, tag.class_index);
         if (tag.probability >= LEAST_LIKELY_TAG)
-            count_confidence(&tally->totals, tag.probability, held, self->evidence);
+            count_confidence(self, tag.probability, held, has_evidence(verdict));
         if (audits)
-            BW_TRY(audit_tag(self, tag, held));
+            BW_TRY(audit_tag(self, verdict, tag, held));
     }
-    size_t missed = likeliest_missed(self).class_index;
+    size_t missed = likeliest_missed(self, verdict).class_index;
     if (missed != BAGWISE_NONE || wrong.class_index != BAGWISE_NONE)
-        return count_mistake(tally, self->verdict, missed, wrong.class_index, wrong.probability);
-    tally->totals.right++;
+        return count_mistake(self, verdict, missed, wrong.class_index, wrong.probability);
+    self->metrics.right++;
     return BAGWISE_OK;
 }
 
-static void count_decision(const counting *self) {
-    bw_totals *totals = &self->tally->totals;
-    const bagwise_decision *decision = &self->verdict->decision;
-    bool stranger = self->truth_count && self->truths[0] >= self->evaluation->own.classes;
+static void count_decision(bagwise_evaluation *self, const bw_verdict *verdict) {
+    bagwise_metrics *totals = &self->metrics;
+    const bagwise_decision *decision = &verdict->decision;
+    bool stranger = self->truths.count && self->truths.items[0] >= self->own.model->classes;
     totals->documents++;
-    totals->multi_labelled += self->truth_count > 1;
-    totals->best_right += is_true(self, whole_class(self, decision->best.class_index));
+    totals->multi_labelled += self->truths.count > 1;
+    totals->best_right += is_true(self, whole_class(verdict, decision->best.class_index));
     totals->decisions[decision->reason]++;
     totals->answered += decision->label_count > 0;
     totals->given += decision->label_count;
     for (size_t i = 0; i < decision->label_count; i++) {
-        size_t class_id = whole_class(self, decision->labels[i].class_index);
+        size_t class_id = whole_class(verdict, decision->labels[i].class_index);
         bool right = is_true(self, class_id);
         totals->given_right += right;
-        self->tally->classes.items[class_id].given++;
-        self->tally->classes.items[class_id].given_right += right;
+        self->classes.items[class_id].given++;
+        self->classes.items[class_id].given_right += right;
     }
     totals->strangers += stranger;
     totals->strangers_declined += stranger && !decision->label_count;
 }
 
-bagwise_status bw_tally_count(bw_tally *tally, const bagwise_evaluation *evaluation,
-                              const bw_tested *tested, const bw_verdict *verdict) {
-    counting self = {tally,
-                     evaluation,
-                     tested,
-                     verdict,
-                     verdict->truths + 1,
-                     verdict->truths[0],
-                     tested->rule.needs_evidence ? verdict->decision.reason != BAGWISE_NO_EVIDENCE
-                                                 : verdict->decision.best.known > 0};
-    size_t highest = self.truth_count ? self.truths[self.truth_count - 1] : 0;
-    BW_TRY(reserve_classes(tally, bw_max(evaluation->own.classes, highest + 1)));
-    for (size_t i = 0; i < self.truth_count; i++)
-        tally->classes.items[self.truths[i]].support++;
-    count_decision(&self);
-    uint64_t right_before = tally->totals.right;
-    BW_TRY(evaluation->metrics.tagger ? count_tags(&self) : count_label(&self));
+static bagwise_status count_verdict(bagwise_evaluation *self, const bw_verdict *verdict,
+                                    bagwise_error *error) {
+    BW_TRY(bw_find_truths(self, verdict->document, error));
+    for (size_t i = 0; i < self->truths.count; i++)
+        self->classes.items[self->truths.items[i]].support++;
+    count_decision(self, verdict);
+    uint64_t right_before = self->metrics.right;
+    BW_TRY(self->metrics.tagger ? count_tags(self, verdict) : count_label(self, verdict));
     if (verdict->scorer && verdict->scorer->result.kind == BW_REPEAT) {
-        tally->totals.repeats++;
-        tally->totals.repeats_right += tally->totals.right - right_before;
+        self->repeats++;
+        self->repeats_right += self->metrics.right - right_before;
     }
     return BAGWISE_OK;
 }
 
-static void add_counts(void *sums, const void *counts, size_t bytes) {
-    for (size_t i = 0; i < bytes / sizeof(uint64_t); i++)
-        ((uint64_t *)sums)[i] += ((const uint64_t *)counts)[i];
-}
-
-bagwise_status bw_tally_merge(bw_tally *tally, const bw_tally *other) {
-    BW_TRY(reserve_classes(tally, other->classes.count));
-    add_counts(&tally->totals, &other->totals, sizeof(bw_totals));
-    add_counts(tally->classes.items, other->classes.items,
-               other->classes.count * sizeof(bw_class_totals));
-    for (size_t i = 0; i < other->mixups.count; i++)
-        BW_TRY(add_mixup(tally, other->mixups.items[i]));
-    for (size_t i = 0; i < other->quote_count; i++)
-        BW_TRY(offer_quote(tally, other->quotes[i]));
-    for (size_t i = 0; i < other->suspects.count; i++)
-        BW_NEED(BW_PUSH(tally->suspects, other->suspects.items[i]));
-    return BAGWISE_OK;
+bagwise_status bw_count_verdict(bagwise_evaluation *evaluation, const bw_verdict *verdict,
+                                bagwise_error *error) {
+    bw_mutex_lock(&evaluation->lock);
+    bagwise_status status = count_verdict(evaluation, verdict, error);
+    bw_mutex_unlock(&evaluation->lock);
+    return status;
 }

@@ -140,7 +140,7 @@ static void write_setting(report *self) {
     const bagwise_policy *policy = &self->evaluation->policy;
     bw_json_page_subject(out, &self->options);
     bw_json_object(out, "model");
-    bw_json_integer(out, "classes", self->evaluation->own.classes);
+    bw_json_integer(out, "classes", self->evaluation->own.model->classes);
     bw_json_model_summary(out, self->model);
     bw_json_close(out, "}");
     bw_json_boolean(out, "held_out", self->evaluation->whole != NULL);
@@ -161,7 +161,8 @@ static void write_setting(report *self) {
 static bagwise_status write_text(report *self, const bw_quote *quote, bagwise_error *error) {
     bool tagger = self->metrics->tagger, missed = quote->predicted == BAGWISE_NONE;
     size_t shown = missed ? quote->truth : quote->predicted;
-    size_t rival = tagger ? BAGWISE_NONE : quote->truth, known = self->evaluation->own.classes;
+    size_t rival = tagger ? BAGWISE_NONE : quote->truth,
+           known = self->evaluation->own.model->classes;
     const bagwise_word *words = NULL;
     size_t count = 0;
     if (!self->evaluation->whole && shown < known && (tagger || rival < known)) {
@@ -185,7 +186,7 @@ static bagwise_status write_mistakes(report *self, bagwise_error *error) {
     bw_json_boolean(out, "quotes_text", !self->options.no_text && self->metrics->quoted);
     bw_json_array(out, "mistakes");
     for (size_t i = 0; i < self->metrics->quoted; i++) {
-        const bw_quote *quote = &self->evaluation->tallies->quotes[i];
+        const bw_quote *quote = &self->evaluation->quotes[i];
         bw_json_object(out, NULL);
         bw_json_clipped(out, "source", quote->source, BW_NAME_BYTES);
         write_label(self, "label", quote->truth);

@@ -6,7 +6,9 @@
 #include "base/error.h"
 #include "base/maths.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
+#include "score/batch.h"
 #include "topics/clusters.h"
 #include "topics/names.h"
 
@@ -32,6 +34,7 @@ enum {
 
 /* One or more texts with the same words. */
 typedef struct distinct {
+    bagwise_text text;
     bw_range copies; /* in `order` */
     bool wanted;
     uint32_t cluster; /* or BW_NO_ID */
@@ -53,7 +56,6 @@ typedef struct finding {
     BW_ARRAY(distinct) all;
     bw_ids sample; /* places in `all`, with a row each */
     bw_matrix rows, no_keywords, one_row;
-    bagwise_scorer *scorer;
 } finding;
 
 struct bagwise_topics {
@@ -61,14 +63,6 @@ struct bagwise_topics {
     size_t count;
     bw_arena arena;
 };
-
-static size_t document_of(const finding *job, const distinct *each) {
-    return job->order.items[each->copies.first].document;
-}
-
-static bagwise_text text_of(const finding *job, const distinct *each) {
-    return job->texts[document_of(job, each)];
-}
 
 static distinct *sampled(const finding *job, size_t row) {
     return &job->all.items[job->sample.items[row]];
@@ -84,27 +78,22 @@ static bagwise_status list_distinct(finding *job, bagwise_error *error) {
     BW_TRY(bw_sort(job->order.items, job->order.count, sizeof(hashed), job->threads));
     for (size_t i = 0; i < job->order.count; i++) {
         if (!i || job->order.items[i].hash != job->order.items[i - 1].hash)
-            BW_NEED(BW_PUSH(job->all, (distinct){{i, i}, true, BW_NO_ID, 0}));
+            BW_NEED(BW_PUSH(
+                job->all,
+                (distinct){job->texts[job->order.items[i].document], {i, i}, true, BW_NO_ID, 0}));
         job->all.items[job->all.count - 1].copies.end++;
     }
     return BAGWISE_OK;
 }
 
-static bagwise_status want_only_unplaced(finding *job, bagwise_error *error) {
-    const bagwise_model *model = job->options.new_to;
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < job->all.count; i++)
-        bytes += text_of(job, &job->all.items[i]).size;
-    BW_TRY(bagwise_model_expect(model, bytes, job->threads, error));
-    BW_TRY(bagwise_scorer_new(model, &job->scorer, error));
-    for (distinct *each = job->all.items; each < job->all.items + job->all.count; each++) {
-        bagwise_answer answer;
-        double familiarity;
-        BW_TRY(bagwise_score(job->scorer, text_of(job, each), &answer, error));
-        BW_TRY(bagwise_scorer_familiarity(job->scorer, &familiarity, error));
-        each->wanted = !answer.known || answer.confidence < LEAST_CONFIDENCE ||
-                       familiarity < LEAST_FAMILIARITY;
-    }
+static bagwise_status want_if_unplaced(void *all, size_t index, bagwise_text text,
+                                       bagwise_scorer *scorer, bagwise_error *error) {
+    bagwise_answer answer;
+    double familiarity;
+    BW_TRY(bagwise_score(scorer, text, &answer, error));
+    BW_TRY(bagwise_scorer_familiarity(scorer, &familiarity, error));
+    ((distinct *)all)[index].wanted =
+        !answer.known || answer.confidence < LEAST_CONFIDENCE || familiarity < LEAST_FAMILIARITY;
     return BAGWISE_OK;
 }
 
@@ -113,7 +102,7 @@ static bagwise_status take_sample(finding *job) {
     size_t texts[2] = {0}, bytes[2] = {0};
     for (uint32_t i = 0; i < job->all.count; i++) {
         bool wanted = job->all.items[i].wanted;
-        bagwise_text text = text_of(job, &job->all.items[i]);
+        bagwise_text text = job->all.items[i].text;
         if (texts[wanted]++ >= SAMPLE_TEXTS || bytes[wanted] >= SAMPLE_BYTES)
             continue;
         bytes[wanted] += bw_min(text.size, LEADING_BYTES);
@@ -136,7 +125,7 @@ static size_t cluster_count(const finding *job) {
 static bagwise_status make_rows(finding *job) {
     size_t kept = 0;
     for (size_t i = 0; i < job->sample.count; i++) {
-        BW_TRY(bw_features_add_row(&job->features, text_of(job, sampled(job, i)), &job->rows));
+        BW_TRY(bw_features_add_row(&job->features, sampled(job, i)->text, &job->rows));
         if (job->features.found.count || (job->options.encoder && job->features.all.count))
             job->sample.items[kept++] = job->sample.items[i];
         else
@@ -155,7 +144,7 @@ static bagwise_status add_meanings(finding *job, const bw_points *points, size_t
     double *mean = bw_arena_zeroed(&job->scratch, dimensions, sizeof *mean);
     BW_NEED(texts && vectors && mean);
     for (size_t i = 0; i < points->count; i++)
-        texts[i] = text_of(job, sampled(job, i));
+        texts[i] = sampled(job, i)->text;
     BW_TRY(
         bagwise_encode(job->options.encoder, texts, points->count, job->threads, vectors, error));
     for (size_t i = 0; i < points->count * dimensions; i++)
@@ -210,7 +199,7 @@ static bagwise_status place(finding *job, const uint32_t *clusters) {
         if (!each->wanted || each->cluster != BW_NO_ID)
             continue;
         job->one_row.starts.count = job->one_row.entries.count = 0;
-        BW_TRY(bw_features_add_row(&job->features, text_of(job, each), &job->one_row));
+        BW_TRY(bw_features_add_row(&job->features, each->text, &job->one_row));
         bw_em_score(&problem, profiles, 0, scores);
         for (uint32_t c = 0; job->one_row.entries.count && c < job->k; c++)
             if (!c || scores[c] > scores[each->cluster])
@@ -264,12 +253,13 @@ static void pick_examples(const finding *job, uint32_t cluster, bagwise_topic *t
         if (!best)
             return;
         best->closeness = -1;
-        topic->examples[topic->example_count++] = document_of(job, best);
+        topic->examples[topic->example_count++] = job->order.items[best->copies.first].document;
     }
 }
 
 static bagwise_status describe(finding *job, uint32_t cluster, bagwise_topics *topics) {
-    uint32_t *documents = bw_allocate_zeroed(job->features.all.count, sizeof *documents);
+    SCOPED_BLOCK uint32_t *documents =
+        bw_allocate_zeroed(job->features.all.count, sizeof *documents);
     BW_NEED(documents);
     bw_group group = {0, documents};
     for (size_t row = 0; row < job->sample.count; row++) {
@@ -280,10 +270,7 @@ static bagwise_status describe(finding *job, uint32_t cluster, bagwise_topics *t
             documents[job->rows.entries.items[own.first].column]++;
     }
     pick_examples(job, cluster, &topics->all[topics->count]);
-    bagwise_status status =
-        bw_name_topic(&job->features, group, topics->all, topics->count++, &topics->arena);
-    free(documents);
-    return status;
+    return bw_name_topic(&job->features, group, topics->all, topics->count++, &topics->arena);
 }
 
 /* Makes topics of the largest clusters. */
@@ -324,7 +311,8 @@ static bagwise_status find_topics(finding *job, bagwise_topics *topics, bagwise_
     BW_TRY(bw_features_init(&job->features, error));
     BW_TRY(list_distinct(job, error));
     if (job->options.new_to)
-        BW_TRY(want_only_unplaced(job, error));
+        BW_TRY(bw_score_each(job->options.new_to, BW_TEXTS_IN(job->all.items, job->all.count),
+                             job->threads, want_if_unplaced, job->all.items, error));
     BW_TRY(take_sample(job));
     job->k = cluster_count(job);
     bw_features_choose(&job->features, bw_min(MOST_FEATURES, MOST_CELLS / job->k));
@@ -357,7 +345,6 @@ bagwise_status bagwise_find_topics(const bagwise_text *texts, size_t count,
         bagwise_topics_free(*topics);
         *topics = NULL;
     }
-    bagwise_scorer_free(job.scorer);
     bw_features_release(&job.features);
     bw_arena_release(&job.scratch);
     void *arrays[] = {job.order.items,          job.all.items,          job.sample.items,

@@ -93,6 +93,19 @@ def test_precision_holds_when_a_quarter_are_of_no_class(bagwise, topics):
     assert 15 < int(re.search(r"About (\d+)% of the input", bagwise.log(*ask))[1]) < 35
 
 
+def test_a_stream_soon_notices_a_new_kind(bagwise, topics):
+    model = bagwise.train(topics(1500, classes=5, signal=0.4))
+    usual = topics(1500, classes=5, signal=0.4, seed=2)
+    new = [  # the two new kinds share a third of their words with c0
+        (label, re.sub(r"t[56](w[0-3]\b)", r"t0\1", text))
+        for label, text in remixed(topics(700, classes=7, signal=0.4, seed=3))
+    ]
+    answers = bagwise.records("predict", model, "--precision", 0.95, stdin=lines(usual + new))
+    assert len(verdicts(answers[:1500], usual)) > 1200
+    given = verdicts(answers[1550:1800], new[50:300])
+    assert mean(given) >= 0.965 and len(given) > 100
+
+
 def test_a_taggers_precision_holds_when_a_tag_grows_rare(bagwise, topics):
     def tagged(rows):
         return [([label] if label != "c2" else [], text) for label, text in rows]
@@ -134,11 +147,38 @@ def test_one_label_is_found(bagwise, topics):
     assert bagwise.record("cv", *ask[1:], "--recall", 0.9, "--folds", 3)["answered_recall"] >= 0.88
 
 
-def test_with_few_labels_recall_is_kept_by_flagging_everything(bagwise, topics):
-    model = bagwise.train(topics(12))
-    ask = ("predict", model, bagwise.table(topics(30, seed=2)), "--find", "c1", "--recall", 0.9)
+def test_with_four_labels_of_a_class_its_recall_is_estimated(bagwise, topics):
+    def rare(rows, count):
+        return [r for r in rows if r[0] == "c1"][:count] + [r for r in rows if r[0] == "c0"]
+
+    rows = rare(topics(2000, classes=2, signal=0.6, seed=99), 60)
+    ask = ("predict", "model.bw", bagwise.table(rows), "--find", "c1", "--recall", 0.9)
+    caught, flagged = [], []
+    for seed in range(8):
+        bagwise.train(rare(topics(192, classes=2, signal=0.6, seed=seed), 4))
+        given = verdicts(bagwise.records(*ask), rows)
+        caught.append(sum(given) / 60)
+        flagged.append(len(given) / len(rows))
+    assert mean(caught) >= 0.9 and mean(flagged) < 0.5
+    said = bagwise.log(*ask)
+    assert "is an estimate" in said and "needs about 11 more" in said
+    assert float(re.search(r"flag ([\d.]+)%", said)[1]) == pytest.approx(100 * flagged[-1], abs=12)
+
+
+def test_with_no_labelled_text_recall_is_kept_by_flagging_everything(bagwise, topics):
+    keywords = bagwise.table([("c0", "t0w1"), ("c1", "t1w1")], "keywords.tsv")
+    bagwise.run("train", "--keywords", keywords, "-o", "m.bw")
+    ask = ("predict", "m.bw", bagwise.table(topics(30)), "--find", "c1", "--recall", 0.9)
     assert {answer["label"] for answer in bagwise.records(*ask)} == {"c1"}
-    assert "needs about 11 more" in bagwise.log(*ask)
+    assert "flag 100" in bagwise.log(*ask)
+
+
+def test_a_lucky_run_among_few_labels_promises_nothing(bagwise, topics):
+    source = bagwise.table(topics(1500, signal=0.06, seed=99))
+    for seed in range(15):
+        model = bagwise.train(topics(100, signal=0.06, seed=seed))
+        scores = bagwise.record("test", model, source, "--precision", 0.6)
+        assert scores["answered"] < 0.02 or scores["answered_right"] > 0.58
 
 
 @pytest.mark.parametrize(

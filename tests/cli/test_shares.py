@@ -100,7 +100,7 @@ def test_a_taggers_shares_stand_alone(bagwise, topics):
         cells = [(t, {"c2": untagged}.get(a, a) * (i < 300)) for i, (a, t) in enumerate(pool)]
         return "shares", model, survey(bagwise, cells, "text,truth"), "--checked", "truth"
 
-    assert 'Write "none"' in bagwise.log(*checking(""))
+    assert 'write "none"' in bagwise.refused(*checking(""))
     assert all(holds(each, 1 / 3, 0.12) for each in bagwise.records(*checking("none")))
 
 

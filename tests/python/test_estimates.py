@@ -64,7 +64,7 @@ def test_a_precision_goes_by_the_mix_and_says_so(model, frame, ask):
 
 def test_recall_asks_for_more_of_the_label_to_find(corpus):
     texts, labels = corpus(12, CLASSES)
-    with pytest.warns(PromiseWarning, match="flags every text.* more texts with the label to find"):
+    with pytest.warns(PromiseWarning, match="is an estimate.* more with the label to find"):
         Classifier().fit(texts, labels).decide(texts, find=33, recall=0.9)
 
 

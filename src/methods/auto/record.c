@@ -9,6 +9,11 @@
 #define LEAST_GUESS 0.005
 #define LEAST_TAG 0.01
 
+/* The recall of a class with fewer documents is estimated from all its probabilities, so those are
+ * recorded down to this part of its share. */
+#define FEW_DOCUMENTS 32
+#define LEAST_PART 0.01
+
 /* Puts a case's guesses in order, and drops its other candidates. A tie goes to the first class. */
 static void keep_guesses(const bw_fit *fit, bw_case *item) {
     double least = fit->draft->settings.tags ? LEAST_TAG : LEAST_GUESS, best = 0;
@@ -22,7 +27,10 @@ static void keep_guesses(const bw_fit *fit, bw_case *item) {
     size_t kept = 0;
     for (size_t i = 0; i < item->count; i++) {
         bw_candidate each = all[i];
-        if (i >= item->own && each.probability < (best < least ? best : least))
+        double documents = fit->draft->class_documents[each.class_id];
+        double rare =
+            documents < FEW_DOCUMENTS ? LEAST_PART * documents / fit->draft->documents : 1;
+        if (i >= item->own && each.probability < fmin(fmin(best, least), rare))
             continue;
         size_t place = kept++;
         for (; place && (each.probability > all[place - 1].probability ||

@@ -1,0 +1,82 @@
+#include "score/batch.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "text/encoder.h"
+
+enum { TASK_BYTES = 1 << 16, LEFT_OUT_COST = 16 };
+
+typedef struct sharing {
+    const bagwise_model *model;
+    bw_batch batch;
+    size_t stretch;
+    bw_text_task *task;
+    void *context;
+    bagwise_scorer *scorers[BW_MAX_THREADS];
+} sharing;
+
+static bagwise_text text_at(bw_batch batch, size_t index) {
+    return *(const bagwise_text *)(const void *)((const char *)batch.records + index * batch.size);
+}
+
+static bagwise_status run_stretch(void *context, size_t task, unsigned worker,
+                                  bagwise_error *error) {
+    sharing *job = context;
+    if (!job->scorers[worker])
+        BW_TRY(bagwise_scorer_new(job->model, &job->scorers[worker], error));
+    bw_range stretch = bw_stretch_at(job->batch.count, job->stretch, task);
+    for (size_t i = stretch.first; i < stretch.end; i++) {
+        bagwise_text text = text_at(job->batch, i);
+        BW_TRY(bw_blame(error, job->task(job->context, i, text, job->scorers[worker], error), i));
+    }
+    return BAGWISE_OK;
+}
+
+bagwise_status bw_score_each(const bagwise_model *model, bw_batch batch, unsigned threads,
+                             bw_text_task *task, void *context, bagwise_error *error) {
+    size_t bytes = 0, count = batch.count;
+    for (size_t i = 0; i < count; i++)
+        bytes += text_at(batch, i).size;
+    if (!batch.is_left_out)
+        BW_TRY(bagwise_model_expect(model, bytes, threads, error));
+    size_t cost = bw_scoring_cost(model, bytes, count) * (batch.is_left_out ? LEFT_OUT_COST : 1);
+    sharing job = {model, batch, count / (cost / TASK_BYTES + 1) + 1, task, context, {0}};
+    threads = bw_thread_count(threads);
+    bagwise_status status =
+        bw_parallel(threads, bw_stretch_count(count, job.stretch), run_stretch, &job, error);
+    for (unsigned worker = 0; worker < threads; worker++)
+        bagwise_scorer_free(job.scorers[worker]);
+    return bw_report(error, status);
+}
+
+/* ---- Predicting ---- */
+
+typedef struct predictions {
+    bagwise_answer *answers;
+    double *log_probabilities;
+} predictions;
+
+static double log_probability(const bagwise_scorer *scorer, size_t class_id) {
+    double score = scorer->result.scores[class_id];
+    if (!scorer->model->settings.tags)
+        return score - scorer->result.log_total;
+    return fmin(score, 0) - bw_log(1 + bw_exp(-fabs(score)));
+}
+
+static bagwise_status predict(void *context, size_t index, bagwise_text text,
+                              bagwise_scorer *scorer, bagwise_error *error) {
+    const predictions *out = context;
+    size_t classes = scorer->model->classes;
+    BW_TRY(bagwise_score(scorer, text, &out->answers[index], error));
+    for (size_t class_id = 0; out->log_probabilities && class_id < classes; class_id++)
+        out->log_probabilities[index * classes + class_id] = log_probability(scorer, class_id);
+    return BAGWISE_OK;
+}
+
+bagwise_status bagwise_predict(const bagwise_model *model, const bagwise_text *texts, size_t count,
+                               unsigned threads, bagwise_answer *answers, double *log_probabilities,
+                               bagwise_error *error) {
+    BW_TRY(bw_check_classes(model, error));
+    return bw_score_each(model, BW_TEXTS_IN(texts, count), threads, predict,
+                         &(predictions){answers, log_probabilities}, error);
+}
