@@ -6,7 +6,7 @@
 
 typedef struct golden {
     const char *name, *recipe;
-    bool exported, hinted, chosen, repeated;
+    bool exported, hinted, chosen, repeated, pooled;
 } golden;
 
 static const golden goldens[] = {
@@ -24,6 +24,7 @@ static const golden goldens[] = {
     {"auto-hints", "", false, true},
     {"auto-hints-tags", "tags=true", false, true},
     {"auto-hints-export", "", true, true},
+    {"auto-hints-pool", "", .hinted = true, .pooled = true},
     {"auto-repeats", "", .repeated = true},
     {"auto-chosen", "", false, false, true},
     {"auto-hints-encoder", "encoder=toy", false, true},
@@ -46,6 +47,10 @@ static inline bagwise_model *train_golden(const golden *which, const char *token
         corpus keywords = rows("billing|refund\nbilling|charged twice\npress|interview");
         assert_ok(
             bagwise_trainer_add_keywords(trainer, keywords.documents, keywords.count, &error));
+        /* A text that also has a label teaches the pool nothing. */
+        for (size_t i = 0; which->pooled && i < documents.count; i++)
+            documents.documents[i].text =
+                text_of(format("%s please", documents.documents[i].text.data));
         assert_ok(bagwise_trainer_add_unlabelled(trainer, texts_of(documents), documents.count, 1,
                                                  &error));
     }

@@ -136,6 +136,57 @@ TEST(an_unknown_optional_section_is_skipped_but_never_lost) {
                    "upgrade");
 }
 
+static void assert_cannot_score(bagwise_text file, bagwise_status status, const char *part) {
+    bagwise_model *model;
+    bagwise_scorer *scorer;
+    assert_ok(bagwise_model_from_bytes(file, &model, &error));
+    assert_refused(bagwise_scorer_new(keep_model(model), &scorer, &error), status, part);
+}
+
+TEST(an_expert_that_is_unknown_or_unsound_stops_scoring) {
+    forgery *parts = parts_of(small_file(""));
+    add_section(parts, "Expert7");
+    assert_cannot_score(forged(parts), BAGWISE_ERROR_VERSION, "an expert that this release lacks");
+    for (int id = 0; id < 3; id++) {
+        parts = parts_of(small_file(""));
+        add_section(parts, format("Expert%d", id)); /* a weight, and nothing to go by */
+        assert_cannot_score(forged(parts), BAGWISE_ERROR_FORMAT, "impossible");
+    }
+}
+
+#define POOL_MODEL GOLDEN_FOLDER "/3/auto-hints-pool.bw"
+
+TEST(no_forged_table_of_an_expert_does_harm) {
+    forgery *parts = parts_of(read_file(POOL_MODEL));
+    forged_column *first = section_of(parts, "Expert1");
+    for (forged_column *column = first; column < first + first[-1].values[1]; column++) {
+        uint64_t *last = &column->values[--column->count], sound = *last;
+        forgery_try(forged(parts));
+        column->count++;
+        *last = INT64_MAX;
+        forgery_try(forged(parts));
+        *last = sound;
+    }
+}
+
+/* No golden model of version 2 has profiles, so this lays one out as that version did. */
+TEST(version_2_kept_the_experts_elsewhere) {
+    forgery *parts = parts_of(read_file(POOL_MODEL));
+    parts->header[VERSION_OFFSET] = 2;
+    forged_column *keywords = section_of(parts, "Expert0"), *pool = section_of(parts, "Expert1");
+    forged_column *parameters = &section_of(parts, "Derived")[4];
+    parameters->values[parameters->count++] = pool->values[0];
+    parameters->values[parameters->count++] = keywords->values[0];
+    /* The two sections, heads and all, make one of five columns. */
+    keywords[-1] = (forged_column){.count = 2, .values = {0, 5}};
+    memcpy(keywords[-1].values, "Hints", 5);
+    memmove(pool, pool + 1, (size_t)(parts->columns + parts->count-- - pool - 1) * sizeof *pool);
+    bagwise_model *old;
+    assert_ok(bagwise_model_from_bytes(forged(parts), &old, &error));
+    assert_near(answer_to(keep_model(old), "refund my parcel").confidence,
+                answer_to(load(POOL_MODEL), "refund my parcel").confidence, 0);
+}
+
 TEST(repeated_names_are_refused) {
     enter_scratch();
     bagwise_text file =
@@ -190,6 +241,7 @@ TEST(every_document_has_a_fingerprint_or_none_does) {
 TEST(no_forged_value_or_count_does_harm) {
     forge_each_value("");
     forge_each_value("encoder=toy ngrams=1");
+    forge_each_value("method=bernoulli tags=true");
     forge_each_value("method=bernoulli stop-words=[was] vocabulary=[card,one,my card charged]");
     forge_each_value("method=complement weight=tfidf max-terms=5");
 }
@@ -224,6 +276,9 @@ int main(void) {
         CASE(a_model_can_come_through_a_pipe),
         CASE(a_newer_release_is_named_as_the_cause),
         CASE(an_unknown_optional_section_is_skipped_but_never_lost),
+        CASE(an_expert_that_is_unknown_or_unsound_stops_scoring),
+        CASE(no_forged_table_of_an_expert_does_harm),
+        CASE(version_2_kept_the_experts_elsewhere),
         CASE(repeated_names_are_refused),
         CASE(no_forged_value_or_count_does_harm),
         CASE(no_forged_index_does_harm),

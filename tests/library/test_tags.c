@@ -124,6 +124,35 @@ TEST(it_knows_how_often_it_is_right) {
     }
 }
 
+static double familiarity_of(bagwise_scorer *scorer, bagwise_text text) {
+    double familiarity;
+    assert_ok(bagwise_score(scorer, text, &(bagwise_answer){0}, &error));
+    assert_ok(bagwise_scorer_familiarity(scorer, &familiarity, &error));
+    return familiarity;
+}
+
+TEST(familiarity_is_a_rank_among_ordinary_texts_tagged_or_not) {
+    corpus all = requests(3000, 40, 10), test = slice(all, 1500, 3000);
+    const bagwise_model *model = train("tags=true", slice(all, 0, 1500));
+    bagwise_scorer *scorer = scorer_of(model), *exported = scorer_of(export_of(model, 1, 0));
+    double quarters[5] = {0}, untagged_mean = 0, untagged_count = 0, strange = 0;
+    for (const bagwise_document *each = test.documents; each < test.documents + test.count;
+         each++) {
+        double familiarity = familiarity_of(scorer, each->text);
+        assert_near(familiarity_of(exported, each->text), familiarity, 0);
+        quarters[(size_t)(4 * familiarity)] += 1 / (double)test.count;
+        untagged_mean += each->label_count ? 0 : familiarity;
+        untagged_count += !each->label_count;
+        const char *foreign = format("%s a b c d e f g h i j k l", each->text.data);
+        strange += familiarity_of(scorer, text_of(foreign)) < 0.05;
+    }
+    for (size_t i = 0; i < 4; i++)
+        assert_near(quarters[i], 0.25, 0.05);
+    assert_near(untagged_mean / untagged_count, 0.5, 0.15);
+    assert_true(strange > 0.9 * (double)test.count);
+    assert_near(familiarity_of(scorer, text_of("zebra")), 0, 0);
+}
+
 TEST(labels_that_mean_nothing_promise_nothing) {
     corpus all = requests(2000, 8, 2), others = shuffled(all, 1);
     for (size_t i = 0; i < all.count; i++)
@@ -306,6 +335,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_text_gets_all_its_tags_or_none),
         CASE(it_knows_how_often_it_is_right),
+        CASE(familiarity_is_a_rank_among_ordinary_texts_tagged_or_not),
         CASE(labels_that_mean_nothing_promise_nothing),
         CASE(no_tags_has_a_reason_only_where_some_were_held_back),
         CASE(a_few_documents_are_enough),
