@@ -36,17 +36,13 @@ static void heading(screen *out, const char *title) {
 
 /* A name, and what it means from `column` on. */
 static void entry(screen *out, const char *name, size_t column, const char *meaning) {
-    size_t used = strlen(name) + 2;
     bw_format(&out->text, "  %s", name);
+    out->column = strlen(name) + 2;
     column = bw_min(column, out->width / 2);
-    if (used + 2 > column) {
+    if (out->column + 2 > column)
         screen_newline(out);
-        used = 0;
-    }
-    bw_repeat(&out->text, " ", column - used);
-    out->column = out->indent = column;
+    screen_indent(out, column);
     screen_line(out, STYLE_PLAIN, "%s", meaning);
-    out->indent = 0;
 }
 
 static void examples(screen *out, const char *lines) {

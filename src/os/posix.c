@@ -42,15 +42,6 @@ void bw_condition_wait(bw_condition *condition, bw_mutex *mutex) {
     pthread_cond_wait(condition, mutex);
 }
 
-void bw_condition_wait_for(bw_condition *condition, bw_mutex *mutex, unsigned milliseconds) {
-    struct timespec until = {0};
-    (void)clock_gettime(CLOCK_REALTIME, &until);
-    long nanoseconds = until.tv_nsec + milliseconds % 1000 * 1000000L;
-    until.tv_sec += milliseconds / 1000 + nanoseconds / 1000000000;
-    until.tv_nsec = nanoseconds % 1000000000;
-    (void)pthread_cond_timedwait(condition, mutex, &until);
-}
-
 void bw_condition_wake_all(bw_condition *condition) {
     pthread_cond_broadcast(condition);
 }

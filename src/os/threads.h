@@ -25,9 +25,6 @@ bool bw_mutex_try_lock(bw_mutex *mutex);
 void bw_mutex_unlock(bw_mutex *mutex);
 
 void bw_condition_wait(bw_condition *condition, bw_mutex *mutex);
-
-/* As a wait may end early anyway, this does not say why it ended. */
-void bw_condition_wait_for(bw_condition *condition, bw_mutex *mutex, unsigned milliseconds);
 void bw_condition_wake_all(bw_condition *condition);
 
 /* Set `run` and `context`, then start it. It must stay where it is until it is joined. */

@@ -32,12 +32,7 @@ void bw_mutex_unlock(bw_mutex *mutex) {
 }
 
 void bw_condition_wait(bw_condition *condition, bw_mutex *mutex) {
-    bw_condition_wait_for(condition, mutex, INFINITE);
-}
-
-void bw_condition_wait_for(bw_condition *condition, bw_mutex *mutex, unsigned milliseconds) {
-    (void)SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex, milliseconds,
-                                    0);
+    (void)SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex, INFINITE, 0);
 }
 
 void bw_condition_wake_all(bw_condition *condition) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/scope.h"
 
 enum { INPUTS_NAMED = 5 };
 
@@ -64,11 +65,8 @@ bagwise_status bagwise_report_save(const bagwise_buffer *page, const char *path,
     static const bagwise_output_rules rules = {"report", true, .may_replace = is_report};
     if (!page)
         return bagwise_output_check(path, &rules, error);
-    bagwise_output *output;
+    OWNED(bagwise_output) *output = NULL;
     BW_TRY(bagwise_output_open(path, &rules, &output, error));
-    bagwise_status status = bagwise_output_write(output, bw_buffer_text(page), error);
-    if (status == BAGWISE_OK)
-        status = bagwise_output_commit(output, error);
-    bagwise_output_free(output);
-    return status;
+    BW_TRY(bagwise_output_write(output, bw_buffer_text(page), error));
+    return bagwise_output_commit(output, error);
 }

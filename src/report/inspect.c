@@ -1,7 +1,7 @@
-#include "report/inspect.h"
-
+/* What a model holds, as JSON. */
 #include "base/error.h"
 #include "base/json.h"
+#include "report/compose.h"
 
 #include <math.h>
 

@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "evaluate/evaluation.h"
 #include "report/compose.h"
-#include "report/inspect.h"
 
 #include <inttypes.h>
 #include <stdio.h>

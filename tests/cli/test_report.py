@@ -68,7 +68,7 @@ def test_the_page_shows_what_test_finds(bagwise, topics, browse):
         const byF1 = texts("#classes tbody th");
         all("#classes thead button").at(-1).click();
         const first = all("#mistakes li").length;
-        all("#all-mistakes")[0].click();
+        all("#mistakes + .more")[0].click();
         return { options, byF1, reversed: texts("#classes tbody th"), headline: texts("h1")[0],
                  cells: all("#matrix td").map((cell) => +(cell.firstChild?.textContent ?? 0)),
                  mistakes: [first, all("#mistakes li").length], notices: texts("#notices")[0],

@@ -2,7 +2,6 @@
 #include "base/json.h"
 #include "evaluation.h"
 #include "output/numbers.h"
-#include "output/quote.h"
 
 enum { SHOWN_TO_PEOPLE = 20 };
 
@@ -30,7 +29,7 @@ static void print_for_people(screen *out, const corpus *all, const bagwise_suspe
         screen_say(out, STYLE_FOR, suspect->suggested);
     }
     screen_line(out, STYLE_PLAIN, " (%s)", percent(suspect->confidence).text);
-    quote_print(out, all->documents.items[suspect->document].text);
+    screen_excerpt(out, all->documents.items[suspect->document].text);
 }
 
 static bool run(invocation *call) {

@@ -3,7 +3,6 @@
 #include "input/corpus.h"
 #include "models.h"
 #include "output/numbers.h"
-#include "output/quote.h"
 
 enum { DEFAULT_TOP = 20 };
 
@@ -26,7 +25,7 @@ static void print_for_people(screen *out, const corpus *all, bagwise_suggestion 
     } else {
         screen_newline(out);
     }
-    quote_print(out, all->documents.items[each.document].text);
+    screen_excerpt(out, all->documents.items[each.document].text);
 }
 
 static bool run(invocation *call) {

@@ -3,23 +3,20 @@
 #include "input/corpus.h"
 #include "models.h"
 #include "output/numbers.h"
-#include "output/quote.h"
 #include "read/table/csv.h"
 
 static void print_for_people(screen *out, const corpus *all, const bagwise_topic *topic) {
     screen_say(out, STYLE_BOLD, topic->name);
     screen_line(out, STYLE_PLAIN, ": %s (%s)", counted(topic->document_count, "document").text,
                 percent(ratio(topic->document_count, all->count)).text);
-    bw_put(&out->text, "  ");
-    out->column = out->indent = 2;
+    screen_indent(out, 2);
     for (size_t i = 0; i < topic->term_count; i++) {
         screen_say(out, STYLE_FAINT, i ? ", " : "");
         screen_say(out, STYLE_FOR, topic->terms[i]);
     }
     screen_newline(out);
     for (size_t i = 0; i < topic->example_count; i++)
-        quote_print(out, all->texts.items[topic->examples[i]]);
-    out->indent = 0;
+        screen_excerpt(out, all->texts.items[topic->examples[i]]);
 }
 
 static bool print_all(invocation *call, const corpus *all, const bagwise_topics *topics) {

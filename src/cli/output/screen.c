@@ -102,7 +102,12 @@ void screen_styled(screen *self, style look, bagwise_text text) {
 
 void screen_newline(screen *self) {
     bw_put(&self->text, "\n");
-    self->column = self->word_column = 0;
+    self->column = self->word_column = self->indent = 0;
+}
+
+void screen_indent(screen *self, size_t column) {
+    bw_repeat(&self->text, " ", column - self->column);
+    self->column = self->indent = column;
 }
 
 static void add_to_line(screen *self, style look, bagwise_text part) {
@@ -156,9 +161,9 @@ static void wrap(screen *self, style look, bagwise_text text) {
             return;
         size_t used = part.size + (text.data[part.size] == ' ');
         text = (bagwise_text){text.data + used, text.size - used};
+        size_t indent = self->indent;
         screen_newline(self);
-        bw_repeat(&self->text, " ", self->indent);
-        self->column = self->indent;
+        screen_indent(self, indent);
     }
 }
 
@@ -171,6 +176,17 @@ void screen_quote(screen *self, style look, bagwise_text text) {
 
 void screen_say(screen *self, style look, const char *text) {
     screen_quote(self, look, bw_text_of(text));
+}
+
+void screen_excerpt(screen *self, bagwise_text text) {
+    enum { MOST_COLUMNS = 200, MOST_BYTES = 2000, INDENT = 4 };
+    while (text.size > 0 && bw_is_ascii_space(*text.data))
+        text = (bagwise_text){text.data + 1, text.size - 1};
+    bagwise_text start = text_fit(bw_text_cut(text, MOST_BYTES), MOST_COLUMNS);
+    screen_indent(self, INDENT);
+    screen_quote(self, STYLE_PLAIN, start);
+    screen_say(self, STYLE_FAINT, start.size < text.size ? "…" : "");
+    screen_newline(self);
 }
 
 static void add_paragraph(screen *self, style look, bool respells, const char *format,

@@ -56,6 +56,12 @@ void screen_say(screen *self, style look, const char *text);
 void screen_quote(screen *self, style look, bagwise_text text);
 void screen_newline(screen *self);
 
+/* Goes on at that column, as do the lines that wrap, until the paragraph ends. */
+void screen_indent(screen *self, size_t column);
+
+/* Adds the start of a document, under a line that names it. */
+void screen_excerpt(screen *self, bagwise_text text);
+
 /* Adds a paragraph, escaped and wrapped. The second passes on the words of the library or a reader,
  * with the options that they name in backticks spelt as flags. */
 void screen_line(screen *self, style look, const char *format, ...) BW_PRINTF(3);

@@ -67,13 +67,12 @@ function showClasses() {
     });
   };
   const heads = classColumns.map((column) => {
-    const button = html("button", { type: "button" }, column.title);
-    button.addEventListener("click", () => {
+    const sort = () => {
       view.direction = column === view.column ? -view.direction : 1;
       view.column = column;
       redraw();
-    });
-    return html("th", { scope: "col", class: column.format ? "number" : "" }, button);
+    };
+    return html("th", { scope: "col", class: column.format ? "number" : "" }, button({}, sort, column.title));
   });
   table.tHead.append(html("tr", {}, heads, html("th", { scope: "col", class: "terms" }, "Top terms")));
   more.addEventListener("click", () => {

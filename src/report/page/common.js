@@ -18,6 +18,38 @@ const userText = (text) => html("bdi", {}, visible(text));
 const bold = (...children) => html("b", {}, ...children);
 const faint = (...children) => html("span", { class: "faint" }, ...children);
 
+// teach's content security policy allows no style attribute.
+function styled(node, properties) {
+  for (const [name, value] of Object.entries(properties)) node.style.setProperty(`--${name}`, value);
+  return node;
+}
+
+function button(attributes, act, ...children) {
+  const node = html("button", { type: "button", ...attributes }, ...children);
+  node.addEventListener("click", act);
+  return node;
+}
+
+// `text` alternates a string and its pull, from -100 to 100. `lookOf` gives a pull's class, or none.
+function shaded({ text, cut_before, cut_after }, lookOf) {
+  const parts = [cut_before ? faint("… ") : ""];
+  for (let i = 0; i < text.length; i += 2) {
+    const [words, look] = [visible(text[i]), lookOf(text[i + 1])];
+    parts.push(look ? styled(html("mark", { class: look }, words), { heat: Math.abs(text[i + 1]) / 100 }) : words);
+  }
+  return [...parts, cut_after ? faint(" …") : ""];
+}
+
+// Fills `list` with the first few items, and returns a button for the rest if there are any.
+function showSome(list, items, draw, few, words) {
+  list.replaceChildren(...items.slice(0, few).map(draw));
+  const more = button({ class: "more" }, () => {
+    for (const item of items.slice(few)) list.append(draw(item));
+    more.remove();
+  }, words);
+  return items.length > few ? [more] : [];
+}
+
 const ratio = (part, whole) => (whole > 0 ? part / whole : NaN);
 const grouped = (number) => number.toLocaleString("en-US");
 const counted = (number, noun) =>

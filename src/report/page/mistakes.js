@@ -1,17 +1,10 @@
 const MISTAKES_AT_FIRST = 8;
 const WEAKEST_PULL = 12;
 
-// `text` alternates a string and its pull: up to 100 toward the wrong answer, or -100 toward the label.
-// Where a tag was only missed, the pull is toward that tag.
-function shaded({ text, cut_before, cut_after, predicted }) {
-  const quote = html("blockquote", { dir: "auto" }, cut_before ? faint("… ") : "");
-  for (let i = 0; i < text.length; i += 2) {
-    const [words, pull] = [visible(text[i]), predicted === undefined ? -text[i + 1] : text[i + 1]];
-    const look = { class: pull > 0 ? "wrong" : "right", style: `--heat: ${Math.abs(pull) / 100}` };
-    quote.append(Math.abs(pull) < WEAKEST_PULL ? words : html("mark", look, words));
-  }
-  quote.append(cut_after ? faint(" …") : "", text.length === 0 ? faint("(no text)") : "");
-  return quote;
+// A pull above 0 is toward the wrong answer or, where a tag was only missed, toward that tag.
+function quote(mistake) {
+  const lookOf = (pull) => Math.abs(pull) >= WEAKEST_PULL && (pull > 0 === "predicted" in mistake ? "wrong" : "right");
+  return html("blockquote", { dir: "auto" }, mistake.text.length > 0 ? shaded(mistake, lookOf) : faint("(no text)"));
 }
 
 function describeMistake({ label, predicted, confidence }) {
@@ -27,7 +20,7 @@ function mistakeItem(mistake) {
   const verdict = html("p", { class: "verdict" },
     html("span", {}, describeMistake(mistake), mistake.reason ? `; left empty (${mistake.reason})` : ""),
     userText(mistake.source));
-  return html("li", {}, verdict, mistake.text ? shaded(mistake) : "");
+  return html("li", {}, verdict, mistake.text ? quote(mistake) : "");
 }
 
 function showMistakes() {
@@ -44,12 +37,6 @@ function showMistakes() {
       html("mark", { class: "wrong", style: "--heat: 0.3" }, data.tagger ? "the wrong way" : "toward the answer"),
       " a dotted one; a deeper shade pulls harder.");
   if (!data.quotes_text) note.append("Their text is left out.");
-  const more = byId("all-mistakes");
-  const show = (count) => {
-    byId("mistakes").replaceChildren(...mistakes.slice(0, count).map(mistakeItem));
-    more.hidden = count >= mistakes.length;
-  };
-  more.textContent = `Show ${mistakes.length - MISTAKES_AT_FIRST} more`;
-  more.addEventListener("click", () => show(mistakes.length));
-  show(MISTAKES_AT_FIRST);
+  const more = `Show ${mistakes.length - MISTAKES_AT_FIRST} more`;
+  byId("mistakes").after(...showSome(byId("mistakes"), mistakes, mistakeItem, MISTAKES_AT_FIRST, more));
 }

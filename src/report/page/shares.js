@@ -8,17 +8,7 @@ const nameOf = (each, key) => (each[key] === "" ? faint("(blank)") : userText(ea
 const highest = (shares) => shares.reduce((most, each) => Math.max(most, each.high), 0.01);
 const range = ({ low, high }) => `${(100 * low).toFixed(1)}–${(100 * high).toFixed(1)}%`;
 
-// Fills `list` with the first few items, and returns a button for the rest if there are any.
-function showSome(list, items, draw, noun) {
-  list.replaceChildren(...items.slice(0, AT_FIRST).map(draw));
-  if (items.length <= AT_FIRST) return [];
-  const more = html("button", { class: "more", type: "button" }, `Show all ${counted(items.length, noun)}`);
-  more.addEventListener("click", () => {
-    for (const item of items.slice(AT_FIRST)) list.append(draw(item));
-    more.remove();
-  });
-  return [more];
-}
+const showFirst = (list, items, draw, noun) => showSome(list, items, draw, AT_FIRST, `Show all ${counted(items.length, noun)}`);
 
 // A row for each share, named by its `key`. A full track stands for the share `scale`.
 function bars(shares, key, scale) {
@@ -36,7 +26,7 @@ function bars(shares, key, scale) {
       html("td", { class: "number range" }, range(each)));
   };
   const body = html("tbody", {});
-  return [html("table", { class: "bars" }, body), ...showSome(body, shares, row, key)];
+  return [html("table", { class: "bars" }, body), ...showFirst(body, shares, row, key)];
 }
 
 // A chart for each label or for each group, all on one scale.
@@ -51,8 +41,8 @@ function showPanels(key) {
     html("h3", {}, nameOf(shares[0], key), key === "group" ? faint(` ${counted(shares[0].documents, "document")}`) : []),
     bars(shares.sort((a, b) => places.get(a.label) - places.get(b.label)), key === "label" ? "group" : "label", scale));
   document.querySelector("#groups > .more")?.remove();
-  byId("groups").append(...showSome(byId("panels"), [...panels.values()], panel, key));
-  for (const button of byId("views").children) button.setAttribute("aria-pressed", button.value === key);
+  byId("groups").append(...showFirst(byId("panels"), [...panels.values()], panel, key));
+  for (const each of byId("views").children) each.setAttribute("aria-pressed", each.value === key);
 }
 
 const [largest] = whole;
@@ -65,7 +55,7 @@ byId("basis").append(largest.checked > 0
   : "It assumes that each label's texts are like those that the model learnt from.");
 byId("whole").append(...bars(whole, "label", highest(whole)));
 if (parts.length > 0) {
-  for (const button of byId("views").children) button.addEventListener("click", () => showPanels(button.value));
+  for (const each of byId("views").children) each.addEventListener("click", () => showPanels(each.value));
   byId("groups").hidden = false;
   showPanels("label");
 }

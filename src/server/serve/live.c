@@ -220,32 +220,24 @@ static change_list rewrite(live_model *self) {
     return batch;
 }
 
-static void write_changes(void *context) {
-    live_model *self = context;
+/* A request that finds no writer at work becomes one, for all that are waiting (group commit). */
+bagwise_status live_apply(live_model *self, change *wanted) {
     bw_mutex_lock(&self->queueing);
-    while (!self->closing) {
-        if (self->queue.count == 0) {
-            bw_condition_wait(&self->queue_changed, &self->queueing);
-            continue;
-        }
+    bool queued = BW_PUSH(self->queue, wanted);
+    self->waiting++;
+    while (queued && !wanted->done && self->has_writer)
+        bw_condition_wait(&self->changes_done, &self->queueing);
+    if (queued && !wanted->done) {
+        self->has_writer = true;
         bw_mutex_unlock(&self->queueing);
         change_list batch = rewrite(self);
         bw_mutex_lock(&self->queueing);
         for (size_t i = 0; i < batch.count; i++)
             batch.items[i]->done = true;
         free(batch.items);
+        self->has_writer = false;
         bw_condition_wake_all(&self->changes_done);
     }
-    bw_mutex_unlock(&self->queueing);
-}
-
-bagwise_status live_apply(live_model *self, change *wanted) {
-    bw_mutex_lock(&self->queueing);
-    bool queued = BW_PUSH(self->queue, wanted);
-    self->waiting++;
-    bw_condition_wake_all(&self->queue_changed);
-    while (queued && !wanted->done)
-        bw_condition_wait(&self->changes_done, &self->queueing);
     self->waiting--;
     bw_mutex_unlock(&self->queueing);
     return queued ? wanted->error.status : bw_report(&wanted->error, BAGWISE_ERROR_MEMORY);
@@ -253,8 +245,7 @@ bagwise_status live_apply(live_model *self, change *wanted) {
 
 bagwise_status live_open(live_model *self, bagwise_error *error) {
     self->serving = self->replacing = self->queueing = BW_MUTEX_INIT;
-    self->queue_changed = self->changes_done = BW_CONDITION_INIT;
-    self->writer = (bw_thread){.run = write_changes, .context = self};
+    self->changes_done = BW_CONDITION_INIT;
     BW_TRY(load(self, error));
     if (!self->settings.allow_changes)
         return BAGWISE_OK;
@@ -264,19 +255,10 @@ bagwise_status live_open(live_model *self, bagwise_error *error) {
         return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                        "a model that was exported, or trained with `no-forget`, cannot be "
                        "corrected; serve the full model, or leave out `allow-changes`");
-    BW_TRY(bagwise_check_destination(self->options->model_path, error));
-    BW_NEED(self->has_writer = bw_thread_start(&self->writer));
-    return BAGWISE_OK;
+    return bagwise_check_destination(self->options->model_path, error);
 }
 
 void live_close(live_model *self) {
-    if (self->has_writer) {
-        bw_mutex_lock(&self->queueing);
-        self->closing = true;
-        bw_condition_wake_all(&self->queue_changed);
-        bw_mutex_unlock(&self->queueing);
-        bw_thread_join(&self->writer);
-    }
     live_release(self, self->current);
     for (size_t i = 0; i < self->counts.count; i++)
         free(self->counts.items[i]);

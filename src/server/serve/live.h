@@ -48,11 +48,10 @@ typedef struct live_model {
     uint64_t refused_checksum;
     double retry_at;
 
-    bw_mutex queueing;
-    bw_condition queue_changed, changes_done;
+    bw_mutex queueing; /* guards what follows */
+    bw_condition changes_done;
     change_list queue;
-    bw_thread writer;
-    bool has_writer, closing;
+    bool has_writer;
 } live_model;
 
 /* Set `options` and `settings` first, and zero the rest. Close it even if this fails. */

@@ -149,8 +149,11 @@ bagwise_status session_catch_up(session *self, bagwise_error *error) {
 
 void session_start(session *self) {
     for (double end = bw_seconds() + 1;
-         is_behind(self) && self->encoded == 1 && bw_seconds() < end;)
-        bw_condition_wait_for(&self->changed, &self->lock, 100);
+         is_behind(self) && self->encoded == 1 && bw_seconds() < end;) {
+        bw_mutex_unlock(&self->lock);
+        bw_sleep(5);
+        bw_mutex_lock(&self->lock);
+    }
     self->shown = BAGWISE_NONE;
 }
 

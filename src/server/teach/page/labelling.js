@@ -10,16 +10,8 @@ let ticked = new Set(); // with tags, the categories that it is about to get
 const keyedNames = () => view.categories.map(({ name }) => name).filter((name) => name.toLowerCase() !== NO_ANSWER);
 const quoted = (text) => html("li", { dir: "auto" }, visible(text));
 
-// `text` alternates a string and its pull: up to 100 toward the guess, or -100 toward its rival.
-function shaded({ text, cut_before, cut_after }) {
-  const parts = [cut_before ? faint("… ") : ""];
-  for (let i = 0; i < text.length; i += 2) {
-    const [words, pull] = [visible(text[i]), text[i + 1]];
-    const mark = () => html("mark", { class: pull > 0 ? "right" : "wrong" }, words);
-    parts.push(Math.abs(pull) < WEAKEST_PULL ? words : styled(mark(), { heat: Math.abs(pull) / 100 }));
-  }
-  return [...parts, cut_after ? faint(" …") : ""];
-}
+// A pull above 0 is toward the guess, and one below toward its rival.
+const lookOf = (pull) => Math.abs(pull) >= WEAKEST_PULL && (pull > 0 ? "right" : "wrong");
 
 function describeGuess({ guesses, rival, confidence, reason, text }) {
   if (reason === "common") return "Your answer counts for every copy. If it says nothing, choose No answer.";
@@ -115,7 +107,7 @@ function showLabelling() {
   const quote = byId("text");
   styled(quote, { height: samples.filter((text) => text.endsWith("…")).length > 2 ? "38vh" : "106px" });
   quote.classList.toggle("long", onScreen.text.reduce((sum, part) => sum + (part.length ?? 0), 0) > LONG_TEXT);
-  if (update(quote, [onScreen.id, onScreen.text], () => shaded(onScreen))) quote.scrollTop = 0;
+  if (update(quote, [onScreen.id, onScreen.text], () => shaded(onScreen, lookOf))) quote.scrollTop = 0;
   update(byId("guess"), [onScreen, view.has_model], () => describeGuess(onScreen));
   byId("why").textContent = REASONS[onScreen.reason]
     + (onScreen.rows > 1 ? ` · appears ${grouped(onScreen.rows)} times` : "");

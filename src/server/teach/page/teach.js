@@ -57,18 +57,6 @@ function update(node, key, build) {
   return true;
 }
 
-// The content security policy allows no style attribute.
-function styled(node, properties) {
-  for (const [name, value] of Object.entries(properties)) node.style.setProperty(`--${name}`, value);
-  return node;
-}
-
-function button(attributes, act, ...children) {
-  const node = html("button", { type: "button", ...attributes }, ...children);
-  node.addEventListener("click", act);
-  return node;
-}
-
 const option = (value, words = value) => html("option", { value }, visible(words));
 const categoryOptions = () => view.categories.map(({ name }) => option(name));
 

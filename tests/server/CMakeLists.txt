@@ -1,0 +1,5 @@
+add_executable(test_server_semaphore test_semaphore.c)
+target_include_directories(test_server_semaphore PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_server_semaphore PRIVATE bagwise_server bagwise_static PkgConfig::cmocka)
+add_test(NAME server_semaphore COMMAND test_server_semaphore)
+set_tests_properties(server_semaphore PROPERTIES LABELS threads)
