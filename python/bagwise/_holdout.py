@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from . import _core, _evaluate
-from ._classifier import Classifier, Labels, Texts
+from ._classifier import Classifier
 from ._display import Rows
 from ._evaluate import Evaluation
 from ._examples import Examples
@@ -13,6 +13,7 @@ from ._input import Batch, one_batch
 from ._mix import label_to_find
 from ._model import Policy
 from ._options import new_options, whole_number
+from ._predictor import Labels, Texts
 
 
 def _held_out(

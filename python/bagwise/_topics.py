@@ -6,10 +6,11 @@ import json
 from typing import Any
 
 from . import _core, _input
-from ._classifier import Classifier, Texts
+from ._classifier import Classifier
 from ._display import Rows
 from ._encoder import Encoder, Source
 from ._options import new_options, whole_number
+from ._predictor import Texts
 
 
 class Topics(Rows):
