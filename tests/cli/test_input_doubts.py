@@ -40,6 +40,7 @@ HEADERS = {
     ),
     "two columns": ([("Comment", "Team"), ("Tell us in your own words", "Pick one")], ROWS),
     "usual names": ([("text", "label"), ("What went wrong?", "Which team")], ROWS),
+    "like a rare class": ([("text", "label"), ("in brief", "string")], ROWS * 3),
     "three": (
         [("id", "body", "team"), ("Number", "Story", "Desk"), ("int", "str", "enum")],
         NUMBERED,
@@ -52,9 +53,9 @@ def test_a_second_header_row_is_asked_about(bagwise, name):
     header, rows = HEADERS[name]
     source = bagwise.write("a.csv", as_csv(*header, *rows))
     assert "--header-rows 2" in refusal(bagwise, source)
-    assert documents(bagwise, source, "--header-rows", len(header)) == WANTED
+    assert documents(bagwise, source, "--header-rows", len(header)) == WANTED * (len(rows) // len(ROWS))
     found = documents(bagwise, source, "--header-rows", 1, "--label-column", len(rows[0]))
-    assert len(found) == len(ROWS) + len(header) - 1
+    assert len(found) == len(rows) + len(header) - 1
 
 
 def test_under_a_name_for_several_columns_the_next_row_names_each(bagwise):

@@ -39,38 +39,43 @@ static bool fits_column(const grid *sample, size_t row, size_t column,
            2 * (double)strlen(cell) > below->bytes;
 }
 
-/* Whether no cell of the row fits its column, and there are two signs that it describes them: a
- * blank where all others have a value, a class that no other row has, or odd wording. Words over
- * figures count twice, as does the only such class among many. A table with a "label" was most
- * likely written by a program, so there it takes three, and a rare class is only one. */
+/* One in how many rows would have as few words as this cell. */
+static double odds_of_brevity(const grid *sample, const char *cell, size_t rest, size_t column) {
+    double filled = 1, as_brief = 1, words = cell_words(cell);
+    for (; rest < grid_height(sample); rest++) {
+        const char *other = grid_cell(sample, rest, column);
+        filled += *other != '\0';
+        as_brief += *other && cell_words(other) <= words;
+    }
+    return filled / as_brief;
+}
+
+/* Whether no cell of the row fits its column, and a row of data would seldom be so odd. The odds
+ * against each cell are multiplied: against its being blank, being a value that no other row has
+ * (by Good and Turing's estimate), and being so brief or written as no other is. A table with a
+ * "label" was most likely written by a program, so there they must be longer. */
 static bool is_unlike_data(const grid *sample, size_t header, size_t row) {
-    enum { FEW = 3, SOME = 6, MANY = 24, MORE_HEADER_ROWS = 2 };
-    size_t signs = 0, rest = row + 1 + (grid_height(sample) > row + MANY ? MORE_HEADER_ROWS : 0);
-    bool odd_wording = false, has_label = false;
+    enum { FEW = 3, MANY = 24, MORE_HEADER_ROWS = 2, SELDOM = 100, VERY_SELDOM = 600 };
+    size_t rest = row + 1 + (grid_height(sample) > row + MANY ? MORE_HEADER_ROWS : 0);
+    double odds = 1, enough = header == NO_HEADER ? VERY_SELDOM : SELDOM;
     for (size_t column = 0; column < grid_row_size(sample, row); column++) {
         const char *cell = grid_cell(sample, row, column);
         column_profile below = grid_profile(sample, rest, column);
-        bool is_label = header != NO_HEADER && !strcmp(grid_cell(sample, header, column), "label");
-        has_label |= is_label;
-        if (below.filled < FEW || !*cell || span_in(bw_text_of(cell), "na n/a nan null")) {
-            signs += below.filled == below.rows && below.filled >= SOME;
-            continue;
-        }
-        if (fits_column(sample, row, column, &below))
+        double all = (double)below.filled + 1;
+        if (header != NO_HEADER && !strcmp(grid_cell(sample, header, column), "label"))
+            enough = VERY_SELDOM;
+        if (below.filled < FEW || !*cell || span_in(bw_text_of(cell), "na n/a nan null"))
+            odds *= below.filled == below.rows && below.filled >= FEW ? all : 1;
+        else if (fits_column(sample, row, column, &below))
             return false;
-        bool own_manner = has_own_manner(sample, cell, rest, column);
-        bool odd = own_manner || 2 * cell_words(cell) <= below.words;
-        if (below.figures == below.filled)
-            signs += 2 + odd;
-        else if (below.filled >= SOME && 100 * below.singles <= below.filled)
-            signs += 1 + odd +
-                     (!below.singles && below.filled >= MANY && header != NO_HEADER && !is_label);
-        else if (below.codes == below.filled || (own_manner && below.filled >= MANY))
-            signs++;
+        else if (below.figures == below.filled)
+            odds *= VERY_SELDOM;
+        else if (below.codes == below.filled || has_own_manner(sample, cell, rest, column))
+            odds *= all / (double)(below.singles + 1) * all;
         else
-            odd_wording |= odd;
+            odds *= all / (double)(below.singles + 1) * odds_of_brevity(sample, cell, rest, column);
     }
-    return grid_row_size(sample, row) > 1 && signs + odd_wording >= 2U + has_label;
+    return grid_row_size(sample, row) > 1 && odds >= enough;
 }
 
 /* Columns may be named by codes or years. Then some number is none of those below it, or a word
