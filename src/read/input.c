@@ -12,8 +12,7 @@ void *input_new_state(input *self, size_t size, bagwise_error *error) {
     return self->state;
 }
 
-static bool gather_records(input *self, read_batch *batch, cutter *cut, size_t *size,
-                           bagwise_error *error) {
+static bool gather_records(input *self, read_batch *batch, size_t *size, bagwise_error *error) {
     bagwise_buffer *raw = &batch->raw;
     while (!*size && !batch->is_last) {
         if (raw->count >= BUFFER_LIMIT)
@@ -24,14 +23,14 @@ static bool gather_records(input *self, read_batch *batch, cutter *cut, size_t *
                            error))
             return fail_at_line(error, self->name, self->line);
         batch->is_last = stream_ended(self->stream);
-        *size = batch->is_last ? raw->count : cut(self, bw_buffer_text(raw));
+        *size = batch->is_last ? raw->count : self->format->cut(self, bw_buffer_text(raw));
     }
     return stream_unread(self->stream, span_after(bw_buffer_text(raw), *size), error);
 }
 
-read_status input_fill(input *self, read_batch *batch, cutter *cut, bagwise_error *error) {
+read_status input_fill(input *self, read_batch *batch, bagwise_error *error) {
     size_t size = 0;
-    if (!gather_records(self, batch, cut, &size, error))
+    if (!gather_records(self, batch, &size, error))
         return READ_FAILED;
     if (!size)
         return READ_END;
@@ -53,10 +52,6 @@ bool input_open_lines(input *self, bagwise_error *error) {
 
 size_t input_cut_lines(const input *self, bagwise_text bytes) {
     return span_whole_lines(bytes, self->cr_ends);
-}
-
-read_status input_fill_lines(input *self, read_batch *batch, bagwise_error *error) {
-    return input_fill(self, batch, input_cut_lines, error);
 }
 
 bool input_sample(input *self, cutter *cut, bagwise_text *sample, bool *complete,

@@ -11,12 +11,16 @@
 
 typedef struct input input;
 
+/* The size of the whole records with which `bytes` start, given that more will follow. */
+typedef size_t cutter(const input *self, bagwise_text bytes);
+
 /* `open` and `fill` run one at a time. `decode` and `annotate` run on many threads, so they use
- * only what `open` settled. Only `fill` and `decode` are required. */
+ * only what `open` settled. Only `decode`, and `cut` or `fill`, are required. */
 typedef struct format {
     const char *description;
     bool (*open)(input *self, bagwise_error *error);
-    read_status (*fill)(input *self, read_batch *batch, bagwise_error *error);
+    cutter *cut;
+    read_status (*fill)(input *self, read_batch *batch, bagwise_error *error); /* else input_fill */
     bool (*decode)(const input *self, read_batch *batch, bagwise_error *error);
     /* Appends to the batch's `output`. */
     bool (*annotate)(const input *self, read_batch *batch, const bagwise_text *cells,
@@ -93,12 +97,8 @@ void *input_new_state(input *self, size_t size, bagwise_error *error);
 /* Has the input free a BW_ARRAY that is whole. If memory runs out, it is freed at once. */
 #define INPUT_KEEP(self, array) bw_arena_keep(&(self)->strings.blocks, (array).items)
 
-/* The size of the whole records with which `bytes` start, given that more will follow. */
-typedef size_t cutter(const input *self, bagwise_text bytes);
-
-/* Fills a batch with whole records from the stream. */
-read_status input_fill(input *self, read_batch *batch, cutter *cut, bagwise_error *error);
-read_status input_fill_lines(input *self, read_batch *batch, bagwise_error *error);
+/* Fills a batch with whole records from the stream, by the format's `cut`. */
+read_status input_fill(input *self, read_batch *batch, bagwise_error *error);
 
 /* Finds out whether lines end in lone CRs. */
 bool input_open_lines(input *self, bagwise_error *error);
@@ -115,6 +115,9 @@ void input_omit(const input *self, omission_kind kind, const char *file, uint64_
 bool input_needs_labels(const input *self);
 bool input_refuse_label_option(const input *self, bagwise_error *error);
 bool input_refuse_unlabelled(const input *self, const char *what, bagwise_error *error);
+
+/* As read_batch_decode. */
+bool batch_decode(read_batch *batch, bagwise_error *error);
 
 void batch_reset(read_batch *batch, const input *source);
 

@@ -53,7 +53,9 @@ def test_a_second_header_row_is_asked_about(bagwise, name):
     header, rows = HEADERS[name]
     source = bagwise.write("a.csv", as_csv(*header, *rows))
     assert "--header-rows 2" in refusal(bagwise, source)
-    assert documents(bagwise, source, "--header-rows", len(header)) == WANTED * (len(rows) // len(ROWS))
+    assert documents(bagwise, source, "--header-rows", len(header)) == WANTED * (
+        len(rows) // len(ROWS)
+    )
     found = documents(bagwise, source, "--header-rows", 1, "--label-column", len(rows[0]))
     assert len(found) == len(rows) + len(header) - 1
 

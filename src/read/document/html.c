@@ -1,7 +1,7 @@
-#include "read/document/html.h"
+/* The text that a web page shows, through Gumbo. */
+#include "read/document/document.h"
 
 #include "read/module/mail.h"
-#include "read/stream/encoding.h"
 
 #include <setjmp.h>
 #include <time.h>

@@ -1,4 +1,5 @@
-#include "read/document/pages.h"
+/* The paragraphs of text that was set in lines and pages: a PDF or a scan. */
+#include "read/document/document.h"
 
 #include <utf8proc.h>
 

@@ -1,7 +1,5 @@
 /* A program gets a file's bytes on standard input, or in a copy, so no user's name reaches it. */
-#include "read/document/programs.h"
-
-#include "read/stream/stream.h"
+#include "read/document/document.h"
 
 #include <errno.h>
 

@@ -1,6 +1,5 @@
-#include "read/document/scans.h"
-
-#include "read/document/programs.h"
+/* Text from PDF files and pictures, through poppler and Tesseract. */
+#include "read/document/document.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,5 @@
-#include "read/document/split.h"
-
-#include "read/document/pages.h"
+/* Parts of a text as documents: sentences, paragraphs, or the keywords that a cell lists. */
+#include "read/document/document.h"
 #include "read/module/formats.h"
 
 #include <inttypes.h>

@@ -268,7 +268,7 @@ static bool open_json(input *self, bagwise_error *error) {
 
 static read_status fill_json(input *self, read_batch *batch, bagwise_error *error) {
     json_layout *layout = self->state;
-    read_status status = input_fill(self, batch, cut_records, error);
+    read_status status = input_fill(self, batch, error);
     if (status == READ_MORE) {
         /* The last batch has any bracket that follows the last record. */
         SCOPED(release_cursor)
@@ -429,6 +429,7 @@ static bool annotate_json(const input *self, read_batch *batch, const bagwise_te
 
 const format json_format = {.description = "JSON",
                             .open = open_json,
+                            .cut = cut_records,
                             .fill = fill_json,
                             .decode = decode_json,
                             .annotate = annotate_json,

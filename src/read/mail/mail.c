@@ -1,6 +1,6 @@
 #include "read/mail/mail.h"
 
-#include "read/document/html.h"
+#include "read/document/document.h"
 #include "read/module/mail.h"
 
 #include <pthread.h>

@@ -63,10 +63,6 @@ static size_t cut_messages(const input *self, bagwise_text bytes) {
     return (size_t)(last.data - bytes.data);
 }
 
-static read_status fill_mbox(input *self, read_batch *batch, bagwise_error *error) {
-    return input_fill(self, batch, cut_messages, error);
-}
-
 static bool decode_mbox(const input *self, read_batch *batch, bagwise_error *error) {
     return mbox_add_records(batch, bw_buffer_text(&batch->raw), self->name, batch->line, NULL,
                             error);
@@ -93,6 +89,6 @@ static bool annotate_mbox(const input *self, read_batch *batch, const bagwise_te
 
 const format mbox_format = {.description = "an mbox",
                             .open = open_mbox,
-                            .fill = fill_mbox,
+                            .cut = cut_messages,
                             .decode = decode_mbox,
                             .annotate = annotate_mbox};

@@ -1,6 +1,6 @@
 #include "read/office/office.h"
 
-#include "read/document/html.h"
+#include "read/document/document.h"
 #include "read/mail/mail.h"
 #include "read/office/rewrite.h"
 

@@ -3,7 +3,7 @@
 #ifndef READ_OFFICE_OFFICE_H
 #define READ_OFFICE_OFFICE_H
 
-#include "read/document/programs.h"
+#include "read/document/document.h"
 #include "read/office/xml.h"
 
 typedef enum office_kind { OFFICE_WORKBOOK, OFFICE_WORD, OFFICE_SLIDES, OFFICE_OPEN } office_kind;

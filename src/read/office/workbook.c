@@ -10,7 +10,7 @@ enum { MOST_ZEROS = 30, STYLE_DATE, STYLE_TIME, STYLE_DURATION };
 typedef struct loader {
     workbook *book;
     relationships related;
-    bagwise_buffer formats; /* by a number format's id: its style plus 1, or 0 if it is built in */
+    char formats[1 << 16]; /* by a number format's id: its style plus 1, or 0 if it is built in */
     bool in_text, in_formats, in_cell_styles;
 } loader;
 
@@ -96,21 +96,16 @@ static char style_of_builtin(size_t id) {
 }
 
 static void start_in_styles(void *state, const xml_element *element) {
-    enum { MOST_FORMATS = 1 << 16 };
     loader *self = state;
-    bagwise_buffer *formats = &self->formats;
     size_t id = workbook_index(xml_value(element, "numFmtId"));
     if (element->depth == 2) {
         self->in_formats = xml_is(element, "numFmts");
         self->in_cell_styles = xml_is(element, "cellXfs");
-    } else if (self->in_formats && xml_is(element, "numFmt") && id < MOST_FORMATS) {
-        while (formats->count <= id && !formats->failed)
-            bw_put_bytes(formats, "", 1);
-        if (formats->items && id < formats->count)
-            formats->items[id] = (char)(style_of_code(xml_value(element, "formatCode")) + 1);
+    } else if (self->in_formats && xml_is(element, "numFmt") && id < sizeof self->formats) {
+        self->formats[id] = (char)(style_of_code(xml_value(element, "formatCode")) + 1);
     } else if (self->in_cell_styles && xml_is(element, "xf")) {
-        bool is_own = id < formats->count && formats->items[id];
-        char style = (char)(is_own ? formats->items[id] - 1 : style_of_builtin(id));
+        bool is_own = id < sizeof self->formats && self->formats[id];
+        char style = (char)(is_own ? self->formats[id] - 1 : style_of_builtin(id));
         bw_put_bytes(&self->book->styles, &style, 1);
     }
 }
@@ -132,7 +127,6 @@ bool workbook_load(workbook *self, const zip *package, bagwise_error *error) {
               xml_parse(package, related_by_type(related, "sharedStrings", "xl/sharedStrings.xml"),
                         strings, &state, &self->strings, error);
     relationships_release(&state.related);
-    bagwise_buffer_release(&state.formats);
     return ok;
 }
 

@@ -179,7 +179,7 @@ static bool finish_xlsx(input *self, bagwise_buffer *out, bagwise_error *error) 
 
 const format xlsx_format = {.description = "a workbook",
                             .open = open_xlsx,
-                            .fill = table_fill,
+                            .cut = table_cut,
                             .decode = table_decode,
                             .annotate = annotate_xlsx,
                             .finish = finish_xlsx,

@@ -1,5 +1,4 @@
-#include "read/document/html.h"
-#include "read/document/scans.h"
+#include "read/document/document.h"
 #include "read/mail/mail.h"
 #include "read/office/office.h"
 #include "read/open/open.h"
@@ -13,39 +12,30 @@ typedef struct extraction {
     const char *charset; /* as the user gave it, if the bytes are still in that */
     bool is_utf8;        /* the bytes have been converted */
     bagwise_text bytes;
-    bagwise_buffer unpacked, converted; /* where `bytes` may have moved */
+    bagwise_buffer *moved; /* where `bytes` are once they are unpacked or converted */
     bagwise_buffer *text;
     guess guessed;
     bool verbatim, paged, is_mail;
 } extraction;
 
-static void extraction_release(extraction *self) {
-    bagwise_buffer_release(&self->unpacked);
-    bagwise_buffer_release(&self->converted);
-}
-
-static bool unpack(extraction *self, bagwise_error *error) {
-    if (!compress_is_packed(self->bytes))
-        return true;
-    SCOPED_STREAM *source = stream_of_memory(self->bytes, self->file->name, error);
-    bool ok =
-        source && compress_open(&source, error) && stream_read_all(source, &self->unpacked, error);
-    self->bytes = bw_buffer_text(&self->unpacked);
+static bool take_bytes(extraction *self, stream *source, bagwise_error *error) {
+    self->moved->count = 0;
+    bool ok = stream_read_all(source, self->moved, error);
+    self->bytes = bw_buffer_text(self->moved);
     return ok;
 }
 
 /* A byte-order mark, or else the user, overrules what a file declares. */
 static bool convert(extraction *self, bagwise_error *error) {
-    if (self->is_utf8 || (!self->charset && !encoding_is_marked(self->bytes)))
+    const char *given = self->charset;
+    if (self->is_utf8 || (!given && !encoding_is_marked(self->bytes)))
         return true;
-    encoding found;
-    SCOPED_STREAM *source = stream_of_memory(self->bytes, self->file->name, error);
-    bool ok = source && encoding_open(&source, self->charset, &found, error) &&
-              stream_read_all(source, &self->converted, error);
-    self->bytes = bw_buffer_text(&self->converted);
     self->charset = NULL;
     self->is_utf8 = true;
-    return ok;
+    encoding found;
+    SCOPED_STREAM *source = stream_of_memory(self->bytes, self->file->name, error);
+    return source && encoding_open(&source, given, &found, error) &&
+           take_bytes(self, source, error);
 }
 
 static bool is_told(const extraction *self, const char *format_name) {
@@ -131,18 +121,17 @@ static bool extract(extraction *self, bagwise_error *error) {
     return extract_plain(self, error);
 }
 
-static bool load(const member *file, read_batch *batch, bagwise_text *bytes, bagwise_error *error) {
+static bool load(extraction *self, const read_batch *batch, bool unpacks, bagwise_error *error) {
+    const member *file = self->file;
     if (file->is_link)
         return fail(error, file->name, 0, "it is a link; make the archive with tar -h");
-    if (file->in_batch) {
-        *bytes = (bagwise_text){bw_buffer_text(&batch->raw).data + file->at, file->size};
+    if (file->in_batch)
+        self->bytes = (bagwise_text){bw_buffer_text(&batch->raw).data + file->at, file->size};
+    if (file->in_batch && !(unpacks && compress_is_packed(self->bytes)))
         return true;
-    }
-    SCOPED_STREAM *source = stream_open(file->name, file->name, error);
-    batch->raw.count = 0;
-    bool ok = source && stream_read_all(source, &batch->raw, error);
-    *bytes = bw_buffer_text(&batch->raw);
-    return ok;
+    SCOPED_STREAM *source = file->in_batch ? stream_of_memory(self->bytes, file->name, error)
+                                           : stream_open(file->name, file->name, error);
+    return source && compress_open(&source, error) && take_bytes(self, source, error);
 }
 
 /* A file that cannot be read becomes a record that says why, unless it is all that was asked for.
@@ -150,15 +139,16 @@ static bool load(const member *file, read_batch *batch, bagwise_text *bytes, bag
 static bool decode_member(const input *source, const member *file, read_batch *batch,
                           bagwise_error *error) {
     bool is_utf8 = source->encoding.read_as.charset || source->encoding.marked;
-    SCOPED(extraction_release)
+    SCOPED_BUFFER moved = {0};
     extraction job = {.file = file,
                       .options = source->options,
                       .extension = sniff_extension(file->name),
                       .charset = is_utf8 ? NULL : source->options->encoding,
                       .is_utf8 = is_utf8,
+                      .moved = &moved,
                       .text = batch_scratch(batch)};
     bool whole_input = source->format->fill == document_format.fill;
-    bool ok = load(file, batch, &job.bytes, error) && (whole_input || unpack(&job, error));
+    bool ok = load(&job, batch, !whole_input, error);
     if (ok && !whole_input && !file->is_mail && !source->options->format &&
         (sniff_table_name(file->name) || sniff_table(job.bytes)))
         return fail(error, file->name, 0,

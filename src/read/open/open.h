@@ -26,7 +26,4 @@ bool destination_check(const input *source, bagwise_error *error);
 /* The `decode` of files that are one document each: alone, or in a folder or archive. */
 bool member_decode_all(const input *self, read_batch *batch, bagwise_error *error);
 
-/* As read_batch_decode. */
-bool batch_decode(read_batch *batch, bagwise_error *error);
-
 #endif

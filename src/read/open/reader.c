@@ -225,7 +225,7 @@ static bool open_input(const reader *self, input *next, bagwise_error *error) {
 
 static read_status fill_from(input *from, read_batch *batch, bagwise_error *error) {
     batch_reset(batch, from);
-    read_status status = from->format->fill(from, batch, error);
+    read_status status = (from->format->fill ? from->format->fill : input_fill)(from, batch, error);
     batch->charset = from->encoding.read_as.charset;
     return status;
 }
@@ -366,7 +366,7 @@ static bool append_text_file(const char *path, bagwise_buffer *text, bagwise_err
            stream_read_all(file, &bytes, error) &&
            (!encoding_is_binary(bw_buffer_text(&bytes)) ||
             fail(error, path, 0, "it is not a text file; save it as UTF-8 text")) &&
-           encoding_append(text, bw_buffer_text(&bytes), NULL, NULL, NULL, error);
+           encoding_append(text, bw_buffer_text(&bytes), NULL, path, NULL, error);
 }
 
 bagwise_status read_text_file(const char *path, bagwise_buffer *text, bagwise_error *error) {

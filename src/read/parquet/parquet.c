@@ -78,10 +78,6 @@ static bool open_parquet(input *self, bagwise_error *error) {
     return true;
 }
 
-static read_status fill_parquet(input *self, read_batch *batch, bagwise_error *error) {
-    return json_format.fill(self, batch, error);
-}
-
 static bool decode_parquet(const input *self, read_batch *batch, bagwise_error *error) {
     return json_format.decode(self, batch, error);
 }
@@ -116,7 +112,7 @@ static bool finish_parquet(input *self, bagwise_buffer *out, bagwise_error *erro
 
 const format parquet_format = {.description = "Parquet",
                                .open = open_parquet,
-                               .fill = fill_parquet,
+                               .cut = input_cut_lines,
                                .decode = decode_parquet,
                                .annotate = annotate_parquet,
                                .finish = finish_parquet,

@@ -93,7 +93,7 @@ bool compress_is_packed(bagwise_text head) {
 bool compress_open(stream **source, bagwise_error *error) {
     static const stream_layer gzip = {pull_gzip, sizeof(inflater)};
     bagwise_text head;
-    if (!stream_peek(*source, 16, 0, &head, error))
+    if (!stream_peek(*source, SNIFF_SIZE, 0, &head, error))
         return false;
     int filter = filter_by_content(head);
     if (filter != ARCHIVE_FILTER_GZIP)

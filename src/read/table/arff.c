@@ -135,7 +135,7 @@ static bool decode_arff(const input *self, read_batch *batch, bagwise_error *err
 
 const format arff_format = {.description = "ARFF",
                             .open = open_arff,
-                            .fill = input_fill_lines,
+                            .cut = input_cut_lines,
                             .decode = decode_arff,
                             .is_text = true,
                             .has_labels = true,

@@ -130,7 +130,7 @@ static bool decode_lines(const input *self, read_batch *batch, bagwise_error *er
 
 const format lines_format = {.description = "one document per line",
                              .open = input_open_lines,
-                             .fill = input_fill_lines,
+                             .cut = input_cut_lines,
                              .decode = decode_lines,
                              .annotate = annotate_lines,
                              .is_text = true,
@@ -138,7 +138,7 @@ const format lines_format = {.description = "one document per line",
 
 const format fasttext_format = {.description = "fastText lines",
                                 .open = open_fasttext,
-                                .fill = input_fill_lines,
+                                .cut = input_cut_lines,
                                 .decode = decode_lines,
                                 .annotate = annotate_lines,
                                 .is_text = true,

@@ -5,7 +5,7 @@
 #include "read/table/header.h"
 #include "read/table/odd_rows.h"
 
-static size_t cut_rows(const input *self, bagwise_text bytes) {
+size_t table_cut(const input *self, bagwise_text bytes) {
     const table *layout = self->state;
     return csv_whole_rows(&layout->dialect, bytes);
 }
@@ -132,7 +132,7 @@ static uint64_t line_of(const input *self, const table_start *start, const char 
 
 static bool read_start(input *self, table *layout, table_start *start, bagwise_error *error) {
     grid *rows = &start->rows;
-    if (!input_sample(self, cut_rows, &start->bytes, &rows->complete, error))
+    if (!input_sample(self, table_cut, &start->bytes, &rows->complete, error))
         return false;
     char declared;
     layout->body_at = dialect_declaration(start->bytes, &declared);
@@ -293,10 +293,6 @@ int table_likeness(bagwise_text csv, const read_options *options) {
     return height > 0;
 }
 
-read_status table_fill(input *self, read_batch *batch, bagwise_error *error) {
-    return input_fill(self, batch, cut_rows, error);
-}
-
 /* Annotated tables follow one another under the first one's header. */
 static bool open_table(input *self, bagwise_error *error) {
     if (!table_open(self, NULL, error))
@@ -321,7 +317,7 @@ static bool open_table(input *self, bagwise_error *error) {
 
 const format table_format = {.description = "a table",
                              .open = open_table,
-                             .fill = table_fill,
+                             .cut = table_cut,
                              .decode = table_decode,
                              .annotate = table_annotate,
                              .is_text = true,

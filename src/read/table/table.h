@@ -35,7 +35,7 @@ typedef struct table {
 
 /* `converted_from` describes the source of CSV that we wrote, and is NULL for the user's own. */
 bool table_open(input *self, const char *converted_from, bagwise_error *error);
-read_status table_fill(input *self, read_batch *batch, bagwise_error *error);
+size_t table_cut(const input *self, bagwise_text bytes);
 bool table_decode(const input *self, read_batch *batch, bagwise_error *error);
 bool table_annotate(const input *self, read_batch *batch, const bagwise_text *cells,
                     bagwise_error *error);
