@@ -102,9 +102,7 @@ static bagwise_status conclude(const bw_weights *weights, bw_query *query, bw_sc
     return bw_textbook.conclude(weights, query, scores, error);
 }
 
-const bw_method_functions bw_bernoulli_tagger = {.document_values = bw_textbook_document_values,
-                                                 .query_values = bw_textbook_query_values,
-                                                 .fit = fit,
+const bw_method_functions bw_bernoulli_tagger = {.fit = fit,
                                                  .prepare = prepare,
                                                  .weigh = weigh,
                                                  .extra_weight = extra_weight,

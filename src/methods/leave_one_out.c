@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "methods/confidence.h"
-#include "methods/method.h"
 #include "methods/near_copies.h"
 #include "methods/selection.h"
 #include "methods/values.h"
@@ -133,7 +132,6 @@ static void visit_own(bw_left_out *text, const own_terms *own, bw_terms_visitor 
 /* Tokens of one family come out of it together. */
 static bagwise_status visit_families(bw_left_out *text, bw_terms_visitor *visit, void *context) {
     const bw_query *query = text->query;
-    const bw_method_functions *method = bw_method_of(&query->model->settings);
     size_t count = query->bag.level_start[1];
     BW_NEED(BW_RESERVE(text->relatives, 2 * count));
     uint64_t *relatives = text->relatives.items;
@@ -149,11 +147,8 @@ static bagwise_status visit_families(bw_left_out *text, bw_terms_visitor *visit,
             own.units[own.count] = own.values[own.count] = 0;
             for (; i < count && relatives[i] >> 32 == family; i++) {
                 uint32_t gram = (uint32_t)relatives[i];
-                double value;
-                method->query_values(query->model, query->analyzer.length,
-                                     &query->bag.counts.items[gram], 1, &value);
                 own.units[own.count] += text->values.items[gram];
-                own.values[own.count] += value;
+                own.values[own.count] += bw_damped(query->bag.counts.items[gram]);
             }
         }
         visit_own(text, &own, visit, context);
@@ -163,7 +158,6 @@ static bagwise_status visit_families(bw_left_out *text, bw_terms_visitor *visit,
 
 bagwise_status bw_left_out_visit(bw_left_out *text, bw_terms_visitor *visit, void *context) {
     const bw_query *query = text->query;
-    const bw_method_functions *method = bw_method_of(&query->model->settings);
     double tokens = 0, documents = bw_at_least(query->model->documents - text->documents, 0);
     for (size_t i = 0; i < query->bag.level_start[1]; i++)
         tokens += bw_damped(query->bag.counts.items[i]);
@@ -177,8 +171,8 @@ bagwise_status bw_left_out_visit(bw_left_out *text, bw_terms_visitor *visit, voi
              grams.first += BW_RUN) {
             own.count = bw_min(BW_RUN, grams.end - grams.first);
             own.counts = query->bag.counts.items + grams.first;
-            method->query_values(query->model, query->analyzer.length, own.counts, own.count,
-                                 own.values);
+            bw_query_values(query->model, query->analyzer.length, own.counts, own.count,
+                            own.values);
             for (size_t i = 0; i < own.count; i++) {
                 uint32_t units = text->values.items[grams.first + i];
                 own.units[i] = units;

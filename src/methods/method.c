@@ -1,17 +1,11 @@
 #include "methods/method.h"
 
 #include "base/error.h"
-#include "methods/values.h"
 
 const bw_method_functions *bw_method_of(const bw_settings *settings) {
     if (settings->method == BW_AUTO)
         return &bw_auto;
     return settings->method == BW_BERNOULLI && settings->tags ? &bw_bernoulli_tagger : &bw_textbook;
-}
-
-uint64_t bw_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
-                            uint32_t *values) {
-    return bw_method_of(settings)->document_values(settings, bag, length, values);
 }
 
 bagwise_status bw_model_weights(const bagwise_model *model, const bw_weights **weights,

@@ -48,14 +48,6 @@ typedef struct bw_scores {
 typedef struct bw_method_functions {
     bool has_families;
 
-    /* See bw_document_values. */
-    uint64_t (*document_values)(const bw_settings *settings, const bw_bag *bag, size_t length,
-                                uint32_t *values);
-
-    /* What terms' counts are worth in a text of `length` tokens that is scored, before any IDF. */
-    void (*query_values)(const bagwise_model *model, size_t length, const uint32_t *counts,
-                         size_t count, double *values);
-
     /* Optional. Completes a draft whose totals are in place. `biases` start at 0. */
     bagwise_status (*fit)(bagwise_model *draft, double *biases, unsigned threads,
                           bagwise_error *error);
@@ -83,12 +75,6 @@ typedef struct bw_method_functions {
 } bw_method_functions;
 
 extern const bw_method_functions bw_auto, bw_textbook, bw_bernoulli_tagger;
-
-/* What the last two share. */
-uint64_t bw_textbook_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
-                                     uint32_t *values);
-void bw_textbook_query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
-                              size_t count, double *values);
 
 const bw_method_functions *bw_method_of(const bw_settings *settings);
 

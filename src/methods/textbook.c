@@ -11,38 +11,6 @@
  * is split into its value at s = S = 0, the background, and a term's differences from that. */
 #include "base/error.h"
 #include "methods/method.h"
-#include "methods/values.h"
-
-BW_VECTORISED static void cap_counts(const uint32_t *counts, size_t count, uint32_t most,
-                                     uint32_t *restrict values) {
-    for (size_t i = 0; i < count; i++)
-        values[i] = counts[i] < most ? counts[i] : most;
-}
-
-uint64_t bw_textbook_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
-                                     uint32_t *values) {
-    const uint32_t *counts = bag->counts.items;
-    size_t count = bag->size;
-    if (settings->weight == BW_WEIGHT_TFIDF) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = bw_round_units(counts[i] * BW_TF_UNITS / (double)length);
-        return 0;
-    }
-    cap_counts(counts, count, settings->weight == BW_WEIGHT_BINARY ? 1 : UINT32_MAX, values);
-    return 0;
-}
-
-void bw_textbook_query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
-                              size_t count, double *restrict values) {
-    if (model->settings.weight == BW_WEIGHT_TFIDF) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = counts[i] * (model->unit * BW_TF_UNITS) / (double)bw_max(length, 1);
-        return;
-    }
-    int32_t most = model->settings.weight == BW_WEIGHT_BINARY ? 1 : INT32_MAX;
-    for (size_t i = 0; i < count; i++)
-        values[i] = (int32_t)counts[i] < most ? (int32_t)counts[i] : most;
-}
 
 /* aV, kept above 0 so that a model with no terms still has finite backgrounds. */
 static double smoothing_total(const bagwise_model *model) {
@@ -164,10 +132,5 @@ static double likelihood(const bagwise_model *model, size_t class_id, double sum
                                 : bw_class_total(model, class_id) + smoothing_total(model));
 }
 
-const bw_method_functions bw_textbook = {.document_values = bw_textbook_document_values,
-                                         .query_values = bw_textbook_query_values,
-                                         .fit = fit,
-                                         .prepare = prepare,
-                                         .weigh = weigh,
-                                         .conclude = conclude,
-                                         .likelihood = likelihood};
+const bw_method_functions bw_textbook = {
+    .fit = fit, .prepare = prepare, .weigh = weigh, .conclude = conclude, .likelihood = likelihood};

@@ -32,4 +32,8 @@ static inline uint32_t bw_round_units(double units) {
 uint64_t bw_document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
                             uint32_t *values);
 
+/* What terms' counts are worth in a text of `length` tokens that is scored, before any IDF. */
+void bw_query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
+                     size_t count, double *values);
+
 #endif

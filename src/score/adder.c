@@ -1,6 +1,7 @@
 #include "score/adder.h"
 
 #include "base/error.h"
+#include "methods/values.h"
 
 #define INLINED __attribute__((always_inline)) static inline
 
@@ -26,8 +27,8 @@ void bw_adder_set_length(bw_adder *adder, size_t length) {
         uint32_t counts[BW_LISTED_VALUES];
         for (uint32_t count = 0; count < BW_LISTED_VALUES; count++)
             counts[count] = count;
-        adder->weights->method->query_values(adder->weights->model, length, counts,
-                                             BW_LISTED_VALUES, adder->listed_values);
+        bw_query_values(adder->weights->model, length, counts, BW_LISTED_VALUES,
+                        adder->listed_values);
     }
     adder->length = length;
 }
@@ -156,7 +157,7 @@ static inline size_t wait_for(bw_adder *adder, size_t waiting, uint32_t handle, 
 
 static double work_out_value(const bw_adder *adder, uint32_t count) {
     double value;
-    adder->weights->method->query_values(adder->weights->model, adder->length, &count, 1, &value);
+    bw_query_values(adder->weights->model, adder->length, &count, 1, &value);
     return value;
 }
 

@@ -1,5 +1,6 @@
 /* A text's terms, and what each adds to a score. */
 #include "base/error.h"
+#include "methods/values.h"
 #include "model/term_text.h"
 #include "score/scorer.h"
 
@@ -173,8 +174,8 @@ static double weight_of(const bagwise_scorer *scorer, size_t place, size_t class
 /* What a gram's count is worth, before any IDF. */
 static double value_of(const bagwise_scorer *scorer, size_t gram) {
     double value;
-    scorer->weights->method->query_values(scorer->model, scorer->query.analyzer.length,
-                                          &scorer->query.bag.counts.items[gram], 1, &value);
+    bw_query_values(scorer->model, scorer->query.analyzer.length,
+                    &scorer->query.bag.counts.items[gram], 1, &value);
     return value;
 }
 

@@ -1,34 +1,6 @@
 /* The `auto` method: from what a text's terms add up to, through the blend's stages, to scores. */
 #include "base/error.h"
 #include "methods/auto/fit.h"
-#include "methods/values.h"
-
-/* 1 + ln(count), scaled so that the tokens and pairs together have unit length. */
-static uint64_t document_values(const bw_settings *settings, const bw_bag *bag, size_t length,
-                                uint32_t *values) {
-    (void)settings, (void)length;
-    const uint32_t *counts = bag->counts.items;
-    double squares = 0;
-    for (size_t i = 0; i < bag->level_start[bw_min(bag->levels, 2)]; i++) {
-        double value = bw_damped(counts[i]);
-        squares += value * value;
-    }
-    double norm = sqrt(squares), scale = BW_AUTO_UNITS / bw_at_least(norm, 1);
-    uint32_t common[BW_SMALL_COUNTS];
-    for (uint32_t count = 0; count < BW_SMALL_COUNTS; count++)
-        common[count] = bw_round_units(bw_damped(count) * scale);
-    for (size_t i = 0, size = bag->size; i < size; i++)
-        values[i] = counts[i] < BW_SMALL_COUNTS ? common[counts[i]]
-                                                : bw_round_units(bw_damped(counts[i]) * scale);
-    return (uint64_t)(norm * BW_AUTO_UNITS);
-}
-
-static void query_values(const bagwise_model *model, size_t length, const uint32_t *counts,
-                         size_t count, double *restrict values) {
-    (void)model, (void)length;
-    for (size_t i = 0; i < count; i++)
-        values[i] = bw_damped(counts[i]);
-}
 
 /* ---- The weights ---- */
 
@@ -210,8 +182,6 @@ static bagwise_status score_left_out(const bw_weights *weights, bw_left_out *tex
 }
 
 const bw_method_functions bw_auto = {.has_families = true,
-                                     .document_values = document_values,
-                                     .query_values = query_values,
                                      .fit = bw_auto_fit,
                                      .prepare = prepare,
                                      .weigh = weigh,

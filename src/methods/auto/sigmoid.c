@@ -185,7 +185,8 @@ static bagwise_status find_links(bw_fit *fit) {
         &(linking){fit, .totals = bw_arena_zeroed(fit->arena, classes, sizeof(newton_step))};
     BW_TRY(list_causes(job));
     bw_link_table *links = &fit->draft->tables.tags.links;
-    BW_NEED(job->totals && BW_START(*links, classes + 1 + job->most_links, &fit->draft->arena));
+    size_t most = bw_min(job->most_links, classes * classes);
+    BW_NEED(job->totals && BW_START(*links, classes + 1 + most, &fit->draft->arena));
     bw_push(&links->first, 0);
     bw_range own = {0, 0};
     for (size_t class_id = 0; class_id < classes; class_id++, own.first = own.end) {
