@@ -22,7 +22,7 @@ bagwise_status bw_model_weights(const bagwise_model *model, const bw_weights **w
     BW_NEED(made && bases);
     *made = (bw_weights){model, bw_method_of(&model->settings), bases, bases + model->classes};
     BW_TRY(made->method->prepare(made, &shared->arena, error));
-    *weights = shared->weights = made;
+    shared->weights = *weights = made;
     return BAGWISE_OK;
 }
 

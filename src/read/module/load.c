@@ -8,11 +8,15 @@ const mail_module *_Atomic mail_lib;
 bool formats_load(bagwise_error *error) {
     static bw_module module = {.name = "formats"};
     const formats_module *loaded = bw_module_load(&module, error);
-    return loaded && (lib = loaded);
+    if (loaded)
+        lib = loaded;
+    return loaded != NULL;
 }
 
 bool mail_load(bagwise_error *error) {
     static bw_module module = {.name = "mail"};
     const mail_module *loaded = bw_module_load(&module, error);
-    return loaded && (mail_lib = loaded);
+    if (loaded)
+        mail_lib = loaded;
+    return loaded != NULL;
 }
