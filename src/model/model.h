@@ -56,7 +56,7 @@ void bw_share_encoder(bagwise_model *model, bagwise_encoder *encoder);
 bagwise_status bw_model_read_counts(bagwise_model *model);
 
 /* Takes `image` over, even if it fails. */
-bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **model,
+bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **opened,
                              bagwise_error *error);
 
 /* A node's cells, or none if its term is not scored. */

@@ -42,16 +42,14 @@ static inline float bw_float_at(const bw_column *column, size_t i) {
 }
 
 /* Gives each of some columns room for `most` values. BW_START takes one, or a table of them. */
-static inline bool bw_start_columns(bw_column *columns, size_t count, size_t most,
-                                    bw_arena *arena) {
-    for (bw_column *each = columns; each < columns + count; each++)
+static inline bool bw_start_columns(void *table, size_t size, size_t most, bw_arena *arena) {
+    for (bw_column *each = table; (char *)each < (char *)table + size; each++)
         if (!(*each = bw_column_of(bw_arena_allocate(arena, most, 8), 0, 8)).data)
             return false;
     return true;
 }
 
-#define BW_START(table, most, arena)                                                               \
-    bw_start_columns((bw_column *)&(table), sizeof(table) / sizeof(bw_column), most, arena)
+#define BW_START(table, most, arena) bw_start_columns(&(table), sizeof(table), most, arena)
 
 static inline void bw_push(bw_column *started, uint64_t value) {
     ((uint64_t *)started->data)[started->count++] = value;

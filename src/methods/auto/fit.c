@@ -26,18 +26,20 @@
 bagwise_status bw_fit_experts(bw_fit *fit, bw_stage stage) {
     const bw_panel_members *panel = fit->blend.head->panel;
     double weights[BW_MAX_FEATURES], *homes[BW_MAX_FEATURES];
+    size_t count = 0;
     for (size_t expert = 0; expert < BW_EXPERTS; expert++)
         if (bw_is_early(fit, expert))
-            homes[stage.features++] = &fit->blend.experts[expert][BW_OPINION];
+            homes[count++] = &fit->blend.experts[expert][BW_OPINION];
     for (size_t opinion = 0; opinion < panel->opinions; opinion++)
-        homes[stage.features++] = &fit->blend.panel[opinion];
-    for (size_t i = 0; i < stage.features; i++)
+        homes[count++] = &fit->blend.panel[opinion];
+    for (size_t i = 0; i < count; i++)
         weights[i] = *homes[i];
     stage.weights = weights;
+    stage.features = count;
     stage.repeats_say = REPEATS_SAY;
     stage.bounded = fit->early_experts + panel->prior + 1;
     BW_TRY(bw_fit_stage(fit, &stage));
-    for (size_t i = 0; i < stage.features; i++)
+    for (size_t i = 0; i < count; i++)
         *homes[i] = weights[i];
     return BAGWISE_OK;
 }

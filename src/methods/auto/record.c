@@ -83,7 +83,7 @@ static bagwise_status store_outcomes(const bw_fit *fit, size_t guesses) {
             bw_push(&table->guess_class, each->class_id);
             bw_push(&table->probability,
                     (uint32_t)fmin(each->probability * BW_PROBABILITY_UNITS, UINT32_MAX));
-            bw_push(&table->truth, (uint32_t)(each->truth * BW_TRUTH_UNITS + 0.5));
+            bw_push(&table->truth, (uint32_t)lround((double)each->truth * BW_TRUTH_UNITS));
             bw_push(&table->guess_weight,
                     (uint32_t)fmin(each->importance * BW_GUESS_UNITS + 0.5, UINT16_MAX));
         }
