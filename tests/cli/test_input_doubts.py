@@ -90,6 +90,14 @@ def test_a_first_row_that_is_only_rare_is_a_document(bagwise):
         assert len(classes(bagwise, bagwise.write("a.csv", content))) == 4
 
 
+def test_a_first_class_that_is_only_spelt_otherwise_is_no_header(bagwise):
+    content = as_csv(("text", "label"), ("my card", "\uff42illing"), *ROWS * 2)
+    assert classes(bagwise, bagwise.write("a.csv", content)) == {
+        **dict.fromkeys(TEAMS, 16),
+        "billing": 17,
+    }
+
+
 def coded(bagwise, *names):
     rows = [(i + 1, t, *flags(a)) for i, (t, a) in enumerate(ROWS)]
     return bagwise.write("a.csv", as_csv(("caseID", "wording", *names), *rows))

@@ -28,7 +28,13 @@ static bagwise_status take_batch(read_batch *batch, bool annotate, uint64_t *dig
 
 static bagwise_status read_all(const char *path, bool annotate, uint64_t *digest) {
     static const read_column added = {"predicted", READ_CELL_TEXT};
-    read_options options = {.added = &added, .added_count = annotate};
+    static const read_sheet summary = {"Summary", &added, 1, 1, "a"};
+    read_options options = {.labels = READ_LABELS_OPTIONAL,
+                            .added = &added,
+                            .added_count = annotate,
+                            .added_sheet = &summary,
+                            .as_workbook = true,
+                            .split = annotate ? NULL : "sentences"};
     reader *source = NULL;
     bagwise_error error;
     bool has_tags = false;
@@ -41,6 +47,9 @@ static bagwise_status read_all(const char *path, bool annotate, uint64_t *digest
     for (bool filled = true; !status && filled;)
         if (!(status = reader_fill(source, batch, &filled, &error)))
             status = take_batch(batch, annotate, digest);
+    bagwise_text ending = {0};
+    if (!status && annotate && !(status = reader_finish_annotating(source, &ending, &error)))
+        *digest = mix(*digest, ending);
     read_batch_free(batch);
     reader_close(source);
     return status;
@@ -90,8 +99,34 @@ TEST(folders_and_archives) {
     fail_each_allocation("a.tgz", false);
 }
 
+TEST(documents_and_mail) {
+    fail_each_allocation(put("a.html", "<p>One caf\xE9. Two<br>three<p><a href=b>four"), false);
+    fail_each_allocation(put("a.mbox",
+                             "From a Mon Mar 4 10:00 2024\nTo: b\nContent-Type: multipart/mixed; "
+                             "boundary=b\n\n--c\nContent-Type: text/html\n\n<p>one\n--c--\n"),
+                         true);
+    put_buffer(
+        "a.docx",
+        pack("zip", NULL, MEMBERS("word/document.xml", "<document><p><t>one</t></p></document>")));
+    fail_each_allocation("a.docx", false);
+}
+
+TEST(workbooks) {
+    static const char sheet[] =
+        "<w><sheetData><row><c t='s'><v>0</v></c></row><row><c t='str'><v>one "
+        "two</v></c></row><row>"
+        "<c><v>1.5</v></c></row></sheetData><autoFilter ref='A1:A3'/><mergeCell ref='A2:A3'/></w>";
+    put_buffer("a.xlsx", pack("zip", NULL,
+                              MEMBERS("xl/workbook.xml",
+                                      "<workbook><sheets><sheet name='a'/></sheets></workbook>",
+                                      "xl/worksheets/sheet1.xml", sheet, "xl/sharedStrings.xml",
+                                      "<sst><si><t>text</t></si></sst>")));
+    fail_each_allocation("a.xlsx", true);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(tables), cmocka_unit_test(json),
-                                       cmocka_unit_test(folders_and_archives)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tables), cmocka_unit_test(json), cmocka_unit_test(folders_and_archives),
+        cmocka_unit_test(documents_and_mail), cmocka_unit_test(workbooks)};
     return RUN(tests);
 }

@@ -101,8 +101,8 @@ static bool add_input(reader *self, const char *path, bagwise_error *error) {
 /* 0 if it is not known. */
 static uint64_t total_size(const reader *self) {
     uint64_t total = 0;
-    for (const input *each = self->inputs.items; each < self->inputs.items + self->inputs.count;
-         each++) {
+    for (size_t i = 0; i < self->inputs.count; i++) {
+        const input *each = &self->inputs.items[i];
         if (each->facts.kind != BW_PLAIN_FILE || each->member)
             return 0;
         total += each->facts.size;

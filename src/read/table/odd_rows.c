@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "read/table/header.h"
+#include "read/table/names.h"
 
 /* A bit for each of the ways in which a cell that is not blank may be written. */
 static unsigned manner_of(const char *cell) {
@@ -18,10 +19,12 @@ static bool has_own_manner(const grid *sample, const char *cell, size_t rest, si
     return manner_of(cell) & ~seen;
 }
 
-static bool comes_again(const grid *sample, size_t row, size_t column) {
+/* A class may come again with other accents or widths, which takes too long to try for texts. */
+static bool comes_again(const grid *sample, size_t row, size_t column, bool is_class) {
     bagwise_text cell = bw_text_of(grid_cell(sample, row, column));
     while (++row < grid_height(sample))
-        if (span_is_caseless(cell, grid_cell(sample, row, column)))
+        if (span_is_caseless(cell, grid_cell(sample, row, column)) ||
+            (is_class && names_match(cell, grid_cell(sample, row, column))))
             return true;
     return false;
 }
@@ -31,7 +34,7 @@ static bool comes_again(const grid *sample, size_t row, size_t column) {
 static bool fits_column(const grid *sample, size_t row, size_t column,
                         const column_profile *below) {
     const char *cell = grid_cell(sample, row, column);
-    if (comes_again(sample, row, column))
+    if (comes_again(sample, row, column, below->repeats))
         return below->filled == below->rows || below->distinct > 1;
     if (2 * below->figures > below->filled)
         return cell_is_figure(cell);
@@ -91,7 +94,7 @@ static bool has_numbers_for_names(const grid *sample, size_t row) {
         numbers += is_number;
         if (is_number)
             foreign |= profile_is_classes(&below) && (below.distinct <= 2 || !below.figures) &&
-                       !comes_again(sample, row, column);
+                       !comes_again(sample, row, column, false);
         else
             foreign |= below.filled > 2 && is_letter(*cell) && !cell_is_figure(cell) &&
                        (below.figures == below.filled ||
