@@ -35,7 +35,7 @@ typedef struct reading {
     bw_analyzer *analyzer;
     bw_adder *adder;
     bw_ids *distinct;
-    bool by_occurrence, beyond_ascii;
+    bool by_occurrence, has_unspaced;
 } reading;
 
 static inline uint64_t stranger_hash(const void *keys, uint32_t stranger) {
@@ -194,7 +194,9 @@ static bagwise_status read_piece(reading *job, const bw_piece *piece) {
             BW_RESERVE(self->token_counts, most) &&
             BW_RESERVE(analyzer->tokens, analyzer->length + piece->count + 2) &&
             reserve_counts(self, job->index->unknown.node, most));
-    job->beyond_ascii |= !piece->ascii;
+    for (size_t i = 0; job->index->unspaced && !piece->ascii && i < piece->count; i++)
+        if ((job->has_unspaced |= (uint8_t)piece->bytes[piece->starts[i]] >= 0xE0))
+            break;
     token_run run;
     run.piece = piece;
     for (run.first = 0; run.first < piece->count; run.first += BW_RUN) {
@@ -254,14 +256,15 @@ __attribute__((noinline)) static size_t take_counts(const reading *job) {
 /* One level's, by position. */
 typedef struct phrase_list {
     size_t count;
-    uint32_t *places, *checks, *counts;
+    unsigned shift; /* from 32 bits to a hash */
+    uint32_t *places, *checks, *counts, *open;
     uint32_t *hashes, *listed, *firsts; /* to find repeats; the last is by hash */
 } phrase_list;
 
-BW_VECTORISED static void start_counts(const phrase_list *all, uint32_t multiplier,
-                                       unsigned shift) {
+BW_VECTORISED static void start_counts(const phrase_list *all, uint32_t multiplier) {
     uint32_t *restrict hashes = all->hashes, *restrict counts = all->counts;
     const uint32_t *homes = all->places, *checks = all->checks;
+    const unsigned shift = all->shift;
     for (size_t i = 0, count = all->count; i < count; i++) {
         hashes[i] = (homes[i] * multiplier ^ checks[i]) * multiplier >> shift;
         counts[i] = 1;
@@ -293,18 +296,17 @@ merge_repeats(const phrase_list all, const uint32_t *list, size_t count) {
     return left;
 }
 
-/* Sets the count of each phrase where it first occurs, and 0 elsewhere, while their homes are being
- * fetched. The table holds no keys and is never cleared. The few that collide in it go round again,
+/* Sets the count of each phrase where it first occurs, and 0 elsewhere.
+ * The table holds no keys and is never cleared. The few that collide in it go round again,
  * under another secret hash. */
-__attribute__((noinline)) static void count_phrases(const phrase_list *all, bw_seed seed,
-                                                    unsigned shift) {
-    start_counts(all, (uint32_t)seed.first | 1, shift);
+__attribute__((noinline)) static void count_phrases(const phrase_list *all, bw_seed seed) {
+    start_counts(all, (uint32_t)seed.first | 1);
     for (size_t left = merge_repeats(*all, NULL, all->count); left > 1;
          left = merge_repeats(*all, all->listed, left)) {
         seed.first += BW_GOLDEN_RATIO;
         for (const uint32_t *i = all->listed; i < all->listed + left; i++)
             all->hashes[*i] =
-                (uint32_t)bw_hash_words(seed, all->places[*i], all->checks[*i]) >> shift;
+                (uint32_t)bw_hash_words(seed, all->places[*i], all->checks[*i]) >> all->shift;
     }
 }
 
@@ -316,7 +318,7 @@ static size_t select_triples(const reading *job, uint32_t *parents, uint32_t *ne
     const bw_ids strangers = job->self->unspaced_strangers;
     size_t length = job->analyzer->length, leads = bw_min(length, BW_LEAD_TOKENS), kept = leads;
     memcpy(next, nodes + 2, leads * sizeof *next);
-    for (size_t at = 1, run = 0, passed = 0; job->beyond_ascii && at <= length; at++) {
+    for (size_t at = 1, run = 0, passed = 0; job->has_unspaced && at <= length; at++) {
         bool is_stranger = passed < strangers.count && strangers.items[passed] == at;
         passed += is_stranger;
         run = (run + 1) * (unspaced[nodes[at]] | is_stranger);
@@ -332,46 +334,64 @@ static size_t select_triples(const reading *job, uint32_t *parents, uint32_t *ne
     return kept;
 }
 
-static void add_level(const reading *job, const bw_phrases *table, const phrase_list *all) {
-    const bw_phrases own = *table;
-    for (size_t first = 0; first < all->count; first += BW_RUN) {
-        uint32_t handles[BW_RUN], *places = all->places + first;
-        size_t run = bw_min(BW_RUN, all->count - first);
-        bw_phrases_find(table, all->checks + first, run, places);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < run; i++)
-            handles[i] = bw_phrase_handle(&own, places[i]);
-        bw_add_phrases(job->adder, handles, all->counts + first, run);
-    }
-}
-
-static bagwise_status add_phrases(const reading *job) {
-    enum { ROOMY = 1 << 12 }; /* hashes whose table the nearest cache can spare */
+/* Sends for the homes of a level's phrases, of which there may be none. */
+static void begin_level(const reading *job, unsigned level, phrase_list *all) {
     const bw_text_rules *rules = &job->analyzer->rules;
     const uint32_t *nodes = job->analyzer->tokens.items + !rules->edges;
     size_t length = job->analyzer->length, positions = length + (length && rules->edges ? 2 : 0);
-    size_t room = (positions + BW_LEAD_TOKENS) | 15;
+    all->count = 0;
+    if (level >= bw_min(rules->ngrams, positions))
+        return;
+    bool selects = rules->selective && level == 2;
+    all->count = selects ? select_triples(job, all->places, all->listed) : positions - level;
+    bw_phrases_hash(&job->index->block.phrases[level], level == 1 ? nodes : all->places,
+                    selects ? all->listed : nodes + level, all->count, all->places, all->checks);
+}
+
+/* Each wait for memory is filled with other work: the next level is begun before this is added. */
+static void add_level(const reading *job, unsigned level, phrase_list *all) {
+    const bw_phrases table = job->index->block.phrases[level];
+    size_t count = all->count;
+    size_t open = bw_phrases_probe(&table, all->checks, count, all->places, all->open);
+    count_phrases(all, job->index->seed);
+    bw_phrases_settle(&table, all->checks, all->places, all->open, open);
+    uint32_t *restrict handles = all->open;
+    const uint32_t *places = all->places;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        handles[i] = bw_phrase_handle(&table, places[i]);
+    begin_level(job, level + 1, all);
+    for (size_t first = 0; first < count; first += BW_RUN)
+        bw_add_phrases(job->adder, handles + first, all->counts + first,
+                       bw_min(BW_RUN, count - first));
+}
+
+static bagwise_status begin_phrases(const reading *job, phrase_list *all) {
+    enum { ROOMY = 1 << 12, ARRAYS = 6 }; /* hashes whose table the nearest cache can spare */
+    size_t room = (job->analyzer->tokens.count + BW_LEAD_TOKENS) | 15;
     unsigned shift = (unsigned)__builtin_clz((unsigned)bw_max(ROOMY - 1, 2 * room));
     room++; /* to whole cache lines */
-    BW_NEED(BW_RESERVE(job->self->phrases, 5 * room + (UINT32_MAX >> shift)));
+    BW_NEED(BW_RESERVE(job->self->phrases, ARRAYS * room + (UINT32_MAX >> shift)));
     uint32_t *at = job->self->phrases.items;
-    phrase_list all = {
-        0, at, at + room, at + 2 * room, at + 3 * room, at + 4 * room, at + 5 * room};
-    for (unsigned level = 1; level < bw_min(rules->ngrams, positions); level++) {
-        const bw_phrases *table = &job->index->block.phrases[level];
-        bool selects = rules->selective && level == 2;
-        all.count = selects ? select_triples(job, all.places, all.listed) : positions - level;
-        bw_phrases_hash(table, level == 1 ? nodes : all.places,
-                        selects ? all.listed : nodes + level, all.count, all.places, all.checks);
-        count_phrases(&all, job->index->seed, shift);
-        add_level(job, table, &all);
-    }
+    *all = (phrase_list){0,
+                         shift,
+                         at,
+                         at + room,
+                         at + 2 * room,
+                         at + 3 * room,
+                         at + 4 * room,
+                         at + 5 * room,
+                         at + 6 * room};
+    begin_level(job, 1, all);
     return BAGWISE_OK;
 }
 
 static bagwise_status add_text(reading *job, bagwise_text text) {
     bw_direct *self = job->self;
+    phrase_list phrases = {0};
     bagwise_status status = read_tokens(job, text);
+    if (status == BAGWISE_OK && job->analyzer->rules.ngrams > 1)
+        status = begin_phrases(job, &phrases);
     size_t counted = take_counts(job), count = job->distinct->count;
     BW_TRY(status);
     if (!job->by_occurrence && counted != job->analyzer->length)
@@ -380,7 +400,9 @@ static bagwise_status add_text(reading *job, bagwise_text text) {
     for (size_t first = 0; first < count; first += BW_RUN)
         bw_add_tokens(job->adder, self->rows.items + first, self->token_counts.items + first,
                       bw_min(BW_RUN, count - first));
-    return job->analyzer->rules.ngrams > 1 ? add_phrases(job) : BAGWISE_OK;
+    for (unsigned level = 1; phrases.count; level++)
+        add_level(job, level, &phrases);
+    return BAGWISE_OK;
 }
 
 bagwise_status bw_add_directly(bw_direct *direct, const bw_index *index, bw_analyzer *analyzer,

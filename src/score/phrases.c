@@ -92,56 +92,67 @@ static inline uint32_t slot_by_vector(const uint32_t *bucket, uint32_t check) {
 #define slot_by_vector slot_by_loop
 #endif
 
-/* Those that are not in their first bucket are listed, and go round again. */
-__attribute__((always_inline)) static inline void find_run(const bw_phrases table,
-                                                           const uint32_t *checks, size_t count,
-                                                           uint32_t *restrict places,
-                                                           slot_finder *slot_of) {
-    uint8_t missed[RUN] = {0};
-    size_t misses = 0;
+/* Reads the bucket of each listed phrase, or with no list of all. Those that may be in the next
+ * bucket are sent for, and listed in `open`, which may be `list`. */
+__attribute__((always_inline)) static inline size_t
+probe(const bw_phrases table, const uint32_t *checks, const uint32_t *list, size_t count,
+      uint32_t *restrict places, uint32_t *open, slot_finder *slot_of) {
+    size_t misses = 0, left = 0;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
+    for (size_t at = 0; at < count; at++) {
+        size_t i = list ? list[at] : at;
         places[i] += slot_of(table.words + places[i], checks[i]);
+    }
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        missed[misses] = (uint8_t)i;
+    for (size_t at = 0; at < count; at++) {
+        size_t i = open[misses] = list ? list[at] : (uint32_t)at;
         misses += places[i] / BW_BUCKET_SLOTS % 2;
     }
-    for (size_t read = 1; misses; read++) {
-        size_t open = 0;
-        for (size_t miss = 0; miss < misses; miss++) {
-            size_t i = missed[open] = missed[miss];
-            uint32_t bucket = places[i] - BW_BUCKET_SLOTS;
-            uint32_t goes_on =
-                table.words[bucket + trail_slot(checks[i])] & (read < BW_MOST_BUCKETS);
-            const uint32_t choices[] = {(uint32_t)bw_phrases_absent(&table),
-                                        next_bucket(&table, bucket)};
-            __builtin_prefetch(table.words + (places[i] = choices[goes_on]));
-            open += goes_on;
-        }
-        misses = 0;
-        for (size_t miss = 0; miss < open; miss++) {
-            size_t i = missed[misses] = missed[miss];
-            uint32_t slot = slot_of(table.words + places[i], checks[i]);
-            places[i] += slot;
-            misses += slot / BW_BUCKET_SLOTS;
-        }
+    for (size_t miss = 0; miss < misses; miss++) {
+        size_t i = open[left] = open[miss];
+        uint32_t bucket = places[i] - BW_BUCKET_SLOTS;
+        uint32_t goes_on = table.words[bucket + trail_slot(checks[i])] & 1;
+        const uint32_t choices[] = {(uint32_t)bw_phrases_absent(&table),
+                                    next_bucket(&table, bucket)};
+        __builtin_prefetch(table.words + (places[i] = choices[goes_on]));
+        left += goes_on;
     }
+    return left;
 }
 
-KERNEL static void find_by_vector(const bw_phrases *table, const uint32_t *checks, size_t count,
-                                  uint32_t *homes) {
-    find_run(*table, checks, count, homes, slot_by_vector);
+KERNEL static size_t probe_by_vector(const bw_phrases *table, const uint32_t *checks,
+                                     const uint32_t *list, size_t count, uint32_t *places,
+                                     uint32_t *open) {
+    return list ? probe(*table, checks, list, count, places, open, slot_by_vector)
+                : probe(*table, checks, NULL, count, places, open, slot_by_vector);
+}
+
+static size_t probe_listed(const bw_phrases *table, const uint32_t *checks, const uint32_t *list,
+                           size_t count, uint32_t *places, uint32_t *open) {
+    return table->portable ? probe(*table, checks, list, count, places, open, slot_by_loop)
+                           : probe_by_vector(table, checks, list, count, places, open);
+}
+
+size_t bw_phrases_probe(const bw_phrases *table, const uint32_t *checks, size_t count,
+                        uint32_t *homes, uint32_t *open) {
+    return probe_listed(table, checks, NULL, count, homes, open);
+}
+
+void bw_phrases_settle(const bw_phrases *table, const uint32_t *checks, uint32_t *places,
+                       uint32_t *open, size_t count) {
+    for (size_t read = 1; count && read < BW_MOST_BUCKETS; read++)
+        count = probe_listed(table, checks, open, count, places, open);
+    for (size_t i = 0; i < count; i++)
+        places[open[i]] = (uint32_t)bw_phrases_absent(table);
 }
 
 void bw_phrases_find(const bw_phrases *table, const uint32_t *checks, size_t count,
                      uint32_t *homes) {
+    uint32_t open[RUN];
     for (size_t first = 0; first < count; first += RUN)
-        if (table->portable)
-            find_run(*table, checks + first, bw_min(RUN, count - first), homes + first,
-                     slot_by_loop);
-        else
-            find_by_vector(table, checks + first, bw_min(RUN, count - first), homes + first);
+        bw_phrases_settle(table, checks + first, homes + first, open,
+                          bw_phrases_probe(table, checks + first, bw_min(RUN, count - first),
+                                           homes + first, open));
 }
 
 static inline uint32_t is_taken(const uint32_t *check) {

@@ -41,6 +41,14 @@ void bw_phrases_hash(const bw_phrases *table, const uint32_t *parents, const uin
 void bw_phrases_find(const bw_phrases *table, const uint32_t *checks, size_t count,
                      uint32_t *homes);
 
+/* The same in two steps, so that other work can fill the wait between them. The first reads the
+ * homes, and lists in `open` the phrases that must go further; it returns how many. Even then, no
+ * two phrases that the table has share both a place and a check. */
+size_t bw_phrases_probe(const bw_phrases *table, const uint32_t *checks, size_t count,
+                        uint32_t *homes, uint32_t *open);
+void bw_phrases_settle(const bw_phrases *table, const uint32_t *checks, uint32_t *places,
+                       uint32_t *open, size_t count);
+
 /* Other threads may be adding too. False if the table is too crowded. */
 bool bw_phrases_add(const bw_phrases *table, const uint32_t *parents, const uint32_t *tokens,
                     const uint32_t *handles, size_t count, uint32_t *places);
