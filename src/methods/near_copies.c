@@ -183,6 +183,8 @@ static bool ends_in_number(const bw_query *query, size_t gram) {
 bool bw_is_renumbered(const bw_query *query, double left_out) {
     const bw_bag *bag = &query->bag;
     size_t words = 0, numbers = 0;
+    if (query->analyzer.length > LONGEST_TWIN)
+        return false;
     for (unsigned level = 0; level < bw_min(bag->levels, 2); level++)
         for (size_t gram = bag->level_start[level]; gram < bag->level_start[level + 1]; gram++) {
             uint32_t node = query->nodes.items[gram];
@@ -197,7 +199,7 @@ bool bw_is_renumbered(const bw_query *query, double left_out) {
             else
                 return false;
         }
-    return words && numbers && query->analyzer.length <= LONGEST_TWIN;
+    return words && numbers;
 }
 
 /* A hash of what twins share; 0 if that is too little of the text. */

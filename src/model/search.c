@@ -15,13 +15,18 @@ uint32_t bw_column_find(const bw_column *sorted, uint64_t value) {
 }
 
 size_t bw_strings_lower_bound(const bw_strings *sorted, bagwise_text text) {
+    char start[sizeof(uint64_t)] = {0};
+    if (text.size)
+        memcpy(start, text.data, bw_min(text.size, sizeof start));
+    const uint64_t wanted = bw_text_key((bagwise_text){start, text.size});
     size_t low = 0;
     for (size_t high = bw_string_count(sorted); low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (bw_compare_texts(bw_string_at(sorted, middle), text) < 0)
-            low = middle + 1;
-        else
-            high = middle;
+        bagwise_text met = bw_string_at(sorted, middle);
+        uint64_t key = bw_text_key(met);
+        bool below = key == wanted ? bw_compare_texts(met, text) < 0 : key < wanted;
+        low = below ? middle + 1 : low;
+        high = below ? high : middle;
     }
     return low;
 }

@@ -1,5 +1,7 @@
 /* From a draft's sums to its derived table: which terms are scored, and each class's totals. */
 #include "base/error.h"
+#include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "methods/method.h"
 #include "model/format/format.h"
@@ -47,15 +49,32 @@ static void add_up_cells(const bw_level *own, bw_range cells, double unit, size_
     }
 }
 
+/* A view is added up in this many parts at most, however many threads there are. */
+enum { PARTS = 8, LEAST_PART = 1 << 16 };
+
+typedef struct totalling {
+    const bagwise_model *draft;
+    unsigned level;
+    bw_range nodes;
+    size_t part_size, stride;
+    double *totals; /* [part x stride + class] */
+    size_t scored[PARTS];
+} totalling;
+
 /* The cells of neighbours with the same unit are added in one loop, which seldom mispredicts. */
-static void add_up_view(const bagwise_model *draft, unsigned level, bw_range nodes, uint64_t *terms,
-                        double *totals) {
+static bagwise_status add_up_part(void *context, size_t part, unsigned worker,
+                                  bagwise_error *error) {
+    (void)worker, (void)error;
+    totalling *job = context;
+    const bagwise_model *draft = job->draft;
+    const unsigned level = job->level;
     const bw_level *own = &draft->tables.level[level];
-    size_t view = bw_view_of(draft, level, nodes.first), scored = 0;
-    totals += view * draft->classes;
+    double *totals = job->totals + part * job->stride, waiting_unit = 0;
     bw_range waiting = {0, 0};
-    double waiting_unit = 0;
-    for (size_t node = nodes.first; node < nodes.end; node++) {
+    bw_range nodes = bw_stretch_at(job->nodes.end - job->nodes.first, job->part_size, part);
+    size_t scored = 0;
+    for (size_t node = job->nodes.first + nodes.first, end = job->nodes.first + nodes.end;
+         node < end; node++) {
         bw_range cells = bw_scored_cells(draft, level, node);
         double unit = draft->unit * bw_sum_idf(draft, (double)bw_at(&own->documents, node));
         if (cells.first != waiting.end || unit != waiting_unit) {
@@ -67,7 +86,28 @@ static void add_up_view(const bagwise_model *draft, unsigned level, bw_range nod
         scored += cells.first < cells.end;
     }
     add_up_cells(own, waiting, waiting_unit, draft->classes, totals);
-    terms[view] += scored;
+    job->scored[part] = scored;
+    return BAGWISE_OK;
+}
+
+static bagwise_status add_up_view(const bagwise_model *draft, unsigned level, bw_range nodes,
+                                  unsigned threads, uint64_t *terms, double *totals) {
+    enum { CACHE_LINE = 64 / sizeof(double) };
+    size_t count = nodes.end - nodes.first, view = bw_view_of(draft, level, nodes.first);
+    totalling job = {.draft = draft,
+                     .level = level,
+                     .nodes = nodes,
+                     .part_size = bw_max(bw_stretch_count(count, PARTS), LEAST_PART),
+                     .stride = draft->classes + CACHE_LINE};
+    size_t parts = bw_stretch_count(count, job.part_size);
+    SCOPED_BLOCK double *room = job.totals = bw_allocate_zeroed(parts * job.stride, sizeof *room);
+    BW_NEED(room);
+    BW_TRY(bw_parallel(threads, parts, add_up_part, &job, NULL));
+    for (size_t part = 0; part < parts; part++) {
+        terms[view] += job.scored[part];
+        bw_add_scaled(totals + view * draft->classes, room + part * job.stride, 1, draft->classes);
+    }
+    return BAGWISE_OK;
 }
 
 bagwise_status bw_derive(bagwise_model *draft, unsigned threads, bagwise_error *error) {
@@ -83,9 +123,9 @@ bagwise_status bw_derive(bagwise_model *draft, unsigned threads, bagwise_error *
     BW_NEED(terms && totals && biases);
     for (unsigned level = 0; level < draft->tables.levels; level++) {
         size_t leads = level == 2 ? draft->leads : 0;
-        add_up_view(draft, level, (bw_range){0, leads}, terms, totals);
-        add_up_view(draft, level, (bw_range){leads, draft->tables.level[level].documents.count},
-                    terms, totals);
+        bw_range rest = {leads, draft->tables.level[level].documents.count};
+        BW_TRY(add_up_view(draft, level, (bw_range){0, leads}, threads, terms, totals));
+        BW_TRY(add_up_view(draft, level, rest, threads, terms, totals));
     }
     derived->terms = BW_COLUMN(terms, views);
     derived->totals = BW_COLUMN(totals, views * classes);

@@ -162,13 +162,13 @@ static bagwise_status merge_level(const merging *job, merger *self, size_t stret
     const bw_keyed *sorted = bw_merge_lists(&self->lists, job->count, precedes, NULL);
     const addend *addends = self->addends.items;
     uint32_t *numbers = self->numbers[level % 2].items;
-    bw_adder adder = bw_adder_of(part, job->layout);
+    bw_part_writer adder = bw_part_writer_of(part, job->layout);
     for (size_t i = 0; i < most.cells; i++) {
         addend more = addends[sorted[i].place];
-        bw_adder_add(&adder, sorted[i].key, more.sum, more.documents);
+        bw_part_writer_add(&adder, sorted[i].key, more.sum, more.documents);
         numbers[more.node] = adder.node_count - 1;
     }
-    bw_adder_finish(&adder, part);
+    bw_part_writer_finish(&adder, part);
     if (job->withdraws)
         bound_documents(part, (int64_t)bw_at(&job->merged->tables.counts, BW_COUNT_DOCUMENTS));
     if (level)

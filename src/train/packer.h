@@ -31,21 +31,22 @@ static inline unsigned bw_bits_in(uint64_t value) {
 
 /* Adds up a part from what its cells are to get, in order of key. A node's first_child is left as
  * its parent, and a sum of 0 makes a node but no cell. */
-typedef struct bw_adder {
+typedef struct bw_part_writer {
     bw_node *nodes;
     bw_cell *cells;
     bw_key_layout layout;
     uint64_t last_key, sum;
     uint32_t node_count, cell_count, first_cell, documents;
-} bw_adder;
+} bw_part_writer;
 
 /* The part must have room for all that is added. */
-static inline bw_adder bw_adder_of(const bw_level_part *part, bw_key_layout layout) {
-    return (bw_adder){part->nodes.items, part->cells.items, layout, .last_key = UINT64_MAX};
+static inline bw_part_writer bw_part_writer_of(const bw_level_part *part, bw_key_layout layout) {
+    return (bw_part_writer){part->nodes.items, part->cells.items, layout, .last_key = UINT64_MAX};
 }
 
 /* Each step writes the node and the cell in hand, so that it need not branch on their ending. */
-static inline void bw_adder_add(bw_adder *self, uint64_t key, uint64_t sum, uint32_t documents) {
+static inline void bw_part_writer_add(bw_part_writer *self, uint64_t key, uint64_t sum,
+                                      uint32_t documents) {
     uint64_t class_mask = (UINT64_C(1) << self->layout.token_shift) - 1;
     uint64_t term_mask = (UINT64_C(1) << self->layout.parent_shift) - 1;
     uint64_t same_cell = -(uint64_t)(key == self->last_key);
@@ -62,7 +63,7 @@ static inline void bw_adder_add(bw_adder *self, uint64_t key, uint64_t sum, uint
                   self->first_cell, (uint32_t)(key >> self->layout.parent_shift)};
 }
 
-static inline void bw_adder_finish(const bw_adder *self, bw_level_part *part) {
+static inline void bw_part_writer_finish(const bw_part_writer *self, bw_level_part *part) {
     part->nodes.count = self->node_count;
     part->cells.count = self->cell_count + (self->sum != 0);
 }

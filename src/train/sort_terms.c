@@ -176,22 +176,25 @@ static void add_up(const sorting *job, size_t stretch, const uint64_t *sorted,
                    const uint64_t *totals, size_t count, bw_level_part *part) {
     const unsigned low_bits = job->code_bits;
     const uint64_t low_mask = (UINT64_C(1) << low_bits) - 1;
-    bw_adder adder = bw_adder_of(part, job->layout);
+    for (size_t i = 0; i < count; i++)
+        if ((sorted[i] & low_mask) >= job->plain_codes)
+            __builtin_prefetch(addition_of(job, sorted[i] & low_mask));
+    bw_part_writer adder = bw_part_writer_of(part, job->layout);
     for (size_t i = 0; i < count; i++) {
         uint64_t key = sorted[i] >> low_bits, code = sorted[i] & low_mask;
         if (code < job->plain_codes) {
-            bw_adder_add(&adder, key, totals[i] % (UINT64_C(1) << SUM_BITS),
-                         (uint32_t)(totals[i] >> SUM_BITS));
+            bw_part_writer_add(&adder, key, totals[i] % (UINT64_C(1) << SUM_BITS),
+                               (uint32_t)(totals[i] >> SUM_BITS));
         } else if (code & 1) {
-            bw_adder_add(&adder, key, 0, 0);
+            bw_part_writer_add(&adder, key, 0, 0);
             *addition_of(job, code) =
                 (bw_addition){adder.node_count - 1, (uint32_t)stretch, BW_PREFIX};
         } else {
             const bw_addition *addition = addition_of(job, code);
-            bw_adder_add(&adder, key, addition->sum, addition->documents);
+            bw_part_writer_add(&adder, key, addition->sum, addition->documents);
         }
     }
-    bw_adder_finish(&adder, part);
+    bw_part_writer_finish(&adder, part);
 }
 
 /* At level 0 every token has a node, whether or not it has sums. */
