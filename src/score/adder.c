@@ -146,8 +146,7 @@ void bw_add_waiting(bw_adder *adder) {
 
 /* Returns how many wait now. */
 static inline size_t wait_for(bw_adder *adder, size_t waiting, uint32_t handle, double value) {
-    __builtin_prefetch(adder->rows + handle);
-    __builtin_prefetch(adder->rows + handle + LINE_WORDS / 2);
+    bw_prefetch_row(adder->rows + handle);
     adder->handles[waiting] = handle;
     adder->values[waiting] = value;
     return waiting + (handle != 0);

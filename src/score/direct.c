@@ -92,6 +92,7 @@ static bagwise_text token_at(const token_run *run, size_t i) {
 /* A token's number is its node, unless it is a stranger. */
 __attribute__((noinline)) static bagwise_status number_tokens(const reading *job,
                                                               token_run *restrict run) {
+    enum { SHORT_TEXT = 64 };
     const uint16_t *seen = job->self->seen.items;
     uint8_t missed[BW_RUN];
     size_t misses = 0;
@@ -102,6 +103,10 @@ __attribute__((noinline)) static bagwise_status number_tokens(const reading *job
         if (__builtin_expect(row->key != run->keys[i], 0))
             bw_expect_token(job->index, run->keys[i], token_at(run, missed[misses++] = (uint8_t)i));
     }
+    /* A short text has little else with which to fill the wait for its weights. */
+    if (run->count < SHORT_TEXT && job->adder->weights->model->classes > 2)
+        for (size_t i = 0; i < run->count; i++)
+            bw_prefetch_row(job->adder->rows + run->rows[i]->handle);
     for (size_t miss = 0; miss < misses; miss++) {
         size_t i = missed[miss];
         run->rows[i] = bw_find_token(job->index, run->keys[i], token_at(run, i));

@@ -19,6 +19,12 @@ static inline size_t bw_row_cells(const uint32_t *row) {
     return *row >> BW_VIEW_BITS;
 }
 
+/* Sends for a row's head and first weight, which may straddle two cache lines. */
+static inline void bw_prefetch_row(const uint32_t *row) {
+    __builtin_prefetch(row);
+    __builtin_prefetch(row + 8);
+}
+
 /* The words in a real. The named methods are exact, and single precision is plenty for `auto`. */
 static inline size_t bw_real_words(const bagwise_model *model) {
     return model->settings.method == BW_AUTO ? 1 : 2;
