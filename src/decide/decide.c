@@ -133,7 +133,8 @@ bagwise_status bw_apply_rule(bagwise_scorer *scorer, const bagwise_rule *rule, d
     if (asked.least_adapted > 0) {
         BW_TRY(bw_observe(scorer, false, &seen, error));
         asked.text = &seen.text;
-        asked.odds = repeat ? 0 : rule->traffic->odds[bw_band_of(familiarity)];
+        asked.odds =
+            repeat ? 0 : bw_stranger_odds(rule->traffic, &seen.text, bw_band_of(familiarity));
     }
     if (asked.adapted)
         bw_adapt_scores(rule->traffic, scorer, &decision->best);

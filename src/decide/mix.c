@@ -50,8 +50,8 @@ static void scale_sums(bw_traffic_sums *to, const bw_traffic_sums *from, double 
     to->texts = factor * from->texts;
     to->repeats = factor * from->repeats;
     to->unfamiliar = factor * from->unfamiliar;
-    for (size_t class_id = 0; class_id < classes; class_id++)
-        to->votes[class_id] = factor * (from->votes[class_id] + 1e-100);
+    for (size_t i = 0; i < 2 * classes; i++)
+        to->votes[i] = factor * (from->votes[i] + 1e-100);
     for (size_t band = 0; band < BW_BANDS; band++)
         to->bands[band] = factor * from->bands[band];
 }
@@ -76,8 +76,8 @@ static bagwise_status refit(bagwise_mix *self, bagwise_error *error) {
 
 static bagwise_status init(bagwise_mix *self, bagwise_mix *earlier, bagwise_error *error) {
     size_t classes = self->model->classes;
-    BW_NEED(self->sums.votes = bw_arena_zeroed(&self->arena, classes, sizeof(double)));
-    BW_NEED(self->since.votes = bw_arena_zeroed(&self->arena, classes, sizeof(double)));
+    BW_NEED(self->sums.votes = bw_arena_zeroed(&self->arena, 2 * classes, sizeof(double)));
+    BW_NEED(self->since.votes = bw_arena_zeroed(&self->arena, 2 * classes, sizeof(double)));
     BW_NEED(self->spare_weights = bw_arena_zeroed(&self->arena, classes, sizeof(bw_class_weights)));
     /* If a class has come or gone, the same texts would vote otherwise now, so it starts afresh. */
     if (earlier && have_same_classes(self->model, earlier->model)) {
@@ -118,8 +118,11 @@ static void count_text(bw_traffic_sums *sums, const bagwise_model *model,
     }
     double votes[BW_MOST_LISTED];
     size_t count = bw_votes_of(&seen->text, model->settings.tags, votes);
-    for (size_t i = 0; i < count; i++)
-        sums->votes[seen->guesses[i].class_id] += votes[i];
+    for (size_t i = 0; i < count; i++) {
+        double *sum = &sums->votes[seen->guesses[i].class_id];
+        *sum += votes[i];
+        sum[model->classes] += seen->band < BW_LOW_BANDS ? votes[i] : 0;
+    }
     sums->texts++;
     sums->unfamiliar += bw_band_of(seen->familiarity) == 0;
     if (seen->band < BW_BANDS)

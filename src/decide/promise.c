@@ -119,7 +119,7 @@ static bagwise_status add_outcome(trial *self, size_t index) {
     const bw_outcome *text = &self->outcomes->items[index];
     const bw_traffic *traffic = self->traffic;
     const bagwise_rule *rule = self->rule;
-    double odds = traffic ? traffic->odds[traffic->outcome_bands[index]] : 0;
+    double odds = traffic ? bw_stranger_odds(traffic, text, traffic->outcome_bands[index]) : 0;
     double texts = text->weight * (1 + odds);
     if (traffic && !self->tagger)
         texts *= bw_true_weight(traffic, text, BAGWISE_NONE);

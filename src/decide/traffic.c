@@ -112,10 +112,10 @@ static bw_class_weights weights_of(const bw_traffic *self, const bw_traffic_sums
     double share = self->mix.shares[class_id], usual = confusion->shares[class_id];
     double feared = grown ? feared_share(share, self->mix.intervals[class_id]) : share;
     bool known = usual * (confusion->texts + 1) >= 1; /* some outcome has the class */
-    bw_class_weights own = {1, 1, 1};
+    bw_class_weights own = {1, 1, 1, 1};
     if (known)
         own = (bw_class_weights){weight_of(feared, usual), weight_of(1 - share, 1 - usual),
-                                 weight_of(share, usual)};
+                                 weight_of(share, usual), 1};
     if (confusion->tagger)
         own.ratio /= own.absent;
     /* A uniform prior has taken the outcomes' shares out of the probabilities already. */
@@ -132,8 +132,8 @@ static void weigh_classes(bw_traffic *self, const bw_traffic_sums *sums) {
     if (found.mean > 1 || self->differs)
         estimate_mix(self, sums, found);
     for (size_t class_id = 0; class_id < classes; class_id++) {
-        bw_class_weights own =
-            self->differs ? weights_of(self, sums, found, class_id) : (bw_class_weights){1, 1, 1};
+        bw_class_weights own = self->differs ? weights_of(self, sums, found, class_id)
+                                             : (bw_class_weights){1, 1, 1, 1};
         self->classes[class_id] = own;
         self->mean_weight += own.present / (double)classes;
         self->mean_square += own.present * own.present / (double)classes;
@@ -249,13 +249,33 @@ static void find_strangers(bw_traffic *self, const bw_traffic_sums *sums) {
         self->odds[band] = mean[band] / (1 - mean[band]);
 }
 
+/* A new kind of text is mostly taken for one or two classes, which then have more of their votes in
+ * the low bands. Their odds ratio is squared, since the strangers that get past those bands are the
+ * more concentrated. Some made-up texts steady it, and no class is taken to be safe. */
+static void locate_strangers(bw_traffic *self, const bw_traffic_sums *sums) {
+    static const double made_up = 20, least_pull = 0.5;
+    size_t classes = self->model->classes;
+    const double *all = sums->votes, *low = all + classes;
+    double usual = (bw_total(low, classes) + 1) / (sums->texts + 2), mean = 0;
+    for (size_t class_id = 0; class_id < classes; class_id++) {
+        double own = (low[class_id] + made_up * usual) / (all[class_id] + made_up);
+        double ratio = own / (1 - own) * (1 - usual) / usual;
+        self->classes[class_id].pull = bw_at_least(ratio * ratio, least_pull);
+        mean += self->classes[class_id].pull * all[class_id] / sums->texts;
+    }
+    for (size_t class_id = 0; class_id < classes; class_id++)
+        self->classes[class_id].pull /= mean;
+}
+
 void bw_traffic_fit(bw_traffic *self, const bw_traffic_sums *sums) {
     weigh_classes(self, sums);
     spread_outcomes(self);
     self->strangers = 0;
     memset(self->odds, 0, sizeof self->odds);
-    if (is_less_familiar(self, sums))
+    if (is_less_familiar(self, sums)) {
         find_strangers(self, sums);
+        locate_strangers(self, sums);
+    }
 }
 
 bool bw_traffic_has_turned(const bw_traffic *self, const bw_traffic_sums *sums) {

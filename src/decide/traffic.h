@@ -5,10 +5,13 @@
 #include "decide/confusion.h"
 #include "decide/observe.h"
 
+/* Most strangers are in this many of the lowest bands. */
+enum { BW_LOW_BANDS = 6 };
+
 /* Sums over the input's new texts, and a count of its repeats. */
 typedef struct bw_traffic_sums {
     double texts, unfamiliar, repeats;
-    double *votes;          /* by class */
+    double *votes;          /* by class; then again, from the low bands alone */
     double bands[BW_BANDS]; /* only texts with evidence */
 } bw_traffic_sums;
 
@@ -16,6 +19,7 @@ typedef struct bw_traffic_sums {
 typedef struct bw_class_weights {
     double present, absent; /* of the texts that have the class, and of a tagger's that lack it */
     double ratio;           /* by which Bayes' rule multiplies its odds */
+    double pull;            /* on strangers, beside the other classes */
 } bw_class_weights;
 
 typedef struct bw_traffic {
@@ -34,7 +38,7 @@ typedef struct bw_traffic {
     double mean_weight, mean_square, mean_ratio; /* over the classes, of `present` and `ratio` */
     double ordinary[BW_BANDS];                   /* each band's share of the weighted outcomes */
     double ordinary_texts;     /* those outcomes are worth this many of equal weight */
-    double odds[BW_BANDS + 1]; /* that a text of each band belongs to no class */
+    double odds[BW_BANDS + 1]; /* of a stranger, in each band */
 } bw_traffic;
 
 bagwise_status bw_traffic_init(bw_traffic *self, const bagwise_model *model, bw_arena *arena,
@@ -46,6 +50,12 @@ bool bw_traffic_has_turned(const bw_traffic *self, const bw_traffic_sums *sums);
 
 static inline bool bw_traffic_is_unusual(const bw_traffic *self) {
     return self->differs || self->strangers > 0;
+}
+
+/* The odds that a new text belongs to no class. */
+static inline double bw_stranger_odds(const bw_traffic *self, const bw_outcome *text, size_t band) {
+    return self->odds[band] > 0 ? self->odds[band] * self->classes[text->guesses->class_id].pull
+                                : 0;
 }
 
 /* The mean weight of a classifier's text's true classes, but for one class or BAGWISE_NONE. */
