@@ -12,8 +12,8 @@ bagwise_status bagwise_evaluation_new(const bagwise_model *model, const bagwise_
     bagwise_rule rule;
     BW_TRY(bagwise_model_rule(model, &wanted, &rule, error));
     bagwise_evaluation *self = bw_allocate_zeroed(1, sizeof *self);
-    if (!self || !BW_RESERVE(self->classes, model->classes)) {
-        free(self);
+    if (!self || !BW_RESERVE(self->classes, model->classes) || !BW_RESERVE(self->mixups, 0)) {
+        bagwise_evaluation_free(self);
         return bw_report(error, BAGWISE_ERROR_MEMORY);
     }
     *evaluation = self;

@@ -20,11 +20,6 @@ typedef struct bw_band {
     uint64_t answers, right, confidence;
 } bw_band;
 
-typedef struct bw_mixup {
-    uint64_t classes; /* truth << 32 | predicted */
-    uint64_t documents;
-} bw_mixup;
-
 /* A mistake for the report. For a tagger, either class may be BAGWISE_NONE. */
 typedef struct bw_quote {
     double confidence;
@@ -65,7 +60,7 @@ struct bagwise_evaluation {
     bw_band bins[BAGWISE_BINS];
     bw_band steps[BW_CUTOFFS]; /* from each cutoff to the next; only texts with evidence */
     BW_ARRAY(bagwise_class_metrics) classes;
-    BW_ARRAY(bw_mixup) mixups;
+    BW_ARRAY(bagwise_confusion) mixups;
     size_t settled_mixups;
     bw_quote quotes[BW_QUOTES]; /* the most confident first */
     BW_ARRAY(bw_suspect) suspects;
@@ -89,7 +84,8 @@ bagwise_status bw_count_verdict(bagwise_evaluation *evaluation, const bw_verdict
                                 bagwise_error *error);
 
 /* Leaves one entry for each pair of classes, in their order. */
-bagwise_status bw_settle_mixups(bagwise_evaluation *evaluation);
+void bw_settle_mixups(bagwise_evaluation *evaluation);
+int bw_by_classes(const void *left, const void *right);
 
 /* Puts a document's classes in `truths`. */
 bagwise_status bw_find_truths(bagwise_evaluation *evaluation, const bagwise_document *document,

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/scope.h"
 #include "base/sort.h"
 
 /* A label that the model lacks. */
@@ -67,32 +68,22 @@ static void sum_classes(bagwise_evaluation *self) {
         bw_share(2 * metrics->right_labels, metrics->true_labels + metrics->predicted_labels);
 }
 
-static int by_classes(const void *left, const void *right) {
-    const bagwise_confusion *a = left, *b = right;
-    return a->truth != b->truth ? BW_ORDER(a->truth, b->truth)
-                                : BW_ORDER(a->predicted, b->predicted);
-}
-
 static int commonest_first(const void *left, const void *right) {
     const bagwise_confusion *a = left, *b = right;
-    return a->documents != b->documents ? BW_ORDER(b->documents, a->documents) : by_classes(a, b);
+    return a->documents != b->documents ? BW_ORDER(b->documents, a->documents)
+                                        : bw_by_classes(a, b);
 }
 
-static bagwise_status list_mistakes(bagwise_evaluation *self, const size_t *places) {
-    BW_TRY(bw_settle_mixups(self));
-    size_t count = self->metrics.confusion_count = self->mixups.count;
-    bagwise_confusion *confusions = bw_arena_zeroed(&self->arena, count, sizeof *confusions);
-    BW_NEED(self->metrics.confusions = confusions);
-    for (size_t i = 0; i < count; i++) {
-        bw_mixup mixup = self->mixups.items[i];
-        confusions[i] = (bagwise_confusion){places[mixup.classes >> 32], (uint32_t)mixup.classes,
-                                            mixup.documents};
-    }
-    qsort(confusions, count, sizeof *confusions, commonest_first);
+static void list_mistakes(bagwise_evaluation *self, const size_t *places) {
+    bw_settle_mixups(self);
+    for (size_t i = 0; i < self->mixups.count; i++)
+        self->mixups.items[i].truth = places[self->mixups.items[i].truth];
+    qsort(self->mixups.items, self->mixups.count, sizeof *self->mixups.items, commonest_first);
+    self->metrics.confusions = self->mixups.items;
+    self->metrics.confusion_count = self->mixups.count;
     for (size_t i = 0; i < self->metrics.quoted; i++)
         if (self->quotes[i].truth != BAGWISE_NONE)
             self->quotes[i].truth = places[self->quotes[i].truth];
-    return BAGWISE_OK;
 }
 
 static int most_suspect_first(const void *left, const void *right) {
@@ -193,7 +184,7 @@ static bagwise_status finish(bagwise_evaluation *self, bagwise_error *error) {
     sum_classes(self);
     compare_with_model(self);
     measure_calibration(self);
-    BW_TRY(list_mistakes(self, places));
+    list_mistakes(self, places);
     BW_TRY(list_suspects(self));
     BW_TRY(trace_curve(self));
     self->failed = false;
@@ -302,7 +293,8 @@ static void write_classes(bagwise_buffer *out, const bagwise_metrics *metrics) {
 /* True label, to predicted label, to count. Cells of 0 are left out. */
 static void write_confusion(bagwise_buffer *out, const bagwise_metrics *metrics) {
     size_t count = metrics->confusion_count;
-    bagwise_confusion *cells = bw_allocate(count + metrics->class_count, sizeof *cells);
+    SCOPED_BLOCK bagwise_confusion *cells =
+        bw_allocate(count + metrics->class_count, sizeof *cells);
     out->failed |= !cells;
     if (!cells)
         return;
@@ -310,7 +302,7 @@ static void write_confusion(bagwise_buffer *out, const bagwise_metrics *metrics)
     for (size_t i = 0; i < metrics->class_count; i++)
         if (metrics->classes[i].right)
             cells[count++] = (bagwise_confusion){i, i, metrics->classes[i].right};
-    qsort(cells, count, sizeof *cells, by_classes);
+    qsort(cells, count, sizeof *cells, bw_by_classes);
     bw_json_object(out, "confusion");
     for (size_t i = 0; i < count;) {
         size_t truth = cells[i].truth;
@@ -323,7 +315,6 @@ static void write_confusion(bagwise_buffer *out, const bagwise_metrics *metrics)
         bw_json_close(out, "}");
     }
     bw_json_close(out, "}");
-    free(cells);
 }
 
 bagwise_status bagwise_evaluation_json(bagwise_evaluation *evaluation, bagwise_buffer *out,

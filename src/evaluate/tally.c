@@ -49,18 +49,22 @@ static void count_confidence(bagwise_evaluation *self, double confidence, bool r
         add_to_band(&self->steps[step_of(confidence)], confidence, right);
 }
 
-bagwise_status bw_settle_mixups(bagwise_evaluation *self) {
-    bw_mixup *mixups = self->mixups.items;
+int bw_by_classes(const void *left, const void *right) {
+    const bagwise_confusion *a = left, *b = right;
+    return a->truth != b->truth ? BW_ORDER(a->truth, b->truth)
+                                : BW_ORDER(a->predicted, b->predicted);
+}
+
+void bw_settle_mixups(bagwise_evaluation *self) {
+    bagwise_confusion *mixups = self->mixups.items;
     size_t kept = 0;
-    if (self->mixups.count)
-        BW_TRY(bw_sort(mixups, self->mixups.count, sizeof *mixups, 1));
+    qsort(mixups, self->mixups.count, sizeof *mixups, bw_by_classes);
     for (size_t i = 0; i < self->mixups.count; i++)
-        if (kept && mixups[kept - 1].classes == mixups[i].classes)
+        if (kept && bw_by_classes(&mixups[kept - 1], &mixups[i]) == 0)
             mixups[kept - 1].documents += mixups[i].documents;
         else
             mixups[kept++] = mixups[i];
     self->mixups.count = self->settled_mixups = kept;
-    return BAGWISE_OK;
 }
 
 static bool quoted_before(const bw_quote *a, const bw_quote *b) {
@@ -91,9 +95,9 @@ static bagwise_status offer_quote(bagwise_evaluation *self, bw_quote quote) {
 static bagwise_status count_mistake(bagwise_evaluation *self, const bw_verdict *verdict,
                                     size_t truth, size_t predicted, double confidence) {
     if (truth != BAGWISE_NONE && predicted != BAGWISE_NONE)
-        BW_NEED(BW_PUSH(self->mixups, (bw_mixup){(uint64_t)truth << 32 | predicted, 1}));
+        BW_NEED(BW_PUSH(self->mixups, (bagwise_confusion){truth, predicted, 1}));
     if (self->mixups.count > 2 * self->settled_mixups + SPARE_MIXUPS)
-        BW_TRY(bw_settle_mixups(self));
+        bw_settle_mixups(self);
     if (self->metrics.quoted == BW_QUOTES && confidence < self->quotes[BW_QUOTES - 1].confidence)
         return BAGWISE_OK;
     bagwise_text text = verdict->document->text, source = verdict->source;
