@@ -85,6 +85,13 @@ static inline uint64_t bw_load64(const void *from) {
     return word;
 }
 
+/* memcpy for what is mostly short, with no branch on its size. Both ends need their slack. */
+static inline void bw_copy_short(char *to, const char *from, size_t size) {
+    memcpy(to, from, BW_SLACK);
+    if (size > BW_SLACK)
+        memcpy(to, from, size);
+}
+
 static inline size_t bw_min(size_t a, size_t b) {
     return a < b ? a : b;
 }

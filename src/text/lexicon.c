@@ -90,7 +90,7 @@ __attribute__((noinline)) static uint32_t find_or_add(bw_lexicon *lexicon, uint6
     slot *found = find(lexicon, key);
     token = bw_cut_token(token);
     if (found->id == BW_EDGE && BW_RESERVE(lexicon->bytes, lexicon->bytes.count + token.size)) {
-        memcpy(lexicon->bytes.items + lexicon->bytes.count, token.data, token.size);
+        bw_copy_short(lexicon->bytes.items + lexicon->bytes.count, token.data, token.size);
         *found = (slot){key, append(lexicon, token.size)};
     }
     return found->id;
@@ -140,11 +140,16 @@ bagwise_status bw_lexicon_reset(bw_lexicon *lexicon) {
     return BAGWISE_OK;
 }
 
-void bw_lexicon_release(bw_lexicon *lexicon) {
-    BW_RELEASE(lexicon->bytes);
-    BW_RELEASE(lexicon->starts);
+void bw_lexicon_keep_texts(bw_lexicon *lexicon) {
     BW_RELEASE(lexicon->tokens);
     bw_free(lexicon->slots);
     lexicon->slots = NULL;
-    lexicon->count = lexicon->slot_mask = 0;
+    lexicon->slot_mask = 0;
+}
+
+void bw_lexicon_release(bw_lexicon *lexicon) {
+    bw_lexicon_keep_texts(lexicon);
+    BW_RELEASE(lexicon->bytes);
+    BW_RELEASE(lexicon->starts);
+    lexicon->count = 0;
 }

@@ -31,6 +31,9 @@ typedef struct bw_lexicon {
 bagwise_status bw_lexicon_reset(bw_lexicon *lexicon);
 void bw_lexicon_release(bw_lexicon *lexicon);
 
+/* Frees all but what bw_lexicon_text needs, until the lexicon is reset. */
+void bw_lexicon_keep_texts(bw_lexicon *lexicon);
+
 /* Both cut a token at BAGWISE_MAX_TOKEN_BYTES. BAGWISE_ERROR_LIMIT means too many tokens. */
 bagwise_status bw_lexicon_add(bw_lexicon *lexicon, bagwise_text token, uint32_t *id);
 bagwise_status bw_lexicon_add_piece(bw_lexicon *lexicon, const bw_kernel *kernel,

@@ -68,6 +68,7 @@ static bagwise_status sort_tokens(void *context, size_t task, unsigned worker,
     bw_lexicon *lexicon = &job->shards[task]->analyzer.lexicon;
     bw_run *own = &job->own[task];
     size_t count = lexicon->count, bytes = 0;
+    bw_lexicon_keep_texts(lexicon);
     BW_TRY(bw_counter_close(&job->shards[task]->counter));
     uint32_t *order = job->orders[task] = bw_arena_allocate(&own->arena, count, sizeof *order);
     bagwise_text *texts = bw_arena_allocate(&own->arena, count, sizeof *texts);
@@ -80,7 +81,7 @@ static bagwise_status sort_tokens(void *context, size_t task, unsigned worker,
     for (size_t rank = 0, at = 0; rank < count; rank++) {
         bagwise_text text = texts[order[rank]];
         bw_set(columns[0], rank, SIZE_MAX, at);
-        memcpy((char *)columns[1].data + at, text.data, text.size);
+        bw_copy_short((char *)columns[1].data + at, text.data, text.size);
         at += text.size;
     }
     bw_set(columns[0], count, SIZE_MAX, bytes);
