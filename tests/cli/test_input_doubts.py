@@ -98,6 +98,12 @@ def test_a_first_class_that_is_only_spelt_otherwise_is_no_header(bagwise):
     }
 
 
+@pytest.mark.parametrize("header", [("text", "label"), ("Comment", "Team")])
+def test_a_first_row_with_no_label_is_no_header(bagwise, header):
+    content = as_csv(header, ("Hi?", ""), *ROWS * 30)
+    assert classes(bagwise, bagwise.write("a.csv", content)) == dict.fromkeys(TEAMS, 240)
+
+
 def coded(bagwise, *names):
     rows = [(i + 1, t, *flags(a)) for i, (t, a) in enumerate(ROWS)]
     return bagwise.write("a.csv", as_csv(("caseID", "wording", *names), *rows))

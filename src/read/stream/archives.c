@@ -74,9 +74,9 @@ static bool start_unpacking(const unpacker *self, const zip *package) {
            lib->archive_filter_count(archive) > 1;
 }
 
-static stream *open_entries(const zip *package, stream *source, int filter, bagwise_error *error) {
+static stream *open_entries(const zip *package, stream *source, int filter, const char *name,
+                            bagwise_error *error) {
     static const stream_layer layer = {pull_entry, sizeof(unpacker), release_unpacker};
-    const char *name = package ? package->name : source->name;
     stream *self = formats_load(error) ? stream_new(&layer, name, error) : NULL;
     if (!self)
         return NULL;
@@ -90,11 +90,11 @@ static stream *open_entries(const zip *package, stream *source, int filter, bagw
 }
 
 stream *zip_open(const zip *package, bagwise_error *error) {
-    return open_entries(package, NULL, 0, error);
+    return open_entries(package, NULL, 0, package->name, error);
 }
 
 stream *unpack_open(stream *source, int filter, bagwise_error *error) {
-    return open_entries(NULL, source, filter, error);
+    return open_entries(NULL, source, filter, source->name, error);
 }
 
 bool unpack_next(stream *entries, packed_entry *entry) {

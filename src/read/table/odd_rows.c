@@ -4,6 +4,8 @@
 #include "read/table/header.h"
 #include "read/table/names.h"
 
+#include <math.h>
+
 /* A bit for each of the ways in which a cell that is not blank may be written. */
 static unsigned manner_of(const char *cell) {
     return (cell_has_capital(cell) ? 1U : 2U) | (cell_words(cell) > 1 ? 4U : 8U) |
@@ -53,30 +55,43 @@ static double odds_of_brevity(const grid *sample, const char *cell, size_t rest,
     return filled / as_brief;
 }
 
-/* Whether no cell of the row fits its column, and a row of data would seldom be so odd. The odds
- * against each cell are multiplied: against its being blank, being a value that no other row has
- * (by Good and Turing's estimate), and being so brief or written as no other is. A table with a
- * "label" was most likely written by a program, so there they must be longer. */
+/* The odds against a cell that does not fit its column: against a value that no other row has (by
+ * Good and Turing's estimate), and against one so brief or written as no other is. */
+static double odds_against(const grid *sample, const char *cell, size_t rest, size_t column,
+                           const column_profile *below) {
+    double all = (double)below->filled + 1;
+    bool is_strange = below->codes == below->filled || has_own_manner(sample, cell, rest, column);
+    return all / (double)(below->singles + 1) *
+           (is_strange ? all : odds_of_brevity(sample, cell, rest, column));
+}
+
+/* Whether no cell of the row fits its column, and a row of data would seldom be so odd. Words over
+ * figures settle it, and so may a class. Any text may be odd and any figure missing, so those count
+ * for only so much. A table with a "label" was most likely written by a program, so there the odds
+ * must be longer. */
 static bool is_unlike_data(const grid *sample, size_t header, size_t row) {
-    enum { FEW = 3, MANY = 24, MORE_HEADER_ROWS = 2, SELDOM = 100, VERY_SELDOM = 600 };
+    enum { FEW = 3, MANY = 24, MORE_HEADER_ROWS = 2, NAME_WORDS = 4 };
+    static const double UNUSUAL = 20, SELDOM = 100, VERY_SELDOM = 600;
     size_t rest = row + 1 + (grid_height(sample) > row + MANY ? MORE_HEADER_ROWS : 0);
     double odds = 1, enough = header == NO_HEADER ? VERY_SELDOM : SELDOM;
     for (size_t column = 0; column < grid_row_size(sample, row); column++) {
         const char *cell = grid_cell(sample, row, column);
         column_profile below = grid_profile(sample, rest, column);
-        double all = (double)below.filled + 1;
         if (header != NO_HEADER && !strcmp(grid_cell(sample, header, column), "label"))
             enough = VERY_SELDOM;
-        if (below.filled < FEW || !*cell || span_in(bw_text_of(cell), "na n/a nan null"))
-            odds *= below.filled == below.rows && below.filled >= FEW ? all : 1;
+        if (below.filled < FEW)
+            continue;
+        if (!*cell || span_in(bw_text_of(cell), "na n/a nan null"))
+            odds *= below.filled == below.rows && !below.repeats && profile_is_figures(&below)
+                        ? fmin((double)below.filled, UNUSUAL)
+                        : 1;
         else if (fits_column(sample, row, column, &below))
             return false;
         else if (below.figures == below.filled)
             odds *= VERY_SELDOM;
-        else if (below.codes == below.filled || has_own_manner(sample, cell, rest, column))
-            odds *= all / (double)(below.singles + 1) * all;
         else
-            odds *= all / (double)(below.singles + 1) * odds_of_brevity(sample, cell, rest, column);
+            odds *= fmin(odds_against(sample, cell, rest, column, &below),
+                         below.repeats && below.words <= NAME_WORDS ? VERY_SELDOM : UNUSUAL);
     }
     return grid_row_size(sample, row) > 1 && odds >= enough;
 }
