@@ -205,11 +205,13 @@ static inline uint64_t *plain_slot(const bw_case_folding *folding, uint64_t byte
 }
 
 static inline size_t size_from_lead(char lead) {
-    return 0x4322U >> ((uint8_t)lead >> 2 & 0xC) & 7;
+    static const uint8_t sizes[16] = {[0xC] = 2, [0xD] = 2, [0xE] = 3, [0xF] = 4};
+    return sizes[(uint8_t)lead >> 4];
 }
 
 static inline uint64_t first_bytes(const char *at, size_t size) {
-    return bw_load64(at) & UINT64_MAX >> (64 - 8 * size) % 64;
+    static const uint64_t ones_then_zeros[] = {UINT64_MAX, 0};
+    return bw_load64(at) & bw_load64((const char *)ones_then_zeros + 8 - size);
 }
 
 /* Whether the character at `at` stays as it is, in a word that is one token. `before` is where the
@@ -249,16 +251,13 @@ static size_t list_doubtful(const bw_case_folding *folding, const bw_scan *scan,
     const char *text = folding->bytes.items;
     const uint32_t *leads = scan->leads;
     size_t count = 0, bytes = 0, left = 0;
+#pragma GCC unroll 4
     for (size_t i = 0, all = scan->lead_count; i < all; i++) {
         size_t size = size_from_lead(text[leads[i]]);
         uint64_t own = first_bytes(text + leads[i], size);
         bytes += size;
-        doubtful[i] = *plain_slot(folding, own) != own;
-    }
-    for (size_t i = 0, all = scan->lead_count; i < all; i++) {
-        size_t listed = doubtful[i];
         doubtful[count] = (uint32_t)i;
-        count += listed;
+        count += *plain_slot(folding, own) != own;
     }
     for (size_t at = 0; at < count; at++) {
         size_t i = doubtful[left] = doubtful[at], first = leads[i - (i > 0)];
