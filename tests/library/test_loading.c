@@ -187,6 +187,23 @@ TEST(version_2_kept_the_experts_elsewhere) {
                 answer_to(load(POOL_MODEL), "refund my parcel").confidence, 0);
 }
 
+TEST(in_version_2_a_star_was_like_any_other_sign) {
+    bagwise_trainer *trainer = trainer_of("tokens=whitespace");
+    corpus keywords = rows("a|tax*\nb|fee");
+    assert_ok(bagwise_trainer_add_keywords(trainer, keywords.documents, keywords.count, &error));
+    const bagwise_model *model = finish(trainer, 1);
+    forgery *parts = parts_of(bagwise_model_bytes(model));
+    parts->header[VERSION_OFFSET] = 2;
+    forged_column *parameters = &section_of(parts, "Derived")[4];
+    parameters->values[17] = section_of(parts, "Expert0")->values[0];
+    parameters->count = 18;
+    bagwise_model *old;
+    assert_ok(bagwise_model_from_bytes(forged(parts), &old, &error));
+    assert_int_equal(answer_to(keep_model(old), "taxes").known, 0);
+    assert_int_equal(answer_to(model, "taxes").known, 1);
+    assert_near(answer_to(old, "tax*").confidence, answer_to(model, "tax*").confidence, 0);
+}
+
 TEST(repeated_names_are_refused) {
     enter_scratch();
     bagwise_text file =
@@ -279,6 +296,7 @@ int main(void) {
         CASE(an_expert_that_is_unknown_or_unsound_stops_scoring),
         CASE(no_forged_table_of_an_expert_does_harm),
         CASE(version_2_kept_the_experts_elsewhere),
+        CASE(in_version_2_a_star_was_like_any_other_sign),
         CASE(repeated_names_are_refused),
         CASE(no_forged_value_or_count_does_harm),
         CASE(no_forged_index_does_harm),

@@ -63,10 +63,12 @@ typedef struct results {
 
 static results try_on(const bagwise_model *model, corpus test, bagwise_policy policy) {
     bagwise_scorer *scorer = scorer_of(model);
+    bagwise_rule rule = rule_of(model, policy);
     double given = 0, right = 0, wanted = 0, confidence = 0, tagged = 0;
     for (const bagwise_document *each = test.documents; each < test.documents + test.count;
          each++) {
-        bagwise_decision decision = decide(scorer, model, policy, each->text);
+        bagwise_decision decision;
+        assert_ok(bagwise_decide(scorer, each->text, &rule, &decision, &error));
         for (size_t i = 0; i < decision.label_count; i++) {
             bagwise_guess tag = decision.labels[i];
             right += has_label(each, bagwise_model_class(model, tag.class_index).label);
