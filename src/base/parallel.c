@@ -35,19 +35,17 @@ static void help(void *argument) {
 }
 
 bool bw_team_grow(bw_team *team) {
-    bw_mutex_lock(&team->lock);
+    BW_HOLD(&team->lock);
     helper *added = team->size < team->most ? malloc(sizeof *added) : NULL;
     if (added)
         *added = (helper){{.run = help, .context = added}, team, team->size, team->unjoined};
-    bool started = added && bw_thread_start(&added->thread);
-    if (started) {
-        team->unjoined = added;
-        team->size++;
-    } else {
+    if (!added || !bw_thread_start(&added->thread)) {
         free(added);
+        return false;
     }
-    bw_mutex_unlock(&team->lock);
-    return started;
+    team->unjoined = added;
+    team->size++;
+    return true;
 }
 
 void bw_team_run(unsigned threads, bw_team_job *run, void *context) {
@@ -66,47 +64,42 @@ void bw_team_run(unsigned threads, bw_team_job *run, void *context) {
 }
 
 typedef struct loop {
-    bw_task *run;
+    bw_task_function *run;
     void *context;
-    size_t tasks;
-    atomic_size_t next_task;
-    bw_mutex failure_lock;
+    size_t count, stretch;
+    bw_mutex failure_lock; /* guards the next three */
     size_t failed_task;
-    bagwise_status status;
     bagwise_error *error;
+    bagwise_status status;
+    atomic_size_t next_task;
 } loop;
 
 static void run_tasks(void *context, bw_team *team, unsigned worker) {
     loop *self = context;
-    for (size_t size = 1; worker == 0 && size < self->tasks && self->next_task < self->tasks;
-         size++)
+    size_t tasks = bw_stretch_count(self->count, self->stretch);
+    for (size_t size = 1; worker == 0 && size < tasks && self->next_task < tasks; size++)
         if (!bw_team_grow(team))
             break;
     bagwise_error error = {0};
-    for (size_t task; (task = self->next_task++) < self->tasks;) {
-        bagwise_status status = self->run(self->context, task, worker, &error);
+    for (size_t task; (task = self->next_task++) < tasks;) {
+        bw_range items = bw_stretch_at(self->count, self->stretch, task);
+        bagwise_status status = self->run(self->context, (bw_task){task, items, worker, &error});
         if (status == BAGWISE_OK)
             continue;
-        self->next_task = self->tasks;
-        bw_mutex_lock(&self->failure_lock);
+        self->next_task = tasks;
+        BW_HOLD(&self->failure_lock);
         if (task < self->failed_task) {
             self->failed_task = task;
             self->status = status;
             if (self->error)
                 *self->error = error;
         }
-        bw_mutex_unlock(&self->failure_lock);
     }
 }
 
-bagwise_status bw_parallel(unsigned threads, size_t tasks, bw_task *run, void *context,
-                           bagwise_error *error) {
-    loop self = {.run = run,
-                 .context = context,
-                 .tasks = tasks,
-                 .failure_lock = BW_MUTEX_INIT,
-                 .failed_task = SIZE_MAX,
-                 .error = error};
-    bw_team_run(tasks > 1 ? threads : 1, run_tasks, &self);
+bagwise_status bw_parallel(unsigned threads, size_t count, size_t stretch, bw_task_function *run,
+                           void *context, bagwise_error *error) {
+    loop self = {run, context, count, stretch, BW_MUTEX_INIT, SIZE_MAX, error};
+    bw_team_run(count > stretch ? threads : 1, run_tasks, &self);
     return self.status;
 }

@@ -7,16 +7,23 @@
 
 #define BW_MAX_THREADS BAGWISE_MAX_THREADS
 
-/* `worker` is below the thread count, and no two tasks run under one at the same time. */
-typedef bagwise_status bw_task(void *context, size_t task, unsigned worker, bagwise_error *error);
+/* One stretch of a loop's items. */
+typedef struct bw_task {
+    size_t number;
+    bw_range items;
+    unsigned worker; /* below the thread count; no two tasks run under one at the same time */
+    bagwise_error *error;
+} bw_task;
+
+typedef bagwise_status bw_task_function(void *context, bw_task task);
 
 /* How many threads a call's `threads` argument allows. */
 unsigned bw_thread_count(unsigned threads);
 
-/* Runs tasks in order until one fails, and reports the lowest that did. If a thread cannot be
- * started, the others do its work. */
-bagwise_status bw_parallel(unsigned threads, size_t tasks, bw_task *run, void *context,
-                           bagwise_error *error);
+/* Cuts `count` items into tasks of `stretch`, runs those in order until one fails, and reports the
+ * lowest that did. If a thread cannot be started, the others do its work. */
+bagwise_status bw_parallel(unsigned threads, size_t count, size_t stretch, bw_task_function *run,
+                           void *context, bagwise_error *error);
 
 /* For work whose amount is not known beforehand, such as reading a stream. bw_team_run calls `run`
  * on this thread, and returns once that call and all that bw_team_grow started have ended. */

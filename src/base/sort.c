@@ -1,4 +1,5 @@
 #include "base/sort.h"
+#include "base/scope.h"
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -39,15 +40,11 @@ static void insertion_sort(const char *from, char *to, size_t count, size_t size
     }
 }
 
-static uint64_t differing_bits(const char *records, size_t count, size_t size, uint64_t reference) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < count; i++)
-        bits |= bw_load64(records + i * size) ^ reference;
-    return bits;
-}
-
 /* The highest bits in which keys differ: about as many as tell `count` records apart. */
-static digit choose_digit(uint64_t differing, size_t count) {
+static digit choose_digit(const char *records, size_t count, size_t size) {
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++)
+        differing |= bw_load64(records + i * size) ^ bw_load64(records);
     if (!differing)
         return (digit){0, 0};
     unsigned top = 64 - (unsigned)__builtin_clzll(differing);
@@ -59,35 +56,28 @@ static inline size_t bucket_of(const char *record, digit by) {
     return (bw_load64(record) >> by.shift) & (by.buckets - 1);
 }
 
-static void count_buckets(const char *records, size_t count, size_t size, digit by, size_t *sizes) {
-    memset(sizes, 0, by.buckets * sizeof *sizes);
+/* Deals the records out to their buckets in `to`, and gives each bucket's end. */
+static void scatter(const char *from, char *to, size_t count, size_t size, digit by, size_t *ends) {
+    memset(ends, 0, by.buckets * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        sizes[bucket_of(records + i * size, by)]++;
-}
-
-/* Moves each record to its bucket's place, which advances to the bucket's end. */
-static void scatter(const char *from, char *to, size_t count, size_t size, digit by,
-                    size_t *places) {
+        ends[bucket_of(from + i * size, by)]++;
+    for (size_t bucket = 0, start = 0; bucket < by.buckets; bucket++) {
+        size_t members = ends[bucket];
+        ends[bucket] = start;
+        start += members;
+    }
     for (const char *end = from + count * size; from < end; from += size)
-        copy_record(to + places[bucket_of(from, by)]++ * size, from, size);
+        copy_record(to + ends[bucket_of(from, by)]++ * size, from, size);
 }
 
 /* Sorts `from` into `target`, which is either it or `spare`. Each level takes at least 5 bits. */
 static void sort_into(char *from, char *spare, char *target, size_t count, size_t size) {
-    digit by = {0, 0};
-    if (count > INSERTION_LIMIT)
-        by = choose_digit(differing_bits(from, count, size, bw_load64(from)), count);
+    digit by = count > INSERTION_LIMIT ? choose_digit(from, count, size) : (digit){0, 0};
     if (!by.buckets) {
         insertion_sort(from, target, count, size);
         return;
     }
     size_t places[MAX_BUCKETS];
-    count_buckets(from, count, size, by, places);
-    for (size_t bucket = 0, start = 0; bucket < by.buckets; bucket++) {
-        size_t members = places[bucket];
-        places[bucket] = start;
-        start += members;
-    }
     scatter(from, spare, count, size, by, places);
     /* One insertion sort finishes each run of small buckets. */
     size_t done = 0;
@@ -106,87 +96,34 @@ void bw_sort_with(void *records, void *scratch, size_t count, size_t size) {
     sort_into(records, scratch, records, count, size);
 }
 
-/* The first level is shared out by stretches of the input, and the rest by buckets. */
-typedef struct stretch_state {
-    uint64_t differing;
-    size_t places[MAX_BUCKETS];
-} stretch_state;
-
+/* One thread deals out the first level, and all share its buckets. */
 typedef struct shared_sort {
     char *records, *scratch;
-    size_t count, size, stretch_size, stretch_count;
-    enum { COMPARING, COUNTING, SCATTERING } step;
-    digit by;
-    stretch_state *stretches;
+    size_t size, ends[MAX_BUCKETS];
 } shared_sort;
 
-static bagwise_status visit_stretch(void *context, size_t task, unsigned worker,
-                                    bagwise_error *error) {
-    (void)worker, (void)error;
-    shared_sort *job = context;
-    bw_range stretch = bw_stretch_at(job->count, job->stretch_size, task);
-    const char *first = job->records + stretch.first * job->size;
-    size_t count = stretch.end - stretch.first;
-    stretch_state *state = &job->stretches[task];
-    if (job->step == COMPARING)
-        state->differing = differing_bits(first, count, job->size, bw_load64(job->records));
-    else if (job->step == COUNTING)
-        count_buckets(first, count, job->size, job->by, state->places);
-    else
-        scatter(first, job->scratch, count, job->size, job->by, state->places);
+static bagwise_status sort_bucket(void *context, bw_task task) {
+    const shared_sort *job = context;
+    size_t start = task.number ? job->ends[task.number - 1] : 0, size = job->size;
+    char *target = job->records + start * size;
+    sort_into(job->scratch + start * size, target, target, job->ends[task.number] - start, size);
     return BAGWISE_OK;
-}
-
-static bagwise_status sort_bucket(void *context, size_t bucket, unsigned worker,
-                                  bagwise_error *error) {
-    (void)worker, (void)error;
-    shared_sort *job = context;
-    const size_t *ends = job->stretches[job->stretch_count - 1].places;
-    size_t start = bucket ? ends[bucket - 1] : 0;
-    char *target = job->records + start * job->size;
-    sort_into(job->scratch + start * job->size, target, target, ends[bucket] - start, job->size);
-    return BAGWISE_OK;
-}
-
-static bagwise_status sort_shared(shared_sort *job, unsigned threads) {
-    BW_TRY(bw_parallel(threads, job->stretch_count, visit_stretch, job, NULL));
-    uint64_t differing = 0;
-    for (size_t i = 0; i < job->stretch_count; i++)
-        differing |= job->stretches[i].differing;
-    job->by = choose_digit(differing, job->count);
-    if (!job->by.buckets)
-        return BAGWISE_OK;
-    job->step = COUNTING;
-    BW_TRY(bw_parallel(threads, job->stretch_count, visit_stretch, job, NULL));
-    for (size_t bucket = 0, start = 0; bucket < job->by.buckets; bucket++)
-        for (size_t i = 0; i < job->stretch_count; i++) {
-            size_t members = job->stretches[i].places[bucket];
-            job->stretches[i].places[bucket] = start;
-            start += members;
-        }
-    job->step = SCATTERING;
-    BW_TRY(bw_parallel(threads, job->stretch_count, visit_stretch, job, NULL));
-    return bw_parallel(threads, job->by.buckets, sort_bucket, job, NULL);
 }
 
 bagwise_status bw_sort(void *records, size_t count, size_t size, unsigned threads) {
     if (count < 2)
         return BAGWISE_OK;
-    shared_sort job = {.records = records, .count = count, .size = size};
-    BW_NEED(job.scratch = bw_allocate(count, size));
-    threads = bw_thread_count(threads);
-    bagwise_status status = BAGWISE_OK;
-    if (threads == 1 || count < PARALLEL_LIMIT) {
-        bw_sort_with(records, job.scratch, count, size);
-    } else {
-        job.stretch_size = bw_stretch_count(count, threads);
-        job.stretch_count = bw_stretch_count(count, job.stretch_size);
-        job.stretches = bw_allocate(job.stretch_count, sizeof *job.stretches);
-        status = job.stretches ? sort_shared(&job, threads) : BAGWISE_ERROR_MEMORY;
-        free(job.stretches);
+    SCOPED_BLOCK char *scratch = bw_allocate(count, size);
+    BW_NEED(scratch);
+    if (count < PARALLEL_LIMIT) {
+        bw_sort_with(records, scratch, count, size);
+        return BAGWISE_OK;
     }
-    free(job.scratch);
-    return status;
+    shared_sort job = {records, scratch, size};
+    digit by = choose_digit(records, count, size);
+    if (by.buckets)
+        scatter(records, scratch, count, size, by, job.ends);
+    return bw_parallel(threads, by.buckets, 1, sort_bucket, &job, NULL);
 }
 
 /* From the lowest digit up. Each pass counts the next one's digits as it goes. */

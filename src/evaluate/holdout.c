@@ -190,21 +190,20 @@ static bagwise_status prepare_model(fold *self, const bagwise_model *model, size
     return bagwise_model_rule(model, &evaluation->policy, &self->tested.rule, error);
 }
 
-static bagwise_status test_fold(void *context, size_t task, unsigned worker, bagwise_error *error) {
-    (void)worker;
+static bagwise_status test_fold(void *context, bw_task task) {
     const holdout *all = context;
-    const size_t *start = all->starts + all->first_fold + task;
+    const size_t *start = all->starts + all->first_fold + task.number;
     fold self = {all, all->dealt + *start, all->members + *start, start[1] - *start,
                  all->evaluation->own};
     OWNED(bagwise_model) *model = NULL;
     SCOPED_BLOCK size_t *places = bw_allocate(2 * self.tested.model->classes, sizeof *places);
     BW_NEED(places);
     if (!all->leaves_out) {
-        BW_TRY(forget_fold(&self, &model, error));
-        BW_TRY(prepare_model(&self, model, places, error));
+        BW_TRY(forget_fold(&self, &model, task.error));
+        BW_TRY(prepare_model(&self, model, places, task.error));
     }
     bw_batch texts = {self.documents, sizeof *self.documents, self.count, all->leaves_out};
-    return bw_score_each(self.tested.model, texts, all->threads, judge_copies, &self, error);
+    return bw_score_each(self.tested.model, texts, all->threads, judge_copies, &self, task.error);
 }
 
 static bagwise_status test_folds(holdout *self, bagwise_error *error) {
@@ -212,7 +211,8 @@ static bagwise_status test_folds(holdout *self, bagwise_error *error) {
     while (self->first_fold < self->folds) {
         size_t count = bw_min(bw_min(WAVE, threads), self->folds - self->first_fold);
         self->threads = threads / (unsigned)count;
-        BW_TRY(bw_blame(error, bw_parallel(threads, count, test_fold, self, error), BAGWISE_NONE));
+        BW_TRY(
+            bw_blame(error, bw_parallel(threads, count, 1, test_fold, self, error), BAGWISE_NONE));
         self->first_fold += count;
         BW_TRY(report_progress(self, self->starts[self->first_fold], error));
     }

@@ -9,7 +9,6 @@ enum { TASK_BYTES = 1 << 16, LEFT_OUT_COST = 16 };
 typedef struct sharing {
     const bagwise_model *model;
     bw_batch batch;
-    size_t stretch;
     bw_text_task *task;
     void *context;
     bagwise_scorer *scorers[BW_MAX_THREADS];
@@ -19,16 +18,15 @@ static bagwise_text text_at(bw_batch batch, size_t index) {
     return *(const bagwise_text *)(const void *)((const char *)batch.records + index * batch.size);
 }
 
-static bagwise_status run_stretch(void *context, size_t task, unsigned worker,
-                                  bagwise_error *error) {
+static bagwise_status run_stretch(void *context, bw_task task) {
     sharing *job = context;
-    if (!job->scorers[worker])
-        BW_TRY(bagwise_scorer_new(job->model, &job->scorers[worker], error));
-    bw_range stretch = bw_stretch_at(job->batch.count, job->stretch, task);
-    for (size_t i = stretch.first; i < stretch.end; i++) {
-        bagwise_text text = text_at(job->batch, i);
-        BW_TRY(bw_blame(error, job->task(job->context, i, text, job->scorers[worker], error), i));
-    }
+    bagwise_scorer **scorer = &job->scorers[task.worker];
+    if (!*scorer)
+        BW_TRY(bagwise_scorer_new(job->model, scorer, task.error));
+    for (size_t i = task.items.first; i < task.items.end; i++)
+        BW_TRY(bw_blame(task.error,
+                        job->task(job->context, i, text_at(job->batch, i), *scorer, task.error),
+                        i));
     return BAGWISE_OK;
 }
 
@@ -40,10 +38,10 @@ bagwise_status bw_score_each(const bagwise_model *model, bw_batch batch, unsigne
     if (!batch.is_left_out)
         BW_TRY(bagwise_model_expect(model, bytes, threads, error));
     size_t cost = bw_scoring_cost(model, bytes, count) * (batch.is_left_out ? LEFT_OUT_COST : 1);
-    sharing job = {model, batch, count / (cost / TASK_BYTES + 1) + 1, task, context, {0}};
+    size_t stretch = count / (cost / TASK_BYTES + 1) + 1;
+    sharing job = {model, batch, task, context};
     threads = bw_thread_count(threads);
-    bagwise_status status =
-        bw_parallel(threads, bw_stretch_count(count, job.stretch), run_stretch, &job, error);
+    bagwise_status status = bw_parallel(threads, count, stretch, run_stretch, &job, error);
     for (unsigned worker = 0; worker < threads; worker++)
         bagwise_scorer_free(job.scorers[worker]);
     return bw_report(error, status);

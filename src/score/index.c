@@ -7,12 +7,8 @@
 
 enum { STRETCH = 1 << 12, RUN = 64, CACHE_LINE = 64 };
 
-static bagwise_status zero_stretch(void *context, size_t task, unsigned worker,
-                                   bagwise_error *error) {
-    (void)worker, (void)error;
-    const bw_bytes *room = context;
-    bw_range bytes = bw_stretch_at(room->count, BW_HUGE_PAGE, task);
-    memset(room->items + bytes.first, 0, bytes.end - bytes.first);
+static bagwise_status zero_stretch(void *context, bw_task task) {
+    memset((char *)context + task.items.first, 0, task.items.end - task.items.first);
     return BAGWISE_OK;
 }
 
@@ -21,9 +17,9 @@ void *bw_allocate_lines(bw_arena *arena, size_t bytes, size_t zeroed, unsigned t
     char *block = bw_arena_allocate(arena, bytes + CACHE_LINE, 1);
     if (!block)
         return NULL;
-    bw_bytes room = {.items = block + -(uintptr_t)block % CACHE_LINE, .count = zeroed};
-    (void)bw_parallel(threads, bw_stretch_count(zeroed, BW_HUGE_PAGE), zero_stretch, &room, NULL);
-    return room.items;
+    block += -(uintptr_t)block % CACHE_LINE;
+    (void)bw_parallel(threads, zeroed, BW_HUGE_PAGE, zero_stretch, block, NULL);
+    return block;
 }
 
 static bw_token_row *next_row(bw_token_table table, bw_token_row *row) {
@@ -86,9 +82,7 @@ static bw_token_row row_of(const placing *job, uint32_t node, bagwise_text name)
     return row;
 }
 
-static bagwise_status place_stretch(void *context, size_t task, unsigned worker,
-                                    bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status place_stretch(void *context, bw_task task) {
     const placing *job = context;
     const bw_tables *tables = &job->weights->model->tables;
     const bw_strings names = *bw_level_names(tables, job->level);
@@ -96,8 +90,7 @@ static bagwise_status place_stretch(void *context, size_t task, unsigned worker,
     const bw_token_table table = job->level ? job->index->families : job->index->tokens;
     uint32_t nodes[STRETCH];
     size_t count = 0;
-    for (bw_range all = bw_stretch_at(documents.count, STRETCH, task); all.first < all.end;
-         all.first++) {
+    for (bw_range all = task.items; all.first < all.end; all.first++) {
         nodes[count] = (uint32_t)all.first;
         count += bw_at(&documents, all.first) - job->least <= job->most - job->least;
     }
@@ -129,7 +122,7 @@ static bagwise_status place_names(placing job, unsigned threads, bw_arena *arena
     job.most = UINT64_MAX;
     for (size_t i = job.level ? 2 : 0; i < 3; i++, job.most = job.least - 1) {
         job.least = least_documents[i];
-        BW_TRY(bw_parallel(threads, bw_stretch_count(count, STRETCH), place_stretch, &job, NULL));
+        BW_TRY(bw_parallel(threads, count, STRETCH, place_stretch, &job, NULL));
     }
     return BAGWISE_OK;
 }

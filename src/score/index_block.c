@@ -135,13 +135,11 @@ static void find_parents(const builder *job, bw_range nodes, uint32_t *restrict 
 
 /* Places the phrases of a stretch whose documents are within the job's range. Their places replace
  * their handles, to be the next level's parents. */
-static bagwise_status place_phrases(void *context, size_t task, unsigned worker,
-                                    bagwise_error *error) {
-    (void)error;
+static bagwise_status place_phrases(void *context, bw_task task) {
     const builder *job = context;
     const bw_level own = job->weights->model->tables.level[job->level];
-    packer *restrict self = &job->packers[worker];
-    bw_range nodes = bw_stretch_at(own.documents.count, STRETCH, task);
+    packer *restrict self = &job->packers[task.worker];
+    bw_range nodes = task.items;
     uint32_t *held = job->places[job->level];
     size_t count = 0, least = job->documents.first, span = job->documents.end - least;
     find_parents(job, nodes, self->parents);
@@ -160,12 +158,11 @@ static bagwise_status place_phrases(void *context, size_t task, unsigned worker,
     return BAGWISE_OK;
 }
 
-static bagwise_status index_stretch(void *context, size_t task, unsigned worker,
-                                    bagwise_error *error) {
+static bagwise_status index_stretch(void *context, bw_task task) {
     builder *job = context;
     const bagwise_model *model = job->weights->model;
-    packer *self = &job->packers[worker];
-    bw_range nodes = bw_stretch_at(node_count(model, job->level), STRETCH, task);
+    packer *self = &job->packers[task.worker];
+    bw_range nodes = task.items;
     size_t count = nodes.end - nodes.first;
     pack_rows(job, nodes, self);
     bool named = bw_level_names(&model->tables, job->level);
@@ -174,7 +171,7 @@ static bagwise_status index_stretch(void *context, size_t task, unsigned worker,
     memcpy(handles + nodes.first, self->handles, count * sizeof *handles);
     for (size_t i = 0; !job->level && i < count; i++)
         job->block->norms[nodes.first + i] = self->handles[i] ? self->norms[i] : 0;
-    return named ? BAGWISE_OK : place_phrases(job, task, worker, error);
+    return named ? BAGWISE_OK : place_phrases(job, task);
 }
 
 static bagwise_status fill(builder *job, unsigned threads, bw_arena *scratch) {
@@ -191,11 +188,10 @@ static bagwise_status fill(builder *job, unsigned threads, bw_arena *scratch) {
             BW_NEED(job->places[job->level] = bw_arena_allocate(scratch, nodes, sizeof(uint32_t)));
         /* An export has the time to give its common phrases the first pick of the buckets. */
         job->documents = (bw_range){model->tables.exported.count ? COMMON : 0, SIZE_MAX};
-        BW_TRY(bw_parallel(threads, bw_stretch_count(nodes, STRETCH), index_stretch, job, NULL));
+        BW_TRY(bw_parallel(threads, nodes, STRETCH, index_stretch, job, NULL));
         job->documents = (bw_range){0, job->documents.first};
         if (!named && job->documents.end)
-            BW_TRY(
-                bw_parallel(threads, bw_stretch_count(nodes, STRETCH), place_phrases, job, NULL));
+            BW_TRY(bw_parallel(threads, nodes, STRETCH, place_phrases, job, NULL));
     }
     return BAGWISE_OK;
 }

@@ -152,17 +152,14 @@ typedef struct news {
         uint64_t hash;
         int8_t *vector;
     } * texts;
-    bw_range round;
+    size_t done;
 } news;
 
-static bagwise_status encode_batch(void *context, size_t task, unsigned worker,
-                                   bagwise_error *error) {
-    (void)worker;
+static bagwise_status encode_batch(void *context, bw_task task) {
     const news *job = context;
     bagwise_encoder *self = job->encoder;
-    bw_range range = bw_stretch_at(job->round.end - job->round.first, BATCH, task);
-    const struct new_text *own = job->texts + job->round.first + range.first;
-    size_t count = range.end - range.first, dimensions = self->spec.dimensions;
+    const struct new_text *own = job->texts + job->done + task.items.first;
+    size_t count = task.items.end - task.items.first, dimensions = self->spec.dimensions;
     bagwise_text texts[BATCH];
     for (size_t i = 0; i < count; i++)
         texts[i] = own[i].text;
@@ -170,11 +167,10 @@ static bagwise_status encode_batch(void *context, size_t task, unsigned worker,
     BW_NEED(values);
     bagwise_error cause = {.document = BAGWISE_NONE};
     cause.status = self->spec.encode(self->spec.context, texts, count, values, &cause);
-    if (cause.status != BAGWISE_OK && error)
-        *error = cause;
-    BW_TRY(cause.status);
+    if (cause.status != BAGWISE_OK)
+        return (*task.error = cause).status;
     for (size_t i = 0; i < count; i++) {
-        BW_TRY(quantise(values + i * dimensions, dimensions, own[i].vector, error));
+        BW_TRY(quantise(values + i * dimensions, dimensions, own[i].vector, task.error));
         BW_TRY(remember(self, own[i].hash, own[i].vector));
     }
     return BAGWISE_OK;
@@ -197,11 +193,11 @@ bagwise_status bw_encode_texts(bagwise_encoder *encoder, const bagwise_text *tex
                        "the model needs its encoder, %.200s; see bagwise_model_set_encoder",
                        spec->name);
     threads = total > BATCH ? bw_thread_count(threads) : 1;
-    for (news job = {encoder, fresh}; job.round.end < total;) {
-        size_t size = bw_min(total - job.round.end, (size_t)ROUND * threads);
-        job.round = (bw_range){job.round.end, job.round.end + size};
-        BW_TRY(bw_parallel(threads, bw_stretch_count(size, BATCH), encode_batch, &job, error));
-        if (size < total && spec->progress && !spec->progress(spec->context, job.round.end, total))
+    for (news job = {encoder, fresh}; job.done < total;) {
+        size_t size = bw_min(total - job.done, (size_t)ROUND * threads);
+        BW_TRY(bw_parallel(threads, size, BATCH, encode_batch, &job, error));
+        job.done += size;
+        if (size < total && spec->progress && !spec->progress(spec->context, job.done, total))
             return BW_FAIL(error, BAGWISE_ERROR_CANCELLED, "cancelled");
     }
     return BAGWISE_OK;

@@ -75,23 +75,22 @@ static bagwise_status sketch_text(sketcher *self, bw_ids *store, sketch *made) {
     return store_distinct(runs, count, store, &made->tokens);
 }
 
-static bagwise_status sketch_stretch(void *context, size_t task, unsigned worker,
-                                     bagwise_error *error) {
+static bagwise_status sketch_stretch(void *context, bw_task task) {
     grouping *job = context;
-    sketcher *self = &job->sketchers[worker];
+    sketcher *self = &job->sketchers[task.worker];
     if (!self->ready)
-        BW_TRY(bw_analyzer_init(&self->analyzer, job->rules, error));
+        BW_TRY(bw_analyzer_init(&self->analyzer, job->rules, task.error));
     self->ready = true;
-    bw_range stretch = bw_stretch_at(job->count, STRETCH, task);
-    BW_NEED(BW_RESERVE(job->stores[task], 0));
+    bw_range stretch = task.items;
+    BW_NEED(BW_RESERVE(job->stores[task.number], 0));
     for (size_t i = stretch.first; i < stretch.end; i++) {
-        BW_TRY(
-            bw_blame(error, bw_analyzer_read(&self->analyzer, job->documents[i].text, error), i));
+        BW_TRY(bw_blame(task.error,
+                        bw_analyzer_read(&self->analyzer, job->documents[i].text, task.error), i));
         uint64_t hash = bw_analyzer_hash(&self->analyzer);
         job->members[i] = (bw_member){hash, hash, i};
-        BW_TRY(sketch_text(self, &job->stores[task], &job->sketches[i]));
+        BW_TRY(sketch_text(self, &job->stores[task.number], &job->sketches[i]));
     }
-    const uint32_t *runs = job->stores[task].items;
+    const uint32_t *runs = job->stores[task.number].items;
     for (size_t i = stretch.first; i < stretch.end; i++) {
         job->sketches[i].runs = runs;
         runs += job->sketches[i].count + job->sketches[i].tokens;
@@ -186,7 +185,7 @@ static bagwise_status group(grouping *job, unsigned threads, bagwise_error *erro
     job->parents = bw_arena_zeroed(&job->arena, count, sizeof(uint32_t));
     job->sizes = bw_arena_zeroed(&job->arena, count, sizeof(uint32_t));
     BW_NEED(job->sketchers && job->stores && job->sketches && job->parents && job->sizes);
-    BW_TRY(bw_parallel(threads, bw_stretch_count(count, STRETCH), sketch_stretch, job, error));
+    BW_TRY(bw_parallel(threads, count, STRETCH, sketch_stretch, job, error));
     BW_TRY(bw_sort(job->members, count, sizeof(bw_member), threads));
     BW_TRY(link_texts(job));
     for (uint32_t i = 0; i < count; i++)

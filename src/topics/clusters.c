@@ -117,9 +117,8 @@ static size_t reassign(const clustering *job, double *sums, double *squares, uin
     return moved;
 }
 
-static bagwise_status run_start(void *context, size_t start, unsigned worker,
-                                bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status run_start(void *context, bw_task task) {
+    size_t start = task.number;
     clustering *job = context;
     size_t count = job->points.count, dimensions = job->points.dimensions;
     uint32_t *clusters = job->clusters + start * count;
@@ -145,7 +144,7 @@ bagwise_status bw_k_means(const bw_points *points, size_t k, unsigned threads, u
     size_t starts = bw_min(MOST_STARTS, 1 + CLUSTERS_OF_ALL_STARTS / k), best = 0;
     clustering job = {*points, k, bw_allocate(starts * points->count, sizeof(uint32_t)), {0}};
     BW_NEED(job.clusters);
-    bagwise_status status = bw_parallel(threads, starts, run_start, &job, NULL);
+    bagwise_status status = bw_parallel(threads, starts, 1, run_start, &job, NULL);
     for (size_t start = 1; start < starts; start++)
         best = job.merits[start] > job.merits[best] ? start : best;
     if (status == BAGWISE_OK)

@@ -55,25 +55,21 @@ enum { PARTS = 8, LEAST_PART = 1 << 16 };
 typedef struct totalling {
     const bagwise_model *draft;
     unsigned level;
-    bw_range nodes;
-    size_t part_size, stride;
+    size_t first_node, stride;
     double *totals; /* [part x stride + class] */
     size_t scored[PARTS];
 } totalling;
 
 /* The cells of neighbours with the same unit are added in one loop, which seldom mispredicts. */
-static bagwise_status add_up_part(void *context, size_t part, unsigned worker,
-                                  bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status add_up_part(void *context, bw_task task) {
     totalling *job = context;
     const bagwise_model *draft = job->draft;
     const unsigned level = job->level;
     const bw_level *own = &draft->tables.level[level];
-    double *totals = job->totals + part * job->stride, waiting_unit = 0;
+    double *totals = job->totals + task.number * job->stride, waiting_unit = 0;
     bw_range waiting = {0, 0};
-    bw_range nodes = bw_stretch_at(job->nodes.end - job->nodes.first, job->part_size, part);
     size_t scored = 0;
-    for (size_t node = job->nodes.first + nodes.first, end = job->nodes.first + nodes.end;
+    for (size_t node = job->first_node + task.items.first, end = job->first_node + task.items.end;
          node < end; node++) {
         bw_range cells = bw_scored_cells(draft, level, node);
         double unit = draft->unit * bw_sum_idf(draft, (double)bw_at(&own->documents, node));
@@ -86,7 +82,7 @@ static bagwise_status add_up_part(void *context, size_t part, unsigned worker,
         scored += cells.first < cells.end;
     }
     add_up_cells(own, waiting, waiting_unit, draft->classes, totals);
-    job->scored[part] = scored;
+    job->scored[task.number] = scored;
     return BAGWISE_OK;
 }
 
@@ -94,15 +90,12 @@ static bagwise_status add_up_view(const bagwise_model *draft, unsigned level, bw
                                   unsigned threads, uint64_t *terms, double *totals) {
     enum { CACHE_LINE = 64 / sizeof(double) };
     size_t count = nodes.end - nodes.first, view = bw_view_of(draft, level, nodes.first);
-    totalling job = {.draft = draft,
-                     .level = level,
-                     .nodes = nodes,
-                     .part_size = bw_max(bw_stretch_count(count, PARTS), LEAST_PART),
-                     .stride = draft->classes + CACHE_LINE};
-    size_t parts = bw_stretch_count(count, job.part_size);
+    size_t part_size = bw_max(bw_stretch_count(count, PARTS), LEAST_PART);
+    size_t parts = bw_stretch_count(count, part_size);
+    totalling job = {draft, level, nodes.first, draft->classes + CACHE_LINE};
     SCOPED_BLOCK double *room = job.totals = bw_allocate_zeroed(parts * job.stride, sizeof *room);
     BW_NEED(room);
-    BW_TRY(bw_parallel(threads, parts, add_up_part, &job, NULL));
+    BW_TRY(bw_parallel(threads, count, part_size, add_up_part, &job, NULL));
     for (size_t part = 0; part < parts; part++) {
         terms[view] += job.scored[part];
         bw_add_scaled(totals + view * draft->classes, room + part * job.stride, 1, draft->classes);

@@ -61,16 +61,15 @@ static bagwise_status add_classes(flushing *job, bagwise_error *error) {
     return BAGWISE_OK;
 }
 
-static bagwise_status sort_tokens(void *context, size_t task, unsigned worker,
-                                  bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status sort_tokens(void *context, bw_task task) {
     const flushing *job = context;
-    bw_lexicon *lexicon = &job->shards[task]->analyzer.lexicon;
-    bw_run *own = &job->own[task];
+    bw_lexicon *lexicon = &job->shards[task.number]->analyzer.lexicon;
+    bw_run *own = &job->own[task.number];
     size_t count = lexicon->count, bytes = 0;
     bw_lexicon_keep_texts(lexicon);
-    BW_TRY(bw_counter_close(&job->shards[task]->counter));
-    uint32_t *order = job->orders[task] = bw_arena_allocate(&own->arena, count, sizeof *order);
+    BW_TRY(bw_counter_close(&job->shards[task.number]->counter));
+    uint32_t *order = job->orders[task.number] =
+        bw_arena_allocate(&own->arena, count, sizeof *order);
     bagwise_text *texts = bw_arena_allocate(&own->arena, count, sizeof *texts);
     BW_NEED(order && texts);
     for (uint32_t id = 0; id < count; id++)
@@ -88,13 +87,14 @@ static bagwise_status sort_tokens(void *context, size_t task, unsigned worker,
     own->tables.tokens = (bw_strings){columns[0], columns[1]};
     bw_arena_drop(&own->arena, texts);
     bw_lexicon_release(lexicon);
-    job->sources[task].run = own;
-    BW_NEED(job->sources[task].tokens = bw_arena_allocate(&own->arena, count, sizeof(uint32_t)));
+    job->sources[task.number].run = own;
+    BW_NEED(job->sources[task.number].tokens =
+                bw_arena_allocate(&own->arena, count, sizeof(uint32_t)));
     return BAGWISE_OK;
 }
 
 static bagwise_status add_tokens(flushing *job, unsigned threads, bagwise_error *error) {
-    BW_TRY(bw_parallel(threads, job->count, sort_tokens, job, error));
+    BW_TRY(bw_parallel(threads, job->count, 1, sort_tokens, job, error));
     BW_TRY(bw_merge_tokens(job->sources, job->count, threads, job->run, error));
     for (size_t i = 0; i < job->count; i++) {
         size_t count = bw_string_count(&job->own[i].tables.tokens);

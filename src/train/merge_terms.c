@@ -179,16 +179,15 @@ static bagwise_status merge_level(const merging *job, merger *self, size_t stret
     return BAGWISE_OK;
 }
 
-static bagwise_status merge_stretch(void *context, size_t stretch, unsigned worker,
-                                    bw_level_part *parts, bagwise_error *error) {
+static bagwise_status merge_stretch(void *context, bw_task stretch, bw_level_part *parts) {
     const merging *job = context;
-    merger *self = &job->mergers[worker];
+    merger *self = &job->mergers[stretch.worker];
     if (!self->lists.ends) {
         BW_NEED(self->shares = bw_arena_zeroed(&self->arena, job->count, sizeof *self->shares));
         BW_NEED(self->lists.ends = bw_arena_allocate(&self->arena, job->count, sizeof(size_t)));
     }
     for (unsigned level = 0; level < job->merged->tables.levels; level++)
-        BW_TRY(merge_level(job, self, stretch, level, &parts[level], error));
+        BW_TRY(merge_level(job, self, stretch.number, level, &parts[level], stretch.error));
     return BAGWISE_OK;
 }
 

@@ -44,14 +44,12 @@ static bw_range range_of(const merging *job, size_t task, size_t source) {
 }
 
 /* Numbers the stretch's tokens from 0. */
-static bagwise_status rank_stretch(void *context, size_t task, unsigned worker,
-                                   bagwise_error *error) {
-    (void)error;
+static bagwise_status rank_stretch(void *context, bw_task task) {
     const merging *job = context;
-    bw_lists *lists = &job->lists[worker];
+    bw_lists *lists = &job->lists[task.worker];
     size_t total = 0;
     for (uint32_t source = 0; source < job->count; source++) {
-        bw_range range = range_of(job, task, source);
+        bw_range range = range_of(job, task.number, source);
         BW_NEED(BW_RESERVE(lists->items, total + range.end - range.first));
         for (size_t i = range.first; i < range.end; i++)
             lists->items.items[total++] =
@@ -60,7 +58,7 @@ static bagwise_status rank_stretch(void *context, size_t task, unsigned worker,
     }
     BW_NEED(BW_RESERVE(lists->spare, total));
     const bw_keyed *sorted = bw_merge_lists(lists, job->count, precedes, job->sources);
-    stretch own = job->stretches[task];
+    stretch own = job->stretches[task.number];
     for (const bw_keyed *at = sorted; at < sorted + total; at++) {
         if (at == sorted || precedes(job->sources, at - 1, at)) {
             own.distinct[own.tokens++] = (origin){at->source, at->place};
@@ -68,17 +66,16 @@ static bagwise_status rank_stretch(void *context, size_t task, unsigned worker,
         }
         job->sources[at->source].tokens[at->place] = (uint32_t)own.tokens - 1;
     }
-    job->stretches[task] = own;
+    job->stretches[task.number] = own;
     return BAGWISE_OK;
 }
 
-static bagwise_status write_stretch(void *context, size_t task, unsigned worker,
-                                    bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status write_stretch(void *context, bw_task task) {
     const merging *job = context;
-    const stretch own = job->stretches[task], next = job->stretches[task + 1];
+    const stretch own = job->stretches[task.number], next = job->stretches[task.number + 1];
     for (size_t source = 0; source < job->count; source++)
-        for (bw_range range = range_of(job, task, source); range.first < range.end; range.first++)
+        for (bw_range range = range_of(job, task.number, source); range.first < range.end;
+             range.first++)
             job->sources[source].tokens[range.first] += (uint32_t)own.tokens;
     for (size_t token = own.tokens, at = own.bytes; token < next.tokens; token++) {
         origin from = own.distinct[token - own.tokens];
@@ -127,7 +124,7 @@ static bagwise_status merge(merging *job, unsigned threads, bw_run *merged, bagw
     for (unsigned worker = 0; worker < bw_min(threads, tasks); worker++)
         BW_NEED(job->lists[worker].ends =
                     bw_arena_allocate(&job->scratch, job->count, sizeof(size_t)));
-    BW_TRY(bw_parallel(threads, tasks, rank_stretch, job, error));
+    BW_TRY(bw_parallel(threads, tasks, 1, rank_stretch, job, error));
     for (stretch *at = job->stretches; at <= job->stretches + tasks; at++) {
         stretch own = *at;
         *at = (stretch){own.distinct, tokens, bytes};
@@ -140,7 +137,7 @@ static bagwise_status merge(merging *job, unsigned threads, bw_run *merged, bagw
     BW_TRY(bw_allocate_columns(columns, 2, &merged->arena));
     merged->tables.tokens = job->merged = (bw_strings){columns[0], columns[1]};
     bw_set(job->merged.starts, tokens, 0, bytes);
-    return bw_parallel(threads, tasks, write_stretch, job, error);
+    return bw_parallel(threads, tasks, 1, write_stretch, job, error);
 }
 
 bagwise_status bw_merge_tokens(const bw_source *sources, size_t count, unsigned threads,

@@ -1,7 +1,6 @@
 #include "train/packer.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "os/threads.h"
 #include "text/analyzer.h"
 
@@ -99,28 +98,25 @@ static void pack_in_turn(packer *self) {
     }
 }
 
-static bagwise_status make(const bw_packing *packing, size_t stretch, unsigned worker, slot *own,
-                           bagwise_error *error) {
-    BW_TRY(packing->make(packing->context, stretch, worker, own->parts, error));
+static bagwise_status make(const bw_packing *packing, bw_task task, slot *own) {
+    BW_TRY(packing->make(packing->context, task, own->parts));
     own->bare_nodes = 0;
     for (unsigned level = packing->first_level; level < packing->end_level; level++)
         if (!inspect(&packing->run->tables, own, level))
-            return BW_FAIL_DAMAGED(error, "its sums overflow or fall below zero");
+            return BW_FAIL_DAMAGED(task.error, "its sums overflow or fall below zero");
     return BAGWISE_OK;
 }
 
-static bagwise_status run_stretch(void *context, size_t stretch, unsigned worker,
-                                  bagwise_error *error) {
+static bagwise_status run_stretch(void *context, bw_task task) {
     packer *self = context;
-    slot *own = &self->slots[stretch % self->slot_count];
-    bw_mutex_lock(&self->lock);
-    while (own->stretch != stretch && !self->failed)
+    slot *own = &self->slots[task.number % self->slot_count];
+    BW_HOLD(&self->lock);
+    while (own->stretch != task.number && !self->failed)
         bw_condition_wait(&self->slot_freed, &self->lock);
-    bool given_up = self->failed;
-    bw_mutex_unlock(&self->lock);
-    if (given_up)
+    if (self->failed)
         return BAGWISE_OK; /* the stretch that failed says why */
-    bagwise_status status = make(&self->packing, stretch, worker, own, error);
+    bw_mutex_unlock(&self->lock);
+    bagwise_status status = make(&self->packing, task, own);
     bw_mutex_lock(&self->lock);
     own->made = status == BAGWISE_OK;
     self->failed |= !own->made;
@@ -128,7 +124,6 @@ static bagwise_status run_stretch(void *context, size_t stretch, unsigned worker
         pack_in_turn(self);
     else
         bw_condition_wake_all(&self->slot_freed);
-    bw_mutex_unlock(&self->lock);
     return status;
 }
 
@@ -141,7 +136,7 @@ bagwise_status bw_pack_levels(const bw_packing *packing, unsigned threads, bagwi
     BW_NEED(self.slots = bw_allocate_zeroed(self.slot_count, sizeof *self.slots));
     for (size_t i = 0; i < self.slot_count; i++)
         self.slots[i].stretch = i;
-    bagwise_status status = bw_parallel(threads, packing->stretches, run_stretch, &self, error);
+    bagwise_status status = bw_parallel(threads, packing->stretches, 1, run_stretch, &self, error);
     for (size_t i = 0; i < self.slot_count; i++)
         release_parts(&self.slots[i], 0);
     free(self.slots);

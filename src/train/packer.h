@@ -3,11 +3,11 @@
 #ifndef BW_TRAIN_PACKER_H
 #define BW_TRAIN_PACKER_H
 
+#include "base/parallel.h"
 #include "train/run.h"
 
 /* Fills in `parts`, which is by level and holds arrays from some earlier stretch. */
-typedef bagwise_status bw_stretch_maker(void *context, size_t stretch, unsigned worker,
-                                        bw_level_part *parts, bagwise_error *error);
+typedef bagwise_status bw_stretch_maker(void *context, bw_task stretch, bw_level_part *parts);
 
 typedef struct bw_packing {
     bw_run *run; /* with those levels allocated */

@@ -98,18 +98,16 @@ static void make_keys(const sorting *job, block own, uint64_t *restrict keys,
     }
 }
 
-static bagwise_status deal_block(void *context, size_t task, unsigned worker,
-                                 bagwise_error *error) {
-    (void)error;
+static bagwise_status deal_block(void *context, bw_task task) {
     const sorting *job = context;
-    sorter *self = &job->sorters[worker];
-    block own = job->blocks.items[task];
+    sorter *self = &job->sorters[task.worker];
+    block own = job->blocks.items[task.number];
     size_t count = own.terms.end - own.terms.first;
     BW_NEED(BW_RESERVE(self->terms, count) && BW_RESERVE(self->stretches, count));
     const uint64_t *keys = self->terms.items;
     const uint32_t *stretches = self->stretches.items;
     /* Each stretch's size becomes its start, and then its end, which is the next one's start. */
-    uint32_t *places = job->places + task * (job->stretches + 1) + 1;
+    uint32_t *places = job->places + task.number * (job->stretches + 1) + 1;
     make_keys(job, own, self->terms.items, self->stretches.items, places);
     for (uint32_t stretch = 0, start = 0; stretch < job->stretches; stretch++) {
         uint32_t size = places[stretch];
@@ -207,14 +205,12 @@ static void add_bare_tokens(bw_level_part *part, size_t tokens) {
     part->nodes.count = tokens;
 }
 
-static bagwise_status sort_stretch(void *context, size_t stretch, unsigned worker,
-                                   bw_level_part *parts, bagwise_error *error) {
-    (void)error;
+static bagwise_status sort_stretch(void *context, bw_task task, bw_level_part *parts) {
     const sorting *job = context;
-    sorter *self = &job->sorters[worker];
+    sorter *self = &job->sorters[task.worker];
     bw_level_part *part = &parts[job->level];
-    bw_range parents = bw_stretch_at(job->parents, (size_t)1 << job->stretch_shift, stretch);
-    BW_TRY(gather(job, stretch, self));
+    bw_range parents = bw_stretch_at(job->parents, (size_t)1 << job->stretch_shift, task.number);
+    BW_TRY(gather(job, task.number, self));
     size_t count = self->terms.count, parent_count = parents.end - parents.first;
     uint64_t *sorted = bw_sort_by_bits(self->terms.items, self->spare.items, count, job->code_bits,
                                        job->layout.parent_shift + job->stretch_shift);
@@ -222,13 +218,13 @@ static bagwise_status sort_stretch(void *context, size_t stretch, unsigned worke
     size_t cells = total_repeats(job, sorted, count, totals);
     BW_NEED(BW_RESERVE(part->nodes, job->level ? cells : parent_count) &&
             BW_RESERVE(part->cells, cells));
-    add_up(job, stretch, sorted, totals, cells, part);
+    add_up(job, task.number, sorted, totals, cells, part);
     if (job->level)
         bw_find_first_children(part, job->first_children + parents.first, parent_count, 1);
     else
         add_bare_tokens(part, parent_count);
     /* Fresh pages are slow, but not every thread should hold the room for a very common word. */
-    if (count > BLOCK && worker > 1)
+    if (count > BLOCK && task.worker > 1)
         release_sorter(self);
     return BAGWISE_OK;
 }
@@ -292,7 +288,7 @@ static bagwise_status link_children(const sorting *job) {
 
 static bagwise_status sort_level(sorting *job, unsigned threads, bagwise_error *error) {
     BW_TRY(plan_level(job, error));
-    BW_TRY(bw_parallel(threads, job->blocks.count, deal_block, job, error));
+    BW_TRY(bw_parallel(threads, job->blocks.count, 1, deal_block, job, error));
     for (size_t i = 0; job->level && i < job->count; i++)
         BW_RELEASE(list_of(job, i)[-1].additions);
     free(job->first_nodes);

@@ -101,7 +101,7 @@ struct batch {
     bw_shard_set *set; /* the additions, unless it is given */
     const bagwise_document *documents;
     const bagwise_text *texts; /* in place of the documents */
-    size_t count, stretch;
+    size_t count;
     uint32_t moved; /* for forgetting: the copies that go only to change their labels, or 0 */
 
     /* For correcting. */
@@ -110,17 +110,16 @@ struct batch {
     bw_label_list labels;
 };
 
-static bagwise_status run_stretch(void *context, size_t task, unsigned worker,
-                                  bagwise_error *error) {
-    (void)worker;
+static bagwise_status run_stretch(void *context, bw_task task) {
     batch *job = context;
     bw_shard_set *set = job->set ? job->set : &job->trainer->additions;
-    for (bw_range left = bw_stretch_at(job->count, job->stretch, task); left.first < left.end;) {
+    for (bw_range left = task.items; left.first < left.end;) {
         bw_shard *shard;
-        BW_TRY(bw_borrow_shard(set, &shard, error));
+        BW_TRY(bw_borrow_shard(set, &shard, task.error));
         bagwise_status status;
         do {
-            status = bw_blame(error, job->step(job, shard, left.first, error), left.first);
+            status =
+                bw_blame(task.error, job->step(job, shard, left.first, task.error), left.first);
             left.first++;
         } while (status == BAGWISE_OK && !bw_shard_is_wanted_back(set, shard) &&
                  left.first < left.end);
@@ -135,9 +134,8 @@ static bagwise_status run_batch(batch *job, unsigned threads, bagwise_error *err
         bytes += job->texts[i].size;
     for (size_t i = 0; threads != 1 && job->documents && i < job->count; i++)
         bytes += job->documents[i].text.size;
-    job->stretch = job->count / (bytes / TASK_BYTES + 1) + 1;
-    return bw_parallel(threads, bw_stretch_count(job->count, job->stretch), run_stretch, job,
-                       error);
+    size_t stretch = job->count / (bytes / TASK_BYTES + 1) + 1;
+    return bw_parallel(threads, job->count, stretch, run_stretch, job, error);
 }
 
 static bagwise_status add_document(batch *job, bw_shard *shard, size_t index,

@@ -137,21 +137,19 @@ typedef struct follower {
 } follower;
 
 /* As a server does: it decides under several policies, shows the shift, and replaces the model. */
-static bagwise_status follow_a_stream(void *context, size_t task, unsigned worker,
-                                      bagwise_error *why) {
-    (void)worker;
+static bagwise_status follow_a_stream(void *context, bw_task task) {
     const follower *self = context;
-    bagwise_policy policy = {.has_precision = true, .precision = 0.6, .adapt = task % 2};
+    bagwise_policy policy = {.has_precision = true, .precision = 0.6, .adapt = task.number % 2};
     bagwise_scorer *scorer = NULL;
     bagwise_mix *next = NULL;
-    bagwise_status status = bagwise_scorer_new(self->model, &scorer, why);
+    bagwise_status status = bagwise_scorer_new(self->model, &scorer, task.error);
     for (int i = 0; i < 25 && status == BAGWISE_OK; i++)
         status = bagwise_mix_decide(self->mix, scorer, self->text, &policy, &(bagwise_decision){0},
-                                    NULL, why);
+                                    NULL, task.error);
     if (status == BAGWISE_OK)
-        status = bagwise_mix_shift(self->mix, &(bagwise_shift){0}, why);
+        status = bagwise_mix_shift(self->mix, &(bagwise_shift){0}, task.error);
     if (status == BAGWISE_OK)
-        status = bagwise_mix_new(self->model, self->mix, &next, why);
+        status = bagwise_mix_new(self->model, self->mix, &next, task.error);
     bagwise_mix_free(next);
     bagwise_scorer_free(scorer);
     return status;
@@ -162,7 +160,7 @@ TEST(threads_can_share_a_mix) {
     follower shared = {train("", slice(all, 0, 300)), NULL, all.documents[300].text};
     bagwise_shift shift;
     assert_ok(bagwise_mix_new(shared.model, NULL, &shared.mix, &error));
-    assert_ok(bw_parallel(CALLERS, 12, follow_a_stream, &shared, &error));
+    assert_ok(bw_parallel(CALLERS, 12, 1, follow_a_stream, &shared, &error));
     assert_ok(bagwise_mix_shift(shared.mix, &shift, &error));
     bagwise_mix_free(shared.mix);
     require(shift.texts == 12 * 25 && shift.differs, "the mix has missed texts, or their shift");

@@ -235,16 +235,14 @@ static bagwise_status fill_case(const gathering *job, gatherer *self, bw_case *i
     return BAGWISE_OK;
 }
 
-static bagwise_status fill_stretch(void *context, size_t task, unsigned worker,
-                                   bagwise_error *error) {
+static bagwise_status fill_stretch(void *context, bw_task task) {
     gathering *job = context;
-    gatherer *self = &job->workers[worker];
+    gatherer *self = &job->workers[task.worker];
     bw_case *cases = job->fit->cases.items + job->cases.first;
     if (!self->query.model)
-        BW_TRY(start_worker(job->fit, self, error));
-    for (bw_range own = bw_stretch_at(job->cases.end - job->cases.first, TASK_CASES, task);
-         own.first < own.end; own.first++)
-        BW_TRY(fill_case(job, self, &cases[own.first], error));
+        BW_TRY(start_worker(job->fit, self, task.error));
+    for (bw_range own = task.items; own.first < own.end; own.first++)
+        BW_TRY(fill_case(job, self, &cases[own.first], task.error));
     return BAGWISE_OK;
 }
 
@@ -273,8 +271,8 @@ static bagwise_status fill_cases(gathering *job) {
     }
     size_t workers = bw_min(MAX_WORKERS, bw_max(MAX_WORKER_CLASSES / fit->draft->classes, 1));
     return bw_parallel((unsigned)bw_min(bw_thread_count(fit->threads), workers),
-                       bw_stretch_count(job->cases.end - job->cases.first, TASK_CASES),
-                       fill_stretch, job, fit->error);
+                       job->cases.end - job->cases.first, TASK_CASES, fill_stretch, job,
+                       fit->error);
 }
 
 /* What the cases of one kind have cost so far. */

@@ -129,15 +129,12 @@ BW_VECTORISED static void add_derivatives(const solver *self, const bw_case *ite
         add_bias_curvature(self, item, weight, likely, count, curves, mass, hessian);
 }
 
-static bagwise_status expand_part(void *context, size_t task, unsigned worker,
-                                  bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status expand_part(void *context, bw_task task) {
     const solver *self = context;
     const bw_fit *fit = self->fit;
-    double *expansion = self->expansions + task * self->expansion_size, loss = 0;
+    double *expansion = self->expansions + task.number * self->expansion_size, loss = 0;
     memset(expansion, 0, self->expansion_size * sizeof *expansion);
-    for (bw_range own = bw_stretch_at(fit->cases.count, PART_CASES, task); own.first < own.end;
-         own.first++) {
+    for (bw_range own = task.items; own.first < own.end; own.first++) {
         const bw_case *item = &fit->cases.items[own.first];
         double scores[BW_MAX_CANDIDATES], slopes[BW_MAX_CANDIDATES], curves[BW_MAX_CANDIDATES];
         double weight = bw_case_weight(item, self->stage->kind) +
@@ -157,7 +154,8 @@ static bagwise_status expand_part(void *context, size_t task, unsigned worker,
 static double expand(solver *self) {
     double *hessian = self->expansions, *gradient = hessian + self->size * self->size;
     double *loss = gradient + self->size;
-    (void)bw_parallel(self->fit->threads, self->parts, expand_part, self, NULL);
+    (void)bw_parallel(self->fit->threads, self->fit->cases.count, PART_CASES, expand_part, self,
+                      NULL);
     for (size_t part = 1; part < self->parts; part++)
         bw_add_scaled(hessian, hessian + part * self->expansion_size, 1, self->expansion_size);
     for (size_t i = 0; i < self->size; i++) {

@@ -72,8 +72,8 @@ static void add_block(size_t width, const double *block, size_t count, double *p
             products[i * width + j] += bw_dot(block + i * BLOCK, block + j * BLOCK, count);
 }
 
-static bagwise_status add_fold(void *context, size_t fold, unsigned worker, bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status add_fold(void *context, bw_task task) {
+    size_t fold = task.number;
     const fitting *job = context;
     const bw_tables *tables = &job->model->tables;
     const bw_sample_table *table = fold < FOLDS ? &tables->sample : &tables->keywords;
@@ -202,9 +202,8 @@ static void attract_pool(const solving *self) {
     }
 }
 
-static bagwise_status solve_without(void *context, size_t fold, unsigned worker,
-                                    bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status solve_without(void *context, bw_task task) {
+    size_t fold = task.number;
     const fitting *job = context;
     size_t width = job->width, size = moments_size(job);
     if (fold < FOLDS && !memchr(job->folds, (int)fold, job->model->tables.sample.hash.count))
@@ -244,6 +243,6 @@ bagwise_status bw_fit_gaussians(const bagwise_model *draft, const uint8_t *folds
     job.moments = block + job.classes;
     for (size_t i = 0; i < draft->tables.sample.vote_class.count; i++)
         job.class_texts[bw_at(&draft->tables.sample.vote_class, i)]++;
-    BW_TRY(bw_parallel(threads, FOLDS + 1, add_fold, &job, error));
-    return bw_parallel(threads, FOLDS + 1, solve_without, &job, error);
+    BW_TRY(bw_parallel(threads, FOLDS + 1, 1, add_fold, &job, error));
+    return bw_parallel(threads, FOLDS + 1, 1, solve_without, &job, error);
 }

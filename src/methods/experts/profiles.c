@@ -248,13 +248,12 @@ static bagwise_status store_profiles(deriving *job, const float *profiles) {
 
 /* A label spreads through the pool to the profiles, so it cannot just be subtracted: each fold is
  * solved from the start. The first task holds nothing out, and gives the model's profiles. */
-static bagwise_status solve(void *context, size_t task, unsigned worker, bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status solve(void *context, bw_task task) {
     deriving *job = context;
     const bw_em_problem *problem = &job->problem;
     const bw_sample_table *sample = &job->tables->sample, *keywords = &job->tables->keywords;
-    size_t fold = FOLDS - task, cells = problem->features * problem->width;
-    if (task && !memchr(job->folds, (int)fold, sample->hash.count))
+    size_t fold = FOLDS - task.number, cells = problem->features * problem->width;
+    if (task.number && !memchr(job->folds, (int)fold, sample->hash.count))
         return BAGWISE_OK;
     SCOPED_BLOCK float *seeds = bw_allocate_zeroed(2 * cells + problem->width, sizeof *seeds);
     SCOPED_BLOCK double *sizes = bw_allocate_zeroed(problem->width, sizeof *sizes);
@@ -310,5 +309,5 @@ bagwise_status bw_derive_profiles(bagwise_model *draft, unsigned threads, const 
     BW_TRY(bw_deal_folds(draft, FOLDS, threads, &job.scratch, &job.folds, error));
     BW_NEED(*held_out = job.held_out = bw_arena_zeroed(
                 &draft->arena, draft->tables.sample.hash.count * classes, sizeof(float)));
-    return bw_parallel(threads, FOLDS + 1, solve, &job, error);
+    return bw_parallel(threads, FOLDS + 1, 1, solve, &job, error);
 }

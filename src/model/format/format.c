@@ -120,26 +120,22 @@ static void list_columns(bw_tables tables, encoding *job) {
 }
 
 /* From the end, where starts are highest, and only until a value needs the whole width. */
-static bagwise_status measure_column(void *context, size_t task, unsigned worker,
-                                     bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status measure_column(void *context, bw_task task) {
     encoding *job = context;
-    const bw_column column = job->columns[task];
+    const bw_column column = job->columns[task.number];
     uint64_t bits = 1;
     for (size_t i = column.count; i && bits <= column.mask >> 8;)
         bits |= bw_at(&column, --i);
-    job->widths[task] = bw_width_of(bits);
+    job->widths[task.number] = bw_width_of(bits);
     return BAGWISE_OK;
 }
 
-static bagwise_status write_column(void *context, size_t task, unsigned worker,
-                                   bagwise_error *error) {
-    (void)worker, (void)error;
+static bagwise_status write_column(void *context, bw_task task) {
     encoding *job = context;
-    const bw_column column = job->columns[task];
-    size_t width = job->widths[task];
+    const bw_column column = job->columns[task.number];
+    size_t width = job->widths[task.number];
     uint64_t head = column.count << 8 | width;
-    char *out = (char *)memcpy(job->image + job->offsets[task], &head, 8) + 8;
+    char *out = (char *)memcpy(job->image + job->offsets[task.number], &head, 8) + 8;
     if (width == column.width && column.count) {
         memcpy(out, column.data, column.count * width);
     } else {
@@ -149,7 +145,7 @@ static bagwise_status write_column(void *context, size_t task, unsigned worker,
         }
     }
     out += column.count * width;
-    memset(out, 0, (size_t)(job->image + job->offsets[task + 1] - out));
+    memset(out, 0, (size_t)(job->image + job->offsets[task.number + 1] - out));
     if (job->spent)
         bw_arena_drop(job->spent, column.data);
     return BAGWISE_OK;
@@ -159,11 +155,11 @@ bagwise_status bw_encode(const bw_tables *tables, bw_arena *spent, unsigned thre
                          bagwise_text *image) {
     encoding job = {.offsets = {sizeof(bw_header)}, .spent = spent};
     list_columns(*tables, &job);
-    (void)bw_parallel(threads, job.count, measure_column, &job, NULL);
+    (void)bw_parallel(threads, job.count, 1, measure_column, &job, NULL);
     for (size_t i = 0; i < job.count; i++)
         job.offsets[i + 1] = job.offsets[i] + column_size(job.columns[i].count, job.widths[i]);
     BW_NEED(job.image = bw_allocate(job.offsets[job.count], 1));
-    (void)bw_parallel(threads, job.count, write_column, &job, NULL);
+    (void)bw_parallel(threads, job.count, 1, write_column, &job, NULL);
     *image = (bagwise_text){job.image, job.offsets[job.count]};
     bw_header header = {
         .version = BW_FORMAT_VERSION, .levels = tables->levels, .size = image->size};

@@ -21,7 +21,7 @@ typedef struct query {
     service *service;
     snapshot *snapshot;
     json_object *texts;
-    size_t count, top, stretch;
+    size_t count, top;
     bool explain;
     bagwise_policy policy;
     bool follows; /* it is judged by the texts seen lately, and `rule` is what its first text got */
@@ -111,12 +111,9 @@ static bagwise_status answer_range(query *self, bw_range range, bagwise_buffer *
     return status;
 }
 
-static bagwise_status answer_task(void *context, size_t task, unsigned worker,
-                                  bagwise_error *error) {
-    (void)worker;
+static bagwise_status answer_task(void *context, bw_task task) {
     query *self = context;
-    return answer_range(self, bw_stretch_at(self->count, self->stretch, task), &self->parts[task],
-                        error);
+    return answer_range(self, task.items, &self->parts[task.number], task.error);
 }
 
 static uint64_t cost_of(const query *self, size_t classes) {
@@ -129,11 +126,11 @@ static bagwise_status answer_in_parts(query *self, bagwise_buffer *out, bagwise_
     uint64_t cost = cost_of(self, self->top);
     if (cost <= TASK_COST)
         return answer_range(self, (bw_range){0, self->count}, out, error);
-    self->stretch = self->count / (cost / TASK_COST) + 1;
-    size_t tasks = bw_stretch_count(self->count, self->stretch);
+    size_t stretch = self->count / (cost / TASK_COST) + 1;
+    size_t tasks = bw_stretch_count(self->count, stretch);
     BW_NEED(self->parts = bw_allocate_zeroed(tasks, sizeof *self->parts));
-    bagwise_status status =
-        bw_parallel(self->service->live.options->threads, tasks, answer_task, self, error);
+    bagwise_status status = bw_parallel(self->service->live.options->threads, self->count, stretch,
+                                        answer_task, self, error);
     for (size_t i = 0; i < tasks; i++) {
         if (status == BAGWISE_OK)
             bw_json_raw(out, NULL, bw_buffer_text(&self->parts[i]));
