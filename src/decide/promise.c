@@ -22,7 +22,7 @@
 #define LUCKY_ANSWERS 100
 
 /* Of the misses that a recall allows, where it can only be estimated. */
-#define MISSED_PART 0.6
+#define MISSED_PART 0.4
 
 /* Above 1, which no probability reaches. */
 #define NEVER 2.0

@@ -165,6 +165,17 @@ def test_with_four_labels_of_a_class_its_recall_is_estimated(bagwise, topics):
     assert float(re.search(r"flag ([\d.]+)%", said)[1]) == pytest.approx(100 * flagged[-1], abs=12)
 
 
+def test_corrections_do_not_make_an_estimated_recall_flag_everything(bagwise, topics):
+    rows = topics(400, classes=2, signal=0.6)
+    rare, common = rows[1::2], rows[::2]
+    model = bagwise.train(rare[:1] + common[:60])
+    bagwise.run("learn", model, "--correct", bagwise.table(rare[1:40]))
+    rows = rare[40:60] + common[60:]
+    ask = ("predict", model, bagwise.table(rows), "--find", "c1", "--recall", 0.9)
+    given = verdicts(bagwise.records(*ask), rows)
+    assert sum(given) >= 18 and len(given) < 0.8 * len(rows)
+
+
 def test_with_no_labelled_text_recall_is_kept_by_flagging_everything(bagwise, topics):
     keywords = bagwise.table([("c0", "t0w1"), ("c1", "t1w1")], "keywords.tsv")
     bagwise.run("train", "--keywords", keywords, "-o", "m.bw")

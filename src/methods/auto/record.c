@@ -10,13 +10,16 @@
 #define LEAST_TAG 0.01
 
 /* The recall of a class with fewer documents is estimated from all its probabilities, so those are
- * recorded down to this part of its share. */
+ * recorded down to this part of its share. A table that cannot have many guesses keeps them all. */
+#define FEW_GUESSES 2048
 #define FEW_DOCUMENTS 32
 #define LEAST_PART 0.01
 
 /* Puts a case's guesses in order, and drops its other candidates. A tie goes to the first class. */
 static void keep_guesses(const bw_fit *fit, bw_case *item) {
     double least = fit->draft->settings.tags ? LEAST_TAG : LEAST_GUESS, best = 0;
+    if (fit->cases.count * fit->draft->classes <= FEW_GUESSES)
+        least = 0;
     bw_candidate *all = item->candidates;
     for (bw_candidate *each = all; each < all + item->count; each++) {
         if (each->importance == 0)
