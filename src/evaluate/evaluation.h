@@ -84,11 +84,11 @@ bagwise_status bw_count_verdict(bagwise_evaluation *evaluation, const bw_verdict
                                 bagwise_error *error);
 
 /* Leaves one entry for each pair of classes, in their order. */
-void bw_settle_mixups(bagwise_evaluation *evaluation);
+void bw_settle_mixups(bagwise_evaluation *self);
 int bw_by_classes(const void *left, const void *right);
 
 /* Puts a document's classes in `truths`. */
-bagwise_status bw_find_truths(bagwise_evaluation *evaluation, const bagwise_document *document,
+bagwise_status bw_find_truths(bagwise_evaluation *self, const bagwise_document *document,
                               bagwise_error *error);
 
 /* Fills `to_whole` with the place in `whole` of each class of a model that has learnt less. */

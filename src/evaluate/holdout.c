@@ -209,7 +209,7 @@ static bagwise_status test_fold(void *context, bw_task task) {
 static bagwise_status test_folds(holdout *self, bagwise_error *error) {
     unsigned threads = bw_thread_count(self->job.threads);
     while (self->first_fold < self->folds) {
-        size_t count = bw_min(bw_min(WAVE, threads), self->folds - self->first_fold);
+        size_t count = threads < WAVE || self->folds - self->first_fold < WAVE ? 1 : WAVE;
         self->threads = threads / (unsigned)count;
         BW_TRY(
             bw_blame(error, bw_parallel(threads, count, 1, test_fold, self, error), BAGWISE_NONE));
