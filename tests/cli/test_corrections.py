@@ -35,7 +35,7 @@ def test_the_last_correction_stands_on_any_number_of_threads(bagwise, things, to
     bagwise.run("learn", fresh, bagwise.jsonl([("tool", "cherry"), *filler]), "--correct")
     for threads in 1, 4:
         model = bagwise.textbook(things, "--replace")
-        bagwise.run("learn", model, table, "--correct", "--threads", threads)
+        bagwise.run("learn", model, table, "--correct", "--threads", threads, "--header-rows", 1)
         assert bagwise.read(model) == bagwise.read(fresh)
 
 

@@ -85,6 +85,11 @@ def test_a_team_is_no_text(bagwise):
 def test_a_first_row_that_is_only_rare_is_a_document(bagwise):
     for content in (
         as_csv(("text", "label"), ("an interview", "press"), *ROWS),
+        as_csv(
+            ("text", "label"),
+            ("may we ask you for an interview some day next week", "press"),
+            *((f"{t} on day {i}", a) for i, (t, a) in enumerate(ROWS * 50)),
+        ),
         as_csv(("id", "Comment", "Team"), (999, "Hello?", "Press"), *NUMBERED),
     ):
         assert len(classes(bagwise, bagwise.write("a.csv", content))) == 4

@@ -55,13 +55,17 @@ static double odds_of_brevity(const grid *sample, const char *cell, size_t rest,
     return filled / as_brief;
 }
 
+/* Odds, as one row in so many. */
+static const double UNUSUAL = 20, SELDOM = 100, VERY_SELDOM = 600;
+
 /* The odds against a cell that does not fit its column: against a value that no other row has (by
- * Good and Turing's estimate), and against one so brief or written as no other is. */
+ * Good and Turing's estimate), and against one so brief or written as no other is. Sorting
+ * may well put a rare class first, so the former are bounded. */
 static double odds_against(const grid *sample, const char *cell, size_t rest, size_t column,
                            const column_profile *below) {
     double all = (double)below->filled + 1;
     bool is_strange = below->codes == below->filled || has_own_manner(sample, cell, rest, column);
-    return all / (double)(below->singles + 1) *
+    return fmin(all / (double)(below->singles + 1), below->singles ? UNUSUAL : SELDOM) *
            (is_strange ? all : odds_of_brevity(sample, cell, rest, column));
 }
 
@@ -71,7 +75,6 @@ static double odds_against(const grid *sample, const char *cell, size_t rest, si
  * must be longer. */
 static bool is_unlike_data(const grid *sample, size_t header, size_t row) {
     enum { FEW = 3, MANY = 24, MORE_HEADER_ROWS = 2, NAME_WORDS = 4 };
-    static const double UNUSUAL = 20, SELDOM = 100, VERY_SELDOM = 600;
     size_t rest = row + 1 + (grid_height(sample) > row + MANY ? MORE_HEADER_ROWS : 0);
     double odds = 1, enough = header == NO_HEADER ? VERY_SELDOM : SELDOM;
     for (size_t column = 0; column < grid_row_size(sample, row); column++) {
