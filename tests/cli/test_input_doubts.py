@@ -109,6 +109,12 @@ def test_a_first_row_with_no_label_is_no_header(bagwise, header):
     assert classes(bagwise, bagwise.write("a.csv", content)) == dict.fromkeys(TEAMS, 240)
 
 
+def test_a_first_error_among_numbered_classes_is_no_header(bagwise):
+    rows = [(t, TEAMS.index(a)) for t, a in ROWS]
+    content = as_csv(("text", "label"), ("my card", "#N/A"), *rows)
+    assert classes(bagwise, bagwise.write("a.csv", content)) == dict.fromkeys("012", 8)
+
+
 def coded(bagwise, *names):
     rows = [(i + 1, t, *flags(a)) for i, (t, a) in enumerate(ROWS)]
     return bagwise.write("a.csv", as_csv(("caseID", "wording", *names), *rows))

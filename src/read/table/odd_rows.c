@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "read/table/header.h"
+#include "read/table/labels.h"
 #include "read/table/names.h"
 
 #include <math.h>
@@ -84,7 +85,7 @@ static bool is_unlike_data(const grid *sample, size_t header, size_t row) {
             enough = VERY_SELDOM;
         if (below.filled < FEW)
             continue;
-        if (!*cell || span_in(bw_text_of(cell), "na n/a nan null"))
+        if (flag_of(bw_text_of(cell), false) == FLAG_BLANK)
             odds *= below.filled == below.rows && !below.repeats && profile_is_figures(&below)
                         ? fmin((double)below.filled, UNUSUAL)
                         : 1;
