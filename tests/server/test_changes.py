@@ -1,12 +1,15 @@
 """Corrections, and a model that is replaced under the server."""
 
 import contextlib
+import ctypes
+import ctypes.util
 import fcntl
 import http.client
 import itertools
 import random
 import shutil
 import signal
+import struct
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -213,7 +216,18 @@ def test_sigterm_finishes_the_requests_in_hand(bagwise, things, eventually):
     assert bagwise.held(model)["rock"] == 1
 
 
-@pytest.mark.parametrize("damage", ["garbage", "cut", "flipped", "gone"])
+def with_an_unknown_expert(model):
+    """It opens, as a later release's model might, but it cannot score."""
+    section = struct.pack("<Q8sQ8x", 2 << 8 | 8, b"Expert7", 1)
+    weight = struct.pack("<Qd8x", 1 << 8 | 8, 1.0)
+    columns = model[32:] + section + weight
+    checked = model[16:24] + struct.pack("<Q", 32 + len(columns)) + columns
+    xxh3 = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    return model[:8] + struct.pack("<Q", xxh3(checked, ctypes.c_size_t(len(checked)))) + checked
+
+
+@pytest.mark.parametrize("damage", ["garbage", "cut", "flipped", "newer", "gone"])
 def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(bagwise, things, eventually, damage):
     model = bagwise.train(things)
     server = bagwise.serve(model, "--allow-changes")
@@ -226,6 +240,7 @@ def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(bagwise, things, event
         "garbage": b"not a model",
         "cut": good[:middle],
         "flipped": good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :],
+        "newer": with_an_unknown_expert(good),
     }.get(damage)
     model.write_bytes(bad) if bad else model.unlink()
     eventually(lambda: server.metrics()["bagwise_model_stale"])
@@ -237,6 +252,7 @@ def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(bagwise, things, event
     eventually(lambda: server.label("zinc") == "metal")
     eventually(lambda: not server.metrics()["bagwise_model_stale"])
     assert "Kept the old model" in server.log()
+    assert damage != "newer" or "an expert that this release lacks" in server.log()
 
 
 def test_a_model_with_one_class_does_not_take_over(bagwise, things, eventually):

@@ -73,26 +73,29 @@ static label_count *find_count(live_model *self, const char *label, size_t *at) 
     return fresh;
 }
 
-/* Builds all that the model would otherwise build for some request. A failure only leaves it to. */
-static void warm_up(const bagwise_model *model, unsigned threads) {
+/* Builds all that the model would otherwise build for some request. A model that opens may yet give
+ * no scorer, if an expert is unknown or unsound. Any later failure only leaves the work undone. */
+static bagwise_status warm_up(const bagwise_model *model, unsigned threads, bagwise_error *error) {
     OWNED(bagwise_scorer) *scorer = NULL;
-    if (bagwise_scorer_new(model, &scorer, NULL) == BAGWISE_OK &&
-        bagwise_score(scorer, bw_text_of("text"), &(bagwise_answer){0}, NULL) == BAGWISE_OK) {
+    BW_TRY(bagwise_scorer_new(model, &scorer, error));
+    if (bagwise_score(scorer, bw_text_of("text"), &(bagwise_answer){0}, NULL) == BAGWISE_OK) {
         (void)bagwise_model_expect(model, UINT64_MAX, threads, NULL);
         (void)bagwise_scorer_familiarity(scorer, &(double){0}, NULL);
     }
+    return BAGWISE_OK;
 }
 
 /* Puts a model in service. If that succeeds, it takes the model over and leaves NULL. */
-static bagwise_status install(live_model *self, bagwise_model **made, unsigned threads) {
+static bagwise_status install(live_model *self, bagwise_model **made, unsigned threads,
+                              bagwise_error *error) {
     bagwise_model *model = *made;
+    BW_TRY(warm_up(model, threads, error));
     bagwise_summary summary = bagwise_model_summary(model);
     snapshot *next = bw_allocate_zeroed(1, sizeof *next + summary.classes * sizeof(label_count *));
     bool enough = next;
     for (size_t i = 0, at = 0; enough && i < summary.classes; i++)
         enough = (next->counts[i] = find_count(self, bagwise_model_class(model, i).label, &at));
     bagwise_mix *mix = NULL, *earlier = self->current ? self->current->mix : NULL;
-    warm_up(model, threads);
     if (!enough || bagwise_mix_new(model, earlier, &mix, NULL) != BAGWISE_OK) {
         free(next);
         return BAGWISE_ERROR_MEMORY;
@@ -125,7 +128,7 @@ static bagwise_status load(live_model *self, bagwise_error *error) {
                        "another, or serve it with `allow-changes`");
     BW_TRY(options->equip(options->context, model, self->current ? self->current->model : NULL,
                           error));
-    return bw_report(error, install(self, &model, options->threads));
+    return bw_report(error, install(self, &model, options->threads, error));
 }
 
 static bagwise_status follow_file(live_model *self, bagwise_error *error) {
@@ -206,7 +209,7 @@ static change_list rewrite(live_model *self) {
         status = save_changes(self, lock, batch, &model, &error);
     bagwise_lock_free(lock);
     if (model && status == BAGWISE_OK)
-        status = bw_report(&error, install(self, &model, writer_threads(self)));
+        status = bw_report(&error, install(self, &model, writer_threads(self), &error));
     if (status != BAGWISE_OK)
         self->options->log(self->options->context, error.message);
     for (size_t i = 0; i < batch.count; i++) {
