@@ -42,6 +42,7 @@ static void describe(const bagwise_model *model) {
     unsigned sum = 0;
     (void)bagwise_model_terms(model, visit, &sum, NULL);
     (void)bagwise_model_telling_terms(model, 2, visit, &sum, NULL);
+    (void)bagwise_suggest_keywords(model, summary.classes - 1, 2, visit, &sum, NULL);
 }
 
 static void explain(bagwise_scorer *scorer, bagwise_summary summary) {
