@@ -5,11 +5,11 @@
 #include "methods/values.h"
 #include "score/scorer.h"
 
-/* How well the last text's tokens are known: to its best class, or in a tagger to all documents. */
+/* How well the last text's tokens are known. */
 static double coverage_of(const bagwise_scorer *scorer) {
     const bagwise_model *model = scorer->model;
     const bw_level *tokens = &model->tables.level[0];
-    size_t covering = model->settings.tags ? model->classes : scorer->best;
+    size_t covering = bw_covering_class(model, scorer->best);
     double covered = 0, total = 0;
     for (size_t i = 0; i < scorer->distinct.nodes.count; i++) {
         uint32_t node = bw_scorer_token_node(scorer, i);

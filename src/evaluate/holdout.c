@@ -138,7 +138,7 @@ static bagwise_status judge_copies(void *context, size_t first, bagwise_text tex
         return BAGWISE_OK;
     while (end < self->count && self->members[end].hash == self->members[first].hash)
         end++;
-    bool chooses = self->tested.model->classes > 1 || evaluation->metrics.tagger;
+    bool chooses = bw_has_choice(self->tested.model);
     bw_verdict verdict = {.tested = &self->tested,
                           .decision = {&only_class, 1, BAGWISE_ANSWERED, {0, 1, 1}},
                           .scorer = chooses ? scorer : NULL};
@@ -241,7 +241,7 @@ static bagwise_status judge_all(holdout *self, const bagwise_options *options,
     self->evaluation->whole = whole;
     self->evaluation->audits = audits;
     bagwise_metrics *metrics = &self->evaluation->metrics;
-    if (whole->classes < 2 && !metrics->tagger)
+    if (!bw_has_choice(whole))
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
                        "every document has the label \"%.200s\"; this needs two classes or more",
                        bagwise_model_class(whole, 0).label);

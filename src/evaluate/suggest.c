@@ -76,7 +76,7 @@ static bagwise_status assess(void *context, size_t index, bagwise_text text, bag
     suggesting *job = context;
     candidate *self = &job->candidates[index];
     *self = (candidate){.document = index, .worth = 1, .answer = {0, 1, 0}};
-    if (job->model->classes > 1 || job->model->settings.tags) {
+    if (bw_has_choice(job->model)) {
         scorer->reads_bag = true;
         BW_TRY(bagwise_score(scorer, text, &self->answer, error));
         self->worth = doubt_of(scorer);

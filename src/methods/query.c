@@ -21,7 +21,8 @@ static bw_token_nodes nodes_of(const bw_tables *tables, uint32_t node, bagwise_t
     return (bw_token_nodes){node, bw_find_string(&tables->families, bw_family_name(token))};
 }
 
-bagwise_status bw_query_find_tokens(bw_query *query) {
+/* Brings `searched` up to date. */
+static bagwise_status find_tokens(bw_query *query) {
     const bw_tables *tables = &query->model->tables;
     const bw_lexicon *lexicon = &query->analyzer.lexicon;
     BW_NEED(BW_RESERVE(query->searched, lexicon->count));
@@ -49,7 +50,7 @@ bagwise_status bw_query_read_kept(bw_query *query, const bw_column *kept, bw_ran
     if (!query->numbers)
         BW_NEED(query->numbers =
                     bw_allocate_zeroed(bw_string_count(&tables->tokens), sizeof *query->numbers));
-    BW_TRY(bw_query_find_tokens(query));
+    BW_TRY(find_tokens(query));
     BW_NEED(BW_RESERVE(analyzer->tokens, span.end - span.first + 2));
     uint32_t *tokens = analyzer->tokens.items;
     *tokens++ = BW_EDGE;
@@ -86,7 +87,7 @@ static void search_level(bw_query *query, unsigned level) {
 
 bagwise_status bw_query_find_nodes(bw_query *query) {
     const bw_bag *bag = &query->bag;
-    BW_TRY(bw_query_find_tokens(query));
+    BW_TRY(find_tokens(query));
     BW_NEED(BW_RESERVE(query->nodes, bag->size) &&
             BW_RESERVE(query->families, bag->level_start[1]));
     for (size_t i = 0; i < bag->level_start[1]; i++)

@@ -28,9 +28,6 @@ void bw_query_release(bw_query *query);
 /* Gives the analyzer some of the tokens of a text that the model keeps. */
 bagwise_status bw_query_read_kept(bw_query *query, const bw_column *kept, bw_range span);
 
-/* Brings `searched` up to date. */
-bagwise_status bw_query_find_tokens(bw_query *query);
-
 /* Searches the tables for the bag's nodes and families. */
 bagwise_status bw_query_find_nodes(bw_query *query);
 

@@ -100,9 +100,11 @@ void bw_total_by_term(const bw_terms *terms, const double *values, double *restr
 
 double bw_overall_total(const bagwise_model *model, bw_terms *terms) {
     double total = 0;
-    for (size_t class_id = 0; !model->settings.tags && class_id < model->classes; class_id++)
-        total += bw_class_total(model, class_id);
-    while (model->settings.tags && bw_terms_next(terms, model))
-        total += bw_total(terms->overall, terms->count);
+    if (model->settings.tags)
+        while (bw_terms_next(terms, model))
+            total += bw_total(terms->overall, terms->count);
+    else
+        for (size_t class_id = 0; class_id < model->classes; class_id++)
+            total += bw_class_total(model, class_id);
     return total;
 }

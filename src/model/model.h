@@ -59,6 +59,11 @@ bagwise_status bw_model_read_counts(bagwise_model *model);
 bagwise_status bw_model_open(bagwise_text image, bool mapped, bagwise_model **opened,
                              bagwise_error *error);
 
+/* A tagger chooses yes or no even for a single class. */
+static inline bool bw_has_choice(const bagwise_model *model) {
+    return model->classes > 1 || model->settings.tags;
+}
+
 /* A node's cells, or none if its term is not scored. */
 static inline bw_range bw_scored_cells(const bagwise_model *model, unsigned level, size_t node) {
     const bw_level *own = &model->tables.level[level];

@@ -15,7 +15,7 @@ BW_VECTORISED static size_t best_class(const double *scores, size_t classes) {
 }
 
 bagwise_status bw_check_classes(const bagwise_model *model, bagwise_error *error) {
-    if (model->classes > 1 || model->settings.tags)
+    if (bw_has_choice(model))
         return BAGWISE_OK;
     return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
                    "the model has only one class; teach it another before it predicts");

@@ -140,7 +140,8 @@ static bagwise_status run_stages(const prepared *self, const bw_panel *panel, bw
     bw_settle(model, scores);
     scores->kind = BW_NEW_TEXT;
     if (known_share >= blend->repeats_from &&
-        bw_recognition(known_share, bw_certainty(model, scores->probabilities, model->classes)) >=
+        bw_recognition(known_share,
+                       blend->head->certainty(scores->probabilities, model->classes)) >=
             blend->repeats_from) {
         scores->kind = BW_REPEAT;
         rescale(blend->repeats, model->classes, bases, scores);
@@ -148,7 +149,7 @@ static bagwise_status run_stages(const prepared *self, const bw_panel *panel, bw
     }
     for (size_t i = 0; i < BW_EXPERTS; i++) {
         if (bw_experts[i]->doubt == 0 || !is_heard(self, panel, i) ||
-            bw_certainty(model, scores->probabilities, model->classes) >=
+            blend->head->certainty(scores->probabilities, model->classes) >=
                 blend->experts[i][BW_DOUBT])
             continue;
         rescale(blend->experts[i], model->classes, bases, scores);

@@ -31,10 +31,14 @@ typedef struct bw_blend {
 struct bw_fit;
 struct bw_case;
 
-/* All that differs between a classifier and a tagger. */
+/* What differs in `auto` between a classifier and a tagger. */
 typedef struct bw_head {
     const bw_panel_members *panel;
     size_t weights;
+    double least_guess; /* a less likely class is no outcome, unless it is the best or is true */
+
+    /* How sure some probabilities are of their answer. */
+    double (*certainty)(const double *probabilities, size_t count);
 
     /* Fits the first two stages, and leaves their scores in the cases. */
     bagwise_status (*fit)(struct bw_fit *fit);
@@ -89,17 +93,6 @@ static inline double bw_prior_score(const bw_panel *panel, size_t class_id) {
     return panel->classes.model->settings.uniform_prior
                ? bw_log_prior(panel->classes.model, class_id)
                : panel->classes.priors[class_id];
-}
-
-/* A classifier's confidence in its best class, and a tagger's in its least certain yes or no. */
-static inline double bw_certainty(const bagwise_model *model, const double *probabilities,
-                                  size_t count) {
-    double best = 0, least_certain = 1;
-    for (size_t i = 0; i < count; i++) {
-        best = bw_at_least(probabilities[i], best);
-        least_certain = fmin(least_certain, 0.5 + fabs(probabilities[i] - 0.5));
-    }
-    return model->settings.tags ? least_certain : best;
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "base/sort.h"
 #include "methods/auto/fit.h"
+#include "methods/confidence.h"
 #include "methods/near_copies.h"
 #include "methods/selection.h"
 
@@ -192,7 +193,7 @@ static void describe_case(const bw_fit *fit, const gatherer *self, bw_case *item
     item->divisor = bw_evidence_length(self->panel.squares);
     item->has_evidence = text->has_evidence;
     for (bw_candidate *each = item->candidates; each < item->candidates + item->count; each++) {
-        size_t covering = fit->draft->settings.tags ? fit->draft->classes : each->class_id;
+        size_t covering = bw_covering_class(fit->draft, each->class_id);
         each->coverage = (float)(text->coverage[covering] / text->rarity);
         each->score = bw_prior_score(&self->panel, each->class_id);
         bw_panel_opinions(&self->panel, each->class_id,

@@ -61,7 +61,7 @@ static double certainty_of(const bw_fit *fit, const bw_case *item) {
     double probabilities[BW_MAX_CANDIDATES];
     for (size_t i = 0; i < item->count; i++)
         probabilities[i] = item->candidates[i].probability;
-    return bw_certainty(fit->draft, probabilities, item->count);
+    return fit->blend.head->certainty(probabilities, item->count);
 }
 
 static double recognition_of(const bw_fit *fit, const bw_case *item) {

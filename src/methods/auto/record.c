@@ -4,11 +4,6 @@
 #include "methods/auto/fit.h"
 #include "methods/confidence.h"
 
-/* A less likely class is not recorded, unless it is the best or is true. Tags have more of those.
- */
-#define LEAST_GUESS 0.005
-#define LEAST_TAG 0.01
-
 /* The recall of a class with fewer documents is estimated from all its probabilities, so those are
  * recorded down to this part of its share. A table that cannot have many guesses keeps them all. */
 #define FEW_GUESSES 2048
@@ -17,7 +12,7 @@
 
 /* Puts a case's guesses in order, and drops its other candidates. A tie goes to the first class. */
 static void keep_guesses(const bw_fit *fit, bw_case *item) {
-    double least = fit->draft->settings.tags ? LEAST_TAG : LEAST_GUESS, best = 0;
+    double least = fit->blend.head->least_guess, best = 0;
     if (fit->cases.count * fit->draft->classes <= FEW_GUESSES)
         least = 0;
     bw_candidate *all = item->candidates;
@@ -61,7 +56,7 @@ static double find_spread_weight(const bw_fit *fit) {
         }
         count++;
     }
-    if (count == 0 || fit->draft->settings.tags)
+    if (sums[1] == 0) /* as in a tagger, which has no spread */
         return 0;
     for (size_t part = 0; part < 2; part++)
         variances[part] =
@@ -110,7 +105,7 @@ static bagwise_status find_threshold(const bw_fit *fit, double *threshold) {
         for (size_t i = 0; item->kind == BW_NEW_TEXT && i < item->count; i++) {
             const bw_candidate *each = &item->candidates[i];
             true_tags += item->weight * each->truth;
-            if (item->has_evidence && each->probability >= LEAST_TAG)
+            if (item->has_evidence && each->probability >= fit->blend.head->least_guess)
                 tags[count++] =
                     (struct tag){~bw_bits_of(each->probability), item->weight * each->importance,
                                  item->weight * each->truth};

@@ -85,6 +85,14 @@ static void calibrate(const bw_blend *blend, const bw_query *query, double *base
     bw_add_scaled(bases, result->sums, -1 / result->divisor, classes);
 }
 
+/* A text's tags are as sure as the least sure yes or no. */
+static double least_certainty(const double *probabilities, size_t count) {
+    double least = 1;
+    for (size_t i = 0; i < count; i++)
+        least = fmin(least, 0.5 + fabs(probabilities[i] - 0.5));
+    return least;
+}
+
 /* ---- Biases and links ---- */
 
 /* Some case, and how strongly it has the cause of a step: 1 for a bias, and for a link the
@@ -259,5 +267,11 @@ static bagwise_status fit_head(bw_fit *fit) {
     return bw_fit_stage(fit, &linked);
 }
 
-const bw_head bw_sigmoid_head = {
-    &bw_tag_experts, CONTEXT_FEATURES + LINK_FEATURES, fit_head, sigmoid_loss, settle, calibrate};
+const bw_head bw_sigmoid_head = {.panel = &bw_tag_experts,
+                                 .weights = CONTEXT_FEATURES + LINK_FEATURES,
+                                 .least_guess = 0.01,
+                                 .certainty = least_certainty,
+                                 .fit = fit_head,
+                                 .loss = sigmoid_loss,
+                                 .settle = settle,
+                                 .calibrate = calibrate};

@@ -114,5 +114,11 @@ static bagwise_status fit_head(bw_fit *fit) {
     return BAGWISE_OK;
 }
 
-const bw_head bw_softmax_head = {
-    &bw_class_experts, SHARPNESS_WEIGHTS, fit_head, softmax_loss, settle, calibrate};
+const bw_head bw_softmax_head = {.panel = &bw_class_experts,
+                                 .weights = SHARPNESS_WEIGHTS,
+                                 .least_guess = 0.005,
+                                 .certainty = bw_largest,
+                                 .fit = fit_head,
+                                 .loss = softmax_loss,
+                                 .settle = settle,
+                                 .calibrate = calibrate};

@@ -127,8 +127,11 @@ static void factor_covariance(const solving *self) {
     bw_add_scaled(self->mean, all, 1 / bw_at_least(texts, 1), dimensions);
     double sphere =
         bw_at_least(1 - bw_dot(self->mean, self->mean, dimensions), 1e-4) / (double)dimensions;
-    for (size_t i = 0; i < (job->model->settings.tags ? 1 : job->classes); i++)
-        centre_on(self, job->model->settings.tags ? all : self->sums + i * width);
+    if (job->model->settings.tags)
+        centre_on(self, all);
+    else
+        for (size_t i = 0; i < job->classes; i++)
+            centre_on(self, self->sums + i * width);
     for (size_t i = 0; i < dimensions; i++) {
         double *row = self->factor + i * width;
         row[i] += SPHERE_TEXTS * sphere;

@@ -79,7 +79,7 @@ static bagwise_status standardise_closeness(const meaning *self, bw_arena *arena
 
 static bagwise_status derive(bagwise_model *draft, unsigned threads, const void **state,
                              bagwise_error *error) {
-    if (!bagwise_model_encoder(draft) || draft->classes + draft->settings.tags < 2)
+    if (!bagwise_model_encoder(draft) || !bw_has_choice(draft))
         return BAGWISE_OK;
     if (draft->classes > MOST_CLASSES)
         return BW_FAIL(error, BAGWISE_ERROR_LIMIT, "more than %d classes; train with no `encoder`",

@@ -159,7 +159,7 @@ void bagwise_lock_free(bagwise_lock *lock) {
 
 static bool can_predict(const bagwise_model *model) {
     bagwise_summary summary = bagwise_model_summary(model);
-    return summary.classes > !summary.tagger && (summary.terms || summary.keywords);
+    return bw_has_choice(model) && (summary.terms || summary.keywords);
 }
 
 static bagwise_status check_losses(const bagwise_model *model, const bagwise_model *old,

@@ -126,7 +126,7 @@ static bagwise_status train(const teach_round *self, size_t half, const bagwise_
 }
 
 /* A tagger takes every tag that a text lacks for a "no". So a partial entry is learnt with the
- * tags that a model of the whole ones gives it.  */
+ * tags that a model of the whole ones gives it. */
 static bagwise_status guess_other_tags(teach_round *self, const bagwise_options *options,
                                        unsigned threads, bagwise_error *error) {
     OWNED(bagwise_model) *model = NULL;
