@@ -18,18 +18,14 @@ static bool padded_size(size_t count, size_t size, size_t *bytes) {
 
 #define VAST_BLOCK (16 * BW_HUGE_PAGE)
 
-/* A block of a few megabytes that starts anywhere lies mostly on small pages, and faults on each.
- */
-static bool wants_alignment(size_t bytes) {
-    return bytes >= BW_LARGE_BLOCK && bytes < VAST_BLOCK;
-}
-
+/* A block of a few megabytes that started anywhere would lie mostly on small pages. */
 void *bw_allocate(size_t count, size_t size) {
     size_t bytes;
     if (!padded_size(count, size, &bytes))
         return NULL;
-    return noted(wants_alignment(bytes) ? bw_allocate_huge(bytes)
-                                        : bw_prefer_huge_pages(malloc(bytes), bytes));
+    return noted(bytes >= BW_LARGE_BLOCK && bytes < VAST_BLOCK
+                     ? bw_allocate_huge(bytes)
+                     : bw_prefer_huge_pages(malloc(bytes), bytes));
 }
 
 void *bw_allocate_zeroed(size_t count, size_t size) {
@@ -51,13 +47,11 @@ void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
         return items;
     /* The system can move a block's pages without copying them, but not once it is aligned. Then
      * realloc would copy it to small pages, before they could be asked to be huge. */
-    bool aligned = wants_alignment(bytes);
     bool copies = bytes >= BW_LARGE_BLOCK && *capacity * size < VAST_BLOCK;
-    void *moved = aligned ? bw_allocate_huge(bytes) : realloc(copies ? NULL : items, bytes);
-    if (!noted(moved))
+    void *moved = copies ? bw_allocate(grown, size)
+                         : noted(bw_prefer_huge_pages(realloc(items, bytes), bytes));
+    if (!moved)
         return items;
-    if (!aligned)
-        bw_prefer_huge_pages(moved, bytes);
     if (copies && items) {
         memcpy(moved, items, *capacity * size);
         bw_free(items);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every block may be read this far past its end, so that loads need no tail cases. */
+/* Every block has this much to spare past its end, so that loads and copies need no tail cases. */
 #define BW_SLACK 16
 
 /* NULL only on failure. Large blocks are put on huge pages. */
@@ -85,7 +85,7 @@ static inline uint64_t bw_load64(const void *from) {
     return word;
 }
 
-/* memcpy for what is mostly short, with no branch on its size. Both ends need their slack. */
+/* memcpy for what is mostly short, with no call. It reads and writes at least BW_SLACK bytes. */
 static inline void bw_copy_short(char *to, const char *from, size_t size) {
     memcpy(to, from, BW_SLACK);
     if (size > BW_SLACK)
@@ -98,6 +98,10 @@ static inline size_t bw_min(size_t a, size_t b) {
 
 static inline size_t bw_max(size_t a, size_t b) {
     return a > b ? a : b;
+}
+
+static inline unsigned bw_bits_in(uint64_t value) {
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
 #endif

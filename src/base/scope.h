@@ -3,13 +3,12 @@
 #ifndef BW_BASE_SCOPE_H
 #define BW_BASE_SCOPE_H
 
-#include "bagwise.h"
-
-#include <stdlib.h>
+#include "base/memory.h"
 
 /* `release` is given the variable's address. */
 #define SCOPED(release) __attribute__((cleanup(release)))
 #define SCOPED_BUFFER SCOPED(bagwise_buffer_release) bagwise_buffer
+#define SCOPED_ARENA SCOPED(bw_arena_release) bw_arena
 
 /* For a pointer to a block, as in `SCOPED_BLOCK double *sums = bw_allocate(...)`. */
 #define SCOPED_BLOCK SCOPED(bw_free_at)
@@ -35,5 +34,13 @@ BW_OWNABLE(bagwise_scorer)
 BW_OWNABLE(bagwise_shares)
 BW_OWNABLE(bagwise_topics)
 BW_OWNABLE(bagwise_trainer)
+
+/* Gives up the pointer at `variable`, so that it outlives the scope. */
+static inline void *bw_hand_over(void *variable) {
+    void *pointer;
+    memcpy(&pointer, variable, sizeof pointer);
+    memset(variable, 0, sizeof pointer);
+    return pointer;
+}
 
 #endif

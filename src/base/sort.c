@@ -47,8 +47,8 @@ static digit choose_digit(const char *records, size_t count, size_t size) {
         differing |= bw_load64(records + i * size) ^ bw_load64(records);
     if (!differing)
         return (digit){0, 0};
-    unsigned top = 64 - (unsigned)__builtin_clzll(differing);
-    size_t bits = bw_min(bw_min(64 - (size_t)__builtin_clzll(count), MAX_DIGIT_BITS), top);
+    unsigned top = bw_bits_in(differing);
+    size_t bits = bw_min(bw_min(bw_bits_in(count), MAX_DIGIT_BITS), top);
     return (digit){top - (unsigned)bits, (size_t)1 << bits};
 }
 
@@ -134,7 +134,7 @@ uint64_t *bw_sort_by_bits(uint64_t *values, uint64_t *spare, size_t count, unsig
         bw_sort_with(values, spare, count, sizeof *values);
         return values;
     }
-    unsigned widest = (unsigned)bw_min(64 - (size_t)__builtin_clzll(count), WIDEST_DIGIT);
+    unsigned widest = (unsigned)bw_min(bw_bits_in(count), WIDEST_DIGIT);
     unsigned passes = (bits + widest - 1) / widest, width = (bits + passes - 1) / passes;
     const size_t mask = ((size_t)1 << width) - 1;
     uint32_t sizes[1 << WIDEST_DIGIT], places[1 << WIDEST_DIGIT];

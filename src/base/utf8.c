@@ -20,21 +20,6 @@ size_t bw_ascii_prefix(bagwise_text bytes) {
     return at;
 }
 
-/* The size of the character outside ASCII that starts here, or 0 if it is not well formed. */
-static inline size_t character_size(const char *start, size_t left) {
-    const unsigned char *at = (const unsigned char *)start;
-    if (left < 2 || (at[1] & 0xC0) != 0x80)
-        return 0;
-    if (at[0] < 0xE0)
-        return at[0] >= 0xC2 ? 2 : 0;
-    unsigned lead = (unsigned)at[0] << 8 | at[1];
-    if (left < 3 || (at[2] & 0xC0) != 0x80)
-        return 0;
-    if (at[0] < 0xF0)
-        return lead >= 0xE0A0 && (lead < 0xEDA0 || lead > 0xEDBF) ? 3 : 0;
-    return left >= 4 && (at[3] & 0xC0) == 0x80 && lead >= 0xF090 && lead <= 0xF48F ? 4 : 0;
-}
-
 enum { STRETCH = 256, LOOK_BACK = 3 };
 
 /* Whether each byte of a stretch suits the three before it. This is vector code. */
@@ -58,10 +43,8 @@ size_t bw_utf8_prefix(bagwise_text bytes) {
             is_sound((const unsigned char *)bytes.data + at))
             for (at = stop - 1; (bytes.data[at] & 0xC0) == 0x80;)
                 at--; /* to the last character, which may be unfinished */
-        for (size_t size; at < stop; at += size)
-            if (!(size = (signed char)bytes.data[at] >= 0
-                             ? 1
-                             : character_size(bytes.data + at, bytes.size - at)))
+        for (bw_character next; at < stop; at += next.size)
+            if ((next = bw_character_at(bytes, at)).code < 0)
                 return at;
     }
     return at;

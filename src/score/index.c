@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "text/glyph.h"
 
 enum { STRETCH = 1 << 12, RUN = 64, CACHE_LINE = 64 };
@@ -175,14 +176,12 @@ bagwise_status bagwise_model_expect(const bagwise_model *model, uint64_t bytes, 
     for (unsigned level = 0; level < (model->tables.index.count ? 1 : model->tables.levels);
          level++)
         cells += model->tables.level[level].cell_sum.count;
-    bagwise_status status = BAGWISE_OK;
-    bw_arena arena = {0};
-    bw_mutex_lock(&shared->lock);
+    SCOPED_ARENA arena = {0};
+    BW_HOLD(&shared->lock);
     shared->bytes_expected += bw_min(bytes, cells);
-    if (!shared->index && shared->bytes_expected * cells_per_byte(model) >= cells)
-        status = build(weights, bw_thread_count(threads), &arena);
-    bw_mutex_unlock(&shared->lock);
-    bw_arena_release(&arena);
+    if (shared->index || shared->bytes_expected * cells_per_byte(model) < cells)
+        return BAGWISE_OK;
+    bagwise_status status = build(weights, bw_thread_count(threads), &arena);
     /* Past 16 GiB of rows, handles do not fit; scoring goes on without the index. */
     return bw_report(error, status == BAGWISE_ERROR_LIMIT ? BAGWISE_OK : status);
 }

@@ -1,6 +1,7 @@
 /* Packing every row and placing every phrase, or checking a block in which that has been done. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "model/format/format.h"
 #include "model/search.h"
 #include "score/index.h"
@@ -174,18 +175,19 @@ static bagwise_status index_stretch(void *context, bw_task task) {
     return named ? BAGWISE_OK : place_phrases(job, task);
 }
 
-static bagwise_status fill(builder *job, unsigned threads, bw_arena *scratch) {
+static bagwise_status fill(builder *job, unsigned threads) {
+    SCOPED_ARENA scratch = {0};
     const bagwise_model *model = job->weights->model;
-    BW_NEED(job->packers = bw_arena_allocate(scratch, threads, sizeof *job->packers));
+    BW_NEED(job->packers = bw_arena_allocate(&scratch, threads, sizeof *job->packers));
     for (packer *each = job->packers; each < job->packers + threads; each++) {
-        BW_TRY(bw_terms_new(model, scratch, &each->terms));
-        BW_NEED(each->shared = bw_arena_zeroed(scratch, 1 << SHARED_BITS, sizeof *each->shared));
+        BW_TRY(bw_terms_new(model, &scratch, &each->terms));
+        BW_NEED(each->shared = bw_arena_zeroed(&scratch, 1 << SHARED_BITS, sizeof *each->shared));
     }
     for (job->level = 0; job->level <= model->tables.levels; job->level++) {
         size_t nodes = node_count(model, job->level);
         bool named = bw_level_names(&model->tables, job->level);
         if (!named)
-            BW_NEED(job->places[job->level] = bw_arena_allocate(scratch, nodes, sizeof(uint32_t)));
+            BW_NEED(job->places[job->level] = bw_arena_allocate(&scratch, nodes, sizeof(uint32_t)));
         /* An export has the time to give its common phrases the first pick of the buckets. */
         job->documents = (bw_range){model->tables.exported.count ? COMMON : 0, SIZE_MAX};
         BW_TRY(bw_parallel(threads, nodes, STRETCH, index_stretch, job, NULL));
@@ -213,9 +215,7 @@ static bagwise_status try_block(const bw_weights *weights, bw_index_head head, u
     words += CACHE_LINE;
     lay_out(model, &head, (uint32_t *)words, block);
     builder job = {.weights = weights, .block = block, .row_words = 1};
-    bw_arena scratch = {0};
-    bagwise_status status = fill(&job, threads, &scratch);
-    bw_arena_release(&scratch);
+    bagwise_status status = fill(&job, threads);
     *bytes = (bagwise_text){memcpy(words - sizeof head, &head, sizeof head),
                             sizeof head + (before_rows + job.row_words) * sizeof(uint32_t)};
     if (status != BAGWISE_OK)
@@ -244,27 +244,24 @@ bagwise_status bw_build_block(const bw_weights *weights, uint64_t seed, unsigned
 /* ---- Storing ---- */
 
 static bagwise_status encode_with_block(const bagwise_model *model, unsigned threads,
-                                        bw_arena *arena, bagwise_text *image,
-                                        bagwise_error *error) {
+                                        bagwise_text *image, bagwise_error *error) {
+    SCOPED_ARENA arena = {0};
     const bw_weights *weights;
     BW_TRY(bw_model_weights(model, &weights, error));
     bw_tables tables = model->tables;
     bagwise_text bytes;
-    BW_TRY(bw_build_block(weights, bagwise_model_checksum(model), 1, arena, &(bw_index_block){0},
+    BW_TRY(bw_build_block(weights, bagwise_model_checksum(model), 1, &arena, &(bw_index_block){0},
                           &bytes));
     tables.index = BW_COLUMN(bytes.data, bytes.size);
     return bw_encode(&tables, NULL, threads, image);
 }
 
 bagwise_status bw_store_index(bagwise_model **model, unsigned threads, bagwise_error *error) {
-    bw_arena arena = {0};
     bagwise_text image;
-    bagwise_status status = encode_with_block(*model, threads, &arena, &image, error);
-    bw_arena_release(&arena);
+    bagwise_status status = encode_with_block(*model, threads, &image, error);
     if (status == BAGWISE_ERROR_LIMIT)
         return BAGWISE_OK;
-    bagwise_model_free(*model);
-    *model = NULL;
+    bagwise_model_free(bw_hand_over(model));
     return status == BAGWISE_OK ? bw_model_open(image, false, model, error) : status;
 }
 

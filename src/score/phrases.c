@@ -11,15 +11,11 @@
 
 enum { RUN = 256 };
 
-static unsigned bits_in(uint64_t value) {
-    return 64 - (unsigned)__builtin_clzll(value | 1);
-}
-
 /* A check has only 31 bits of a key, and yet is exact. Multiplying by an odd number permutes the
  * keys of some width, and keeps those with one check at least 2^31 apart. With enough buckets,
  * that is further than any search goes. */
 bw_phrases bw_phrases_plan(size_t parents, size_t tokens, size_t buckets, uint64_t seed) {
-    unsigned token_bits = bits_in(tokens + 1), bits = bits_in(parents) + token_bits;
+    unsigned token_bits = bw_bits_in(tokens + 1), bits = bw_bits_in(parents | 1) + token_bits;
     size_t least = bits > 31 ? (size_t)(BW_MOST_BUCKETS + 2) << (bits - 31) : 1;
     return (bw_phrases){NULL, bw_max(buckets, least), (seed | 1) << (64 - bits), token_bits,
                         bw_choose_kernel().scan == bw_scan_portable};

@@ -1,14 +1,18 @@
 #include "score/scorer.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "methods/near_copies.h"
 
 /* The analyzer remembers tokens that the model lacks. Past this much it starts afresh, so that an
  * endless stream runs in constant memory. */
 enum { SPARE_TOKENS = 1 << 18, SPARE_BYTES = 1 << 24 };
 
-static bagwise_status init(bagwise_scorer *scorer, bagwise_error *error) {
-    const bagwise_model *model = scorer->model;
+static bagwise_status make(const bagwise_model *model, bagwise_scorer **made,
+                           bagwise_error *error) {
+    OWNED(bagwise_scorer) *scorer = bw_allocate_zeroed(1, sizeof *scorer);
+    BW_NEED(scorer);
+    scorer->model = model;
     size_t classes = model->classes;
     BW_TRY(bw_model_weights(model, &scorer->weights, error));
     scorer->reads_bag = !bw_direct_serves(scorer->weights);
@@ -22,21 +26,15 @@ static bagwise_status init(bagwise_scorer *scorer, bagwise_error *error) {
     scorer->given = scorer->guesses + classes;
     BW_TRY(bw_adder_init(&scorer->adder, scorer->weights, &scorer->result));
     BW_TRY(bw_terms_new(model, &scorer->arena, &scorer->terms));
-    return bw_query_init(&scorer->query, model, error);
+    BW_TRY(bw_query_init(&scorer->query, model, error));
+    *made = bw_hand_over(&scorer);
+    return BAGWISE_OK;
 }
 
 bagwise_status bagwise_scorer_new(const bagwise_model *model, bagwise_scorer **scorer,
                                   bagwise_error *error) {
-    *scorer = bw_allocate_zeroed(1, sizeof **scorer);
-    if (!*scorer)
-        return bw_report(error, BAGWISE_ERROR_MEMORY);
-    (*scorer)->model = model;
-    bagwise_status status = init(*scorer, error);
-    if (status != BAGWISE_OK) {
-        bagwise_scorer_free(*scorer);
-        *scorer = NULL;
-    }
-    return bw_report(error, status);
+    *scorer = NULL;
+    return bw_report(error, make(model, scorer, error));
 }
 
 void bagwise_scorer_free(bagwise_scorer *scorer) {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
 
 enum {
@@ -27,35 +28,33 @@ typedef struct sketch {
 typedef struct sketcher {
     bw_analyzer analyzer;
     bw_u64s runs;
-    bool ready;
+    bw_arena sketched; /* the runs of each sketch that it made */
 } sketcher;
 
 typedef struct grouping {
     const bw_text_rules *rules;
     const bagwise_document *documents;
     size_t count;
+    unsigned threads;
     bw_member *members;
     bw_arena arena;
     sketcher *sketchers;       /* by worker */
-    bw_ids *stores;            /* by stretch: its sketches' runs */
     sketch *sketches;          /* by document */
     uint32_t *parents, *sizes; /* a union-find forest, by place in `members` */
     size_t largest;
 } grouping;
 
-/* `hashes` has room for twice `count`. */
-static bagwise_status store_distinct(uint64_t *hashes, size_t count, bw_ids *store,
-                                     uint32_t *stored) {
+/* Returns how many it keeps: 2 x SKETCH_RUNS at most. `hashes` has room for twice `count`. */
+static uint32_t keep_distinct(uint64_t *hashes, size_t count, uint32_t *kept) {
     bw_sort_with(hashes, hashes + count, count, sizeof *hashes);
-    for (size_t i = 0; i < count && *stored < 2 * SKETCH_RUNS; i++)
-        if (!i || hashes[i] != hashes[i - 1]) {
-            BW_NEED(BW_PUSH(*store, (uint32_t)hashes[i]));
-            ++*stored;
-        }
-    return BAGWISE_OK;
+    uint32_t distinct = 0;
+    for (size_t i = 0; i < count && distinct < 2 * SKETCH_RUNS; i++)
+        if (!i || hashes[i] != hashes[i - 1])
+            kept[distinct++] = (uint32_t)hashes[i];
+    return distinct;
 }
 
-static bagwise_status sketch_text(sketcher *self, bw_ids *store, sketch *made) {
+static bagwise_status sketch_text(sketcher *self, sketch *made) {
     const uint32_t *tokens = self->analyzer.tokens.items;
     const bw_token *known = self->analyzer.lexicon.tokens.items;
     size_t length = bw_analyzer_kept(&self->analyzer), count = 0;
@@ -69,31 +68,28 @@ static bagwise_status sketch_text(sketcher *self, bw_ids *store, sketch *made) {
         runs[count] = hash * BW_GOLDEN_RATIO >> 32;
         count += runs[count] <= made->limit;
     }
-    BW_TRY(store_distinct(runs, count, store, &made->count));
+    uint32_t *kept = bw_arena_allocate(
+        &self->sketched,
+        bw_min(count, (size_t)2 * SKETCH_RUNS) + (length <= SHORT_TEXT ? length : 0), sizeof *kept);
+    BW_NEED(made->runs = kept);
+    made->count = keep_distinct(runs, count, kept);
     for (count = 0; length <= SHORT_TEXT && count < length; count++)
         runs[count] = known[tokens[count + 1]].hash >> 32;
-    return store_distinct(runs, count, store, &made->tokens);
+    made->tokens = keep_distinct(runs, count, kept + made->count);
+    return BAGWISE_OK;
 }
 
 static bagwise_status sketch_stretch(void *context, bw_task task) {
     grouping *job = context;
     sketcher *self = &job->sketchers[task.worker];
-    if (!self->ready)
+    if (!self->analyzer.lexicon.count)
         BW_TRY(bw_analyzer_init(&self->analyzer, job->rules, task.error));
-    self->ready = true;
-    bw_range stretch = task.items;
-    BW_NEED(BW_RESERVE(job->stores[task.number], 0));
-    for (size_t i = stretch.first; i < stretch.end; i++) {
+    for (size_t i = task.items.first; i < task.items.end; i++) {
         BW_TRY(bw_blame(task.error,
                         bw_analyzer_read(&self->analyzer, job->documents[i].text, task.error), i));
         uint64_t hash = bw_analyzer_hash(&self->analyzer);
         job->members[i] = (bw_member){hash, hash, i};
-        BW_TRY(sketch_text(self, &job->stores[task.number], &job->sketches[i]));
-    }
-    const uint32_t *runs = job->stores[task.number].items;
-    for (size_t i = stretch.first; i < stretch.end; i++) {
-        job->sketches[i].runs = runs;
-        runs += job->sketches[i].count + job->sketches[i].tokens;
+        BW_TRY(sketch_text(self, &job->sketches[i]));
     }
     return BAGWISE_OK;
 }
@@ -179,35 +175,28 @@ static bagwise_status link_texts(grouping *job) {
     return BAGWISE_OK;
 }
 
-static bagwise_status group(grouping *job, unsigned threads, bagwise_error *error) {
-    size_t count = job->count;
-    job->sketches = bw_arena_zeroed(&job->arena, count, sizeof(sketch));
-    job->parents = bw_arena_zeroed(&job->arena, count, sizeof(uint32_t));
-    job->sizes = bw_arena_zeroed(&job->arena, count, sizeof(uint32_t));
-    BW_NEED(job->sketchers && job->stores && job->sketches && job->parents && job->sizes);
-    BW_TRY(bw_parallel(threads, count, STRETCH, sketch_stretch, job, error));
-    BW_TRY(bw_sort(job->members, count, sizeof(bw_member), threads));
-    BW_TRY(link_texts(job));
-    for (uint32_t i = 0; i < count; i++)
-        job->members[i].group = job->members[root_of(job, i)].hash;
-    return bw_sort(job->members, count, sizeof(bw_member), threads);
+static void release(grouping *job) {
+    for (size_t i = 0; job->sketchers && i < job->threads; i++) {
+        bw_analyzer_release(&job->sketchers[i].analyzer);
+        bw_arena_release(&job->sketchers[i].sketched);
+        free(job->sketchers[i].runs.items);
+    }
+    bw_arena_release(&job->arena);
 }
 
 bagwise_status bw_group_copies(const bw_text_rules *rules, const bagwise_document *documents,
                                size_t count, unsigned threads, bw_member *members,
                                bagwise_error *error) {
-    size_t stretches = bw_stretch_count(count, STRETCH);
-    threads = bw_thread_count(threads);
-    grouping job = {.rules = rules, .documents = documents, .count = count, .members = members};
-    job.sketchers = bw_arena_zeroed(&job.arena, threads, sizeof(sketcher));
-    job.stores = bw_arena_zeroed(&job.arena, stretches, sizeof(bw_ids));
-    bagwise_status status = group(&job, threads, error);
-    for (size_t i = 0; job.sketchers && i < threads; i++) {
-        bw_analyzer_release(&job.sketchers[i].analyzer);
-        free(job.sketchers[i].runs.items);
-    }
-    for (size_t i = 0; job.stores && i < stretches; i++)
-        free(job.stores[i].items);
-    bw_arena_release(&job.arena);
-    return status;
+    SCOPED(release) grouping job = {rules, documents, count, bw_thread_count(threads), members};
+    job.sketchers = bw_arena_zeroed(&job.arena, job.threads, sizeof(sketcher));
+    job.sketches = bw_arena_zeroed(&job.arena, count, sizeof(sketch));
+    job.parents = bw_arena_zeroed(&job.arena, count, sizeof(uint32_t));
+    job.sizes = bw_arena_zeroed(&job.arena, count, sizeof(uint32_t));
+    BW_NEED(job.sketchers && job.sketches && job.parents && job.sizes);
+    BW_TRY(bw_parallel(job.threads, count, STRETCH, sketch_stretch, &job, error));
+    BW_TRY(bw_sort(members, count, sizeof *members, threads));
+    BW_TRY(link_texts(&job));
+    for (uint32_t i = 0; i < count; i++)
+        members[i].group = members[root_of(&job, i)].hash;
+    return bw_sort(members, count, sizeof *members, threads);
 }

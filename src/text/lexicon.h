@@ -11,7 +11,7 @@
 /* What filling a bag reads of a token, within one cache line. */
 typedef struct bw_token {
     uint64_t hash;    /* stable */
-    uint32_t scratch; /* the bag's; 0 between documents */
+    uint32_t scratch; /* the bag's, and 0 between documents, unless a counter has marked it */
     bool unspaced;
 } bw_token;
 
@@ -43,7 +43,7 @@ static inline bw_token bw_lexicon_token(const bw_lexicon *lexicon, uint32_t id) 
     return lexicon->tokens.items[id];
 }
 
-/* Valid until the lexicon grows, and followed by 8 readable bytes. */
+/* Valid until the lexicon grows, and followed by BW_SLACK readable bytes. */
 static inline bagwise_text bw_lexicon_text(const bw_lexicon *lexicon, uint32_t id) {
     const uint64_t *start = lexicon->starts.items + id;
     return (bagwise_text){lexicon->bytes.items + start[0], start[1] - start[0]};

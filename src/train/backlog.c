@@ -14,14 +14,14 @@ const size_t bw_training_budget = BW_BUDGET_BYTES;
 /* More would be slow to merge, however small. */
 enum { MOST_RUNS = 256 };
 
-static void release_run(bw_run *run) {
+void bw_run_release(bw_run *run) {
     bw_arena_release(&run->arena);
     bagwise_model_free((bagwise_model *)run->model);
 }
 
 static void release_runs(bw_backlog *backlog, size_t first) {
     while (backlog->count > first)
-        release_run(&backlog->items[--backlog->count]);
+        bw_run_release(&backlog->items[--backlog->count]);
 }
 
 void bw_backlog_release(bw_backlog *backlog) {
@@ -32,7 +32,7 @@ void bw_backlog_release(bw_backlog *backlog) {
 bagwise_status bw_backlog_add(bw_backlog *backlog, bw_run run) {
     if (BW_PUSH(*backlog, run))
         return BAGWISE_OK;
-    release_run(&run);
+    bw_run_release(&run);
     return BAGWISE_ERROR_MEMORY;
 }
 

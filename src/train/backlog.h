@@ -11,6 +11,7 @@ extern const size_t bw_training_budget;
 /* Starts zeroed. */
 typedef BW_ARRAY(bw_run) bw_backlog;
 
+void bw_run_release(bw_run *run);
 void bw_backlog_release(bw_backlog *backlog);
 
 /* Takes the run over, even if it fails. */

@@ -5,6 +5,8 @@
 
 enum { STRETCH = 512 };
 
+/* ---- Lists ---- */
+
 /* Some terms of one level, on their way to the list. */
 typedef struct batch {
     uint64_t terms[STRETCH];
@@ -222,35 +224,6 @@ static bagwise_status add_occurrences(bw_counter *counter, const bw_counted *doc
     return list_alike(counter, 0, rare[1], repeats, addition);
 }
 
-bagwise_status bw_counter_add_tokens(bw_counter *counter, const bw_counted *document,
-                                     uint64_t *hash) {
-    const uint32_t *text = document->analyzer->tokens.items + 1;
-    size_t length = bw_analyzer_kept(document->analyzer);
-    counter->documents++;
-    for (size_t label = 0; label < document->key_count; label++) {
-        *hash = 0;
-        for (size_t first = 0; first < length; first += STRETCH)
-            BW_TRY(add_occurrences(counter, document, label, text + first,
-                                   bw_min(STRETCH, length - first), hash));
-    }
-    return BAGWISE_OK;
-}
-
-/* ---- Longer terms ---- */
-
-/* Gives the number by which a gram's children know it. */
-static bagwise_status number_prefix(bw_counter *counter, const bw_bag *bag, unsigned level,
-                                    uint32_t gram, uint32_t *number) {
-    *number = level ? counter->prefixes.items[gram] : bag->tokens.items[gram];
-    if (*number != BW_NO_ID)
-        return BAGWISE_OK;
-    uint32_t parent;
-    BW_TRY(number_prefix(counter, bag, level - 1, bag->parents.items[gram], &parent));
-    *number = counter->prefixes.items[gram] = (uint32_t)counter->level[level].additions.count;
-    return list_one(counter, level, (uint64_t)parent << 32 | bag->tokens.items[gram],
-                    (bw_addition){.key = BW_PREFIX});
-}
-
 BW_VECTORISED static uint64_t aim_pairs(dense_share share, const batch *pairs, uint32_t copies,
                                         uint32_t *restrict places, uint64_t *restrict addends) {
     uint64_t bound = 0;
@@ -265,12 +238,13 @@ BW_VECTORISED static uint64_t aim_pairs(dense_share share, const batch *pairs, u
 /* The first pairs to come are the commonest, so a small table spares nearly half of the sorting. */
 static bagwise_status add_pairs(bw_counter *counter, const bw_counted *document, size_t label,
                                 const batch *pairs) {
+    enum { LEAST_ROOM = 1 << 12 }; /* a smaller table would catch too few to repay its room */
     dense_share share;
     BW_TRY(open_row(counter, document, label, &share));
     bw_dense_row *row = share.row;
     size_t room = document->reach / (document->keys[label] + 4) / 2;
-    if (!row->pairs && room > 1 && counter->level[1].terms.count > room) {
-        row->pair_bits = 63 - (unsigned)__builtin_clzll(room);
+    if (!row->pairs && room >= LEAST_ROOM && counter->level[1].terms.count > room) {
+        row->pair_bits = bw_bits_in(room) - 1;
         BW_NEED(row->pairs = bw_allocate(1 << row->pair_bits, sizeof *row->pairs));
         memset(row->pairs, 0, sizeof *row->pairs << row->pair_bits);
         counter->bytes += sizeof *row->pairs << row->pair_bits;
@@ -299,6 +273,35 @@ static bagwise_status add_pairs(bw_counter *counter, const bw_counted *document,
     }
     rare.count = missed;
     return list_terms(counter, 1, &rare, document, label);
+}
+
+/* ---- Documents ---- */
+
+bagwise_status bw_counter_add_tokens(bw_counter *counter, const bw_counted *document,
+                                     uint64_t *hash) {
+    const uint32_t *text = document->analyzer->tokens.items + 1;
+    size_t length = bw_analyzer_kept(document->analyzer);
+    counter->documents++;
+    for (size_t label = 0; label < document->key_count; label++) {
+        *hash = 0;
+        for (size_t first = 0; first < length; first += STRETCH)
+            BW_TRY(add_occurrences(counter, document, label, text + first,
+                                   bw_min(STRETCH, length - first), hash));
+    }
+    return BAGWISE_OK;
+}
+
+/* Gives the number by which a gram's children know it. */
+static bagwise_status number_prefix(bw_counter *counter, const bw_bag *bag, unsigned level,
+                                    uint32_t gram, uint32_t *number) {
+    *number = level ? counter->prefixes.items[gram] : bag->tokens.items[gram];
+    if (*number != BW_NO_ID)
+        return BAGWISE_OK;
+    uint32_t parent;
+    BW_TRY(number_prefix(counter, bag, level - 1, bag->parents.items[gram], &parent));
+    *number = counter->prefixes.items[gram] = (uint32_t)counter->level[level].additions.count;
+    return list_one(counter, level, (uint64_t)parent << 32 | bag->tokens.items[gram],
+                    (bw_addition){.key = BW_PREFIX});
 }
 
 static bagwise_status add_phrases(bw_counter *counter, const bw_counted *document,
@@ -356,19 +359,15 @@ bagwise_status bw_counter_close(bw_counter *counter) {
     return BAGWISE_OK;
 }
 
-static void release_list(bw_term_list *list) {
-    list->sum_bound = 0;
-    BW_RELEASE(list->terms);
-    BW_RELEASE(list->additions);
-    BW_RELEASE(list->ends);
-}
-
 void bw_counter_release(bw_counter *counter) {
     for (size_t key = 0; key < counter->dense.count; key++)
         release_row(&counter->dense.items[key]);
-    for (unsigned level = 0; level < BAGWISE_MAX_NGRAMS; level++)
-        release_list(&counter->level[level]);
-    BW_RELEASE(counter->dense);
-    BW_RELEASE(counter->prefixes);
-    counter->bytes = counter->documents = 0;
+    for (bw_term_list *list = counter->level; list < counter->level + BAGWISE_MAX_NGRAMS; list++) {
+        bw_free(list->terms.items);
+        bw_free(list->additions.items);
+        bw_free(list->ends.items);
+    }
+    bw_free(counter->dense.items);
+    bw_free(counter->prefixes.items);
+    *counter = (bw_counter){0};
 }

@@ -9,7 +9,7 @@
 #include "text/bag.h"
 #include "train/run.h"
 
-/* A cell has a token's documents above its sum. */
+/* A cell has a term's documents above its sum. */
 typedef struct bw_dense_row {
     bw_u64s cells;              /* by token; the one after the last is written, and never read */
     struct bw_pair_cell *pairs; /* by hash, for the first pair to come; NULL in a small job */
@@ -58,7 +58,7 @@ bagwise_status bw_counter_add_bag(bw_counter *counter, const bw_counted *documen
                                   const bw_bag *bag, const uint32_t *values);
 
 /* Adds 1 for each token as it occurs, which needs no bag, and gives what bw_analyzer_hash would.
- * The analyzer can fill no bag until it is reset. */
+ * It leaves marks in the tokens' scratch, which must be cleared before they fill a bag. */
 bagwise_status bw_counter_add_tokens(bw_counter *counter, const bw_counted *document,
                                      uint64_t *hash);
 
@@ -67,14 +67,9 @@ bagwise_status bw_counter_close(bw_counter *counter);
 
 void bw_counter_release(bw_counter *counter);
 
-/* A closed counter, with a run's numbers for its tokens and class keys. */
-typedef struct bw_numbered_counter {
-    bw_counter *counter;
-    const uint32_t *tokens, *classes;
-} bw_numbered_counter;
-
-/* Empties the counters into the levels of a run that has its counts, classes and tokens. */
-bagwise_status bw_sort_terms(const bw_numbered_counter *counters, size_t count, unsigned threads,
-                             bw_run *run, bagwise_error *error);
+/* Empties the sources' closed counters into the levels of a run that has its counts, classes and
+ * tokens. */
+bagwise_status bw_sort_terms(const bw_source *sources, size_t count, unsigned threads, bw_run *run,
+                             bagwise_error *error);
 
 #endif

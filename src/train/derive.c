@@ -13,21 +13,20 @@ static bagwise_status cut_to_max_terms(bagwise_model *draft) {
     struct ranked_term {
         uint64_t rarity, place;
     };
-    BW_ARRAY(struct ranked_term) terms = {0};
-    bool ok = true;
+    SCOPED_ARRAY(struct ranked_term) terms = {0};
     for (unsigned level = 0; level < tables->levels; level++)
-        for (size_t node = 0; ok && node < tables->level[level].documents.count; node++) {
+        for (size_t node = 0; node < tables->level[level].documents.count; node++) {
             uint64_t documents = bw_at(&tables->level[level].documents, node);
             if (bw_within_bounds(draft->bounds, level, node, documents))
-                ok = BW_PUSH(terms, (struct ranked_term){~documents, (uint64_t)level << 32 | node});
+                BW_NEED(
+                    BW_PUSH(terms, (struct ranked_term){~documents, (uint64_t)level << 32 | node}));
         }
-    if (ok && terms.count > draft->settings.max_terms) {
-        ok = bw_sort(terms.items, terms.count, sizeof *terms.items, 1) == BAGWISE_OK;
+    if (terms.count > draft->settings.max_terms) {
+        BW_TRY(bw_sort(terms.items, terms.count, sizeof *terms.items, 1));
         draft->bounds[BW_LEAST_DOCUMENTS] = ~terms.items[draft->settings.max_terms - 1].rarity;
         draft->bounds[BW_LAST_TIE] = terms.items[draft->settings.max_terms - 1].place;
     }
-    free(terms.items);
-    return ok ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
+    return BAGWISE_OK;
 }
 
 static bagwise_status choose_terms(bagwise_model *draft) {

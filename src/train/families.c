@@ -41,7 +41,13 @@ static bagwise_status gather(bagwise_model *draft, gathering *job) {
                               bw_at(&tokens->cell_sum, cells.first));
     }
     BW_TRY(end_family(job, family));
-    return bw_level_store(&draft->tables.level[draft->tables.levels], &job->part, &draft->arena);
+    bw_level *level = &draft->tables.level[draft->tables.levels];
+    bw_level_size size = {job->part.nodes.count, job->part.cells.count};
+    bw_level_bounds bounds = {.documents = 1, .class_id = draft->classes, .sum = UINT64_MAX};
+    BW_TRY(bw_level_allocate(level, size, bounds, &draft->arena));
+    bw_level_write(level, (bw_level_size){0}, &job->part);
+    bw_level_close(level, size);
+    return BAGWISE_OK;
 }
 
 bagwise_status bw_derive_families(bagwise_model *draft) {

@@ -3,6 +3,7 @@
 #ifndef BW_TRAIN_MERGE_H
 #define BW_TRAIN_MERGE_H
 
+#include "train/classes.h"
 #include "train/run.h"
 
 /* Adds the runs up in `merged`, which starts zeroed but for its count of levels. The `final` merge
@@ -10,7 +11,14 @@
 bagwise_status bw_merge(const bw_run *runs, size_t count, bool final, unsigned threads,
                         bw_run *merged, bagwise_error *error);
 
-/* Its steps. The first fills in the sources' token numbers; the second needs their classes too. */
+/* Its first half, which a flush shares: the counts, the classes of all the sources' `spellings`,
+ * and the tokens. The sources get their numbers for both, in `scratch`. */
+bagwise_status bw_merge_names(bw_source *sources, size_t count, bw_spellings *spellings,
+                              unsigned threads, bw_run *merged, bw_arena *scratch,
+                              bagwise_error *error);
+
+/* Other steps. The first fills in the sources' token numbers; the second needs their classes too.
+ */
 bagwise_status bw_merge_tokens(const bw_source *sources, size_t count, unsigned threads,
                                bw_run *merged, bagwise_error *error);
 bagwise_status bw_merge_terms(const bw_source *sources, size_t count, unsigned threads,

@@ -1,6 +1,7 @@
 /* Merging the sources' trees of terms. A stretch is the terms that start with some consecutive
  * tokens, at every level. */
 #include "base/error.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "model/search.h"
 #include "text/analyzer.h"
@@ -24,7 +25,6 @@ typedef struct addend {
 } addend;
 
 typedef struct merger {
-    bw_arena arena;
     share *shares;
     bw_lists lists; /* keyed by merged parent, token and class; a place is an addend's */
     BW_ARRAY(addend) addends;
@@ -35,6 +35,7 @@ typedef struct merger {
 typedef struct merging {
     const bw_source *sources;
     size_t count;
+    unsigned threads;
     bw_run *merged;
     bw_key_layout layout;
     bw_arena scratch;
@@ -182,10 +183,6 @@ static bagwise_status merge_level(const merging *job, merger *self, size_t stret
 static bagwise_status merge_stretch(void *context, bw_task stretch, bw_level_part *parts) {
     const merging *job = context;
     merger *self = &job->mergers[stretch.worker];
-    if (!self->lists.ends) {
-        BW_NEED(self->shares = bw_arena_zeroed(&self->arena, job->count, sizeof *self->shares));
-        BW_NEED(self->lists.ends = bw_arena_allocate(&self->arena, job->count, sizeof(size_t)));
-    }
     for (unsigned level = 0; level < job->merged->tables.levels; level++)
         BW_TRY(merge_level(job, self, stretch.number, level, &parts[level], stretch.error));
     return BAGWISE_OK;
@@ -248,42 +245,42 @@ static bagwise_status allocate_level(const merging *job, unsigned level) {
     return bw_level_allocate(&merged->level[level], most, bounds, &job->merged->arena);
 }
 
-static bagwise_status merge(merging *job, unsigned threads, bagwise_error *error) {
-    bw_tables *merged = &job->merged->tables;
-    job->layout.token_shift = bw_bits_in(merged->class_hash.count + 1);
-    job->layout.parent_shift =
-        job->layout.token_shift + bw_bits_in(bw_string_count(&merged->tokens));
-    BW_NEED(job->in_order = bw_arena_allocate(&job->scratch, job->count, sizeof(bool)));
-    for (size_t i = 0; i < job->count; i++) {
-        const bw_source *source = &job->sources[i];
-        job->withdraws |= source->negative;
-        job->in_order[i] = true;
-        for (size_t class_id = 0; class_id < source->run->tables.class_hash.count; class_id++)
-            job->in_order[i] &= source->classes[class_id] <= source->classes[class_id + 1];
-    }
-    BW_TRY(cut_stretches(job));
-    for (unsigned level = 0; level < merged->levels; level++)
-        BW_TRY(allocate_level(job, level));
-    bw_packing packing = {
-        job->merged, 0, merged->levels, job->first_tokens.count - 1, merge_stretch, job, NULL};
-    return bw_pack_levels(&packing, threads, error);
-}
-
-bagwise_status bw_merge_terms(const bw_source *sources, size_t count, unsigned threads,
-                              bw_run *merged, bagwise_error *error) {
-    merging job = {.sources = sources, .count = count, .merged = merged};
-    BW_NEED(job.mergers = bw_arena_zeroed(&job.scratch, threads, sizeof *job.mergers));
-    bagwise_status status = merge(&job, threads, error);
-    for (merger *each = job.mergers; each < job.mergers + threads; each++) {
+static void release(merging *job) {
+    for (unsigned worker = 0; job->mergers && worker < job->threads; worker++) {
+        merger *each = &job->mergers[worker];
         BW_RELEASE(each->lists.items);
         BW_RELEASE(each->lists.spare);
         BW_RELEASE(each->addends);
         BW_RELEASE(each->numbers[0]);
         BW_RELEASE(each->numbers[1]);
         BW_RELEASE(each->keys);
-        bw_arena_release(&each->arena);
     }
-    BW_RELEASE(job.first_tokens);
-    bw_arena_release(&job.scratch);
-    return status;
+    BW_RELEASE(job->first_tokens);
+    bw_arena_release(&job->scratch);
+}
+
+bagwise_status bw_merge_terms(const bw_source *sources, size_t count, unsigned threads,
+                              bw_run *merged, bagwise_error *error) {
+    const bw_tables *tables = &merged->tables;
+    SCOPED(release) merging job = {sources, count, threads, merged};
+    job.layout.token_shift = bw_bits_in(tables->class_hash.count + 1);
+    job.layout.parent_shift = job.layout.token_shift + bw_bits_in(bw_string_count(&tables->tokens));
+    BW_NEED(job.mergers = bw_arena_zeroed(&job.scratch, threads, sizeof *job.mergers));
+    for (merger *each = job.mergers; each < job.mergers + threads; each++) {
+        BW_NEED(each->shares = bw_arena_zeroed(&job.scratch, count, sizeof *each->shares));
+        BW_NEED(each->lists.ends = bw_arena_allocate(&job.scratch, count, sizeof(size_t)));
+    }
+    BW_NEED(job.in_order = bw_arena_allocate(&job.scratch, count, sizeof(bool)));
+    for (size_t i = 0; i < count; i++) {
+        job.withdraws |= sources[i].negative;
+        job.in_order[i] = true;
+        for (size_t class_id = 0; class_id < sources[i].run->tables.class_hash.count; class_id++)
+            job.in_order[i] &= sources[i].classes[class_id] <= sources[i].classes[class_id + 1];
+    }
+    BW_TRY(cut_stretches(&job));
+    for (unsigned level = 0; level < tables->levels; level++)
+        BW_TRY(allocate_level(&job, level));
+    size_t stretches = job.first_tokens.count - 1;
+    bw_packing packing = {merged, 0, tables->levels, stretches, merge_stretch, &job};
+    return bw_pack_levels(&packing, threads, error);
 }

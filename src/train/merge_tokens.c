@@ -1,6 +1,7 @@
 /* Merging the sources' sorted tokens, in stretches of the alphabet that threads share out. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "model/search.h"
 #include "text/analyzer.h"
@@ -20,6 +21,7 @@ typedef struct stretch {
 typedef struct merging {
     const bw_source *sources;
     size_t count;
+    unsigned threads;
     size_t *firsts; /* [stretch x count + source] */
     stretch *stretches;
     bw_lists *lists; /* by worker */
@@ -118,14 +120,25 @@ static bagwise_status cut_stretches(merging *job, size_t *tasks) {
     return BAGWISE_OK;
 }
 
-static bagwise_status merge(merging *job, unsigned threads, bw_run *merged, bagwise_error *error) {
+static void release(merging *job) {
+    for (unsigned worker = 0; job->lists && worker < job->threads; worker++) {
+        BW_RELEASE(job->lists[worker].items);
+        BW_RELEASE(job->lists[worker].spare);
+    }
+    bw_arena_release(&job->scratch);
+}
+
+bagwise_status bw_merge_tokens(const bw_source *sources, size_t count, unsigned threads,
+                               bw_run *merged, bagwise_error *error) {
+    SCOPED(release) merging job = {sources, count, threads};
+    BW_NEED(job.lists = bw_arena_zeroed(&job.scratch, threads, sizeof *job.lists));
     size_t tasks = 0, tokens = 0, bytes = 0;
-    BW_TRY(cut_stretches(job, &tasks));
+    BW_TRY(cut_stretches(&job, &tasks));
     for (unsigned worker = 0; worker < bw_min(threads, tasks); worker++)
-        BW_NEED(job->lists[worker].ends =
-                    bw_arena_allocate(&job->scratch, job->count, sizeof(size_t)));
-    BW_TRY(bw_parallel(threads, tasks, 1, rank_stretch, job, error));
-    for (stretch *at = job->stretches; at <= job->stretches + tasks; at++) {
+        BW_NEED(job.lists[worker].ends =
+                    bw_arena_allocate(&job.scratch, job.count, sizeof(size_t)));
+    BW_TRY(bw_parallel(threads, tasks, 1, rank_stretch, &job, error));
+    for (stretch *at = job.stretches; at <= job.stretches + tasks; at++) {
         stretch own = *at;
         *at = (stretch){own.distinct, tokens, bytes};
         tokens += own.tokens;
@@ -135,20 +148,7 @@ static bagwise_status merge(merging *job, unsigned threads, bw_run *merged, bagw
         return BW_FAIL_TOO_MANY_TERMS(error);
     bw_column columns[] = {bw_plan_column(tokens + 1, bytes), bw_plan_column(bytes, 0)};
     BW_TRY(bw_allocate_columns(columns, 2, &merged->arena));
-    merged->tables.tokens = job->merged = (bw_strings){columns[0], columns[1]};
-    bw_set(job->merged.starts, tokens, 0, bytes);
-    return bw_parallel(threads, tasks, 1, write_stretch, job, error);
-}
-
-bagwise_status bw_merge_tokens(const bw_source *sources, size_t count, unsigned threads,
-                               bw_run *merged, bagwise_error *error) {
-    merging job = {.sources = sources, .count = count};
-    BW_NEED(job.lists = bw_arena_zeroed(&job.scratch, threads, sizeof *job.lists));
-    bagwise_status status = merge(&job, threads, merged, error);
-    for (unsigned worker = 0; worker < threads; worker++) {
-        BW_RELEASE(job.lists[worker].items);
-        BW_RELEASE(job.lists[worker].spare);
-    }
-    bw_arena_release(&job.scratch);
-    return status;
+    merged->tables.tokens = job.merged = (bw_strings){columns[0], columns[1]};
+    bw_set(job.merged.starts, tokens, 0, bytes);
+    return bw_parallel(threads, tasks, 1, write_stretch, &job, error);
 }

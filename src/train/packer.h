@@ -25,10 +25,6 @@ typedef struct bw_key_layout {
     unsigned token_shift, parent_shift;
 } bw_key_layout;
 
-static inline unsigned bw_bits_in(uint64_t value) {
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
-}
-
 /* Adds up a part from what its cells are to get, in order of key. A node's first_child is left as
  * its parent, and a sum of 0 makes a node but no cell. */
 typedef struct bw_part_writer {

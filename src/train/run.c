@@ -1,6 +1,7 @@
 #include "train/run.h"
 
 #include "base/error.h"
+#include "base/sort.h"
 
 static size_t room_for(const bw_column *column) {
     return column->count * column->width + sizeof(uint64_t);
@@ -66,60 +67,20 @@ void bw_level_close(bw_level *level, bw_level_size size) {
     }
 }
 
-bagwise_status bw_level_store(bw_level *level, const bw_level_part *part, bw_arena *arena) {
-    bw_level_size size = {part->nodes.count, part->cells.count, 0};
-    bw_level_bounds bounds = {0};
-    for (size_t i = 0; i < size.nodes; i++)
-        bounds.documents |= part->nodes.items[i].documents;
-    for (size_t i = 0; i < size.cells; i++) {
-        bounds.class_id |= part->cells.items[i].class_id;
-        bounds.sum |= part->cells.items[i].sum;
-    }
-    BW_TRY(bw_level_allocate(level, size, bounds, arena));
-    bw_level_write(level, (bw_level_size){0}, part);
-    bw_level_close(level, size);
-    return BAGWISE_OK;
-}
-
 bagwise_status bw_class_sums_init(bw_class_sums *sums, size_t limit, bw_arena *arena) {
     /* The spare rows keep threads off each other's cache lines. */
     size_t rows = limit + 64;
-    uint64_t *block = bw_arena_zeroed(arena, rows, sizeof(uint64_t) + sizeof(uint32_t) + 1);
+    uint64_t *block = bw_arena_zeroed(arena, rows, 3 * sizeof *block + sizeof(bool));
     BW_NEED(block);
-    uint32_t *classes = (uint32_t *)(block + rows);
-    *sums = (bw_class_sums){block, (bool *)(classes + rows), classes, 0, limit};
+    *sums = (bw_class_sums){block, block + rows, (bool *)(block + 3 * rows)};
     return BAGWISE_OK;
 }
 
-static int ascending(const void *left, const void *right) {
-    return *(const uint32_t *)left < *(const uint32_t *)right ? -1 : 1;
-}
-
-static void sort_classes(bw_class_sums *sums) {
-    enum { INSERTION_LIMIT = 12, SCANNING_SHARE = 64 };
-    uint32_t *classes = sums->classes;
-    if (sums->count <= INSERTION_LIMIT) {
-        for (size_t i = 1, place; i < sums->count; i++) {
-            uint32_t held = classes[i];
-            for (place = i; place && classes[place - 1] > held; place--)
-                classes[place] = classes[place - 1];
-            classes[place] = held;
-        }
-    } else if (sums->count * SCANNING_SHARE < sums->limit) {
-        qsort(classes, sums->count, sizeof *classes, ascending);
-    } else {
-        for (uint32_t class_id = 0, found = 0; found < sums->count; class_id++) {
-            classes[found] = class_id;
-            found += sums->listed[class_id];
-        }
-    }
-}
-
 size_t bw_class_sums_take(bw_class_sums *sums, bw_cell *cells) {
-    sort_classes(sums);
+    bw_sort_with(sums->classes, sums->classes + sums->count, sums->count, sizeof *sums->classes);
     size_t kept = 0;
     for (size_t i = 0, count = sums->count; i < count; i++) {
-        uint32_t class_id = sums->classes[i];
+        uint32_t class_id = (uint32_t)sums->classes[i];
         cells[kept] = (bw_cell){sums->sums[class_id], class_id};
         kept += cells[kept].sum != 0;
         sums->sums[class_id] = 0;

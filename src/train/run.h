@@ -23,6 +23,7 @@ typedef struct bw_source {
     const bw_run *run;
     bool negative;
     uint32_t *tokens, *classes;
+    struct bw_counter *counter; /* for a shard, whose run has no levels: its terms */
 } bw_source;
 
 /* ---- Writing columns ---- */
@@ -83,17 +84,13 @@ void bw_level_write(const bw_level *level, bw_level_size before, const bw_level_
 /* Cuts the columns to what was written, and ends their starts. */
 void bw_level_close(bw_level *level, bw_level_size size);
 
-/* Allocates, writes and closes a level that has one part, and neither parents nor children. */
-bagwise_status bw_level_store(bw_level *level, const bw_level_part *part, bw_arena *arena);
-
 /* ---- Adding up by class ---- */
 
 /* Sums for a few of many classes. They wrap, so a negated value takes one out. */
 typedef struct bw_class_sums {
-    uint64_t *sums;
+    uint64_t *sums, *classes; /* the second has as much room again, for sorting */
     bool *listed;
-    uint32_t *classes;
-    size_t count, limit;
+    size_t count;
 } bw_class_sums;
 
 bagwise_status bw_class_sums_init(bw_class_sums *sums, size_t limit, bw_arena *arena);

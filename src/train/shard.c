@@ -5,21 +5,7 @@
 #include "methods/experts/keywords.h"
 #include "methods/values.h"
 
-bagwise_status bw_shard_new(bw_shard_commons *commons, bw_shard **shard, bagwise_error *error) {
-    BW_NEED(*shard = bw_allocate_zeroed(1, sizeof **shard));
-    (*shard)->commons = commons;
-    commons->shards++;
-    bagwise_status status = bw_analyzer_init(&(*shard)->analyzer, &commons->settings->text, error);
-    if (status != BAGWISE_OK) {
-        bw_shard_free(*shard);
-        *shard = NULL;
-    }
-    return status;
-}
-
 void bw_shard_free(bw_shard *shard) {
-    if (!shard)
-        return;
     bw_analyzer_release(&shard->analyzer);
     bw_labels_release(&shard->labels);
     bw_counter_release(&shard->counter);
@@ -100,10 +86,20 @@ bagwise_status bw_shard_read_labels(bw_shard *shard, const bagwise_document *doc
     return document->label_count > 1 ? drop_repeated_classes(shard) : BAGWISE_OK;
 }
 
-/* Plain counts of single tokens are linear, so they need no bag. */
-static bool counts_occurrences(const bw_settings *settings) {
-    return settings->method != BW_AUTO && settings->weight == BW_WEIGHT_COUNT &&
-           settings->text.ngrams == 1 && !settings->text.vocabulary.data;
+/* Plain counts of single tokens are linear, so they need no bag. A vast text gets one all the same,
+ * or each occurrence of a rare token would be listed, for each label. */
+static bagwise_status fill_bag_if_needed(bw_shard *shard) {
+    enum { VAST = 1 << 17 };
+    const bw_settings *settings = shard->commons->settings;
+    bw_analyzer *analyzer = &shard->analyzer;
+    bool linear = settings->method != BW_AUTO && settings->weight == BW_WEIGHT_COUNT &&
+                  settings->text.ngrams == 1 && !settings->text.vocabulary.data;
+    shard->has_bag = shard->hashed = !linear || analyzer->length * shard->spellings.count > VAST;
+    if (!shard->has_bag)
+        return BAGWISE_OK;
+    for (size_t i = 0; linear && i < analyzer->tokens.count; i++)
+        analyzer->lexicon.tokens.items[analyzer->tokens.items[i]].scratch = 0;
+    return bw_bag_fill(&shard->bag, analyzer);
 }
 
 bagwise_status bw_shard_read(bw_shard *shard, const bagwise_document *document,
@@ -114,8 +110,7 @@ bagwise_status bw_shard_read(bw_shard *shard, const bagwise_document *document,
     shard->chosen = document->chosen;
     BW_TRY(bw_shard_read_labels(shard, document, error));
     BW_TRY(bw_analyzer_read(&shard->analyzer, document->text, error));
-    shard->hashed = !counts_occurrences(shard->commons->settings);
-    return shard->hashed ? bw_bag_fill(&shard->bag, &shard->analyzer) : BAGWISE_OK;
+    return fill_bag_if_needed(shard);
 }
 
 bagwise_status bw_shard_fingerprint(bw_shard *shard, bw_fingerprint *fingerprint) {
@@ -183,7 +178,7 @@ bagwise_status bw_shard_count(bw_shard *shard, uint32_t copies) {
     enum { REACH = 3 << 18 };
     bw_counted document = {&shard->analyzer, shard->keys.items, shard->keys.count, copies,
                            REACH / bw_max(shard->commons->shards, 2)};
-    if (counts_occurrences(shard->commons->settings))
+    if (!shard->has_bag)
         return bw_counter_add_tokens(&shard->counter, &document, &shard->bag.content_hash);
     BW_NEED(BW_RESERVE(shard->values, shard->bag.size));
     shard->counts[BW_COUNT_NORM] +=

@@ -51,7 +51,8 @@ typedef struct bw_shard {
 
     /* The document last read. */
     bw_bag bag;
-    bool hashed; /* the bag has its hash, which counting gives if reading did not */
+    bool has_bag; /* if not, its tokens are counted as they occur */
+    bool hashed;  /* the bag has its hash, which counting gives if reading did not */
     bagwise_text text;
     bool chosen, unspelt;
     bw_u64s spellings; /* key << 32 | spelling, one for each class */
@@ -59,7 +60,6 @@ typedef struct bw_shard {
     BW_ARRAY(bw_member) members;
 } bw_shard;
 
-bagwise_status bw_shard_new(bw_shard_commons *commons, bw_shard **shard, bagwise_error *error);
 void bw_shard_free(bw_shard *shard);
 
 /* Reads a document. The next two act on the one that was read last. */
@@ -81,8 +81,8 @@ bagwise_status bw_shard_add_unlabelled(bw_shard *shard, bagwise_text text, bagwi
 /* About what it has filled since the last run, with the room to sort it. */
 size_t bw_shard_bytes(const bw_shard *shard);
 
-/* Makes a run of all that the shards hold, and empties them. `run` starts zeroed but for its count
- * of levels; release its arena even after a failure. */
+/* Makes a run of all that the shards hold, after which they must be emptied. `run` starts with no
+ * tables but its count of levels; release its arena even after a failure. */
 bagwise_status bw_flush(bw_shard *const *shards, size_t count, unsigned threads, bw_run *run,
                         bagwise_error *error);
 bagwise_status bw_shard_empty(bw_shard *shard);

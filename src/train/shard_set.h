@@ -19,12 +19,11 @@ typedef struct bw_shard_set {
     bagwise_error failure; /* once set, the shards cannot be trusted */
 } bw_shard_set;
 
-bw_shard_set bw_new_shard_set(bw_shard_commons *commons, bw_backlog *backlog, bool withdraws);
 void bw_shard_set_release(bw_shard_set *set);
 
 /* Any thread may call these three. `status` is that of the work that was done with the shard, and
  * is handed on. */
-bagwise_status bw_borrow_shard(bw_shard_set *set, bw_shard **shard, bagwise_error *error);
+bagwise_status bw_borrow_shard(bw_shard_set *set, bw_shard **lent, bagwise_error *error);
 bagwise_status bw_return_shard(bw_shard_set *set, bw_shard *shard, bagwise_status status);
 
 /* Call it between documents. If it is true, return the shard and borrow another. */

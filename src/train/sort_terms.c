@@ -3,6 +3,7 @@
  * blocks, and sorted and added up within the cache. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "model/search.h"
 #include "train/counter.h"
@@ -27,8 +28,9 @@ typedef struct sorter {
 } sorter;
 
 typedef struct sorting {
-    const bw_numbered_counter *counters;
+    const bw_source *sources;
     size_t count;
+    unsigned threads;
     bw_run *run;
     uint64_t *first_additions; /* by counter, among all of the level's */
     sorter *sorters;           /* by worker */
@@ -47,7 +49,7 @@ typedef struct sorting {
 } sorting;
 
 static bw_term_list *list_of(const sorting *job, size_t counter) {
-    return &job->counters[counter].counter->level[job->level];
+    return &job->sources[counter].counter->level[job->level];
 }
 
 /* The first addition that ends after a term. */
@@ -73,7 +75,7 @@ static bw_addition *addition_of(const sorting *job, uint64_t code) {
 
 static void make_keys(const sorting *job, block own, uint64_t *restrict keys,
                       uint32_t *restrict stretches, uint32_t *restrict sizes) {
-    const bw_numbered_counter *numbers = &job->counters[own.counter];
+    const bw_source *numbers = &job->sources[own.counter];
     const bw_term_list *list = list_of(job, own.counter);
     const uint64_t *terms = list->terms.items;
     const uint32_t *tokens = numbers->tokens, *first_nodes = job->first_nodes;
@@ -286,16 +288,17 @@ static bagwise_status link_children(const sorting *job) {
     return BAGWISE_OK;
 }
 
-static bagwise_status sort_level(sorting *job, unsigned threads, bagwise_error *error) {
+static bagwise_status sort_level(sorting *job, bagwise_error *error) {
+    bw_arena_release(&job->scratch);
     BW_TRY(plan_level(job, error));
-    BW_TRY(bw_parallel(threads, job->blocks.count, 1, deal_block, job, error));
+    BW_TRY(bw_parallel(job->threads, job->blocks.count, 1, deal_block, job, error));
     for (size_t i = 0; job->level && i < job->count; i++)
         BW_RELEASE(list_of(job, i)[-1].additions);
     free(job->first_nodes);
     BW_NEED(job->first_nodes = bw_allocate(job->stretches, sizeof *job->first_nodes));
     bw_packing packing = {job->run,     job->level, job->level + 1,  job->stretches,
                           sort_stretch, job,        job->first_nodes};
-    BW_TRY(bw_pack_levels(&packing, threads, error));
+    BW_TRY(bw_pack_levels(&packing, job->threads, error));
     for (size_t i = 0; i < job->count; i++) {
         BW_RELEASE(list_of(job, i)->terms);
         BW_RELEASE(list_of(job, i)->ends);
@@ -303,23 +306,22 @@ static bagwise_status sort_level(sorting *job, unsigned threads, bagwise_error *
     return job->level ? link_children(job) : BAGWISE_OK;
 }
 
-bagwise_status bw_sort_terms(const bw_numbered_counter *counters, size_t count, unsigned threads,
-                             bw_run *run, bagwise_error *error) {
-    sorting job = {.counters = counters,
-                   .count = count,
-                   .run = run,
-                   .first_additions = bw_allocate(count, sizeof(uint64_t)),
-                   .sorters = bw_allocate_zeroed(threads, sizeof(sorter))};
-    bagwise_status status = job.sorters && job.first_additions ? BAGWISE_OK : BAGWISE_ERROR_MEMORY;
-    for (; status == BAGWISE_OK && job.level < run->tables.levels; job.level++) {
-        status = sort_level(&job, threads, error);
-        bw_arena_release(&job.scratch);
-    }
-    for (unsigned worker = 0; job.sorters && worker < threads; worker++)
-        release_sorter(&job.sorters[worker]);
-    free(job.sorters);
-    free(job.first_additions);
-    free(job.first_nodes);
-    free(job.blocks.items);
-    return status;
+static void release(sorting *job) {
+    for (unsigned worker = 0; job->sorters && worker < job->threads; worker++)
+        release_sorter(&job->sorters[worker]);
+    bw_arena_release(&job->scratch);
+    free(job->sorters);
+    free(job->first_additions);
+    free(job->first_nodes);
+    free(job->blocks.items);
+}
+
+bagwise_status bw_sort_terms(const bw_source *sources, size_t count, unsigned threads, bw_run *run,
+                             bagwise_error *error) {
+    SCOPED(release) sorting job = {sources, count, threads, run};
+    BW_NEED(job.first_additions = bw_allocate(count, sizeof *job.first_additions));
+    BW_NEED(job.sorters = bw_allocate_zeroed(threads, sizeof *job.sorters));
+    for (; job.level < run->tables.levels; job.level++)
+        BW_TRY(sort_level(&job, error));
+    return BAGWISE_OK;
 }

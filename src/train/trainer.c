@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/sort.h"
 #include "model/search.h"
 #include "os/threads.h"
@@ -25,26 +26,23 @@ struct bagwise_trainer {
 
 bagwise_status bagwise_trainer_new(const bagwise_options *options, bagwise_trainer **trainer,
                                    bagwise_error *error) {
-    *trainer = bw_allocate_zeroed(1, sizeof **trainer);
-    if (!*trainer)
+    *trainer = NULL;
+    OWNED(bagwise_trainer) *self = bw_allocate_zeroed(1, sizeof *self);
+    if (!self)
         return bw_report(error, BAGWISE_ERROR_MEMORY);
-    bagwise_trainer *self = *trainer;
     self->lock = self->commons.fingerprints.lock = self->commons.vectors.lock = BW_MUTEX_INIT;
     self->commons.settings = &self->settings;
     for (bw_sample_kind kind = 0; kind < BW_SAMPLE_KINDS; kind++)
         self->commons.gates[kind] = bw_open_gate(kind, options && options->encoder);
-    self->additions = bw_new_shard_set(&self->commons, &self->backlog, false);
-    self->withdrawals = bw_new_shard_set(&self->commons, &self->backlog, true);
-    bagwise_status status = bw_settings_init(&self->settings, options, error);
-    if (status == BAGWISE_OK && options && options->values[BW_OPTION_ENCODER].given &&
-        !options->encoder)
-        status = BW_FAIL(error, BAGWISE_ERROR_OPTION,
-                         "an `encoder` is named, but not given; see bagwise_options_set_encoder");
-    if (status != BAGWISE_OK) {
-        bagwise_trainer_free(*trainer);
-        *trainer = NULL;
-    }
-    return bw_report(error, status);
+    self->additions = self->withdrawals = (bw_shard_set){
+        &self->commons, &self->backlog, .lock = BW_MUTEX_INIT, .all_back = BW_CONDITION_INIT};
+    self->withdrawals.withdraws = true;
+    BW_TRY(bw_report(error, bw_settings_init(&self->settings, options, error)));
+    if (options && options->values[BW_OPTION_ENCODER].given && !options->encoder)
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
+                       "an `encoder` is named, but not given; see bagwise_options_set_encoder");
+    *trainer = bw_hand_over(&self);
+    return BAGWISE_OK;
 }
 
 void bagwise_trainer_free(bagwise_trainer *trainer) {
@@ -64,13 +62,11 @@ void bagwise_trainer_free(bagwise_trainer *trainer) {
 
 /* Starts a call that adds `documents`. After a failure, every call fails the same way. */
 static bagwise_status begin(bagwise_trainer *trainer, uint64_t documents, bagwise_error *error) {
-    bw_mutex_lock(&trainer->lock);
+    BW_HOLD(&trainer->lock);
     *error = trainer->failure;
     error->document = BAGWISE_NONE;
     trainer->documents += documents;
-    bool too_many = trainer->documents > BAGWISE_MAX_DOCUMENTS;
-    bw_mutex_unlock(&trainer->lock);
-    if (too_many)
+    if (trainer->documents > BAGWISE_MAX_DOCUMENTS)
         return BW_FAIL(error, BAGWISE_ERROR_LIMIT,
                        "more than %d documents; train on a part of them", BAGWISE_MAX_DOCUMENTS);
     return error->status;
@@ -80,9 +76,8 @@ static bagwise_status end(bagwise_trainer *trainer, bagwise_status status, bagwi
                           bagwise_error *error) {
     if (bw_report(cause, status) == BAGWISE_OK)
         return BAGWISE_OK;
-    bw_mutex_lock(&trainer->lock);
+    BW_HOLD(&trainer->lock);
     trainer->failure = *cause;
-    bw_mutex_unlock(&trainer->lock);
     if (error)
         *error = *cause;
     return status;
@@ -97,11 +92,12 @@ typedef bagwise_status batch_step(batch *job, bw_shard *shard, size_t index, bag
 
 struct batch {
     bagwise_trainer *trainer;
+    enum { LEARNS, HINTS, CHANGES } kind;
     batch_step *step;
-    bw_shard_set *set; /* the additions, unless it is given */
+    size_t count;
     const bagwise_document *documents;
     const bagwise_text *texts; /* in place of the documents */
-    size_t count;
+    bool withdraws;
     uint32_t moved; /* for forgetting: the copies that go only to change their labels, or 0 */
 
     /* For correcting. */
@@ -112,7 +108,7 @@ struct batch {
 
 static bagwise_status run_stretch(void *context, bw_task task) {
     batch *job = context;
-    bw_shard_set *set = job->set ? job->set : &job->trainer->additions;
+    bw_shard_set *set = job->withdraws ? &job->trainer->withdrawals : &job->trainer->additions;
     for (bw_range left = task.items; left.first < left.end;) {
         bw_shard *shard;
         BW_TRY(bw_borrow_shard(set, &shard, task.error));
@@ -138,6 +134,37 @@ static bagwise_status run_batch(batch *job, unsigned threads, bagwise_error *err
     return bw_parallel(threads, job->count, stretch, run_stretch, job, error);
 }
 
+static bagwise_status gather_fingerprints(bagwise_trainer *trainer) {
+    for (size_t i = 0; i < trainer->additions.shards.count; i++)
+        BW_TRY(bw_fingerprints_take(&trainer->commons.fingerprints,
+                                    &trainer->additions.shards.items[i]->fingerprints));
+    return BAGWISE_OK;
+}
+
+static bagwise_status check_and_run(batch *job, unsigned threads, bagwise_error *error) {
+    bagwise_trainer *trainer = job->trainer;
+    BW_TRY(begin(trainer, job->kind == LEARNS ? job->count : 0, error));
+    if (job->kind == HINTS && trainer->settings.method != BW_AUTO)
+        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
+                       "`keywords` and `unlabelled` text need `method` auto");
+    if (job->kind == CHANGES && !trainer->settings.can_forget)
+        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
+                       "this model was trained without the fingerprints that forgetting and "
+                       "correcting need; train it again");
+    if (job->kind == CHANGES)
+        BW_TRY(gather_fingerprints(trainer));
+    return run_batch(job, threads, error);
+}
+
+/* The whole of a public call. */
+static bagwise_status call(batch job, unsigned threads, bagwise_error *error) {
+    bagwise_error cause;
+    bagwise_status status = check_and_run(&job, threads, &cause);
+    BW_RELEASE(job.held);
+    BW_RELEASE(job.labels);
+    return end(job.trainer, status, &cause, error);
+}
+
 static bagwise_status add_document(batch *job, bw_shard *shard, size_t index,
                                    bagwise_error *error) {
     BW_TRY(bw_shard_read(shard, &job->documents[index], error));
@@ -152,24 +179,10 @@ static bagwise_status add_document(batch *job, bw_shard *shard, size_t index,
 
 bagwise_status bagwise_trainer_add(bagwise_trainer *trainer, const bagwise_document *documents,
                                    size_t count, unsigned threads, bagwise_error *error) {
-    batch job = {.trainer = trainer, .step = add_document, .documents = documents, .count = count};
-    bagwise_error cause;
-    bagwise_status status = begin(trainer, count, &cause);
-    if (status == BAGWISE_OK)
-        status = run_batch(&job, threads, &cause);
-    return end(trainer, status, &cause, error);
+    return call((batch){trainer, LEARNS, add_document, count, documents}, threads, error);
 }
 
 /* ---- Few labels ---- */
-
-static bagwise_status add_hints(batch *job, unsigned threads, bagwise_error *error) {
-    const bw_settings *settings = &job->trainer->settings;
-    BW_TRY(begin(job->trainer, 0, error));
-    if (settings->method != BW_AUTO)
-        return BW_FAIL(error, BAGWISE_ERROR_OPTION,
-                       "`keywords` and `unlabelled` text need `method` auto");
-    return run_batch(job, threads, error);
-}
 
 static bagwise_status add_keyword(batch *job, bw_shard *shard, size_t index, bagwise_error *error) {
     return bw_shard_add_keyword(shard, &job->documents[index], error);
@@ -178,9 +191,7 @@ static bagwise_status add_keyword(batch *job, bw_shard *shard, size_t index, bag
 bagwise_status bagwise_trainer_add_keywords(bagwise_trainer *trainer,
                                             const bagwise_document *keywords, size_t count,
                                             bagwise_error *error) {
-    batch job = {.trainer = trainer, .step = add_keyword, .documents = keywords, .count = count};
-    bagwise_error cause;
-    return end(trainer, add_hints(&job, 1, &cause), &cause, error);
+    return call((batch){trainer, HINTS, add_keyword, count, keywords}, 1, error);
 }
 
 static bagwise_status add_unlabelled(batch *job, bw_shard *shard, size_t index,
@@ -191,38 +202,17 @@ static bagwise_status add_unlabelled(batch *job, bw_shard *shard, size_t index,
 bagwise_status bagwise_trainer_add_unlabelled(bagwise_trainer *trainer, const bagwise_text *texts,
                                               size_t count, unsigned threads,
                                               bagwise_error *error) {
-    batch job = {.trainer = trainer, .step = add_unlabelled, .texts = texts, .count = count};
-    bagwise_error cause;
-    return end(trainer, add_hints(&job, threads, &cause), &cause, error);
+    return call((batch){trainer, HINTS, add_unlabelled, count, .texts = texts}, threads, error);
 }
 
 bagwise_status bagwise_trainer_forget_unlabelled(bagwise_trainer *trainer,
                                                  const bagwise_text *texts, size_t count,
                                                  bagwise_error *error) {
-    batch job = {trainer, add_unlabelled, &trainer->withdrawals, .texts = texts, .count = count};
-    bagwise_error cause;
-    return end(trainer, add_hints(&job, 1, &cause), &cause, error);
+    batch job = {trainer, HINTS, add_unlabelled, count, .texts = texts, .withdraws = true};
+    return call(job, 1, error);
 }
 
 /* ---- Forgetting and correcting ---- */
-
-static bagwise_status gather_fingerprints(bagwise_trainer *trainer) {
-    for (size_t i = 0; i < trainer->additions.shards.count; i++)
-        BW_TRY(bw_fingerprints_take(&trainer->commons.fingerprints,
-                                    &trainer->additions.shards.items[i]->fingerprints));
-    return BAGWISE_OK;
-}
-
-static bagwise_status change(batch *job, bagwise_error *error) {
-    bagwise_trainer *trainer = job->trainer;
-    BW_TRY(begin(trainer, 0, error));
-    if (!trainer->settings.can_forget)
-        return BW_FAIL(error, BAGWISE_ERROR_UNSUPPORTED,
-                       "this model was trained without the fingerprints that forgetting and "
-                       "correcting need; train it again");
-    BW_TRY(gather_fingerprints(trainer));
-    return run_batch(job, 1, error);
-}
 
 static bagwise_status forget_document(batch *job, bw_shard *shard, size_t index,
                                       bagwise_error *error) {
@@ -247,13 +237,8 @@ static bagwise_status forget_document(batch *job, bw_shard *shard, size_t index,
 
 bagwise_status bagwise_trainer_forget(bagwise_trainer *trainer, const bagwise_document *documents,
                                       size_t count, bagwise_error *error) {
-    batch job = {.trainer = trainer,
-                 .step = forget_document,
-                 .set = &trainer->withdrawals,
-                 .documents = documents,
-                 .count = count};
-    bagwise_error cause;
-    return end(trainer, change(&job, &cause), &cause, error);
+    batch job = {trainer, CHANGES, forget_document, count, documents, .withdraws = true};
+    return call(job, 1, error);
 }
 
 /* Counts some copies of the document that was read last. */
@@ -286,8 +271,8 @@ static bagwise_status correct_document(batch *job, bw_shard *shard, size_t index
         BW_TRY(bw_list_label_set(all, held.label_set, &job->labels));
         bagwise_document old = {job->documents[index].text, job->labels.items, job->labels.count,
                                 held.chosen};
-        batch withdrawal = {trainer, forget_document, &trainer->withdrawals,
-                            &old,    .count = 1,      .moved = held.copies};
+        batch withdrawal = {trainer, CHANGES, forget_document, 1, &old, .withdraws = true};
+        withdrawal.moved = held.copies;
         BW_TRY(run_batch(&withdrawal, 1, error));
         held.label_set = wanted.label_set;
         BW_TRY(add_copies(trainer, shard, held, error));
@@ -302,16 +287,9 @@ bagwise_status bagwise_trainer_correct(bagwise_trainer *trainer, const bagwise_d
                                        size_t count, bagwise_corrections *corrections,
                                        bagwise_error *error) {
     bagwise_corrections unwanted = {0};
-    batch job = {.trainer = trainer,
-                 .step = correct_document,
-                 .documents = documents,
-                 .count = count,
-                 .corrections = corrections ? corrections : &unwanted};
-    bagwise_error cause;
-    bagwise_status status = change(&job, &cause);
-    BW_RELEASE(job.held);
-    BW_RELEASE(job.labels);
-    return end(trainer, status, &cause, error);
+    batch job = {trainer, CHANGES, correct_document, count, documents};
+    job.corrections = corrections ? corrections : &unwanted;
+    return call(job, 1, error);
 }
 
 /* ---- Merging and finishing ---- */
@@ -353,10 +331,8 @@ static bagwise_status resume(const bagwise_model *model, const bagwise_text *fro
     BW_TRY(bagwise_trainer_new(&model->settings.options, trainer, error));
     bagwise_error cause;
     bagwise_status status = end(*trainer, merge(*trainer, model, from, to, &cause), &cause, error);
-    if (status != BAGWISE_OK) {
-        bagwise_trainer_free(*trainer);
-        *trainer = NULL;
-    }
+    if (status != BAGWISE_OK)
+        bagwise_trainer_free(bw_hand_over(trainer));
     return status;
 }
 
@@ -373,10 +349,8 @@ bagwise_status bagwise_trainer_relabel(const bagwise_model *model, bagwise_text 
 
 bagwise_status bagwise_trainer_set_note(bagwise_trainer *trainer, const char *key,
                                         const char *value, bagwise_error *error) {
-    bw_mutex_lock(&trainer->lock);
-    bagwise_status status = bw_notes_set(&trainer->notes, key, value, error);
-    bw_mutex_unlock(&trainer->lock);
-    return bw_report(error, status);
+    BW_HOLD(&trainer->lock);
+    return bw_report(error, bw_notes_set(&trainer->notes, key, value, error));
 }
 
 void bw_trainer_hurry(bagwise_trainer *trainer, size_t tokens) {
@@ -394,44 +368,41 @@ static void cut_sample(bw_sample_table *sample, size_t tokens) {
     sample->vote_class.count = sample->vote_documents.count = bw_at(&sample->first_vote, texts);
 }
 
-static bagwise_status finish(bagwise_trainer *trainer, unsigned threads, bw_run *sums,
-                             bagwise_model **draft, bagwise_model **model, bagwise_error *error) {
+static bagwise_status finish(bagwise_trainer *trainer, unsigned threads, bagwise_model **model,
+                             bagwise_error *error) {
     BW_TRY(begin(trainer, 0, error));
     BW_TRY(gather_fingerprints(trainer));
     BW_TRY(bw_shard_set_flush(&trainer->additions, threads, error));
     BW_TRY(bw_shard_set_flush(&trainer->withdrawals, threads, error));
     bw_shard_set_release(&trainer->additions);
     bw_shard_set_release(&trainer->withdrawals);
-    sums->needs_votes = !trainer->settings.tags;
-    sums->keeps_bare_nodes = trainer->sample_limit != 0;
-    BW_TRY(bw_backlog_finish(&trainer->backlog, threads, sums, error));
-    if (!sums->tables.class_hash.count)
+    SCOPED(bw_run_release) bw_run sums = {.needs_votes = !trainer->settings.tags};
+    sums.keeps_bare_nodes = trainer->sample_limit != 0;
+    BW_TRY(bw_backlog_finish(&trainer->backlog, threads, &sums, error));
+    if (!sums.tables.class_hash.count)
         return BW_FAIL(error, BAGWISE_ERROR_INPUT,
                        "the model would hold no documents with a label; it needs at least one");
-    BW_TRY(bw_fingerprints_store(&trainer->commons.fingerprints, threads, &sums->tables,
-                                 &sums->arena, error));
+    BW_TRY(bw_fingerprints_store(&trainer->commons.fingerprints, threads, &sums.tables, &sums.arena,
+                                 error));
     bw_fingerprints_release(&trainer->commons.fingerprints);
-    BW_TRY(bw_model_new(draft));
-    (*draft)->tables = sums->tables;
+    OWNED(bagwise_model) *draft = NULL;
+    BW_TRY(bw_model_new(&draft));
+    draft->tables = sums.tables;
     if (trainer->sample_limit && !trainer->settings.options.encoder) /* which learns from it all */
-        cut_sample(&(*draft)->tables.sample, trainer->sample_limit);
-    BW_TRY(bw_settings_init(&(*draft)->settings, &trainer->settings.options, error));
-    (*draft)->tables.notes = trainer->notes.pairs;
+        cut_sample(&draft->tables.sample, trainer->sample_limit);
+    BW_TRY(bw_settings_init(&draft->settings, &trainer->settings.options, error));
+    draft->tables.notes = trainer->notes.pairs;
     if (trainer->settings.options.encoder)
-        BW_TRY(bw_vector_set_store(&trainer->commons.vectors, *draft, threads, error));
-    BW_TRY(bw_derive(*draft, threads, error));
-    return bw_model_publish(*draft, &sums->arena, threads, model, error);
+        BW_TRY(bw_vector_set_store(&trainer->commons.vectors, draft, threads, error));
+    BW_TRY(bw_derive(draft, threads, error));
+    return bw_model_publish(draft, &sums.arena, threads, model, error);
 }
 
 bagwise_status bagwise_trainer_finish(bagwise_trainer *trainer, unsigned threads,
                                       bagwise_model **model, bagwise_error *error) {
     *model = NULL;
     bagwise_error cause;
-    bagwise_model *draft = NULL;
-    bw_run sums = {0};
-    bagwise_status status = finish(trainer, bw_thread_count(threads), &sums, &draft, model, &cause);
-    bagwise_model_free(draft);
-    bw_arena_release(&sums.arena);
+    bagwise_status status = finish(trainer, bw_thread_count(threads), model, &cause);
     bw_describe(&trainer->failure, BAGWISE_ERROR_UNSUPPORTED,
                 "this trainer has finished; resume from its model to go on");
     return end(trainer, status, &cause, error);

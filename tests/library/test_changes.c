@@ -251,6 +251,20 @@ TEST(a_vast_document_is_learnt_and_forgotten_exactly) {
     assert_same_model(forget(grown, vast), small);
 }
 
+/* A short text's tokens are counted as they occur, and a vast one's through a bag. */
+TEST(plain_counts_of_short_and_vast_texts_can_be_mixed) {
+    const char *recipe = "method=multinomial", *vast = repeated("w0 w1 w1 rare ", 20000);
+    corpus all = rows(format("a|w0 w1\na,b|%s\nb|w1 rare rare\na,b|%s w2\na|w2 w0", vast, vast));
+    const bagwise_model *whole = train(recipe, all), *merged = train(recipe, slice(all, 0, 1));
+    for (size_t i = 1; i < all.count; i++)
+        merged = merge(merged, train(recipe, slice(all, i, i + 1)));
+    assert_same_model(whole, merged);
+    assert_same_model(forget(whole, slice(all, 2, all.count)), train(recipe, slice(all, 0, 2)));
+    /* Class a has 40,002 of w0, and b has 40,000, among 160,005 and 160,004 tokens of 4 kinds. */
+    double odds = (4 * 40003.0 / 160009) / (3 * 40001.0 / 160008);
+    assert_near(guess_for(whole, "w0", "a").probability, odds / (1 + odds), 1e-9);
+}
+
 static bagwise_model *with_hints(corpus labelled, corpus keywords, corpus pool, unsigned threads) {
     bagwise_trainer *trainer = trainer_of("");
     assert_ok(bagwise_trainer_add_unlabelled(trainer, texts_of(pool), pool.count, threads, &error));
@@ -417,6 +431,7 @@ int main(void) {
         CASE(a_model_of_format_1_can_be_corrected),
         CASE(a_trainer_keeps_the_models_that_it_was_given),
         CASE(a_vast_document_is_learnt_and_forgotten_exactly),
+        CASE(plain_counts_of_short_and_vast_texts_can_be_mixed),
         CASE(keywords_and_the_pool_merge_exactly),
         CASE(a_forgotten_document_leaves_no_trace),
         CASE(a_forgotten_text_leaves_the_pool_but_a_moved_one_stays),
