@@ -12,9 +12,12 @@ static void announce(void *context, const char *url) {
                 call->values[OPTION_ALLOW_CHANGES] ? ", which requests may change" : ", read-only");
 }
 
+/* A request may log while `announce` still writes to the command's log, so this has its own. */
 static void log_line(void *context, const char *line) {
-    invocation *call = context;
-    screen_line(&call->log, STYLE_PLAIN, "%s: %s", call->model_path, line);
+    const invocation *call = context;
+    SCOPED(screen_close) screen log = screen_open_log();
+    log.muted = call->log.muted;
+    screen_line(&log, STYLE_PLAIN, "%s: %s", call->model_path, line);
 }
 
 /* An empty one is a script's mistake, and must not quietly mean that there is no guard. */
