@@ -16,8 +16,7 @@ typedef struct bw_outcome {
     bw_text_kind kind;
     double weight;   /* how many texts of its kind it stands for */
     double likeness; /* see confidence.h */
-    /* The likeliest first. They are its best class, its true ones, and all that are at all likely.
-     */
+    /* Its best class, its true ones, and all that are at all likely; the likeliest first. */
     const bw_guess *guesses;
     size_t count;
 } bw_outcome;
@@ -27,8 +26,8 @@ typedef struct bw_outcomes {
     size_t count;
     bool by_class; /* else each has one guess, of the class BW_NO_ID */
     double spread_weight;
-    uint64_t
-        *likenesses; /* of new texts with evidence; as bits, which sort as they do; ascending */
+    /* Of new texts with evidence, ascending. They are kept as bits, which sort as they do. */
+    uint64_t *likenesses;
     size_t ranked;
 } bw_outcomes;
 

@@ -122,9 +122,8 @@ static void print_class_rows(screen *out, const bagwise_metrics *m,
     bool delivered = m->selective && !m->tagger;
     table rows = table_of(m->tagger ? "Tag" : "Class");
     TABLE_COLUMNS(&rows, COLUMN_NUMBER, "Documents", "Precision", "Recall", "F1");
-    if (delivered) {
+    if (delivered)
         TABLE_COLUMNS(&rows, COLUMN_NUMBER, "Delivered", "Caught");
-    }
     size_t widest = 0;
     for (size_t i = 0; i < count; i++)
         widest = bw_max(widest, text_width(bw_text_of(classes[i].label)));

@@ -106,7 +106,7 @@ void bw_panel_weigh(const bw_panel *panel, const double *weights, bw_terms *term
             continue;
         bw_add_scaled(factors, emphases[each->emphasis], weights[id], terms->count);
         if (each[1].kind == kind && each[1].ratio == each->ratio)
-            continue;
+            continue; /* neighbours that share a ratio work it out once */
         add_ratio(panel, terms, each->ratio, factors);
         memset(factors, 0, terms->count * sizeof(double));
     }
@@ -136,7 +136,8 @@ BW_VECTORISED static void add_cells(const bw_terms *terms, const double *factors
             ((const lanes *)factors)[owners[cell]] * (lanes){a[cell], b[cell], c[cell], d[cell]};
 }
 
-/* `worth` is each term's value times each emphasis. */
+/* Asks the LANES experts from `first` on, or those of them that are on its kind of term. `worth` is
+ * each term's value times each emphasis. */
 static void hear_lanes(bw_panel *panel, size_t first, bw_terms *terms, double worth[][BW_RUN]) {
     const expert *experts = panel->members->experts;
     double factors[BW_RUN][LANES], room[BW_RUN];

@@ -239,8 +239,7 @@ BW_VECTORISED static void log_all_roughly(double *values, size_t count) {
     }
 }
 
-/* The formulas, each in a loop of its own so that it becomes vector code. Some may have to have
- * their logarithms taken. */
+/* The formulas before any logarithm, each in a loop of its own so that it becomes vector code. */
 BW_VECTORISED static void evaluate(bw_ratio ratio, const double *s, const double *u,
                                    const double *all, double m, size_t count,
                                    double *restrict values) {

@@ -46,7 +46,7 @@ void bw_count_classes(bw_class_stats *stats, const bw_left_out *without);
 /* Finds the terms' emphases, and makes ready for the next two. */
 void bw_describe_terms(const bw_class_stats *stats, bw_terms *terms, double emphases[][BW_RUN]);
 
-/* The result is in one of this many places in the terms' scratch. */
+/* The terms' scratch has this many slots for parts by cell, which are valid side by side. */
 #define BW_RATIO_SLOTS 4
 
 /* Each returns NULL if the ratio has no such part. */

@@ -4,9 +4,8 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 
-/* A run of bw_tables' columns. A reader may skip a section that it does not know only if its name
- * starts in lower case. A section may gain columns at its end; those that a file lacks are empty.
- */
+/* A run of bw_tables' columns. A reader may skip an unknown section only if its name starts in
+ * lower case. A section may gain columns at its end; those that a file lacks are empty. */
 typedef struct section {
     char name[9];
     size_t first, end; /* offsets in bw_tables */
@@ -47,7 +46,8 @@ static const section version_1[] = {
     SECTION("", tokens, families),
 };
 
-/* Version 2 had one section for two experts. Its first two columns are not needed. */
+/* Version 2 had one section for the keywords and the pool, whose ids are 0 and 1. Only its last
+ * three columns, the pool's, are needed. */
 static const section hints = SECTION("Hints", experts[1].columns[0], experts[1].columns[2]);
 
 enum {
