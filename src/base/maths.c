@@ -8,18 +8,18 @@ static double sum_lanes(const double *lanes) {
            ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
 }
 
-BW_VECTORISED static void log_all(double *values, size_t count) {
+BW_VECTORISED void bw_log_all(double *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         values[i] = bw_log(values[i]);
 }
 
-BW_VECTORISED static void add_scaled(double *restrict sums, const double *restrict values,
-                                     double factor, size_t count) {
+BW_VECTORISED void bw_add_scaled(double *restrict sums, const double *restrict values,
+                                 double factor, size_t count) {
     for (size_t i = 0; i < count; i++)
         sums[i] += factor * values[i];
 }
 
-BW_VECTORISED static double dot(const double *a, const double *b, size_t count) {
+BW_VECTORISED double bw_dot(const double *a, const double *b, size_t count) {
     double lanes[LANES] = {0}, tail = 0;
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
@@ -35,7 +35,7 @@ static inline int64_t in_order(int64_t bits) {
     return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-BW_VECTORISED static double largest(const double *values, size_t count) {
+BW_VECTORISED double bw_largest(const double *values, size_t count) {
     int64_t best = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
         int64_t value = in_order((int64_t)bw_bits_of(values[i]));
@@ -44,7 +44,7 @@ BW_VECTORISED static double largest(const double *values, size_t count) {
     return bw_from_bits((uint64_t)in_order(best));
 }
 
-BW_VECTORISED static double total_of(const double *values, size_t count) {
+BW_VECTORISED double bw_total(const double *values, size_t count) {
     double lanes[LANES] = {0}, tail = 0;
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
@@ -55,52 +55,21 @@ BW_VECTORISED static double total_of(const double *values, size_t count) {
     return tail + sum_lanes(lanes);
 }
 
-BW_VECTORISED static double softmax(const double *restrict scores, double *restrict probabilities,
-                                    size_t count) {
-    double best = largest(scores, count);
+BW_VECTORISED double bw_softmax(const double *restrict scores, double *restrict probabilities,
+                                size_t count) {
+    double best = bw_largest(scores, count);
     for (size_t i = 0; i < count; i++)
         probabilities[i] = bw_exp(scores[i] - best);
-    double total = total_of(probabilities, count);
+    double total = bw_total(probabilities, count);
     for (size_t i = 0; i < count; i++)
         probabilities[i] *= 1 / total;
     return best + bw_log(total);
 }
 
-BW_VECTORISED static void sigmoid_all(const double *restrict scores, double *restrict probabilities,
-                                      size_t count) {
+BW_VECTORISED void bw_sigmoid_all(const double *restrict scores, double *restrict probabilities,
+                                  size_t count) {
     for (size_t i = 0; i < count; i++) {
         double odds = bw_exp(-fabs(scores[i]));
         probabilities[i] = (scores[i] < 0 ? odds : 1) / (1 + odds);
     }
-}
-
-/* The clones are static, since GCC would export them from the shared library. */
-
-void bw_log_all(double *values, size_t count) {
-    log_all(values, count);
-}
-
-void bw_add_scaled(double *restrict sums, const double *restrict values, double factor,
-                   size_t count) {
-    add_scaled(sums, values, factor, count);
-}
-
-double bw_dot(const double *a, const double *b, size_t count) {
-    return dot(a, b, count);
-}
-
-double bw_total(const double *values, size_t count) {
-    return total_of(values, count);
-}
-
-double bw_largest(const double *values, size_t count) {
-    return largest(values, count);
-}
-
-double bw_softmax(const double *restrict scores, double *restrict probabilities, size_t count) {
-    return softmax(scores, probabilities, count);
-}
-
-void bw_sigmoid_all(const double *restrict scores, double *restrict probabilities, size_t count) {
-    sigmoid_all(scores, probabilities, count);
 }

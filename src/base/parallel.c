@@ -26,7 +26,7 @@ unsigned bagwise_usable_cores(void) {
 }
 
 unsigned bw_thread_count(unsigned threads) {
-    return (unsigned)bw_min(threads ? threads : bagwise_usable_cores(), BW_MAX_THREADS);
+    return (unsigned)bw_min(threads ? threads : bagwise_usable_cores(), BAGWISE_MAX_THREADS);
 }
 
 static void help(void *argument) {
@@ -67,9 +67,8 @@ typedef struct loop {
     bw_task_function *run;
     void *context;
     size_t count, stretch;
-    bw_mutex failure_lock; /* guards the next three */
+    bagwise_error *error; /* the team's lock guards the failure: this and the next two */
     size_t failed_task;
-    bagwise_error *error;
     bagwise_status status;
     atomic_size_t next_task;
 } loop;
@@ -87,7 +86,7 @@ static void run_tasks(void *context, bw_team *team, unsigned worker) {
         if (status == BAGWISE_OK)
             continue;
         self->next_task = tasks;
-        BW_HOLD(&self->failure_lock);
+        BW_HOLD(&team->lock);
         if (task < self->failed_task) {
             self->failed_task = task;
             self->status = status;
@@ -99,7 +98,7 @@ static void run_tasks(void *context, bw_team *team, unsigned worker) {
 
 bagwise_status bw_parallel(unsigned threads, size_t count, size_t stretch, bw_task_function *run,
                            void *context, bagwise_error *error) {
-    loop self = {run, context, count, stretch, BW_MUTEX_INIT, SIZE_MAX, error};
+    loop self = {run, context, count, stretch, error, .failed_task = SIZE_MAX};
     bw_team_run(count > stretch ? threads : 1, run_tasks, &self);
     return self.status;
 }

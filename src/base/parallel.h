@@ -5,8 +5,6 @@
 #include "bagwise.h"
 #include "base/memory.h"
 
-#define BW_MAX_THREADS BAGWISE_MAX_THREADS
-
 /* One stretch of a loop's items. */
 typedef struct bw_task {
     size_t number;

@@ -23,14 +23,6 @@ typedef struct bw_probe {
  * it is unchanged. */
 bool bw_slots_reset(bw_slots *index, size_t size, size_t entry_limit);
 
-static inline size_t bw_slots_size(const bw_slots *index) {
-    return index->slots ? (size_t)index->place_mask + 1 : 0;
-}
-
-static inline void bw_slots_prefetch(const bw_slots *index, uint64_t hash) {
-    __builtin_prefetch(&index->slots[hash & index->place_mask]);
-}
-
 static inline bw_probe bw_probe_start(const bw_slots *index, uint64_t hash) {
     return (bw_probe){(uint32_t)hash & index->place_mask,
                       (uint32_t)(hash >> 32) & ~index->entry_mask};
@@ -66,13 +58,18 @@ static inline void bw_slots_add(const bw_slots *index, uint64_t hash, uint32_t e
 
 typedef uint64_t bw_entry_hash(const void *table, uint32_t entry);
 
+/* For a table that is an array of the hashes themselves. */
+static inline uint64_t bw_listed_hash(const void *hashes, uint32_t entry) {
+    return ((const uint64_t *)hashes)[entry];
+}
+
 /* Keeps the index at most half full with `wanted` entries, indexing the first `count` again if it
  * must grow. It is inline so that `hash_of` is too. */
 static inline bool bw_slots_reserve(bw_slots *index, size_t wanted, size_t count,
                                     bw_entry_hash *hash_of, const void *table) {
     enum { AHEAD = 128 };
     size_t size = 2 * wanted;
-    if (size < bw_slots_size(index))
+    if (index->slots && size <= index->place_mask)
         return true;
     if (!bw_slots_reset(index, size, size))
         return false;
@@ -81,7 +78,7 @@ static inline bool bw_slots_reserve(bw_slots *index, size_t wanted, size_t count
         size_t run = bw_min(AHEAD, count - first);
         for (size_t i = 0; i < run; i++) {
             hashes[i] = hash_of(table, (uint32_t)(first + i));
-            bw_slots_prefetch(index, hashes[i]);
+            __builtin_prefetch(&index->slots[hashes[i] & index->place_mask]);
         }
         for (size_t i = 0; i < run; i++)
             bw_slots_add(index, hashes[i], (uint32_t)(first + i));

@@ -115,15 +115,12 @@ bagwise_status bw_sort(void *records, size_t count, size_t size, unsigned thread
         return BAGWISE_OK;
     SCOPED_BLOCK char *scratch = bw_allocate(count, size);
     BW_NEED(scratch);
-    if (count < PARALLEL_LIMIT) {
-        bw_sort_with(records, scratch, count, size);
-        return BAGWISE_OK;
-    }
     shared_sort job = {records, scratch, size};
     digit by = choose_digit(records, count, size);
     if (by.buckets)
         scatter(records, scratch, count, size, by, job.ends);
-    return bw_parallel(threads, by.buckets, 1, sort_bucket, &job, NULL);
+    return bw_parallel(count < PARALLEL_LIMIT ? 1 : threads, by.buckets, 1, sort_bucket, &job,
+                       NULL);
 }
 
 /* From the lowest digit up. Each pass counts the next one's digits as it goes. */

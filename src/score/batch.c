@@ -2,16 +2,16 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "text/encoder.h"
 
-enum { TASK_BYTES = 1 << 16, LEFT_OUT_COST = 16 };
+/* Work is shared out by its cost in bytes of plain scoring: an encoder's is for each text. */
+enum { TASK_BYTES = 1 << 16, ENCODING_COST = 4096, LEFT_OUT_COST = 16 };
 
 typedef struct sharing {
     const bagwise_model *model;
     bw_batch batch;
     bw_text_task *task;
     void *context;
-    bagwise_scorer *scorers[BW_MAX_THREADS];
+    bagwise_scorer *scorers[BAGWISE_MAX_THREADS];
 } sharing;
 
 static bagwise_text text_at(bw_batch batch, size_t index) {
@@ -37,7 +37,8 @@ bagwise_status bw_score_each(const bagwise_model *model, bw_batch batch, unsigne
         bytes += text_at(batch, i).size;
     if (!batch.is_left_out)
         BW_TRY(bagwise_model_expect(model, bytes, threads, error));
-    size_t cost = bw_scoring_cost(model, bytes, count) * (batch.is_left_out ? LEFT_OUT_COST : 1);
+    size_t cost = bytes + (bagwise_model_encoder(model) ? count * ENCODING_COST : 0);
+    cost *= batch.is_left_out ? LEFT_OUT_COST : 1;
     size_t stretch = count / (cost / TASK_BYTES + 1) + 1;
     sharing job = {model, batch, task, context};
     threads = bw_thread_count(threads);

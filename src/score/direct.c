@@ -38,16 +38,12 @@ typedef struct reading {
     bool by_occurrence, has_unspaced;
 } reading;
 
-static inline uint64_t stranger_hash(const void *keys, uint32_t stranger) {
-    return ((const uint64_t *)keys)[stranger];
-}
-
 /* Each stranger brings in its family with a value of its own, so it gets a number past the nodes.
  * BW_NO_ID if memory runs out. */
 static uint32_t number_stranger(bw_direct *self, uint64_t key) {
     bw_u64s *keys = &self->strangers;
     if ((!keys->count && !bw_slots_reset(&self->stranger_index, BW_RUN, BW_RUN)) ||
-        !bw_slots_reserve(&self->stranger_index, keys->count + 1, keys->count, stranger_hash,
+        !bw_slots_reserve(&self->stranger_index, keys->count + 1, keys->count, bw_listed_hash,
                           keys->items))
         return BW_NO_ID;
     bw_probe probe = bw_probe_start(&self->stranger_index, key);
@@ -412,12 +408,8 @@ static bagwise_status add_text(reading *job, bagwise_text text) {
 
 bagwise_status bw_add_directly(bw_direct *direct, const bw_index *index, bw_analyzer *analyzer,
                                bagwise_text text, bw_adder *adder, bw_distinct_tokens *distinct) {
-    reading job = {.self = direct,
-                   .index = index,
-                   .analyzer = analyzer,
-                   .adder = adder,
-                   .distinct = &distinct->nodes,
-                   .by_occurrence = bw_adds_occurrences(adder->weights->model)};
+    reading job = {direct, index, analyzer, adder, &distinct->nodes};
+    job.by_occurrence = bw_adds_occurrences(adder->weights->model);
     bw_adder_begin(adder, index->block.rows);
     bagwise_status status = add_text(&job, text);
     bw_adder_finish(adder);

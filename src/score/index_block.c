@@ -306,7 +306,7 @@ bagwise_status bw_open_block(const bagwise_model *model, bw_index_block *block) 
     size_t words = all - lay_out(model, &head, (uint32_t *)(stored->data + sizeof head), block);
     if (bw_is_balanced(model))
         return BAGWISE_OK;
-    uint8_t *starts = bw_allocate_zeroed(words / 8 + 1, 1);
+    SCOPED_BLOCK uint8_t *starts = bw_allocate_zeroed(words / 8 + 1, 1);
     BW_NEED(starts);
     size_t names = node_count(model, 0) + node_count(model, model->tables.levels);
     bool sound = mark_rows(model, block->rows, words, starts) &&
@@ -316,6 +316,5 @@ bagwise_status bw_open_block(const bagwise_model *model, bw_index_block *block) 
              at += BW_BUCKET_WORDS)
             sound = lead_to_rows(block->phrases[level].words + at + BW_BUCKET_SLOTS,
                                  BW_BUCKET_SLOTS, starts, words);
-    bw_free(starts);
     return sound ? BAGWISE_OK : BAGWISE_ERROR_FORMAT;
 }

@@ -100,10 +100,6 @@ static bool recall(bagwise_encoder *self, uint64_t hash, int8_t *vector) {
     return false;
 }
 
-static uint64_t hash_of(const void *hashes, uint32_t entry) {
-    return ((const uint64_t *)hashes)[entry];
-}
-
 static bagwise_status remember(bagwise_encoder *self, uint64_t hash, const int8_t *vector) {
     BW_HOLD(&self->lock);
     if (self->vectors.count + self->hashes.count * sizeof hash > REMEMBERED_BYTES) {
@@ -112,7 +108,7 @@ static bagwise_status remember(bagwise_encoder *self, uint64_t hash, const int8_
     }
     size_t count = self->hashes.count;
     BW_NEED(BW_RESERVE(self->hashes, count) &&
-            bw_slots_reserve(&self->slots, count + 1, count, hash_of, self->hashes.items) &&
+            bw_slots_reserve(&self->slots, count + 1, count, bw_listed_hash, self->hashes.items) &&
             bw_append(&self->vectors, vector, self->spec.dimensions));
     bw_slots_add(&self->slots, hash, (uint32_t)count);
     self->hashes.items[self->hashes.count++] = hash;

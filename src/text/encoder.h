@@ -12,12 +12,6 @@ static inline bagwise_text bw_encoded_part(bagwise_text text) {
     return bw_text_cut(text, BAGWISE_ENCODED_BYTES);
 }
 
-/* For sharing out work: what some texts cost to score, as bytes of text that need no encoder. */
-static inline uint64_t bw_scoring_cost(const bagwise_model *model, uint64_t bytes, size_t texts) {
-    enum { ENCODING_COST = 4096 };
-    return bytes + (bagwise_model_encoder(model) ? (uint64_t)texts * ENCODING_COST : 0);
-}
-
 /* Whether it is a line that is short enough, and safe to show. */
 bool bw_is_encoder_name(const char *text);
 

@@ -70,11 +70,6 @@ static inline bagwise_status list_alike(bw_counter *counter, unsigned level, con
     return BAGWISE_OK;
 }
 
-static bagwise_status list_one(bw_counter *counter, unsigned level, uint64_t term,
-                               bw_addition addition) {
-    return list_alike(counter, level, &term, 1, addition);
-}
-
 /* ---- Dense rows ---- */
 
 /* The top bit of each part of a bound warns that it is filling up. No stretch adds that much,
@@ -91,7 +86,7 @@ static bagwise_status list_cell(bw_counter *counter, unsigned level, uint64_t te
     bw_addition addition = {*cell % (UINT64_C(1) << DENSE_SUM_BITS),
                             (uint32_t)(*cell >> DENSE_SUM_BITS), key};
     *cell = 0;
-    return list_one(counter, level, term, addition);
+    return list_alike(counter, level, &term, 1, addition);
 }
 
 /* Moves a row's sums to the lists. */
@@ -300,8 +295,8 @@ static bagwise_status number_prefix(bw_counter *counter, const bw_bag *bag, unsi
     uint32_t parent;
     BW_TRY(number_prefix(counter, bag, level - 1, bag->parents.items[gram], &parent));
     *number = counter->prefixes.items[gram] = (uint32_t)counter->level[level].additions.count;
-    return list_one(counter, level, (uint64_t)parent << 32 | bag->tokens.items[gram],
-                    (bw_addition){.key = BW_PREFIX});
+    uint64_t term = (uint64_t)parent << 32 | bag->tokens.items[gram];
+    return list_alike(counter, level, &term, 1, (bw_addition){.key = BW_PREFIX});
 }
 
 static bagwise_status add_phrases(bw_counter *counter, const bw_counted *document,

@@ -68,8 +68,7 @@ void bw_level_close(bw_level *level, bw_level_size size) {
 }
 
 bagwise_status bw_class_sums_init(bw_class_sums *sums, size_t limit, bw_arena *arena) {
-    /* The spare rows keep threads off each other's cache lines. */
-    size_t rows = limit + 64;
+    size_t rows = limit + 1;
     uint64_t *block = bw_arena_zeroed(arena, rows, 3 * sizeof *block + sizeof(bool));
     BW_NEED(block);
     *sums = (bw_class_sums){block, block + rows, (bool *)(block + 3 * rows)};

@@ -32,6 +32,7 @@ size_t bw_shard_bytes(const bw_shard *shard) {
 /* The lexicon starts afresh too, or each thread would come to hold the whole vocabulary. */
 bagwise_status bw_shard_empty(bw_shard *shard) {
     shard->has_news = false;
+    shard->bytes_reported = 0;
     bw_counter_release(&shard->counter);
     memset(shard->counts, 0, sizeof shard->counts);
     memset(shard->thinned_tokens, 0, sizeof shard->thinned_tokens);

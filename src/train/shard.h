@@ -40,10 +40,10 @@ typedef struct bw_shard {
     /* Its set's. */
     bool lent;
     uintptr_t last_user;
-    size_t bytes_reported;
 
     /* Since the last run. */
     bool has_news;
+    size_t bytes_reported; /* to its set */
     bw_counter counter;
     uint64_t counts[BW_COUNTS];
     bw_sample samples[BW_SAMPLE_KINDS];

@@ -11,10 +11,8 @@ void bw_shard_set_release(bw_shard_set *set) {
 
 bagwise_status bw_shard_set_flush(bw_shard_set *set, unsigned threads, bagwise_error *error) {
     bool has_news = false;
-    for (size_t i = 0; i < set->shards.count; i++) {
+    for (size_t i = 0; i < set->shards.count; i++)
         has_news |= set->shards.items[i]->has_news;
-        set->shards.items[i]->bytes_reported = 0;
-    }
     set->bytes = 0;
     if (has_news) {
         const bw_settings *settings = set->commons->settings;
