@@ -148,8 +148,7 @@ static int likeliest_first(const void *left, const void *right) {
 static void add_up(trial *self) {
     candidate *all = self->totals.items, sum = {0};
     size_t count = self->totals.count;
-    if (count)
-        qsort(all, count, sizeof *all, likeliest_first);
+    qsort(all, count, sizeof *all, likeliest_first);
     self->totals.count = 0;
     for (const candidate *own = all; own < all + count; own++) {
         sum = (candidate){own->probability,       sum.texts + own->texts,
@@ -167,6 +166,7 @@ static bagwise_status run_trial(trial *self, bw_text_kind kind, const bw_traffic
     self->least = least;
     self->totals.count = 0;
     self->texts = self->truths = 0;
+    BW_NEED(BW_RESERVE(self->totals, 0)); /* so that it is an array even with no candidates */
     for (size_t i = 0; i < self->outcomes->count; i++)
         if (self->outcomes->items[i].kind == kind)
             BW_TRY(add_outcome(self, i));
