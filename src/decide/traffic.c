@@ -23,7 +23,7 @@ bagwise_status bw_traffic_init(bw_traffic *self, const bagwise_model *model, bw_
     BW_TRY(bw_estimate_init(&self->mix, model->classes, arena));
     BW_NEED(self->classes = bw_arena_zeroed(arena, model->classes, sizeof *self->classes));
     double accuracy = bw_at_least(bagwise_model_summary(model).expected_accuracy, 0.5);
-    self->usual_distance = 0.3 + normal_score(fmin(accuracy, 0.95));
+    self->usual_distance = 0.3 + normal_score(fmin(accuracy, 0.92));
     for (size_t band = 0; band < BW_BANDS; band++)
         self->band_scores[band] = normal_score(((double)band + 0.5) / BW_BANDS);
     BW_NEED(self->outcome_bands = bw_arena_zeroed(arena, self->outcomes->count, 1));
