@@ -15,7 +15,8 @@ bagwise_status bw_allocate_columns(bw_column *columns, size_t count, bw_arena *a
     for (size_t i = 0; i < count; i++)
         shared += room_for(&columns[i]) < large ? room_for(&columns[i]) : 0;
     char *next = bw_arena_allocate(arena, shared, 1);
-    BW_NEED(next++);
+    BW_NEED(next);
+    next++;
     for (bw_column *column = columns; column < columns + count; column++) {
         size_t room = room_for(column);
         BW_NEED(column->data = room < large ? next : bw_arena_allocate(arena, room, 1));

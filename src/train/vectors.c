@@ -97,6 +97,8 @@ bagwise_status bw_vector_set_load(bw_vector_set *set, const bagwise_model *model
 /* Lists the spellings that are left of the sample's texts. A text that was only moved to another
  * class may enter a sample that has gaps, and then has no copies here; it keeps one spelling. */
 static size_t choose(const rows *self, const bw_column *sampled, const row **chosen) {
+    if (!self->all.count)
+        return 0;
     size_t count = 0;
     const row *next = self->all.items, *end = next + self->all.count;
     for (size_t i = 0; i < sampled->count; i++) {
