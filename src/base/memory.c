@@ -48,8 +48,7 @@ void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
     /* The system can move a block's pages without copying them, but not once it is aligned. Then
      * realloc would copy it to small pages, before they could be asked to be huge. */
     bool copies = bytes >= BW_LARGE_BLOCK && *capacity * size < VAST_BLOCK;
-    void *moved = copies ? bw_allocate(grown, size)
-                         : noted(bw_prefer_huge_pages(realloc(items, bytes), bytes));
+    void *moved = copies ? bw_allocate(grown, size) : noted(realloc(items, bytes));
     if (!moved)
         return items;
     if (copies && items) {
@@ -57,7 +56,7 @@ void *bw_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
         bw_free(items);
     }
     *capacity = grown;
-    return moved;
+    return copies ? moved : bw_prefer_huge_pages(moved, bytes);
 }
 
 bool bw_append(bw_bytes *bytes, const void *data, size_t size) {

@@ -8,7 +8,6 @@
 /* `release` is given the variable's address. */
 #define SCOPED(release) __attribute__((cleanup(release)))
 #define SCOPED_BUFFER SCOPED(bagwise_buffer_release) bagwise_buffer
-#define SCOPED_ARENA SCOPED(bw_arena_release) bw_arena
 
 /* For a pointer to a block, as in `SCOPED_BLOCK double *sums = bw_allocate(...)`. */
 #define SCOPED_BLOCK SCOPED(bw_free_at)

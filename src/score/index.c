@@ -176,7 +176,7 @@ bagwise_status bagwise_model_expect(const bagwise_model *model, uint64_t bytes, 
     for (unsigned level = 0; level < (model->tables.index.count ? 1 : model->tables.levels);
          level++)
         cells += model->tables.level[level].cell_sum.count;
-    SCOPED_ARENA arena = {0};
+    SCOPED(bw_arena_release) bw_arena arena = {0};
     BW_HOLD(&shared->lock);
     shared->bytes_expected += bw_min(bytes, cells);
     if (shared->index || shared->bytes_expected * cells_per_byte(model) < cells)

@@ -176,7 +176,7 @@ static bagwise_status index_stretch(void *context, bw_task task) {
 }
 
 static bagwise_status fill(builder *job, unsigned threads) {
-    SCOPED_ARENA scratch = {0};
+    SCOPED(bw_arena_release) bw_arena scratch = {0};
     const bagwise_model *model = job->weights->model;
     BW_NEED(job->packers = bw_arena_allocate(&scratch, threads, sizeof *job->packers));
     for (packer *each = job->packers; each < job->packers + threads; each++) {
@@ -245,7 +245,7 @@ bagwise_status bw_build_block(const bw_weights *weights, uint64_t seed, unsigned
 
 static bagwise_status encode_with_block(const bagwise_model *model, unsigned threads,
                                         bagwise_text *image, bagwise_error *error) {
-    SCOPED_ARENA arena = {0};
+    SCOPED(bw_arena_release) bw_arena arena = {0};
     const bw_weights *weights;
     BW_TRY(bw_model_weights(model, &weights, error));
     bw_tables tables = model->tables;

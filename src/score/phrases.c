@@ -96,6 +96,7 @@ probe(const bw_phrases table, const uint32_t *checks, const uint32_t *list, size
     size_t misses = 0, left = 0;
 #pragma GCC unroll 4
     for (size_t at = 0; at < count; at++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `count` were listed
         size_t i = list ? list[at] : at;
         places[i] += slot_of(table.words + places[i], checks[i]);
     }

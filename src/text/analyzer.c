@@ -170,7 +170,7 @@ bagwise_status bw_analyzer_reset(bw_analyzer *analyzer) {
 bagwise_status bw_analyzer_init(bw_analyzer *analyzer, const bw_text_rules *rules,
                                 bagwise_error *error) {
     analyzer->rules = *rules;
-    bw_tokenizer_init(&analyzer->tokenizer, rules->style);
+    analyzer->tokenizer = (bw_tokenizer){bw_choose_kernel(), .folding.style = rules->style};
     BW_TRY(bw_analyzer_reset(analyzer));
     BW_TRY(read_phrases(analyzer, rules->stop_words, &analyzer->stop_words, error));
     if (rules->stem)

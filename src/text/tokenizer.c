@@ -2,10 +2,6 @@
 
 #include "base/error.h"
 
-void bw_tokenizer_init(bw_tokenizer *tokenizer, bw_token_style style) {
-    *tokenizer = (bw_tokenizer){.kernel = bw_choose_kernel(), .folding.style = style};
-}
-
 void bw_tokenizer_release(bw_tokenizer *tokenizer) {
     bw_spans_release(&tokenizer->words);
     free(tokenizer->offsets.items);

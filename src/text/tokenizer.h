@@ -4,6 +4,7 @@
 
 #include "text/fold.h"
 
+/* It starts zeroed but for its kernel and its folding's style. */
 typedef struct bw_tokenizer {
     bw_kernel kernel;
     bw_spans words;
@@ -21,7 +22,6 @@ typedef struct bw_piece {
     bool ascii;
 } bw_piece;
 
-void bw_tokenizer_init(bw_tokenizer *tokenizer, bw_token_style style);
 void bw_tokenizer_release(bw_tokenizer *tokenizer);
 
 /* Tokenises a piece of a text, from 0 or the end of the last piece. Fails with BAGWISE_ERROR_INPUT

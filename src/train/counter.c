@@ -304,11 +304,11 @@ static bagwise_status add_phrases(bw_counter *counter, const bw_counted *documen
                                   bw_range grams) {
     const uint32_t *tokens = bag->tokens.items, *parents = bag->parents.items;
     batch phrases;
-    phrases.count = grams.end - grams.first;
-    memcpy(phrases.values, values + grams.first, phrases.count * sizeof(uint32_t));
-    for (size_t i = 0, gram = grams.first; level == 1 && gram < grams.end; i++, gram++)
+    const size_t count = phrases.count = grams.end - grams.first;
+    memcpy(phrases.values, values + grams.first, count * sizeof(uint32_t));
+    for (size_t i = 0, gram = grams.first; level == 1 && i < count; i++, gram++)
         phrases.terms[i] = (uint64_t)tokens[parents[gram]] << 32 | tokens[gram];
-    for (size_t i = 0, gram = grams.first; level > 1 && gram < grams.end; i++, gram++) {
+    for (size_t i = 0, gram = grams.first; level > 1 && i < count; i++, gram++) {
         uint32_t parent = 0;
         if (phrases.values[i])
             BW_TRY(number_prefix(counter, bag, level - 1, parents[gram], &parent));

@@ -62,7 +62,7 @@ static bagwise_status list_spellings(const bw_source *source, bw_spellings *spel
 
 bagwise_status bw_merge(const bw_run *runs, size_t count, bool final, unsigned threads,
                         bw_run *merged, bagwise_error *error) {
-    SCOPED_ARENA scratch = {0};
+    SCOPED(bw_arena_release) bw_arena scratch = {0};
     SCOPED_BLOCK bw_spellings spellings = {0};
     bw_source *sources = bw_arena_allocate(&scratch, count, sizeof *sources);
     BW_NEED(sources);

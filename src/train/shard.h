@@ -50,10 +50,10 @@ typedef struct bw_shard {
     size_t thinned_tokens[BW_SAMPLE_KINDS];
 
     /* The document last read. */
+    bagwise_text text;
     bw_bag bag;
     bool has_bag; /* if not, its tokens are counted as they occur */
     bool hashed;  /* the bag has its hash, which counting gives if reading did not */
-    bagwise_text text;
     bool chosen, unspelt;
     bw_u64s spellings; /* key << 32 | spelling, one for each class */
     bw_ids values, keys;

@@ -1,7 +1,6 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/scope.h"
-#include "base/sort.h"
 #include "model/search.h"
 #include "os/threads.h"
 #include "train/draft.h"
@@ -126,8 +125,10 @@ static bagwise_status run_stretch(void *context, bw_task task) {
 
 static bagwise_status run_batch(batch *job, unsigned threads, bagwise_error *error) {
     size_t bytes = 0;
-    for (size_t i = 0; threads != 1 && i < job->count; i++)
-        bytes += (job->texts ? job->texts[i] : job->documents[i].text).size;
+    for (size_t i = 0; threads != 1 && job->texts && i < job->count; i++)
+        bytes += job->texts[i].size;
+    for (size_t i = 0; threads != 1 && job->documents && i < job->count; i++)
+        bytes += job->documents[i].text.size;
     size_t stretch = job->count / (bytes / TASK_BYTES + 1) + 1;
     return bw_parallel(threads, job->count, stretch, run_stretch, job, error);
 }
