@@ -418,7 +418,7 @@ typedef struct bagwise_summary {
 typedef struct bagwise_class {
     const char *label; /* the commonest spelling */
     uint64_t documents;
-    double total;         /* named methods: the sum of its terms' values, e.g. its word count */
+    double total;         /* textbook methods: the sum of its terms' values, e.g. its word count */
     size_t sampled;       /* auto: its documents among those behind expected_accuracy */
     size_t sampled_right; /* how many of them were labelled rightly */
 } bagwise_class;
@@ -699,7 +699,7 @@ typedef struct bagwise_reason {
     double value;        /* what the method makes of the count */
     double contribution; /* to the class's score */
     double likelihood;   /* multinomial and bernoulli: P(term | class); else NaN */
-    double class_sum;    /* named methods: the term's sum in the class, before smoothing */
+    double class_sum;    /* textbook methods: the term's sum in the class, before smoothing */
     double from_keyword, from_pool; /* auto: the parts of the contribution that come from those */
 } bagwise_reason;
 

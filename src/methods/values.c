@@ -18,7 +18,7 @@ static uint64_t damped_values(const bw_bag *bag, uint32_t *values) {
     return (uint64_t)(norm * BW_AUTO_UNITS);
 }
 
-/* The most that a named method counts a term for. */
+/* The most that a textbook method counts a term for. */
 static int32_t most_counted(const bw_settings *settings) {
     return settings->weight == BW_WEIGHT_BINARY ? 1 : INT32_MAX;
 }

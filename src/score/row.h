@@ -25,7 +25,8 @@ static inline void bw_prefetch_row(const uint32_t *row) {
     __builtin_prefetch(row + 8);
 }
 
-/* The words in a real. The named methods are exact, and single precision is plenty for `auto`. */
+/* The words in a real. The textbook methods are exact, and single precision is plenty for `auto`.
+ */
 static inline size_t bw_real_words(const bagwise_model *model) {
     return model->settings.method == BW_AUTO ? 1 : 2;
 }

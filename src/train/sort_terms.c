@@ -244,8 +244,11 @@ static bagwise_status cut_blocks(sorting *job, size_t *terms, uint64_t *sum_boun
         *terms += list->terms.count;
         *sum_bound += list->sum_bound;
     }
-    job->plain_codes =
-        UINT64_C(1) << (PLAIN_SUM_BITS + (job->level ? PHRASE_DOCUMENT_BITS : TOKEN_DOCUMENT_BITS));
+    /* Corrections can move more documents than a total of wide codes has the bits for. */
+    bool wide =
+        !job->level && !(bw_at(&job->run->tables.counts, BW_COUNT_DOCUMENTS) >> (64 - SUM_BITS));
+    job->plain_codes = UINT64_C(1)
+                       << (PLAIN_SUM_BITS + (wide ? TOKEN_DOCUMENT_BITS : PHRASE_DOCUMENT_BITS));
     job->code_bits = bw_bits_in(job->plain_codes + 2 * additions);
     return BAGWISE_OK;
 }

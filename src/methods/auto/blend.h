@@ -35,6 +35,7 @@ struct bw_case;
 typedef struct bw_head {
     const bw_panel_members *panel;
     size_t weights;
+    size_t least_texts; /* to leave out however many classes there are */
     double least_guess; /* a less likely class is no outcome, unless it is the best or is true */
 
     /* How sure some probabilities are of their answer. */

@@ -17,7 +17,6 @@ enum {
     LESSER_PARTS = 4,
     /* A text takes time for every class, and a worker memory for every class and token. */
     MAX_TEXT_CLASSES = 1 << 24,
-    LEAST_TEXTS = 2000,
     MAX_WORKER_CLASSES = 1 << 18,
     MAX_WORKERS = 8,
     MAX_CANDIDATES = 1 << 18, /* of all the cases of a kind */
@@ -283,8 +282,9 @@ typedef struct budget {
 
 /* The sample's first texts are as good as a random choice. */
 static bool can_afford(const gathering *job, budget *spent, size_t text, size_t parts) {
+    size_t least = bw_head_of(job->fit->draft)->least_texts;
     size_t most =
-        bw_min(bw_max(MAX_TEXT_CLASSES / job->fit->draft->classes, LEAST_TEXTS), BW_SAMPLE_TEXTS);
+        bw_min(bw_max(MAX_TEXT_CLASSES / job->fit->draft->classes, least), BW_SAMPLE_TEXTS);
     bool can = spent->texts * parts < most && spent->candidates * parts < MAX_CANDIDATES &&
                (spent->texts * parts < ENOUGH_TEXTS || spent->tokens * parts < ENOUGH_TOKENS);
     bw_range tokens = bw_range_at(&job->sample->first_token, text);

@@ -116,6 +116,7 @@ static bagwise_status fit_head(bw_fit *fit) {
 
 const bw_head bw_softmax_head = {.panel = &bw_class_experts,
                                  .weights = SHARPNESS_WEIGHTS,
+                                 .least_texts = 2000,
                                  .least_guess = 0.005,
                                  .certainty = bw_largest,
                                  .fit = fit_head,
