@@ -56,7 +56,7 @@ bagwise_status bw_make_rule(const bagwise_model *model, const bagwise_policy *po
                             const bw_traffic *traffic, double repeats, bagwise_rule *rule,
                             bagwise_error *error) {
     BW_TRY(check_policy(model, policy, error));
-    /* The named methods are the textbook's, which answer from the prior. To catch most of a class,
+    /* The textbook methods answer from the prior. To catch most of a class,
      * even a text with no evidence may have to be flagged. */
     *rule = (bagwise_rule){.needs_evidence = policy->has_precision || policy->has_min_confidence ||
                                              (model->settings.method == BW_AUTO && !policy->guess &&
