@@ -198,9 +198,8 @@ static double error_bound(const trial *self, double wrong, double answers) {
     return rate + sqrt(chance * chance + drift * drift);
 }
 
-/* A low precision is
- * asked of a label that stands alone so that long shots are given too. The odds of a stranger are
- * too rough to rule out as much. */
+/* A low precision is asked of a label that stands alone so that long shots are given too. The odds
+ * of a stranger are too rough to rule out as much. */
 static double least_probability(const trial *self, double precision) {
     bool alone = self->tagger || self->rule->finds;
     double least = alone ? precision / WORST_ANSWER : fmin(precision, 0.5);

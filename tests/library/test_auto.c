@@ -136,7 +136,7 @@ TEST(left_out_scores_give_the_expected_accuracy) {
     assert_near(right / (double)all.count, bagwise_model_summary(model).expected_accuracy, 1e-12);
 }
 
-TEST(named_methods_promise_nothing) {
+TEST(textbook_methods_promise_nothing) {
     corpus all = rows("a|x\nb|y");
     const bagwise_model *model = train("method=multinomial", all);
     bagwise_rule rule;
@@ -189,7 +189,7 @@ int main(void) {
         CASE(length_alone_brings_no_certainty),
         CASE(leaving_a_document_out_exposes_a_wrong_label),
         CASE(left_out_scores_give_the_expected_accuracy),
-        CASE(named_methods_promise_nothing),
+        CASE(textbook_methods_promise_nothing),
         CASE(a_text_with_nothing_known_gets_the_prior),
     };
     return RUN(tests);

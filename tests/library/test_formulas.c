@@ -1,4 +1,4 @@
-/* Each named method against its published formula, worked out here on dense tables with libm. */
+/* Each textbook method against its published formula, worked out here on dense tables with libm. */
 #include "harness.h"
 
 enum { WORDS = 40, TERMS = WORDS + WORDS * WORDS, MOST_CLASSES = 12, TRAINING = 90, QUERIES = 12 };

@@ -273,7 +273,7 @@ TEST(words_speak_for_and_against_a_tag) {
     assert_true(count == 2 && words[0].pull > 0 && words[1].pull < 0);
 }
 
-TEST(a_named_method_tags_as_one_against_the_rest) {
+TEST(a_textbook_method_tags_as_one_against_the_rest) {
     corpus all = requests(220, 5, 1), training = slice(all, 0, 200);
     for (size_t i = 2; i < COUNT(taggers); i++) {
         trying(taggers[i]);
@@ -346,7 +346,7 @@ int main(void) {
         CASE(threads_and_order_leave_no_trace),
         CASE(explanations_add_up_in_an_export_and_with_an_index),
         CASE(words_speak_for_and_against_a_tag),
-        CASE(a_named_method_tags_as_one_against_the_rest),
+        CASE(a_textbook_method_tags_as_one_against_the_rest),
         CASE(a_text_that_is_left_out_scores_as_a_new_one),
         CASE(size_follows_the_pairs_seen),
         CASE(what_a_tagger_cannot_do_is_refused),

@@ -1,4 +1,4 @@
-"""Each named method against scikit-learn's, and the estimator inside scikit-learn's tools."""
+"""Each textbook method against scikit-learn's, and the estimator inside scikit-learn's tools."""
 
 import subprocess
 import sys
@@ -56,7 +56,7 @@ OPTIONS = [
     [*product(PEERS, OPTIONS), *product(["multinomial", "bernoulli"], [{"prior": "uniform"}])],
     ids=str,
 )
-def test_a_named_method_equals_scikit_learn(corpus, method, options, seed):
+def test_a_textbook_method_equals_scikit_learn(corpus, method, options, seed):
     classes = [(0, 1), (10, 2, -1), tuple("abcdefg")][seed]
     texts, labels = corpus(classes=classes, seed=seed)
     queries = [*corpus(40, classes, seed + 100)[0], "", "unknown words", "w1 " * 500]

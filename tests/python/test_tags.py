@@ -142,7 +142,7 @@ def test_bad_tags_are_named(labels, message):
     ("method", "peer"),
     [("multinomial", MultinomialNB), ("complement", ComplementNB), ("bernoulli", BernoulliNB)],
 )
-def test_a_named_method_equals_scikit_learns_one_against_the_rest(
+def test_a_textbook_method_equals_scikit_learns_one_against_the_rest(
     method, peer, alpha, ngrams, min_df
 ):
     texts, tags = tagged(40)

@@ -54,8 +54,8 @@ static bool may_stand_between_letters(int32_t code, utf8proc_category_t kind) {
            code == u'·';
 }
 
-/* Counts what is never text and, within words, each symbol, each capital after a
- * small letter, and each letter that no language has together with those before it. */
+/* Counts what is never text and, within words, each symbol, each capital after a small letter, and
+ * each letter that no language has together with those before it. */
 static size_t count_misspellings(bagwise_text text) {
     size_t count = 0;
     uint64_t languages = 0; /* that have all of the word so far; none between words */
