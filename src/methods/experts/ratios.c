@@ -279,7 +279,7 @@ const double *bw_cell_parts(const bw_class_stats *stats, bw_terms *terms, bw_rat
 
 const double *bw_common_parts(const bw_class_stats *stats, const bw_terms *terms, bw_ratio ratio,
                               double *parts) {
-    if (ratio < BW_SHARP || !stats->model->settings.tags)
+    if (ratio < BW_SHARP || !stats->model->settings.tags || !terms->count)
         return NULL;
     double usual[BW_RUN]; /* u, where s = pS */
     for (size_t term = 0; term < terms->count; term++)
