@@ -46,6 +46,14 @@ void bw_condition_wake_all(bw_condition *condition) {
     pthread_cond_broadcast(condition);
 }
 
+#ifdef __GLIBC__
+/* Fixing one threshold fixes the other, at a size that has heaps shrink and grow all the time. */
+static void map_blocks_from(int bytes) {
+    (void)mallopt(M_MMAP_THRESHOLD, bytes);
+    (void)mallopt(M_TRIM_THRESHOLD, 2 * bytes);
+}
+#endif
+
 /* How far glibc's heaps reach past their last block; 0 unless they are to be on huge pages. */
 static atomic_size_t heap_pad;
 
@@ -55,10 +63,15 @@ static void prefer_huge_heap(void) {
     free(bw_prefer_huge_pages(end, heap_pad));
 }
 
-void bw_use_huge_heaps(void) {
+void bw_use_huge_heaps(unsigned threads) {
+    enum { MOST_THREADS = 4 }; /* since each one's heap then keeps megabytes */
+    if (threads > MOST_THREADS)
+        return;
 #ifdef __GLIBC__
-    if (!atomic_exchange(&heap_pad, 8 * BW_LARGE_BLOCK) && mallopt(M_TOP_PAD, (int)heap_pad))
+    if (!atomic_exchange(&heap_pad, 8 * BW_LARGE_BLOCK) && mallopt(M_TOP_PAD, (int)heap_pad)) {
+        map_blocks_from(BW_LARGE_BLOCK);
         prefer_huge_heap();
+    }
 #endif
 }
 
@@ -159,10 +172,7 @@ void bw_return_freed_pages(void) {
 
 void bw_map_large_blocks(void) {
 #ifdef __GLIBC__
-    (void)mallopt(M_MMAP_THRESHOLD, BW_LARGE_BLOCK);
-    /* Fixing one threshold fixes the other, at a size that has heaps shrink and grow all the time.
-     */
-    (void)mallopt(M_TRIM_THRESHOLD, 2 * BW_LARGE_BLOCK);
+    map_blocks_from(BW_LARGE_BLOCK / 4); /* or each of many threads would keep its freed blocks */
 #endif
 }
 

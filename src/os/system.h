@@ -28,9 +28,9 @@ void bw_return_freed_pages(void);
 void bw_map_large_blocks(void);
 
 /* Puts the smaller blocks of this thread, and of any bw_thread that starts later, on huge pages
- * too. A short job would spend a sixth of its time on their faults. This also sets the whole
- * process. */
-void bw_use_huge_heaps(void);
+ * too, unless there are to be many threads. A short job would spend a sixth of its time on their
+ * faults. This also sets the whole process. */
+void bw_use_huge_heaps(unsigned threads);
 
 /* From a clock that never goes back. */
 double bw_seconds(void);

@@ -89,7 +89,8 @@ void bw_return_freed_pages(void) {
 void bw_map_large_blocks(void) {
 }
 
-void bw_use_huge_heaps(void) {
+void bw_use_huge_heaps(unsigned threads) {
+    (void)threads;
 }
 
 double bw_seconds(void) {

@@ -1,6 +1,7 @@
 #include "train/packer.h"
 
 #include "base/error.h"
+#include "base/scope.h"
 #include "os/threads.h"
 #include "text/analyzer.h"
 
@@ -11,17 +12,17 @@ typedef struct slot {
     bw_level_part parts[BAGWISE_MAX_NGRAMS];
     uint64_t sum_bits[BAGWISE_MAX_NGRAMS];
     size_t bare_nodes;
-    size_t stretch; /* the one that may use it next, or is using it */
-    bool made;
+    struct slot *next_idle;
 } slot;
 
 typedef struct packer {
     bw_packing packing;
-    slot *slots; /* stretch n has slot n % slot_count, so that few are ever waiting */
-    size_t slot_count;
+    size_t window; /* how far past the stretches that are placed one may be begun */
 
-    bw_mutex lock; /* guards what follows, and the slots' last two fields */
-    bw_condition slot_freed;
+    bw_mutex lock; /* guards what follows */
+    bw_condition window_moved;
+    slot *idle;    /* the last to fall idle is used first, so most never get any memory */
+    slot **made;   /* stretch n waits for its turn at n % window */
     size_t placed; /* stretches */
     bool failed;
     bw_level_size sizes[BAGWISE_MAX_NGRAMS];
@@ -74,12 +75,12 @@ static void release_parts(slot *own, size_t longest_kept) {
 static void pack_in_turn(packer *self) {
     bw_run *run = self->packing.run;
     unsigned first = self->packing.first_level, end = self->packing.end_level;
-    for (slot *own; (own = &self->slots[self->placed % self->slot_count])->made;) {
+    for (slot *own; (own = self->made[self->placed % self->window]);) {
         bw_level_size before[BAGWISE_MAX_NGRAMS];
         if (self->packing.first_nodes)
             self->packing.first_nodes[self->placed] = (uint32_t)self->sizes[first].nodes;
-        own->made = false;
-        self->placed++;
+        self->made[self->placed++ % self->window] = NULL;
+        bw_condition_wake_all(&self->window_moved);
         for (unsigned level = first; level < end; level++) {
             before[level] = self->sizes[level];
             self->sizes[level].nodes += own->parts[level].nodes.count;
@@ -93,8 +94,8 @@ static void pack_in_turn(packer *self) {
             bw_level_write(&run->tables.level[level], before[level], &own->parts[level]);
         release_parts(own, LONGEST_KEPT);
         bw_mutex_lock(&self->lock);
-        own->stretch += self->slot_count;
-        bw_condition_wake_all(&self->slot_freed);
+        own->next_idle = self->idle;
+        self->idle = own;
     }
 }
 
@@ -109,37 +110,45 @@ static bagwise_status make(const bw_packing *packing, bw_task task, slot *own) {
 
 static bagwise_status run_stretch(void *context, bw_task task) {
     packer *self = context;
-    slot *own = &self->slots[task.number % self->slot_count];
     BW_HOLD(&self->lock);
-    while (own->stretch != task.number && !self->failed)
-        bw_condition_wait(&self->slot_freed, &self->lock);
+    while (task.number >= self->placed + self->window && !self->failed)
+        bw_condition_wait(&self->window_moved, &self->lock);
     if (self->failed)
         return BAGWISE_OK; /* the stretch that failed says why */
+    slot *own = self->idle;
+    self->idle = own->next_idle;
     bw_mutex_unlock(&self->lock);
     bagwise_status status = make(&self->packing, task, own);
     bw_mutex_lock(&self->lock);
-    own->made = status == BAGWISE_OK;
-    self->failed |= !own->made;
-    if (own->made)
+    if (status == BAGWISE_OK) {
+        self->made[task.number % self->window] = own;
         pack_in_turn(self);
-    else
-        bw_condition_wake_all(&self->slot_freed);
+    } else {
+        self->failed = true;
+        bw_condition_wake_all(&self->window_moved);
+    }
     return status;
 }
 
 bagwise_status bw_pack_levels(const bw_packing *packing, unsigned threads, bagwise_error *error) {
     /* Enough that the other threads have work while one makes the stretch of a very common word. */
+    size_t window = bw_min(packing->stretches + 1, 32 + 2 * (size_t)threads);
+    /* Each thread may also be packing a stretch that has left the window. */
+    size_t slot_count = window + bw_thread_count(threads);
+    SCOPED_BLOCK slot *slots = bw_allocate_zeroed(slot_count, sizeof *slots);
+    SCOPED_BLOCK slot **made = bw_allocate_zeroed(window, sizeof(slot *));
+    BW_NEED(slots && made);
+    for (size_t i = 1; i < slot_count; i++)
+        slots[i - 1].next_idle = &slots[i];
     packer self = {.packing = *packing,
-                   .slot_count = bw_min(packing->stretches + 1, 32 + 2 * (size_t)threads),
+                   .window = window,
                    .lock = BW_MUTEX_INIT,
-                   .slot_freed = BW_CONDITION_INIT};
-    BW_NEED(self.slots = bw_allocate_zeroed(self.slot_count, sizeof *self.slots));
-    for (size_t i = 0; i < self.slot_count; i++)
-        self.slots[i].stretch = i;
+                   .window_moved = BW_CONDITION_INIT,
+                   .idle = slots,
+                   .made = made};
     bagwise_status status = bw_parallel(threads, packing->stretches, 1, run_stretch, &self, error);
-    for (size_t i = 0; i < self.slot_count; i++)
-        release_parts(&self.slots[i], 0);
-    free(self.slots);
+    for (size_t i = 0; i < slot_count; i++)
+        release_parts(&slots[i], 0);
     BW_TRY(status);
     for (unsigned level = packing->first_level; level < packing->end_level; level++) {
         if (bw_max(self.sizes[level].nodes, self.sizes[level].cells) > BAGWISE_MAX_TERMS)

@@ -14,7 +14,6 @@
 enum {
     INPUT_IN_FLIGHT = 32 << 20,  /* one batch may be larger */
     OUTPUT_IN_FLIGHT = 16 << 20, /* shared among the workers */
-    HUGE_HEAPS = 4,              /* the most threads to get them, since each costs megabytes */
     LARGE_BATCH = 4 << 20,       /* the room that a larger one took is not kept for the next */
 };
 
@@ -83,8 +82,7 @@ static worker *take_batch(pipeline *line, bw_team *team) {
         reader_progress(line->input, &self->bytes_read, &self->input_bytes);
         weigh_batch(self, filled ? read_batch_size(self->batch) : 0);
         if (filled && (self->ticket > 0 || self->input_bytes > 2 * self->bytes_read)) {
-            if (line->call->threads <= HUGE_HEAPS)
-                bw_use_huge_heaps();
+            bw_use_huge_heaps(line->call->threads);
             (void)bw_team_grow(team);
         }
     }
