@@ -233,7 +233,12 @@ BW_VECTORISED static uint64_t aim_pairs(dense_share share, const batch *pairs, u
 /* The first pairs to come are the commonest, so a small table spares nearly half of the sorting. */
 static bagwise_status add_pairs(bw_counter *counter, const bw_counted *document, size_t label,
                                 const batch *pairs) {
-    enum { LEAST_ROOM = 1 << 12 }; /* a smaller table would catch too few to repay its room */
+    enum {
+        LEAST_ROOM = 1 << 12, /* a smaller table would catch too few to repay its room */
+        LEAST_PAIRS = 48      /* fewer would only wait for it, as their misses cannot overlap */
+    };
+    if (pairs->count < LEAST_PAIRS)
+        return list_terms(counter, 1, pairs, document, label);
     dense_share share;
     BW_TRY(open_row(counter, document, label, &share));
     bw_dense_row *row = share.row;

@@ -86,6 +86,20 @@ TEST(a_term_can_outgrow_the_cell_in_which_it_is_counted) {
     }
 }
 
+/* Only a large job of long texts adds its common pairs in place. Each of these parts is small. */
+TEST(a_large_job_counts_pairs_as_small_ones_do) {
+    const char *const kinds[] = {"", "method=multinomial ngrams=3 tags=true"};
+    corpus all = invent((shape){4, 1200, 3, 400, 200, true});
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        trying(kinds[i]);
+        bagwise_trainer *trainer = trainer_of(kinds[i]);
+        for (size_t first = 0; first < all.count; first += 100)
+            assert_ok(bagwise_trainer_merge(
+                trainer, train(kinds[i], slice(all, first, first + 100)), &error));
+        assert_same_model(finish(trainer, 1), train(kinds[i], all));
+    }
+}
+
 TEST(notes_have_a_most) {
     bagwise_trainer *trainer = resumed(train("", rows("a|x")));
     for (int i = 0; i < 256; i++)
@@ -110,6 +124,7 @@ int main(void) {
         CASE(classes_have_a_most),
         CASE(documents_have_a_most_and_no_sum_overflows_before_it),
         CASE(a_term_can_outgrow_the_cell_in_which_it_is_counted),
+        CASE(a_large_job_counts_pairs_as_small_ones_do),
         CASE(notes_have_a_most),
         CASE(the_longest_tokens_that_differ_last_stay_apart),
     };
