@@ -159,13 +159,8 @@ uint64_t *bw_sort_by_bits(uint64_t *values, uint64_t *spare, size_t count, unsig
 }
 
 size_t bw_lower_bound(const uint64_t *values, size_t count, uint64_t value) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (values[middle] < value)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    size_t first = 0;
+    for (size_t left = count; left > 1; left -= left / 2)
+        first += values[first + left / 2 - 1] < value ? left / 2 : 0;
+    return first + (count && values[first] < value);
 }

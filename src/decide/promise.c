@@ -1,7 +1,8 @@
 #include "decide/promise.h"
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "base/scope.h"
+#include "base/sort.h"
 
 /* A promise gives up this share of ordinary texts, to turn away those that belong to no class. */
 #define LEAST_FAMILIARITY 0.05
@@ -139,24 +140,29 @@ static bagwise_status add_outcome(trial *self, size_t index) {
     return BAGWISE_OK;
 }
 
-static int likeliest_first(const void *left, const void *right) {
-    return BW_ORDER(((const candidate *)right)->probability,
-                    ((const candidate *)left)->probability);
-}
-
-/* Turns the candidates into totals, in place. */
-static void add_up(trial *self) {
-    candidate *all = self->totals.items, sum = {0};
+/* Turns the candidates into totals. A stable sort adds ties up alike on every system. */
+static bagwise_status add_up(trial *self) {
     size_t count = self->totals.count;
-    qsort(all, count, sizeof *all, likeliest_first);
+    SCOPED_BLOCK candidate *all = bw_allocate(count, sizeof *all);
+    SCOPED_BLOCK struct { uint64_t key, index; } *order = bw_allocate(count, sizeof *order);
+    BW_NEED(all && order);
+    for (size_t i = 0; i < count; i++) {
+        all[i] = self->totals.items[i];
+        order[i].key = ~bw_bits_of(all[i].probability);
+        order[i].index = i;
+    }
+    BW_TRY(bw_sort(order, count, sizeof *order, 1));
+    candidate sum = {0};
     self->totals.count = 0;
-    for (const candidate *own = all; own < all + count; own++) {
+    for (size_t i = 0; i < count; i++) {
+        const candidate *own = &all[order[i].index];
         sum = (candidate){own->probability,       sum.texts + own->texts,
                           sum.right + own->right, sum.wrong + own->wrong,
                           sum.doubt + own->doubt, sum.doubt_squares + own->doubt_squares};
-        if (own + 1 == all + count || own[1].probability != sum.probability)
-            all[self->totals.count++] = sum;
+        if (i + 1 == count || order[i + 1].key != order[i].key)
+            self->totals.items[self->totals.count++] = sum;
     }
+    return BAGWISE_OK;
 }
 
 static bagwise_status run_trial(trial *self, bw_text_kind kind, const bw_traffic *traffic,
@@ -170,8 +176,7 @@ static bagwise_status run_trial(trial *self, bw_text_kind kind, const bw_traffic
     for (size_t i = 0; i < self->outcomes->count; i++)
         if (self->outcomes->items[i].kind == kind)
             BW_TRY(add_outcome(self, i));
-    add_up(self);
-    return BAGWISE_OK;
+    return add_up(self);
 }
 
 /* ---- Choosing a threshold ---- */

@@ -193,8 +193,9 @@ static double tilt(const bw_traffic *self, size_t band, double distance) {
 
 /* One account of the input's bands. */
 typedef struct account {
-    double drift;           /* of ordinary texts, as when other people write them */
-    double distance, share; /* of strangers */
+    double drift;                  /* of ordinary texts, as when other people write them */
+    double distance, share;        /* of strangers */
+    const double *usual, *strange; /* how each of the two kinds then fills the bands */
 } account;
 
 /* A drift looks much like many near strangers, so an account is also weighed by how surprising it
@@ -205,21 +206,30 @@ static double surprise_at(const bw_traffic *self, account each) {
     return 8 * (each.drift * each.drift + too_near * too_near) + 2 * each.share;
 }
 
-/* Fills in each band's share of strangers, and returns the log-likelihood of the input's bands. */
-static double try_account(const bw_traffic *self, const bw_traffic_sums *sums, account each,
-                          double *strange) {
-    double usual[BW_BANDS], total = 0, log_likelihood = 0;
-    strange[0] = 1;
+static void spread_strangers(const bw_traffic *self, double distance, double *bands) {
+    bands[0] = 1;
     for (size_t band = 1; band < BW_BANDS; band++)
-        strange[0] -= strange[band] = tilt(self, band, each.distance) / BW_BANDS;
+        bands[0] -= bands[band] = tilt(self, band, distance) / BW_BANDS;
+}
+
+static void spread_drifted(const bw_traffic *self, double drift, double *bands) {
+    double total = 0;
     for (size_t band = 0; band < BW_BANDS; band++)
-        total += usual[band] = self->ordinary[band] * tilt(self, band, each.drift);
-    for (size_t band = 0; band < BW_BANDS; band++) {
-        double all = each.share * strange[band] + (1 - each.share) * usual[band] / total;
-        strange[band] *= each.share / all;
-        log_likelihood += sums->bands[band] * bw_log(all);
-    }
-    return log_likelihood;
+        total += bands[band] = self->ordinary[band] * tilt(self, band, drift);
+    for (size_t band = 0; band < BW_BANDS; band++)
+        bands[band] /= total;
+}
+
+static double share_in(account each, size_t band) {
+    return each.share * each.strange[band] + (1 - each.share) * each.usual[band];
+}
+
+static double log_likelihood(const bw_traffic_sums *sums, account each) {
+    double logs[BW_BANDS];
+    for (size_t band = 0; band < BW_BANDS; band++)
+        logs[band] = share_in(each, band);
+    bw_log_all(logs, BW_BANDS);
+    return bw_dot(sums->bands, logs, BW_BANDS);
 }
 
 /* Very different accounts can be almost equally good, so they are averaged by their probabilities.
@@ -232,17 +242,23 @@ static void find_strangers(bw_traffic *self, const bw_traffic_sums *sums) {
     enum { DRIFTS = BW_LENGTH(drifts), DISTANCES = BW_LENGTH(distances) };
     enum { ACCOUNTS = BW_LENGTH(shares) * DISTANCES * DRIFTS };
     double trust = self->ordinary_texts / (self->ordinary_texts + bw_total(sums->bands, BW_BANDS));
-    double merits[ACCOUNTS], weights[ACCOUNTS], strange[BW_BANDS], mean[BW_BANDS] = {0};
+    double usual[DRIFTS][BW_BANDS], strange[DISTANCES][BW_BANDS];
+    for (size_t i = 0; i < DRIFTS; i++)
+        spread_drifted(self, drifts[i], usual[i]);
+    for (size_t i = 0; i < DISTANCES; i++)
+        spread_strangers(self, distances[i], strange[i]);
+    double merits[ACCOUNTS], weights[ACCOUNTS], mean[BW_BANDS] = {0};
     account all[ACCOUNTS];
     for (size_t i = 0; i < ACCOUNTS; i++) {
-        all[i] = (account){drifts[i % DRIFTS], distances[i / DRIFTS % DISTANCES],
-                           shares[i / DRIFTS / DISTANCES]};
-        merits[i] = trust * try_account(self, sums, all[i], strange) - surprise_at(self, all[i]);
+        size_t drift = i % DRIFTS, distance = i / DRIFTS % DISTANCES;
+        all[i] = (account){drifts[drift], distances[distance], shares[i / DRIFTS / DISTANCES],
+                           usual[drift], strange[distance]};
+        merits[i] = trust * log_likelihood(sums, all[i]) - surprise_at(self, all[i]);
     }
     bw_softmax(merits, weights, ACCOUNTS);
     for (size_t i = 0; i < ACCOUNTS; i++) {
-        try_account(self, sums, all[i], strange);
-        bw_add_scaled(mean, strange, weights[i], BW_BANDS);
+        for (size_t band = 0; band < BW_BANDS; band++)
+            mean[band] += weights[i] * all[i].share * all[i].strange[band] / share_in(all[i], band);
         self->strangers += weights[i] * all[i].share;
     }
     for (size_t band = 0; band < BW_BANDS; band++)
